@@ -1,0 +1,187 @@
+// Package output keeps a run's output on disk in bounded space, for readers
+// who fetch it by offset.
+//
+// A log is a folder of segments, each named for its first offset and holding
+// wire frames. The first segment and the last few are kept.
+package output
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/draftbox-dev/draftbox/guest/wire"
+)
+
+const (
+	segmentSize  = 1 << 20
+	tailSegments = 8
+)
+
+// Pace says how far a command may run ahead of its readers.
+type Pace struct {
+	// Lead is the most output that a reader may have left to consume.
+	Lead int64
+	// Viewer is how long a reader that has stopped holds the command up.
+	Viewer time.Duration
+	// Owner is how long the command waits for an owner who is not attached.
+	// One who is attached holds it up for good, as the reader of a pipe does.
+	Owner time.Duration
+}
+
+type segment struct{ start, end int64 }
+
+// Log is the output of one run.
+type Log struct {
+	dir  string
+	pace Pace
+
+	writing  sync.Mutex
+	file     *os.File
+	fileSize int
+	buf      []byte
+
+	mu       sync.Mutex
+	changed  chan struct{}
+	segments []segment
+	size     int64
+	closed   bool
+	cursors  map[*cursor]struct{}
+	owner    *cursor
+}
+
+// New starts a log in dir, which is made at the first write. An owned log
+// drops nothing before its owner has had time to attach.
+func New(dir string, pace Pace, owned bool) *Log {
+	l := &Log{dir: dir, pace: pace, changed: make(chan struct{}), cursors: map[*cursor]struct{}{}}
+	if owned {
+		l.owner = &cursor{patience: pace.Owner}
+		l.cursors[l.owner] = struct{}{}
+	}
+	return l
+}
+
+// Open reads the log that an ended run left in dir.
+func Open(dir string) (*Log, error) {
+	l := New(dir, Pace{}, false)
+	l.closed = true
+	names, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	for _, name := range names {
+		start, err := strconv.ParseInt(name.Name(), 10, 64)
+		if err != nil {
+			continue
+		}
+		s, err := l.measure(start)
+		if err != nil {
+			return nil, err
+		}
+		l.segments = append(l.segments, s)
+		l.size = max(l.size, s.end)
+	}
+	slices.SortFunc(l.segments, func(a, b segment) int { return int(a.start - b.start) })
+	return l, nil
+}
+
+// measure counts whole frames only, since a crash can cut the last one short.
+func (l *Log) measure(start int64) (segment, error) {
+	file, err := os.Open(l.path(start))
+	if err != nil {
+		return segment{}, err
+	}
+	defer file.Close()
+	s := segment{start, start}
+	var buf []byte
+	for f, err := wire.ReadFrame(file, &buf); err == nil; f, err = wire.ReadFrame(file, &buf) {
+		s.end += int64(len(f.Payload))
+	}
+	return s, nil
+}
+
+func (l *Log) path(start int64) string { return filepath.Join(l.dir, strconv.FormatInt(start, 10)) }
+
+// Size counts all output so far, kept or not.
+func (l *Log) Size() int64 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.size
+}
+
+// Write adds output.
+func (l *Log) Write(f wire.Frame) error {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	if l.file == nil || l.fileSize >= segmentSize {
+		if err := l.roll(); err != nil {
+			return err
+		}
+	}
+	l.buf = f.Append(l.buf[:0])
+	if _, err := l.file.WriteAt(l.buf, int64(l.fileSize)); err != nil {
+		return err
+	}
+	l.fileSize += len(l.buf)
+
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.size += int64(len(f.Payload))
+	l.segments[len(l.segments)-1].end = l.size
+	l.notify()
+	return nil
+}
+
+// roll starts a segment and deletes those that no reader is owed.
+func (l *Log) roll() error {
+	if l.file == nil {
+		if err := os.MkdirAll(l.dir, 0o700); err != nil {
+			return err
+		}
+	}
+	start := l.Size()
+	file, err := os.OpenFile(l.path(start), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	l.closeFile()
+	l.file, l.fileSize = file, 0
+
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.segments = append(l.segments, segment{start, start})
+	for len(l.segments) > 1+tailSegments && !l.owed(l.segments[1]) {
+		_ = os.Remove(l.path(l.segments[1].start))
+		l.segments = slices.Delete(l.segments, 1, 2)
+	}
+	return nil
+}
+
+func (l *Log) closeFile() {
+	if l.file != nil {
+		_ = l.file.Close()
+		l.file = nil
+	}
+}
+
+// Close marks the end of the output.
+func (l *Log) Close() {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	l.closeFile()
+	l.buf = nil
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.closed = true
+	l.notify()
+}
+
+func (l *Log) notify() {
+	close(l.changed)
+	l.changed = make(chan struct{})
+}

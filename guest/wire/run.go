@@ -1,0 +1,102 @@
+package wire
+
+import "time"
+
+// The calls about runs.
+const (
+	// StartRun replies once the command has started or has failed to.
+	StartRun Op[RunSpec, Nothing] = "run.start"
+	// WaitRun replies when the run has ended, or at once if it ended earlier.
+	WaitRun Op[RunRef, Ending] = "run.wait"
+	// SignalRun signals the command's process group.
+	SignalRun Op[Signal, Nothing] = "run.signal"
+	// KillRun sends TERM and then KILL to every process that the run started.
+	KillRun   Op[RunRef, Nothing] = "run.kill"
+	ResizeRun Op[Resize, Nothing] = "run.resize"
+	// AttachRun sends Stdout, Stderr, Gap and InputAck frames and then End. It
+	// takes Stdin, StdinEOF and Ack.
+	AttachRun Op[Attach, Nothing] = "run.attach"
+)
+
+// InputWindow is how much input the guest takes before the command reads it.
+const InputWindow = 1 << 20
+
+// RunRef names a run.
+type RunRef struct{ Sandbox, Run string }
+
+// RunSpec is one command.
+type RunSpec struct {
+	RunRef
+	// Argv is the user's shell when it is empty.
+	Argv []string
+	Env  []string
+	// Dir is absolute, or relative to the draft.
+	Dir        string
+	TTY        bool
+	Rows, Cols uint16
+	// Stdin keeps the input open. Without it and without a TTY, input is empty.
+	Stdin   bool
+	Timeout time.Duration
+	// Owned keeps all output for an owner who is about to attach.
+	Owned bool
+	// Masks are applied first, since the host may have changed.
+	Masks Masks
+}
+
+// Signal asks for a signal by its name, such as "INT".
+type Signal struct {
+	RunRef
+	Name string
+}
+
+// Resize gives a terminal its new size.
+type Resize struct {
+	RunRef
+	Rows, Cols uint16
+}
+
+// Attach reads a run's output from an offset, which counts both streams.
+type Attach struct {
+	RunRef
+	Offset int64
+	// Follow waits for more output until the run ends.
+	Follow bool
+	// Acks promises Ack frames. Without them, output counts as consumed once sent.
+	Acks bool
+	// Owner makes the command wait for this reader, as for a pipe.
+	Owner bool
+	// InputOffset is the offset of the owner's first Stdin byte, so that input
+	// sent again after a reconnection is not doubled.
+	InputOffset int64
+}
+
+// The reasons for which a run ends.
+const (
+	Exited   = "exited"
+	Signaled = "signaled"
+	Timeout  = "timeout"
+	OOM      = "oom"
+	Disk     = "disk"
+	Denied   = "denied"
+)
+
+// Ending is how a run ended.
+type Ending struct {
+	ExitCode int
+	Reason   string
+	// Signal names the signal that ended the command, if one did.
+	Signal      string
+	EndedAt     int64
+	OutputBytes int64
+	Denials     []Denial
+	// Notes tell the user what the exit code does not.
+	Notes []Error
+}
+
+// Denial counts the times that seccomp refused one system call.
+type Denial struct {
+	Name  string
+	Count int64
+	// Probe marks a call that programs try and then do without.
+	Probe bool
+}

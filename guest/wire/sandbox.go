@@ -1,0 +1,92 @@
+package wire
+
+import "time"
+
+// The calls about sandboxes. Each can be repeated safely.
+const (
+	// ListSandboxes returns every sandbox that has a folder on the machine.
+	ListSandboxes Op[Nothing, []Held] = "sandbox.list"
+	// StartSandbox makes the sandbox's folder if need be, and starts it.
+	StartSandbox Op[Spec, Nothing] = "sandbox.start"
+	// WaitSandbox returns once the sandbox is not running.
+	WaitSandbox Op[string, Nothing] = "sandbox.wait"
+	// StopSandbox ends every process and keeps the draft.
+	StopSandbox Op[string, Nothing] = "sandbox.stop"
+	// QuietSandbox ends every process and leaves the sandbox running.
+	QuietSandbox Op[string, Nothing] = "sandbox.quiet"
+	// RemoveSandbox stops the sandbox and deletes its folder.
+	RemoveSandbox Op[string, Nothing] = "sandbox.remove"
+	// Shutdown stops every sandbox and then the guest.
+	Shutdown Op[Nothing, Nothing] = "shutdown"
+)
+
+// Workspace leads to the draft in every sandbox.
+const Workspace = "/workspace"
+
+// Nothing is an empty request or reply.
+type Nothing struct{}
+
+// Held is a sandbox as the machine knows it.
+type Held struct {
+	ID      string
+	Name    string
+	Project string
+	Running bool
+}
+
+// Spec is all that a guest needs to start a sandbox.
+type Spec struct {
+	ID   string
+	Name string
+	// Project is the live base, a path without links, or "" for an empty draft.
+	Project string
+	// GitDir is the repository of a linked worktree or a submodule, where that
+	// lies outside Project. It joins the draft.
+	GitDir   string
+	ReadOnly bool
+	Mounts   []Mount
+	Masks    Masks
+	// Private lists Draftbox's own folders, which no mount may show.
+	Private []string
+
+	Limits      Limits
+	Lifetime    time.Duration
+	Seccomp     string
+	SeccompJSON []byte
+
+	// HostEnv holds the user's PATH and the variables that locate toolchains.
+	HostEnv map[string]string
+	// GitConfig and GitIgnore become git's system-wide settings.
+	GitConfig []byte
+	GitIgnore []byte
+}
+
+// Limits bound what the runs of a sandbox use together. Zero means no limit.
+type Limits struct {
+	CPU    float64
+	Memory int64
+	Pids   int
+	Disk   int64
+}
+
+// Mount shows a file or folder of the machine inside a sandbox.
+type Mount struct {
+	// Source is a path without links.
+	Source   string
+	Target   string
+	Writable bool
+	// Protected lists paths beneath a writable Source that stay read-only.
+	Protected []string
+}
+
+// Masks holds the mask of a project, a repository or a read-only mount, by
+// its path on the machine.
+type Masks map[string]Mask
+
+// Mask is what a sandbox sees of a folder in place of the truth.
+type Mask struct {
+	// Hidden paths are absent.
+	Hidden []string
+	// Files have other content.
+	Files map[string][]byte
+}

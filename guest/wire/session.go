@@ -1,0 +1,196 @@
+package wire
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/fxamacker/cbor/v2"
+	"github.com/hashicorp/yamux"
+)
+
+// Version is the protocol's version. New calls and fields do not raise it.
+const Version = 1
+
+// Hello opens a connection. The manager sends its own, and the guest answers
+// with one that describes the machine.
+type Hello struct {
+	Version int
+	CPUs    int
+	Memory  int64
+	Kernel  string
+	// Cgroup is the version of cgroups in use, or 0.
+	Cgroup int
+	// Unenforced says why "cpu", "memory" or "pids" cannot be limited here.
+	Unenforced     map[string]string
+	UnenforcedHint string
+}
+
+// Session is one connection between a manager and a guest.
+type Session struct{ mux *yamux.Session }
+
+func muxConfig() *yamux.Config {
+	config := yamux.DefaultConfig()
+	config.MaxStreamWindowSize = 4 << 20
+	config.AcceptBacklog = 4096
+	config.ConnectionWriteTimeout = time.Minute
+	// A reader may stall for as long as it likes after the other side closed.
+	config.StreamCloseTimeout = 0
+	config.LogOutput = io.Discard
+	return config
+}
+
+func mismatch(guest, manager int) error {
+	return Errorf("protocol_mismatch", "the guest speaks protocol %d and the manager %d", guest, manager).
+		Hintf("Install draftbox, draftboxd and draftbox-guest from the same build.")
+}
+
+// Dial starts the manager's side of a session and returns the guest's hello.
+func Dial(conn io.ReadWriteCloser) (*Session, Hello, error) {
+	var hello Hello
+	stream := NewStream(conn)
+	if err := stream.SendMessage(Hello{Version: Version}); err != nil {
+		return nil, hello, err
+	}
+	if err := stream.ReceiveMessage(&hello); err != nil {
+		return nil, hello, err
+	}
+	if hello.Version != Version {
+		return nil, hello, mismatch(hello.Version, Version)
+	}
+	mux, err := yamux.Client(conn, muxConfig())
+	return &Session{mux}, hello, err
+}
+
+// Accept starts the guest's side of a session. It answers any version, since
+// the manager decides whether it can talk to an older guest.
+func Accept(conn io.ReadWriteCloser, hello Hello) (*Session, error) {
+	stream := NewStream(conn)
+	if err := stream.ReceiveMessage(new(Hello)); err != nil {
+		return nil, err
+	}
+	hello.Version = Version
+	if err := stream.SendMessage(hello); err != nil {
+		return nil, err
+	}
+	mux, err := yamux.Server(conn, muxConfig())
+	return &Session{mux}, err
+}
+
+// Close ends the session and every call on it.
+func (s *Session) Close() error { return s.mux.Close() }
+
+// Done is closed once the session has ended.
+func (s *Session) Done() <-chan struct{} { return s.mux.CloseChan() }
+
+// Op names a call and fixes the types of its request and reply.
+type Op[Request, Reply any] string
+
+type envelope struct {
+	Op      string
+	Request cbor.RawMessage
+}
+
+// Open sends a request and returns the stream that the answer comes on. The
+// stream fails when ctx ends.
+func (op Op[Request, Reply]) Open(ctx context.Context, s *Session, request Request) (*Stream, error) {
+	body, err := Marshal(request)
+	if err != nil {
+		return nil, err
+	}
+	conn, err := s.mux.OpenStream()
+	if err != nil {
+		return nil, err
+	}
+	stream := NewStream(&call{conn, context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Unix(1, 0)) })})
+	if err := stream.SendMessage(envelope{string(op), body}); err != nil {
+		_ = stream.Close()
+		return nil, err
+	}
+	return stream, nil
+}
+
+type call struct {
+	*yamux.Stream
+	release func() bool
+}
+
+func (c *call) Close() error {
+	c.release()
+	// A yamux close only ends writing. Draining frees a guest that is still
+	// sending, and lets the stream finish.
+	_ = c.SetDeadline(time.Time{})
+	go func() { _, _ = io.Copy(io.Discard, c.Stream) }()
+	return c.Stream.Close()
+}
+
+// Call sends a request and waits for its reply.
+func (op Op[Request, Reply]) Call(ctx context.Context, s *Session, request Request) (reply Reply, err error) {
+	stream, err := op.Open(ctx, s, request)
+	if err != nil {
+		return reply, err
+	}
+	defer func() { go stream.Close() }()
+	if err = stream.ReceiveMessage(&reply); err != nil && ctx.Err() != nil {
+		err = ctx.Err()
+	}
+	return reply, err
+}
+
+// Handlers holds the guest's answer to each op.
+type Handlers map[string]func(ctx context.Context, request []byte, s *Stream) error
+
+// HandleStream answers op with whatever frames serve sends.
+func (op Op[Request, Reply]) HandleStream(h Handlers, serve func(context.Context, Request, *Stream) error) {
+	h[string(op)] = func(ctx context.Context, body []byte, s *Stream) error {
+		var request Request
+		if err := Unmarshal(body, &request); err != nil {
+			return err
+		}
+		return serve(ctx, request, s)
+	}
+}
+
+// Handle answers op with one reply.
+func (op Op[Request, Reply]) Handle(h Handlers, serve func(context.Context, Request) (Reply, error)) {
+	op.HandleStream(h, func(ctx context.Context, request Request, s *Stream) error {
+		reply, err := serve(ctx, request)
+		if err != nil {
+			return err
+		}
+		return s.SendMessage(reply)
+	})
+}
+
+// Serve answers calls until the session ends, which also ends their context.
+func (s *Session) Serve(ctx context.Context, h Handlers) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	for {
+		conn, err := s.mux.AcceptStream()
+		if err != nil {
+			return
+		}
+		go func() {
+			stream := NewStream(conn)
+			defer stream.Close()
+			if err := h.answer(ctx, stream); err != nil {
+				_ = stream.Fail(err)
+			}
+		}()
+	}
+}
+
+func (h Handlers) answer(ctx context.Context, s *Stream) error {
+	var e envelope
+	if err := s.ReceiveMessage(&e); err != nil {
+		return fmt.Errorf("read the request: %w", err)
+	}
+	serve, ok := h[e.Op]
+	if !ok {
+		return Errorf("unsupported", "the running guest is older than the manager and lacks %q", e.Op).
+			Hintf("Run `draftbox shutdown` once your runs have ended, and try again.")
+	}
+	return serve(ctx, e.Request, s)
+}

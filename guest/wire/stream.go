@@ -1,0 +1,75 @@
+package wire
+
+import (
+	"fmt"
+	"io"
+	"sync"
+)
+
+// Stream carries the frames of one call. Any number of goroutines may send,
+// and one may receive.
+type Stream struct {
+	conn io.ReadWriteCloser
+	in   []byte
+
+	mu  sync.Mutex
+	out []byte
+}
+
+// NewStream frames conn.
+func NewStream(conn io.ReadWriteCloser) *Stream { return &Stream{conn: conn} }
+
+// Send writes f in one piece.
+func (s *Stream) Send(f Frame) error {
+	if len(f.Payload) > MaxFrame {
+		return tooLarge(len(f.Payload))
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.out = f.Append(s.out[:0])
+	_, err := s.conn.Write(s.out)
+	return err
+}
+
+// Receive returns the next frame, whose payload is valid until the next call.
+// A Failure comes back as an [*Error].
+func (s *Stream) Receive() (Frame, error) {
+	f, err := ReadFrame(s.conn, &s.in)
+	if err != nil || f.Kind != Failure {
+		return f, err
+	}
+	failure := new(Error)
+	if err := Unmarshal(f.Payload, failure); err != nil {
+		return Frame{}, err
+	}
+	return Frame{}, failure
+}
+
+// SendMessage sends v as a Message.
+func (s *Stream) SendMessage(v any) error { return s.sendValue(Message, v) }
+
+// Fail sends err as a Failure.
+func (s *Stream) Fail(err error) error { return s.sendValue(Failure, AsError(err)) }
+
+func (s *Stream) sendValue(kind Kind, v any) error {
+	payload, err := Marshal(v)
+	if err != nil {
+		return err
+	}
+	return s.Send(Frame{kind, payload})
+}
+
+// ReceiveMessage reads a Message into v.
+func (s *Stream) ReceiveMessage(v any) error {
+	f, err := s.Receive()
+	if err != nil {
+		return err
+	}
+	if f.Kind != Message {
+		return fmt.Errorf("got a frame of kind %d in place of a message", f.Kind)
+	}
+	return Unmarshal(f.Payload, v)
+}
+
+// Close ends the call.
+func (s *Stream) Close() error { return s.conn.Close() }
