@@ -1,0 +1,5 @@
+description: The standard profile, with intents for Java.
+extends: standard
+intents:
+  test: if [ -f pom.xml ]; then mvn -B test; elif [ -f gradlew ]; then sh gradlew test; else gradle test; fi
+  build: if [ -f pom.xml ]; then mvn -B -DskipTests package; elif [ -f gradlew ]; then sh gradlew assemble; else gradle assemble; fi

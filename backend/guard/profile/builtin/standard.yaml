@@ -1,0 +1,5 @@
+description: A writable draft. Unknown hosts need approval.
+net: ask
+seccomp: default
+security:
+  filesystem: relaxed

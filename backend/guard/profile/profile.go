@@ -1,0 +1,107 @@
+// Package profile loads profiles: YAML files of limits, mounts, network and
+// rules. It decides what a project's own file may set, and whether one profile
+// stays within another. Every error it returns is an [api.Error] with a hint.
+package profile
+
+import (
+	"maps"
+	"slices"
+	"time"
+)
+
+const (
+	// Default names the profile that applies when none is chosen.
+	Default = "standard"
+	// ProjectFile is the profile that a project may keep in its root.
+	ProjectFile = "draftbox.yaml"
+	// BuiltIn is the Source of the profiles that ship with Draftbox.
+	BuiltIn = "built-in"
+)
+
+// The values of [Profile.Net], from narrowest to widest.
+const (
+	NetNone   = "none"
+	NetListed = "listed"
+	NetAsk    = "ask"
+	NetPublic = "public"
+)
+
+// The values of [Profile.Seccomp].
+const (
+	SeccompMinimal     = "minimal"
+	SeccompDefault     = "default"
+	SeccompDevelopment = "development"
+	SeccompCustom      = "custom"
+)
+
+// Profile is a profile with all that it extends folded in.
+type Profile struct {
+	Name        string
+	Description string
+	Source      string // The file's path, or BuiltIn.
+
+	// A limit of zero is not set: the machine's default applies.
+	CPU    float64
+	Memory int64
+	Disk   int64
+	Pids   int
+	// Cap holds what a project's file asked for where the limit above is not
+	// set. The machine takes the lower of its default and the cap, so that such
+	// a file never raises a limit.
+	Cap Limits
+
+	Timeout time.Duration
+	// TimeoutIsCap says that Timeout, like Cap, may only lower a default.
+	TimeoutIsCap bool
+	Lifetime     time.Duration
+
+	Net         string
+	Allow       []string // HOST or HOST:PORT, in lower case.
+	ReadOnly    bool     // Whether the draft is read-only.
+	Seccomp     string
+	SeccompJSON []byte // The Docker-format filter in UTF-8, when Seccomp is custom.
+	Mounts      []Mount
+	Env         []string // "K=V", or "K" to pass the caller's value. Later entries win.
+	Entrypoint  []string
+	Hide        []string  // Gitignore-style patterns, beyond the default rule.
+	Commands    *Commands // Nil when there are no command rules.
+	Intents     map[string]string
+}
+
+// Limits are amounts of a machine's resources. Zero is not set.
+type Limits struct {
+	CPU    float64
+	Memory int64
+	Disk   int64
+	Pids   int
+}
+
+// Mount shows a path of the host inside a sandbox.
+type Mount struct {
+	Host     string // Absolute.
+	Guest    string // Absolute and clean, with slashes.
+	Writable bool
+}
+
+// Commands are guard rails. A rule is the first words of a command.
+type Commands struct {
+	Allow   []string
+	Ask     []string
+	Deny    []string
+	Default string // "allow", "ask" or "deny"; empty when not set.
+}
+
+// Clone returns a copy of p that shares no memory with it.
+func (p Profile) Clone() Profile {
+	p.Allow = slices.Clone(p.Allow)
+	p.SeccompJSON = slices.Clone(p.SeccompJSON)
+	p.Mounts = slices.Clone(p.Mounts)
+	p.Env = slices.Clone(p.Env)
+	p.Entrypoint = slices.Clone(p.Entrypoint)
+	p.Hide = slices.Clone(p.Hide)
+	p.Intents = maps.Clone(p.Intents)
+	if c := p.Commands; c != nil {
+		p.Commands = &Commands{Allow: slices.Clone(c.Allow), Ask: slices.Clone(c.Ask), Deny: slices.Clone(c.Deny), Default: c.Default}
+	}
+	return p
+}
