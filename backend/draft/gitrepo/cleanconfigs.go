@@ -1,0 +1,150 @@
+package gitrepo
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+)
+
+// Limits of the search for config files.
+const (
+	maxWalkDepth = 64
+	maxWalkNames = 50_000
+	maxWalkBytes = 32 << 20
+)
+
+// CleanConfigs returns the repository's config files that carry credentials,
+// freed of them and of comments, keyed by path relative to CommonDir.
+//
+// It looks at the config of the repository, of each worktree and of each
+// submodule, and at the files beneath CommonDir that those include. A config
+// that cannot be parsed, or is not a regular file, is an error.
+func (r Repo) CleanConfigs() (map[string][]byte, error) {
+	if r.CommonDir == "" {
+		return nil, nil
+	}
+	w := configWalk{base: r.CommonDir, seen: map[string]bool{}, cleaned: map[string][]byte{}}
+	if err := w.folder(".", true, 0); err != nil {
+		return nil, err
+	}
+	return w.cleaned, nil
+}
+
+type configWalk struct {
+	base         string
+	seen         map[string]bool
+	cleaned      map[string][]byte
+	names, bytes int
+}
+
+// folder visits a git folder, or a folder on the way to some. Only in the
+// former are objects, refs and logs passed over: a submodule may have any name.
+func (w *configWalk) folder(dir string, isGit bool, depth int) error {
+	entries, err := w.list(dir)
+	if err != nil {
+		return unreadable(w.base, dir, err)
+	}
+	if err := w.checkLimits(depth); err != nil {
+		return err
+	}
+	for _, e := range entries {
+		isGit = isGit || e.Name() == "HEAD" && !e.IsDir()
+	}
+	for _, e := range entries {
+		switch name := e.Name(); {
+		case e.IsDir() && (!isGit || name == "modules" || name == "worktrees"):
+			err = w.folder(path.Join(dir, name), false, depth+1)
+		case name == "config" || name == "config.worktree":
+			err = w.file(path.Join(dir, name), depth)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *configWalk) list(dir string) ([]fs.DirEntry, error) {
+	// The final "." makes the open fail unless dir is still a folder.
+	f, err := os.OpenInRoot(w.base, filepath.FromSlash(dir+"/."))
+	if absent(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	var all []fs.DirEntry
+	for w.names <= maxWalkNames {
+		entries, err := f.ReadDir(1024)
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, entries...)
+		w.names += len(entries)
+	}
+	return all, nil
+}
+
+func (w *configWalk) file(name string, depth int) error {
+	if w.seen[name] {
+		return nil
+	}
+	w.seen[name] = true
+	c, err := readConfig(w.base, name)
+	if err != nil {
+		return err
+	}
+	w.names++
+	w.bytes += c.size
+	if err := w.checkLimits(depth); err != nil {
+		return err
+	}
+	if c.clean() {
+		w.cleaned[name] = c.text()
+	}
+	for _, s := range c.sections {
+		if kind := s.kind(); kind != "include" && kind != "includeif" {
+			continue
+		}
+		for _, e := range s.entries {
+			if included, ok := w.included(name, e); ok {
+				if err := w.file(included, depth+1); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// included returns the file beneath the base that an include entry names.
+func (w *configWalk) included(from string, e entry) (string, bool) {
+	if !strings.EqualFold(e.key, "path") || e.value == "" {
+		return "", false
+	}
+	target := e.value
+	if !filepath.IsAbs(target) {
+		target = filepath.Join(w.base, path.Dir(from), target)
+	}
+	rel, err := filepath.Rel(w.base, target)
+	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)
+}
+
+func (w *configWalk) checkLimits(depth int) error {
+	if depth <= maxWalkDepth && w.names <= maxWalkNames && w.bytes <= maxWalkBytes {
+		return nil
+	}
+	return api.Errorf(api.CodeInvalidProject, "cannot search %q for credentials: it passes the limit of %d names, %d levels or %d MiB of config",
+		w.base, maxWalkNames, maxWalkDepth, maxWalkBytes>>20).
+		Hintf("Remove what is no longer used from its modules and worktrees folders.")
+}
