@@ -137,16 +137,21 @@ func vacate(scope string, guests []int) error {
 // A write is all or nothing, and cpu is refused while a real-time process runs, so each has its own.
 func handDown(dir string) error {
 	available := listed(dir, "cgroup.controllers")
-	err := fmt.Errorf("none of the controllers %s is delegated to %s", strings.Join(controllers, ", "), dir)
+	enabled := false
+	var refusal error
 	for _, c := range controllers {
-		if !slices.Contains(available, c) {
-			continue
-		}
-		if refusal := write(dir, "cgroup.subtree_control", "+"+c); err != nil {
-			err = refusal
+		if slices.Contains(available, c) {
+			refusal = write(dir, "cgroup.subtree_control", "+"+c)
+			enabled = enabled || refusal == nil
 		}
 	}
-	return err
+	switch {
+	case enabled:
+		return nil
+	case refusal != nil:
+		return refusal
+	}
+	return fmt.Errorf("none of the controllers %s is delegated to %s", strings.Join(controllers, ", "), dir)
 }
 
 // checkParent says why a v2 group cannot, as it is, have children with limits.
