@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -130,14 +131,15 @@ func TestListenerAnswers(t *testing.T) {
 		t.Chdir(t.TempDir())
 		must(t, os.WriteFile("a", nil, 0o644))
 		var results []error
-		var tid, seen int
+		var tid atomic.Int64
+		seen := 0
 		filtered(t, compiled(t, "default", ""), func() {
-			tid = unix.Gettid()
+			tid.Store(int64(unix.Gettid()))
 			for _, to := range []string{"pretended", "failed", "b"} {
 				results = append(results, unix.Renameat(unix.AT_FDCWD, "a", unix.AT_FDCWD, to))
 			}
 		}, func(l Listener, c Call) (err error) {
-			if dir, _, _, _, _ := c.RenameArgs(); !c.Rename || dir != unix.AT_FDCWD || c.Pid != tid || !l.Valid(c) {
+			if dir, _, _, _, _ := c.RenameArgs(); !c.Rename || dir != unix.AT_FDCWD || int64(c.Pid) != tid.Load() || !l.Valid(c) {
 				t.Errorf("received %+v", c)
 			}
 			switch seen++; seen {
