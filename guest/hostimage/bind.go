@@ -125,6 +125,14 @@ func (f *finder) route(p string) (links []Link, end string) {
 	return links, at
 }
 
+// pruneLinks removes the links that a later bind, or the link to it, brought along.
+func (f *finder) pruneLinks() {
+	all := slices.Clone(f.img.Links)
+	f.img.Links = slices.DeleteFunc(f.img.Links, func(l Link) bool {
+		return f.bound(l.Path) || slices.ContainsFunc(all, func(outer Link) bool { return within(path.Dir(l.Path), outer.Path) })
+	})
+}
+
 // addCache offers the user's folder source at a path beneath the sandbox's home.
 func (f *finder) addCache(name, source, at string) {
 	source = f.folder(source)

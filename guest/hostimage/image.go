@@ -115,8 +115,7 @@ func find(d *disk, r Request) Image {
 	}
 	f.addHidden()
 	slices.Sort(f.img.Binds)
-	// A later bind may have brought a link's folder along.
-	f.img.Links = slices.DeleteFunc(f.img.Links, func(l Link) bool { return f.bound(l.Path) })
+	f.pruneLinks()
 	f.img.Env = slices.Insert(f.img.Env, 0, "PATH="+strings.Join(f.path, ":"))
 	f.img.OfflineEnv = []string{
 		"GOPROXY=off",

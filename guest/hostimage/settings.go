@@ -19,13 +19,13 @@ func publicURL(raw string) string {
 	raw = strings.TrimSpace(raw)
 	u, err := url.Parse(raw)
 	scheme, rest, ok := strings.Cut(raw, "://")
-	if err != nil || !ok || u.Opaque != "" || u.Scheme == "" || strings.ContainsAny(raw, " \"'") || strings.Contains(raw, "${") {
+	if err != nil || !ok || u.Opaque != "" || u.Scheme == "" || strings.ContainsAny(raw, " \"") || strings.Contains(raw, "${") {
 		return ""
 	}
 	end := strings.IndexAny(rest+"/", "/?#")
 	host, tail := rest[:end], rest[end:]
 	// An unescaped slash in a password would make its start look like the host.
-	if strings.Count(tail, "@") != strings.Count(tail, "/@") {
+	if strings.Count(tail, "@") != strings.Count(tail, "/@") || u.User == nil && u.Port() != "" && strings.HasPrefix(tail, "/@") {
 		return ""
 	}
 	if i := strings.IndexAny(tail, "?#"); i >= 0 {
