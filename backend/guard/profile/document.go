@@ -192,10 +192,6 @@ func (d *document) env(f field) {
 }
 
 func (d *document) entrypoint(f field) {
-	if f.kind == kindScalar && len(strings.Fields(f.text)) > 1 {
-		d.addf(f.line, `entrypoint: no shell splits it into words; write a list, such as ["python3", "main.py"]`)
-		return
-	}
 	// Not nil, so that an empty list clears the one that it extends.
 	d.own.Entrypoint = []string{}
 	before := len(d.problems)

@@ -24,7 +24,7 @@ var (
 	numberPattern = regexp.MustCompile(`^` + number + `$`)
 	sizePattern   = regexp.MustCompile(`^` + number + `\s*([a-z]*)$`)
 	daysPattern   = regexp.MustCompile(`^` + number + `d(.*)$`)
-	unitSpacing   = regexp.MustCompile(`(\d)\s+(\pL)|(\pL)\s+(\d)`)
+	unitSpacing   = regexp.MustCompile(`\s*([a-z]+)\s*`)
 )
 
 var sizeShifts = map[string]int{
@@ -101,7 +101,7 @@ func badCPU(shown string) error {
 // ParseDuration reads a positive duration such as 90s, 1h30m or 2d. A bare
 // number means seconds.
 func ParseDuration(s string) (time.Duration, error) {
-	text := unitSpacing.ReplaceAllString(strings.ToLower(strings.TrimSpace(s)), "$1$2$3$4")
+	text := unitSpacing.ReplaceAllString(strings.ToLower(strings.TrimSpace(s)), "$1")
 	if numberPattern.MatchString(text) {
 		text += "s"
 	}

@@ -65,13 +65,11 @@ func (r *report) wrongKind(f field, want string) {
 	r.addf(f.line, "%s takes %s, but has %s", name, want, f.kind)
 }
 
-// elements returns the items of a list. A single value is a list of one.
+// elements returns the items of a list. A single value is not a list of one:
+// `hide: a, b` would then hide nothing, and not say so.
 func (r *report) elements(f field) []field {
-	switch f.kind {
-	case kindScalar:
-		return []field{f}
-	case kindMap:
-		r.wrongKind(f, "a list, each item after `- `")
+	if f.kind != kindList && f.kind != kindNull {
+		r.wrongKind(f, "a list, such as [a, b]")
 	}
 	items := make([]field, len(f.items))
 	for i, item := range f.items {

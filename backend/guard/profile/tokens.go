@@ -37,7 +37,7 @@ func tokenize(text string, r *report) token.Tokens {
 			r.addf(line, "a second YAML document starts here; keep one profile in a file")
 		case len(body) == maxTokens:
 			r.addf(line, "the file has more than %d YAML tokens; shorten its lists", maxTokens)
-		case t.NextType() == token.MappingValueType && len(t.Value) > maxKeyLength:
+		case t.Type == token.MappingValueType && len(body) > 0 && len(body[len(body)-1].Value) > maxKeyLength:
 			r.addf(line, "a key is longer than %d bytes; shorten it", maxKeyLength)
 		case depth.after(t) > maxNesting:
 			r.addf(line, "values are nested more than %d deep; a profile needs only three levels", maxNesting)

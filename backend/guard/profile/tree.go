@@ -2,6 +2,7 @@ package profile
 
 import (
 	"errors"
+	"regexp"
 	"strings"
 
 	"github.com/goccy/go-yaml"
@@ -11,6 +12,9 @@ import (
 
 // maxAliased bounds the bytes that all aliases of a file stand for together.
 const maxAliased = maxFileSize
+
+// blankLine matches a line that only looks empty; the lexer refuses a tab on one.
+var blankLine = regexp.MustCompile(`(?m)^[ \t]+$`)
 
 type kind string
 
@@ -46,7 +50,7 @@ func parseTree(data []byte, r *report) *node {
 		r.addf(badLine, "this is not plain text in UTF-8 or UTF-16; save the file as UTF-8")
 		return empty
 	}
-	tokens := tokenize(text+"\n", r)
+	tokens := tokenize(blankLine.ReplaceAllString(text, "")+"\n", r)
 	if len(tokens) == 0 {
 		return empty
 	}
@@ -57,7 +61,11 @@ func parseTree(data []byte, r *report) *node {
 		if e, ok := errors.AsType[yaml.Error](err); ok && e.GetToken() != nil {
 			line, message = e.GetToken().Position.Line, e.GetMessage()
 		}
-		r.addf(line, "this is not valid YAML (%s); indent with spaces, close brackets and quotes, and quote values that hold * or :", strings.Trim(quote(message), `"`))
+		hint := "indent with spaces, close brackets and quotes, and quote values that hold * or :"
+		if strings.ContainsRune(text, '\u00a0') {
+			hint = "the file holds non-breaking spaces, so replace them with plain ones"
+		}
+		r.addf(line, "this is not valid YAML (%s); %s", strings.Trim(quote(message), `"`), hint)
 		return empty
 	}
 	if len(file.Docs) != 1 || file.Docs[0].Body == nil {

@@ -60,6 +60,8 @@ func parseHide(s string) (string, error) {
 		return "", badValue("the pattern %s is a comment", quote(s)).Hintf(`put \ before the # to match one`)
 	case strings.HasPrefix(pattern, "~/") || slices.Contains(strings.Split(pattern, "/"), ".."):
 		return "", badValue("the pattern %s leaves the project", quote(s)).Hintf("write it relative to the project's root, such as secrets/**")
+	case hasCurlyQuotes(pattern):
+		return "", curlyQuotes(s)
 	case separatorPattern.MatchString(pattern):
 		return "", badValue("the pattern %s separates folders with a backslash", quote(s)).Hintf("did you mean %s?", quote(strings.ReplaceAll(pattern, `\`, "/")))
 	case strings.Trim(pattern, "/.") == "" || hasControl(pattern) || syntax != nil:
@@ -74,7 +76,18 @@ func parseRule(s string) (string, error) {
 	if rule == "" || hasControl(rule) {
 		return "", badValue("%s is not a command", quote(s)).Hintf("write its first words, such as git push")
 	}
+	if hasCurlyQuotes(rule) {
+		return "", curlyQuotes(s)
+	}
 	return rule, nil
+}
+
+// hasCurlyQuotes spots text pasted from a document. YAML takes such quotes as
+// part of the value, which then matches nothing.
+func hasCurlyQuotes(s string) bool { return strings.IndexAny(s, "“”‘’„") == 0 }
+
+func curlyQuotes(s string) error {
+	return badValue("%s is in curly quotes", quote(s)).Hintf("use straight ones")
 }
 
 // ruleCovers reports whether every command that rule matches also matches wide.
