@@ -99,18 +99,23 @@ func parseSet(s string, fold bool) (set byteSet, rest string, ok bool) {
 	if negated {
 		s = s[1:]
 	}
-	var from byte // the member that a "-" would start a range from
+	var from byte        // the member that a "-" would start a range from
+	unsearched := len(s) // spares a second search for the same "]"
 	for first := true; first || !strings.HasPrefix(s, "]"); first = false {
-		if name, after, isClass := cutClass(s); isClass {
-			pairs, known := classes[name]
-			if !known {
-				return set, "", false
+		if strings.HasPrefix(s, "[:") && len(s) <= unsearched {
+			name, after, closed := strings.Cut(s[2:], "]")
+			unsearched = len(after)
+			if name, isClass := strings.CutSuffix(name, ":"); isClass && closed {
+				pairs, known := classes[name]
+				if !known {
+					return set, "", false
+				}
+				for ; pairs != ""; pairs = pairs[2:] {
+					addRange(pairs[0], pairs[1])
+				}
+				s, from = after, 0
+				continue
 			}
-			for ; pairs != ""; pairs = pairs[2:] {
-				addRange(pairs[0], pairs[1])
-			}
-			s, from = after, 0
-			continue
 		}
 		isRange := from != 0 && len(s) > 1 && s[0] == '-' && s[1] != ']'
 		if isRange {
@@ -132,17 +137,6 @@ func parseSet(s string, fold bool) (set byteSet, rest string, ok bool) {
 		set = byteSet{^set[0], ^set[1], ^set[2], ^set[3]}
 	}
 	return set, s[1:], true
-}
-
-// cutClass takes a leading "[:name:]" from s.
-func cutClass(s string) (name, rest string, ok bool) {
-	if s, ok = strings.CutPrefix(s, "[:"); ok {
-		name, rest, ok = strings.Cut(s, "]")
-	}
-	if ok {
-		name, ok = strings.CutSuffix(name, ":")
-	}
-	return name, rest, ok
 }
 
 func lower(b byte) byte {

@@ -194,7 +194,8 @@ func quote(name string) string {
 			out = append(out, b)
 		}
 	}
-	if len(out) == len(name) {
+	// Git leaves a folder that ends in a space unquoted, and then cannot read its own header.
+	if len(out) == len(name) && !strings.Contains(name, " /") {
 		return name
 	}
 	return `"` + string(out) + `"`
