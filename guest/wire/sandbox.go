@@ -1,13 +1,18 @@
 package wire
 
-import "time"
+import (
+	"math"
+	"strconv"
+	"time"
+)
 
 // The calls about sandboxes. Each can be repeated safely.
 const (
 	// ListSandboxes returns every sandbox that has a folder on the machine.
 	ListSandboxes Op[Nothing, []Held] = "sandbox.list"
-	// StartSandbox makes the sandbox's folder if need be, and starts it.
-	StartSandbox Op[Spec, Nothing] = "sandbox.start"
+	// StartSandbox makes the sandbox's folder if need be, and starts it. The
+	// reply names what the sandbox has to do without.
+	StartSandbox Op[Spec, []Error] = "sandbox.start"
 	// WaitSandbox returns once the sandbox is not running.
 	WaitSandbox Op[string, Nothing] = "sandbox.wait"
 	// StopSandbox ends every process and keeps the draft.
@@ -67,6 +72,15 @@ type Limits struct {
 	Memory int64
 	Pids   int
 	Disk   int64
+}
+
+// Size spells a limit for people.
+func Size(bytes int64) string {
+	value, unit := float64(bytes)/(1<<20), " MiB"
+	if value >= 1024 {
+		value, unit = value/1024, " GiB"
+	}
+	return strconv.FormatFloat(math.Round(value*10)/10, 'f', -1, 64) + unit
 }
 
 // Mount shows a file or folder of the machine inside a sandbox.

@@ -13,6 +13,9 @@ import (
 // Version is the protocol's version. New calls and fields do not raise it.
 const Version = 1
 
+// SocketName is the guest's socket, in its folder.
+const SocketName = "guest.sock"
+
 // Hello opens a connection. The manager sends its own, and the guest answers
 // with one that describes the machine.
 type Hello struct {
@@ -25,6 +28,8 @@ type Hello struct {
 	// Unenforced says why "cpu", "memory" or "pids" cannot be limited here.
 	Unenforced     map[string]string
 	UnenforcedHint string
+	// HostVars names the variables that [Spec.HostEnv] should hold.
+	HostVars []string
 }
 
 // Session is one connection between a manager and a guest.

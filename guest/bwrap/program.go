@@ -1,0 +1,96 @@
+//go:build linux
+
+package bwrap
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/draftbox-dev/draftbox/guest/pid1"
+	"github.com/draftbox-dev/draftbox/guest/tree"
+	"github.com/draftbox-dev/draftbox/guest/wire"
+)
+
+const installHint = "Install bubblewrap 0.4 or later: `sudo apt install bubblewrap`, `sudo dnf install bubblewrap` or `sudo pacman -S bubblewrap`."
+
+// ErrNoNamespaces explains a machine that withholds user namespaces or their powers.
+func ErrNoNamespaces(cause error) error {
+	hint := "Draftbox needs Linux 5.12 or later with unprivileged user namespaces: check `sysctl user.max_user_namespaces`. A container must allow them too."
+	if on, _ := os.ReadFile("/proc/sys/kernel/apparmor_restrict_unprivileged_userns"); strings.TrimSpace(string(on)) == "1" {
+		self, _ := os.Executable()
+		profile := "abi <abi/4.0>, profile draftbox-guest " + strconv.Quote(self) + " flags=(unconfined) { userns, }"
+		hint = "AppArmor restricts user namespaces here. Allow them for Draftbox: echo '" + strings.ReplaceAll(profile, "'", `'\''`) +
+			"' | sudo tee /etc/apparmor.d/draftbox-guest && sudo apparmor_parser -r /etc/apparmor.d/draftbox-guest"
+	}
+	return wire.Errorf("no_user_namespaces", "this machine does not let Draftbox use namespaces: %v", cause).Hintf("%s", hint)
+}
+
+// find searches the user's PATH and then the guest's. It passes over the
+// project, whose programs must never run outside a sandbox.
+func find(spec wire.Spec) (string, error) {
+	for _, dir := range filepath.SplitList(spec.HostEnv["PATH"] + ":" + os.Getenv("PATH")) {
+		path := filepath.Join(dir, "bwrap")
+		if !filepath.IsAbs(dir) || unix.Access(path, unix.X_OK) != nil {
+			continue
+		}
+		resolved, err := filepath.EvalSymlinks(path)
+		inside := func(root string) bool { return root != "" && (tree.Within(path, root) || tree.Within(resolved, root)) }
+		if err == nil && !inside(spec.Project) && !slices.ContainsFunc(spec.Mounts, func(m wire.Mount) bool { return m.Writable && inside(m.Source) }) {
+			return resolved, nil
+		}
+	}
+	return "", wire.Errorf("bwrap_missing", "bubblewrap (bwrap) is not on PATH, and nothing runs without it").Hintf(installHint)
+}
+
+// maskedProc lists what /proc tells any user about the host, and bwrap leaves.
+var maskedProc = sync.OnceValue(func() (args []string) {
+	for _, name := range []string{"keys", "key-users", "cmdline", "kallsyms", "kcore", "timer_list", "sched_debug", "latency_stats", "acpi", "scsi", "asound"} {
+		info, err := os.Stat("/proc/" + name)
+		switch {
+		case err != nil || info.Mode()&0o004 == 0:
+		case info.IsDir():
+			args = append(args, "--ro-bind", emptyDir, "/proc/"+name)
+		default:
+			args = append(args, "--ro-bind", emptyFile, "/proc/"+name)
+		}
+	}
+	return args
+})
+
+// arguments is bwrap's command line. PID 1 is run from its descriptor, so an
+// upgrade on disk does not touch a running guest.
+func arguments(c Config, cgroupV2 bool, masks []string) []string {
+	args := []string{"bwrap", "--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts"}
+	if !cgroupV2 {
+		// On v2 the sandbox shares the guest's cgroup namespace. One of its own
+		// would be rooted at PID 1's group, which could then not reach the runs'.
+		args = append(args, "--unshare-cgroup")
+	}
+	args = append(args,
+		"--uid", strconv.Itoa(c.Account.UID), "--gid", strconv.Itoa(c.Account.GID), "--hostname", c.Spec.Name,
+		"--cap-drop", "ALL", "--new-session", "--die-with-parent", "--as-pid-1", "--chdir", "/",
+		"--bind", rootPath, "/", "--proc", "/proc",
+		"--dev", "/dev", "--bind", rootPath+"/dev/shm", "/dev/shm", "--remount-ro", "/dev")
+	return append(append(args, masks...), "/proc/self/fd/"+strconv.Itoa(pid1.ControlFD+1), "pid1")
+}
+
+// explainExit says why bwrap gave up. It asks for flags rather than reading
+// the message, whose wording differs between versions.
+func explainExit(program string, args []string, stderr string) error {
+	if help, err := exec.Command(program, "--help").CombinedOutput(); err == nil {
+		for _, arg := range args {
+			if strings.HasPrefix(arg, "--") && !slices.Contains(strings.Fields(string(help)), arg) {
+				return wire.Errorf("bwrap_too_old", "%s is too old: it lacks %s", program, arg).Hintf(installHint)
+			}
+		}
+	}
+	return wire.Errorf("bwrap_failed", "%s could not start the sandbox: %s", program, strings.TrimSpace(stderr)).
+		Hintf("Check that `bwrap --unshare-all --ro-bind / / --proc /proc true` works, and that it is bubblewrap 0.4 or later.")
+}

@@ -1,0 +1,211 @@
+//go:build linux
+
+package bwrap
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/draftbox-dev/draftbox/guest/cgroup"
+	"github.com/draftbox-dev/draftbox/guest/layer"
+	"github.com/draftbox-dev/draftbox/guest/pid1"
+	"github.com/draftbox-dev/draftbox/guest/seccomp"
+	"github.com/draftbox-dev/draftbox/guest/wire"
+)
+
+// Host is what all sandboxes of a guest share.
+type Host struct {
+	User    layer.User
+	IDMaps  layer.IDMaps
+	Cgroups cgroup.Tree
+	// Self is a sealed copy of this program, to run as PID 1.
+	Self *os.File
+}
+
+// CopySelf returns this program in memory that no process can change.
+func CopySelf() (*os.File, error) {
+	self, err := os.Open("/proc/self/exe")
+	if err != nil {
+		return nil, err
+	}
+	defer self.Close()
+	const flags = unix.MFD_CLOEXEC | unix.MFD_ALLOW_SEALING
+	fd, err := unix.MemfdCreate("draftbox-guest", flags|unix.MFD_EXEC)
+	if errors.Is(err, unix.EINVAL) {
+		fd, err = unix.MemfdCreate("draftbox-guest", flags)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("copy the guest to memory: %w", err)
+	}
+	memory := os.NewFile(uintptr(fd), "draftbox-guest")
+	if _, err = io.Copy(memory, self); err == nil {
+		_, err = unix.FcntlInt(memory.Fd(), unix.F_ADD_SEALS, unix.F_SEAL_SEAL|unix.F_SEAL_SHRINK|unix.F_SEAL_GROW|unix.F_SEAL_WRITE)
+	}
+	return memory, err
+}
+
+// Sandbox is a running bwrap with its PID 1.
+type Sandbox struct {
+	*pid1.Client
+	Cgroup *cgroup.Group
+	// Notes name what the sandbox has to do without.
+	Notes []wire.Error
+
+	process *os.Process
+	exited  chan struct{}
+
+	mu    sync.Mutex
+	views []view
+}
+
+// Start returns once the sandbox is ready for runs. If it fails, only files
+// in c.Dir are left.
+func (h *Host) Start(c Config) (_ *Sandbox, err error) {
+	program, err := find(c.Spec)
+	if err != nil {
+		return nil, err
+	}
+	filter, err := seccomp.Compile(c.Spec.Seccomp, c.Spec.SeccompJSON)
+	if err != nil {
+		return nil, wire.Errorf("invalid_profile", "seccomp: %v", err).Hintf("Mend the file that the profile's `seccomp` names.")
+	}
+	owner := -1
+	if h.User.Borrowed {
+		owner = h.User.UID
+	}
+	limits := c.Spec.Limits
+	s := &Sandbox{exited: make(chan struct{})}
+	if s.Cgroup, err = h.Cgroups.Create(c.Spec.ID, cgroup.Limits{CPU: limits.CPU, Memory: limits.Memory, Pids: limits.Pids}, owner); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			s.Close()
+		}
+	}()
+	stderr, stderrEnd, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer stderr.Close()
+	v2 := h.Cgroups.Version == 2
+	args := arguments(c, v2, maskedProc())
+	err = s.launch(h, c, program, args, stderrEnd)
+	_ = stderrEnd.Close()
+	if err != nil {
+		return nil, err
+	}
+
+	entries, err := s.Cgroup.Entries()
+	if err != nil {
+		return nil, err
+	}
+	err = s.Setup(pid1.Setup{Filter: filter, CgroupV2: v2, MaxFileSize: limits.Disk}, entries)
+	for _, entry := range entries {
+		_ = entry.Close()
+	}
+	if errors.Is(err, pid1.ErrGone) {
+		_ = stderr.SetReadDeadline(time.Now().Add(time.Second))
+		said, _ := io.ReadAll(io.LimitReader(stderr, 4096))
+		err = explainExit(program, args, string(said))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// launch builds the root and forks bwrap on a thread that lives as long as
+// bwrap does. --die-with-parent follows that thread, and the mounts end with it.
+func (s *Sandbox) launch(h *Host, c Config, program string, args []string, stderr *os.File) error {
+	client, control, err := pid1.NewClient()
+	if err != nil {
+		return err
+	}
+	defer control.Close()
+	s.Client = client
+	attr := &os.ProcAttr{
+		Dir: "/", Env: []string{"GOMAXPROCS=2"},
+		Files: []*os.File{stderr, stderr, stderr, control, h.Self},
+		Sys:   &syscall.SysProcAttr{},
+	}
+	if h.User.Borrowed {
+		attr.Sys.Credential = &syscall.Credential{Uid: uint32(h.User.UID), Gid: uint32(h.User.GID)}
+	}
+	group, err := s.Cgroup.InitDir()
+	if err != nil {
+		return err
+	}
+	if group != nil {
+		defer group.Close()
+		attr.Sys.UseCgroupFD, attr.Sys.CgroupFD = true, layer.FD(group)
+	}
+	b := &builder{Config: c, host: h, steps: plan(c)}
+	if b.mountPoints, err = listMountPoints(); err != nil {
+		return err
+	}
+
+	started := make(chan error)
+	go func() {
+		// Never unlocked: the thread is in another namespace and must not be reused.
+		runtime.LockOSThread()
+		defer close(s.exited)
+		err := b.build()
+		s.views, s.Notes = b.views, b.notes
+		if err == nil {
+			if s.process, err = os.StartProcess(program, args, attr); err != nil {
+				err = wire.Errorf("bwrap_failed", "cannot run bubblewrap: %v", err).Hintf(installHint)
+			}
+		}
+		started <- err
+		if err == nil {
+			_, _ = s.process.Wait()
+		}
+	}()
+	return <-started
+}
+
+// Refresh applies masks, and lets what the host has changed show.
+func (s *Sandbox) Refresh(masks wire.Masks) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, v := range s.views {
+		if mask, ok := masks[v.source]; ok && v.mask != nil {
+			if err := v.mask.Apply(mask); err != nil {
+				return err
+			}
+		}
+		if err := layer.Refresh(v.mount); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Close ends every process, and releases the mounts and the cgroup. It can be
+// repeated.
+func (s *Sandbox) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.Client != nil {
+		s.Client.Close()
+	}
+	if s.process != nil {
+		kill := time.AfterFunc(2*time.Second, func() { _ = s.process.Kill() })
+		<-s.exited
+		kill.Stop()
+	}
+	for _, v := range s.views {
+		v.close()
+	}
+	s.views = nil
+	_ = s.Cgroup.Destroy()
+}

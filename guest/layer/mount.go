@@ -1,0 +1,110 @@
+//go:build linux
+
+package layer
+
+import (
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// The attributes of a mount in a sandbox.
+const (
+	Writable = unix.MOUNT_ATTR_NOSUID | unix.MOUNT_ATTR_NODEV
+	ReadOnly = Writable | unix.MOUNT_ATTR_RDONLY
+)
+
+// Bind returns a detached copy of the mounts at and beneath source. With an
+// idmap, its files change owners as that says.
+func Bind(source *os.File, attributes int, idmap *os.File) (*os.File, error) {
+	fd, err := unix.OpenTree(FD(source), "", unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_EMPTY_PATH|unix.AT_RECURSIVE)
+	if err != nil {
+		return nil, fmt.Errorf("bind %s: %w", source.Name(), err)
+	}
+	attr := unix.MountAttr{Attr_set: uint64(attributes), Propagation: unix.MS_PRIVATE}
+	if idmap != nil {
+		attr.Attr_set |= unix.MOUNT_ATTR_IDMAP
+		attr.Userns_fd = uint64(idmap.Fd())
+	}
+	if err := unix.MountSetattr(fd, "", unix.AT_EMPTY_PATH|unix.AT_RECURSIVE, &attr); err != nil {
+		_ = unix.Close(fd)
+		return nil, fmt.Errorf("bind %s: %w", source.Name(), err)
+	}
+	return os.NewFile(uintptr(fd), source.Name()), nil
+}
+
+// Attach puts a detached mount on target.
+func Attach(mount, target *os.File) error {
+	if err := unix.MoveMount(FD(mount), "", FD(target), "", unix.MOVE_MOUNT_F_EMPTY_PATH|unix.MOVE_MOUNT_T_EMPTY_PATH); err != nil {
+		return fmt.Errorf("mount on %s: %w", target.Name(), err)
+	}
+	return nil
+}
+
+// Seal makes one mount read-only, and leaves those on it as they are.
+func Seal(mount *os.File) error {
+	return unix.MountSetattr(FD(mount), "", unix.AT_EMPTY_PATH, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
+}
+
+// Tmpfs returns a detached tmpfs.
+func Tmpfs(options ...string) (*os.File, error) { return newMount("tmpfs", Writable, options) }
+
+// Overlay returns a detached overlay of lowers, topmost first. It is read-only
+// without upper and work.
+func Overlay(lowers []*os.File, upper, work *os.File, attributes int) (*os.File, error) {
+	// By descriptor, so that no path needs quoting or can be swapped meanwhile.
+	path := func(f *os.File) string { return "/proc/self/fd/" + strconv.Itoa(FD(f)) }
+	var paths []string
+	for _, lower := range lowers {
+		paths = append(paths, path(lower))
+	}
+	options := []string{"lowerdir=" + strings.Join(paths, ":"), "userxattr", "index=off"}
+	if upper != nil {
+		// Without volatile, unmounting syncs the whole file system.
+		options = append(options, "upperdir="+path(upper), "workdir="+path(work), "volatile")
+	}
+	return newMount("overlay", attributes, options)
+}
+
+func newMount(fsType string, attributes int, options []string) (*os.File, error) {
+	config, err := unix.Fsopen(fsType, unix.FSOPEN_CLOEXEC)
+	if err != nil {
+		return nil, fmt.Errorf("mount %s: %w", fsType, err)
+	}
+	defer unix.Close(config)
+	for _, option := range options {
+		if key, value, ok := strings.Cut(option, "="); ok {
+			err = unix.FsconfigSetString(config, key, value)
+		} else {
+			err = unix.FsconfigSetFlag(config, key)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("mount %s with %s: %w", fsType, option, err)
+		}
+	}
+	if err := unix.FsconfigCreate(config); err != nil {
+		return nil, fmt.Errorf("mount %s: %w", fsType, err)
+	}
+	fd, err := unix.Fsmount(config, unix.FSMOUNT_CLOEXEC, attributes)
+	if err != nil {
+		return nil, fmt.Errorf("mount %s: %w", fsType, err)
+	}
+	return os.NewFile(uintptr(fd), fsType), nil
+}
+
+// Refresh makes an overlay forget what it has looked up, so that files which
+// the host has replaced or deleted show as they are.
+func Refresh(overlay *os.File) error {
+	config, err := unix.Fspick(FD(overlay), "", unix.FSPICK_EMPTY_PATH|unix.FSPICK_CLOEXEC)
+	if err == nil {
+		defer unix.Close(config)
+		err = unix.FsconfigReconfigure(config)
+	}
+	if err != nil {
+		return fmt.Errorf("refresh an overlay: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,169 @@
+//go:build linux
+
+package pid1
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"sync"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/draftbox-dev/draftbox/guest/wire"
+)
+
+type initProcess struct {
+	link   *link
+	forker *forker
+	// born wakes the reaper when it had no children left.
+	born chan struct{}
+
+	mu sync.Mutex
+	// leaders holds the run of each first process that has not exited.
+	leaders map[int]int
+
+	denials denials
+}
+
+// Main serves the guest until it hangs up.
+func Main() error {
+	if os.Getpid() != 1 {
+		return errors.New("this command is only for the inside of a sandbox")
+	}
+	if err := harden(); err != nil {
+		return err
+	}
+	link, err := newLink(os.NewFile(ControlFD, "guest"))
+	if err != nil {
+		return err
+	}
+	p := &initProcess{link: link, born: make(chan struct{}, 1), leaders: map[int]int{}}
+	go p.reap()
+	for {
+		var r request
+		fds, err := link.receive(&r)
+		if errors.Is(err, io.EOF) || errors.Is(err, unix.ECONNRESET) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if r.End != nil || r.Census != nil {
+			go p.answer(r, fds)
+		} else {
+			p.answer(r, fds)
+		}
+	}
+}
+
+func (p *initProcess) answer(r request, received []int) {
+	a := reply{Seq: r.Seq}
+	var fds []int
+	var err error
+	switch {
+	case r.Setup != nil:
+		err = p.setup(*r.Setup, received)
+	case r.Spawn != nil:
+		fds, err = p.spawn(*r.Spawn)
+	case r.Signal != nil:
+		p.signal(*r.Signal)
+	case r.End != nil:
+		end(r.End.Run, r.End.Grace)
+	case r.Census != nil:
+		a.Census = census()
+	}
+	if err != nil {
+		a.Error = wire.AsError(err)
+	}
+	_ = p.link.send(a, fds)
+	closeAll(fds)
+}
+
+// harden puts PID 1 out of reach of the runs, which have the same uid.
+func harden() error {
+	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
+		return fmt.Errorf("make PID 1 non-dumpable: %w", err)
+	}
+	// bwrap passes on whatever it inherited.
+	if err := unix.CloseRange(ControlFD, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC); err != nil {
+		return fmt.Errorf("seal inherited descriptors: %w", err)
+	}
+	// The kernel drops a signal sent to PID 1 from inside only if it has no
+	// handler, and Go installs one for each. It needs SIGURG to preempt.
+	var defaultAction [4]uint64
+	for signal := unix.Signal(1); signal <= 64; signal++ {
+		if signal == unix.SIGKILL || signal == unix.SIGSTOP || signal == unix.SIGURG {
+			continue
+		}
+		if _, _, errno := unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(signal), uintptr(unsafe.Pointer(&defaultAction)), 0, 8, 0, 0); errno != 0 {
+			return fmt.Errorf("reset signal %d: %w", signal, errno)
+		}
+	}
+	name := []byte("draftbox-init\x00")
+	_ = unix.Prctl(unix.PR_SET_NAME, uintptr(unsafe.Pointer(&name[0])), 0, 0, 0)
+	unix.Umask(0o022)
+	return nil
+}
+
+func (p *initProcess) setup(s Setup, cgroups []int) error {
+	limits := map[int]uint64{unix.RLIMIT_CORE: 0}
+	if s.MaxFileSize > 0 {
+		limits[unix.RLIMIT_FSIZE] = uint64(s.MaxFileSize)
+	}
+	for resource, value := range limits {
+		var old unix.Rlimit
+		if err := unix.Getrlimit(resource, &old); err != nil {
+			return err
+		}
+		value = min(value, old.Max)
+		if err := unix.Setrlimit(resource, &unix.Rlimit{Cur: value, Max: value}); err != nil {
+			return fmt.Errorf("set resource limit %d: %w", resource, err)
+		}
+	}
+	forker, listener, err := startForker(s, cgroups)
+	if err != nil {
+		return err
+	}
+	p.forker = forker
+	go p.supervise(listener)
+	return nil
+}
+
+func (p *initProcess) signal(s signalRun) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for pid, run := range p.leaders {
+		if run == s.Run {
+			_ = unix.Kill(-pid, s.Signal)
+		}
+	}
+}
+
+// reap collects every process, since orphans come to PID 1.
+func (p *initProcess) reap() {
+	for {
+		var status unix.WaitStatus
+		pid, err := unix.Wait4(-1, &status, unix.WALL, nil)
+		if errors.Is(err, unix.ECHILD) {
+			<-p.born
+		}
+		if err != nil {
+			continue
+		}
+		if status.Stopped() {
+			// A run made PID 1 its tracer, with PTRACE_TRACEME.
+			_ = unix.Kill(pid, unix.SIGKILL)
+			continue
+		}
+		p.mu.Lock()
+		run, leader := p.leaders[pid]
+		delete(p.leaders, pid)
+		p.mu.Unlock()
+		if leader {
+			_ = p.link.send(reply{Exit: &Exit{Run: run, Status: status, Denials: p.denials.take(run)}}, nil)
+		}
+	}
+}

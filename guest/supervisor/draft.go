@@ -1,0 +1,98 @@
+//go:build linux
+
+package supervisor
+
+import (
+	"context"
+	"errors"
+
+	"github.com/draftbox-dev/draftbox/guest/tree"
+	"github.com/draftbox-dev/draftbox/guest/wire"
+)
+
+// scanBatch entries fit in a frame even at the longest path and target.
+const scanBatch = 1024
+
+func (g *guest) scanDraft(ctx context.Context, id string, stream *wire.Stream) error {
+	s, err := g.sandbox(id, false)
+	if err != nil {
+		return err
+	}
+	var batch []tree.Entry
+	err = s.dir.Scan(func(e tree.Entry) error {
+		if batch = append(batch, e); len(batch) < scanBatch {
+			return ctx.Err()
+		}
+		defer func() { batch = batch[:0] }()
+		return stream.SendMessage(wire.Scan{Entries: batch, More: true})
+	})
+	if err != nil {
+		return err
+	}
+	return stream.SendMessage(wire.Scan{Entries: batch})
+}
+
+func (g *guest) hashFiles(_ context.Context, request wire.Paths) ([][]byte, error) {
+	s, err := g.sandbox(request.Sandbox, false)
+	if err != nil {
+		return nil, err
+	}
+	hashes := make([][]byte, len(request.Paths))
+	for i, path := range request.Paths {
+		hashes[i] = s.dir.Hash(path)
+	}
+	return hashes, nil
+}
+
+type dataWriter struct{ *wire.Stream }
+
+func (w dataWriter) Write(p []byte) (int, error) {
+	return len(p), w.Send(wire.Frame{Kind: wire.Data, Payload: p})
+}
+
+func (g *guest) readFile(_ context.Context, ref wire.FileRef, stream *wire.Stream) error {
+	s, err := g.sandbox(ref.Sandbox, false)
+	if err == nil {
+		err = s.dir.Read(ref.Entry, dataWriter{stream})
+	}
+	if err != nil {
+		return err
+	}
+	return stream.Send(wire.Frame{Kind: wire.End})
+}
+
+func (g *guest) dropWrites(_ context.Context, drop wire.Drop) (wire.Nothing, error) {
+	s, err := g.sandbox(drop.Sandbox, false)
+	if err != nil {
+		return wire.Nothing{}, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	label, err := readLabel(s.dir)
+	if err != nil {
+		return wire.Nothing{}, err
+	}
+	editor, err := s.dir.Edit(label.Project, g.host.User)
+	if err != nil {
+		return wire.Nothing{}, err
+	}
+	defer editor.Close()
+	in := s.running.Load()
+	editor.InUse = in != nil && in.busy()
+
+	paths := drop.Paths
+	for _, e := range drop.Applied {
+		if (!editor.InUse || e.Kind == tree.Deleted) && editor.Unchanged(e) {
+			paths = append(paths, e.Path)
+		}
+	}
+	for _, path := range paths {
+		if err = editor.Drop(path); err != nil {
+			break
+		}
+	}
+	if in != nil {
+		err = errors.Join(err, in.Refresh(nil))
+	}
+	return wire.Nothing{}, err
+}

@@ -1,0 +1,158 @@
+//go:build linux
+
+package supervisor
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/draftbox-dev/draftbox/guest/pid1"
+	"github.com/draftbox-dev/draftbox/guest/wire"
+)
+
+// The exit codes that Draftbox gives.
+const (
+	exitTimeout       = 124
+	exitFailed        = 125
+	exitNotExecutable = 126
+	exitNotFound      = 127
+	exitSignal        = 128
+	exitKilled        = exitSignal + int(unix.SIGKILL)
+)
+
+// termGrace is the time between TERM and KILL.
+const termGrace = 2 * time.Second
+
+// cause is why Draftbox ends a run. The zero cause is the run's own end.
+type cause struct {
+	grace time.Duration
+	// reason and exitCode replace the command's own, where they are set.
+	reason   string
+	exitCode int
+	note     *wire.Error
+}
+
+var (
+	causeKilled  = cause{grace: termGrace}
+	causeStopped = cause{grace: termGrace, note: wire.Errorf("stopped", "the sandbox was stopped").Hintf("The next `draftbox exec` starts it again.")}
+	causeRemoved = cause{note: wire.Errorf("removed", "the sandbox was removed").Hintf("Make another with `draftbox create`.")}
+	causeDied    = cause{note: wire.Errorf("sandbox_died", "the sandbox's first process died").Hintf("The draft is kept, and the next `draftbox exec` starts it again.")}
+)
+
+func causeTimeout(limit time.Duration) cause {
+	return cause{termGrace, wire.Timeout, exitTimeout, wire.Errorf("timeout", "timeout: the run was ended after %s", limit).Hintf("Raise --timeout.")}
+}
+
+func causeLifetime(limit time.Duration) cause {
+	return cause{termGrace, wire.Timeout, exitTimeout, wire.Errorf("lifetime", "timeout: the sandbox was stopped after its lifetime of %s", limit).
+		Hintf("Raise `lifetime` in the profile.")}
+}
+
+func causeDisk(note *wire.Error) cause { return cause{0, wire.Disk, exitKilled, note} }
+
+func causeLogFailed(err error) cause {
+	return causeDisk(wire.Errorf("disk_full", "the run's output cannot be stored: %v", err).Hintf("Free some disk space."))
+}
+
+func lostEnding() wire.Ending {
+	return wire.Ending{ExitCode: exitKilled, Reason: wire.Signaled, Signal: "KILL", EndedAt: time.Now().UnixNano(), Notes: []wire.Error{
+		*wire.Errorf("run_lost", "the run was lost when the guest or the machine stopped").Hintf("The draft is kept. Run the command again."),
+	}}
+}
+
+// failedStart turns the command's own failure to start into an ending, as a
+// shell would.
+func failedStart(err error) (wire.Ending, bool) {
+	failure, ok := errors.AsType[*wire.Error](err)
+	if !ok {
+		return wire.Ending{}, false
+	}
+	ending := wire.Ending{Reason: wire.Exited, EndedAt: time.Now().UnixNano(), Notes: []wire.Error{*failure}}
+	switch failure.Code {
+	case pid1.CodeNotFound:
+		ending.ExitCode = exitNotFound
+	case pid1.CodeNotExecutable:
+		ending.ExitCode, ending.Reason = exitNotExecutable, wire.Denied
+	case pid1.CodeNoProcesses:
+		ending.ExitCode, ending.Reason = exitFailed, wire.Denied
+	default:
+		return ending, false
+	}
+	return ending, true
+}
+
+// counters are the cgroup's counts of what its limits have done.
+type counters struct {
+	oomKills, forksRefused int64
+	tasks                  int
+}
+
+func (in *instance) counters() (c counters) {
+	c.oomKills = in.Cgroup.OOMKills()
+	c.tasks, c.forksRefused = in.Cgroup.Pids()
+	return c
+}
+
+// judge finds the reason for an exit.
+func (r *run) judge(exit pid1.Exit) wire.Ending {
+	e := wire.Ending{
+		ExitCode: exit.Status.ExitStatus(), Reason: wire.Exited, EndedAt: time.Now().UnixNano(),
+		OutputBytes: r.log.Size(), Denials: exit.Denials, Notes: r.notes,
+	}
+	if exit.Status.Signaled() {
+		signal := exit.Status.Signal()
+		e.ExitCode, e.Reason, e.Signal = exitSignal+int(signal), wire.Signaled, strings.TrimPrefix(unix.SignalName(signal), "SIG")
+	}
+	limits, after := r.in.config.Spec.Limits, r.in.counters()
+	if after.forksRefused > r.before.forksRefused {
+		e.Notes = append(e.Notes, *wire.Errorf("process_limit", "the sandbox hit its limit of %d processes", limits.Pids).Hintf("Raise --pids."))
+	}
+
+	cause := *r.cause.Load()
+	if after.oomKills > r.before.oomKills {
+		e.Notes = append(e.Notes, *wire.Errorf("out_of_memory", "out of memory: a process was killed at the limit of %s", wire.Size(limits.Memory)).
+			Hintf("Raise --mem."))
+		// The count is the whole sandbox's, so another run's kill must not be taken for this one's.
+		if cause.note == nil && (e.ExitCode == exitKilled || e.ExitCode != 0 && len(r.in.liveRuns()) == 1) {
+			cause.reason, cause.exitCode = wire.OOM, exitKilled
+		}
+	}
+	if cause.reason == "" {
+		r.in.enforceDisk(e.ExitCode != 0)
+		if note := r.overDisk.Load(); note != nil {
+			cause = causeDisk(note)
+		} else if e.ExitCode == exitSignal+int(unix.SIGXFSZ) && limits.Disk > 0 {
+			cause = causeDisk(noteDiskLimit(limits.Disk))
+		}
+	}
+	if cause.reason != "" {
+		e.Reason, e.ExitCode = cause.reason, cause.exitCode
+	}
+	if cause.note != nil {
+		e.Notes = append(e.Notes, *cause.note)
+	}
+	return e
+}
+
+// clearLeftovers makes room when the background processes of an ended run,
+// such as a fork bomb's, are pressing against the limit.
+func (in *instance) clearLeftovers(now counters) []wire.Error {
+	limit := in.config.Spec.Limits.Pids
+	if now.forksRefused == in.forksRefused || now.tasks < limit/2 {
+		return nil
+	}
+	in.forksRefused = now.forksRefused
+	census, _ := in.Census()
+	live := in.liveRuns()
+	for number, tasks := range census.Tasks {
+		if tasks >= limit/2 && !slices.ContainsFunc(live, func(r *run) bool { return r.number == number }) && in.End(number, 0) == nil {
+			return []wire.Error{*wire.Errorf("leftovers_ended", "ended %d processes that an earlier run had left at the limit of %d processes", tasks, limit).
+				Hintf("Raise --pids if they were wanted.")}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,217 @@
+//go:build linux
+
+package supervisor
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/draftbox-dev/draftbox/guest/bwrap"
+	"github.com/draftbox-dev/draftbox/guest/hostimage"
+	"github.com/draftbox-dev/draftbox/guest/wire"
+)
+
+// idleExit is how long the guest stays with no manager and no sandbox running.
+const idleExit = 3 * time.Second
+
+type guest struct {
+	dir     string
+	account bwrap.Account
+	host    *bwrap.Host
+	log     *slog.Logger
+	exit    context.CancelFunc
+	// starting bounds the sandboxes that are being built at once.
+	starting chan struct{}
+	// chores is the work that goes on after a reply, and before the guest exits.
+	chores sync.WaitGroup
+
+	mu        sync.Mutex
+	sandboxes map[string]*sandbox
+	// users counts sessions and running sandboxes.
+	users   int
+	idle    *time.Timer
+	closing bool
+}
+
+// Serve is the supervisor's process, as [Launch] starts it.
+func Serve() error {
+	// Modes are meant as written, and the guest's own folder keeps others out.
+	unix.Umask(0)
+	unix.CloseOnExec(lockFD)
+	unix.CloseOnExec(readyFD)
+	ready := os.NewFile(readyFD, "ready")
+	ctx, exit := signal.NotifyContext(context.Background(), unix.SIGTERM, unix.SIGINT)
+	defer exit()
+
+	g, listener, err := newGuest(exit)
+	if err != nil {
+		_, _ = fmt.Fprint(ready, err)
+		return err
+	}
+	_, _ = fmt.Fprint(ready, "ready")
+	_ = ready.Close()
+
+	go g.watchDisk(ctx)
+	go g.accept(listener)
+	<-ctx.Done()
+	_ = listener.Close()
+	g.stopAll()
+	g.chores.Wait()
+	clearCgroups()
+	return nil
+}
+
+func newGuest(exit context.CancelFunc) (*guest, net.Listener, error) {
+	var s settings
+	if err := json.NewDecoder(os.Stdin).Decode(&s); err != nil {
+		return nil, nil, fmt.Errorf("read the launcher's settings: %w", err)
+	}
+	dir, err := unix.Getwd()
+	if err != nil {
+		return nil, nil, err
+	}
+	g := &guest{
+		dir: dir, account: s.Account, exit: exit, log: slog.New(slog.NewJSONHandler(os.Stderr, nil)),
+		host:     &bwrap.Host{User: s.User, Cgroups: s.Cgroups},
+		starting: make(chan struct{}, 2*runtime.NumCPU()), sandboxes: map[string]*sandbox{},
+	}
+	g.host.IDMaps.Idle = []string{"/proc/self/exe", "version"}
+	if g.host.Self, err = bwrap.CopySelf(); err != nil {
+		return nil, nil, err
+	}
+	if err := errors.Join(os.MkdirAll(sandboxesDir, 0o700), os.MkdirAll(trashDir, 0o700), os.RemoveAll(wire.SocketName)); err != nil {
+		return nil, nil, err
+	}
+	etc, err := g.etc()
+	if err != nil {
+		return nil, nil, err
+	}
+	g.warn("prune old copies of /etc", hostimage.PruneEtc(g.path(etcDir), etc))
+	trash, _ := os.ReadDir(trashDir)
+	g.chores.Go(func() {
+		for _, entry := range trash {
+			g.warn("empty the trash", os.RemoveAll(g.path(trashDir, entry.Name())))
+		}
+	})
+	listener, err := net.Listen("unix", wire.SocketName)
+	if err != nil {
+		return nil, nil, err
+	}
+	g.idle = time.AfterFunc(idleExit, g.exitIfUnused)
+	return g, listener, os.Chmod(wire.SocketName, 0o600)
+}
+
+func (g *guest) path(names ...string) string {
+	return filepath.Join(append([]string{g.dir}, names...)...)
+}
+
+func (g *guest) etc() (string, error) { return hostimage.Etc("/etc", g.path(etcDir)) }
+
+func (g *guest) warn(doing string, err error) {
+	if err != nil {
+		g.log.Warn("failed to "+doing, "error", err)
+	}
+}
+
+// use keeps the guest from exiting until release is called. It fails once the
+// guest is on its way out.
+func (g *guest) use() (release func(), ok bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.closing {
+		return nil, false
+	}
+	g.users++
+	return func() {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		if g.users--; g.users == 0 {
+			g.idle.Reset(idleExit)
+		}
+	}, true
+}
+
+func (g *guest) exitIfUnused() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.users == 0 {
+		g.closing = true
+		g.exit()
+	}
+}
+
+func (g *guest) accept(listener net.Listener) {
+	handlers := g.handlers()
+	for {
+		conn, err := listener.Accept()
+		if errors.Is(err, net.ErrClosed) {
+			return
+		} else if err != nil {
+			g.warn("accept a manager", err)
+			time.Sleep(100 * time.Millisecond)
+			continue
+		}
+		go func() {
+			defer conn.Close()
+			release, ok := g.use()
+			if !ok {
+				return
+			}
+			defer release()
+			if session, err := wire.Accept(conn, g.hello()); err == nil {
+				session.Serve(context.Background(), handlers)
+			}
+		}()
+	}
+}
+
+func (g *guest) hello() wire.Hello {
+	var info unix.Sysinfo_t
+	var name unix.Utsname
+	_, _ = unix.Sysinfo(&info), unix.Uname(&name)
+	cgroups := g.host.Cgroups
+	return wire.Hello{
+		CPUs: runtime.NumCPU(), Memory: int64(info.Totalram) * int64(info.Unit), Kernel: unix.ByteSliceToString(name.Release[:]),
+		Cgroup: cgroups.Version, Unenforced: cgroups.Missing, UnenforcedHint: cgroups.Hint(),
+		HostVars: append([]string{"SHELL"}, hostimage.Vars...),
+	}
+}
+
+func (g *guest) handlers() wire.Handlers {
+	h := wire.Handlers{}
+	wire.ListSandboxes.Handle(h, g.listSandboxes)
+	wire.StartSandbox.Handle(h, g.startSandbox)
+	wire.WaitSandbox.Handle(h, g.waitSandbox)
+	wire.StopSandbox.Handle(h, g.stopSandbox)
+	wire.QuietSandbox.Handle(h, g.quietSandbox)
+	wire.RemoveSandbox.Handle(h, g.removeSandbox)
+	wire.StartRun.Handle(h, g.startRun)
+	wire.WaitRun.Handle(h, g.waitRun)
+	wire.SignalRun.Handle(h, g.signalRun)
+	wire.KillRun.Handle(h, g.killRun)
+	wire.ResizeRun.Handle(h, g.resizeRun)
+	wire.AttachRun.HandleStream(h, g.attachRun)
+	wire.ScanDraft.HandleStream(h, g.scanDraft)
+	wire.HashFiles.Handle(h, g.hashFiles)
+	wire.ReadFile.HandleStream(h, g.readFile)
+	wire.DropWrites.Handle(h, g.dropWrites)
+	// The end of the session is the reply: it says that the process is gone.
+	wire.Shutdown.HandleStream(h, func(ctx context.Context, _ wire.Nothing, _ *wire.Stream) error {
+		g.exit()
+		<-ctx.Done()
+		return nil
+	})
+	return h
+}

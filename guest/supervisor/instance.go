@@ -1,0 +1,123 @@
+//go:build linux
+
+package supervisor
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/draftbox-dev/draftbox/guest/bwrap"
+	"github.com/draftbox-dev/draftbox/guest/hostimage"
+	"github.com/draftbox-dev/draftbox/guest/pid1"
+)
+
+// instance is a sandbox from one start to the next stop.
+type instance struct {
+	*bwrap.Sandbox
+	config  bwrap.Config
+	disk    diskUse
+	polling atomic.Bool
+	stopped chan struct{}
+
+	mu      sync.Mutex
+	lastRun int
+	// runs holds those whose ending is not yet on disk.
+	runs map[string]*run
+	// forksRefused is the cgroup's count when leftovers were last looked for.
+	forksRefused int64
+}
+
+func newInstance(s *bwrap.Sandbox, config bwrap.Config, fresh bool) *instance {
+	in := &instance{Sandbox: s, config: config, stopped: make(chan struct{}), runs: map[string]*run{}}
+	in.disk.init(string(config.Dir), config.Spec.Limits.Disk, fresh)
+	return in
+}
+
+// await returns when the instance should stop by itself, or has been stopped.
+func (in *instance) await() cause {
+	var lifetime <-chan time.Time
+	if in.config.Spec.Lifetime > 0 {
+		lifetime = time.After(in.config.Spec.Lifetime)
+	}
+	select {
+	case <-lifetime:
+		return causeLifetime(in.config.Spec.Lifetime)
+	case <-in.Gone():
+	case <-in.stopped:
+	}
+	return causeDied
+}
+
+func (in *instance) gone() bool {
+	select {
+	case <-in.Gone():
+		return true
+	default:
+		return false
+	}
+}
+
+func (in *instance) run(id string) *run {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return in.runs[id]
+}
+
+func (in *instance) liveRuns() []*run {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return slices.Collect(maps.Values(in.runs))
+}
+
+// endAll ends every process, and returns when each run has its ending on disk.
+func (in *instance) endAll(cause cause) {
+	runs := in.liveRuns()
+	for _, r := range runs {
+		r.blame(cause)
+	}
+	_ = in.End(pid1.AllRuns, cause.grace)
+	for _, r := range runs {
+		select {
+		case <-r.saved:
+		case <-time.After(time.Second):
+			// Its process is stuck in the kernel. Losing PID 1 ends the run regardless.
+			in.Client.Close()
+			<-r.saved
+		}
+	}
+}
+
+// busy reports whether any process lives in the sandbox.
+func (in *instance) busy() bool {
+	census, err := in.Census()
+	return err != nil || len(census.Tasks) > 0
+}
+
+// environment is a clean one, with extra laid over it.
+func (in *instance) environment(dir string, extra []string) []string {
+	c := in.config
+	all := slices.Concat([]string{
+		"HOME=" + c.Account.Home, "USER=" + c.Account.Name, "LOGNAME=" + c.Account.Name,
+		"SHELL=" + in.shell(), "LANG=C.UTF-8", "PWD=" + dir, "DRAFTBOX_SANDBOX=" + c.Spec.Name,
+		// Or `git status` copies the index into the draft, where it goes stale.
+		"GIT_OPTIONAL_LOCKS=0",
+	}, c.Image.Env, c.Image.OfflineEnv, extra)
+
+	position := map[string]int{}
+	var env []string
+	for _, entry := range all {
+		name, _, _ := strings.Cut(entry, "=")
+		if i, seen := position[name]; seen {
+			env[i] = entry
+		} else {
+			position[name], env = len(env), append(env, entry)
+		}
+	}
+	return env
+}
+
+func (in *instance) shell() string { return hostimage.Shell(in.config.Spec.HostEnv["SHELL"]) }

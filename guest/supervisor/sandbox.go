@@ -1,0 +1,235 @@
+//go:build linux
+
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/draftbox-dev/draftbox/guest/bwrap"
+	"github.com/draftbox-dev/draftbox/guest/hostimage"
+	"github.com/draftbox-dev/draftbox/guest/layer"
+	"github.com/draftbox-dev/draftbox/guest/wire"
+)
+
+// sandbox is a folder on the machine, and at times the instance that runs on it.
+type sandbox struct {
+	id  string
+	dir layer.Dir
+	// mu is held while it starts, stops, starts a run or has its draft edited.
+	mu      sync.Mutex
+	removed bool
+	running atomic.Pointer[instance]
+}
+
+func errNoSandbox(id string) error {
+	return wire.Errorf(wire.CodeNotFound, "the machine holds no sandbox %s", id).Hintf("Its folder is gone. Remove it with `draftbox rm -f`.")
+}
+
+// sandbox finds one by its folder. With create, the folder need not exist yet.
+func (g *guest) sandbox(id string, create bool) (*sandbox, error) {
+	if err := checkID(id); err != nil {
+		return nil, err
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.sandboxes[id] == nil {
+		dir := g.path(sandboxesDir, id)
+		if !create && unix.Access(dir, unix.F_OK) != nil {
+			return nil, errNoSandbox(id)
+		}
+		g.sandboxes[id] = &sandbox{id: id, dir: layer.Dir(dir)}
+	}
+	return g.sandboxes[id], nil
+}
+
+func (g *guest) allSandboxes() []*sandbox {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return slices.Collect(maps.Values(g.sandboxes))
+}
+
+// instance returns nil for a sandbox that is not running.
+func (g *guest) instance(id string) *instance {
+	if s, err := g.sandbox(id, false); err == nil {
+		return s.running.Load()
+	}
+	return nil
+}
+
+func (g *guest) listSandboxes(context.Context, wire.Nothing) ([]wire.Held, error) {
+	entries, err := os.ReadDir(g.path(sandboxesDir))
+	var held []wire.Held
+	for _, entry := range entries {
+		if s, err := g.sandbox(entry.Name(), false); err == nil {
+			l, _ := readLabel(s.dir)
+			held = append(held, wire.Held{ID: s.id, Name: l.Name, Project: l.Project, Running: s.running.Load() != nil})
+		}
+	}
+	return held, err
+}
+
+func (g *guest) startSandbox(_ context.Context, spec wire.Spec) ([]wire.Error, error) {
+	s, err := g.sandbox(spec.ID, true)
+	if err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.removed {
+		return nil, errNoSandbox(s.id)
+	}
+	if in := s.running.Load(); in != nil {
+		if !in.gone() {
+			return in.Notes, nil
+		}
+		g.stop(s, causeDied)
+	}
+	release, ok := g.use()
+	if !ok {
+		return nil, errors.New("the guest is shutting down")
+	}
+	g.starting <- struct{}{}
+	in, err := g.newInstance(s, spec)
+	<-g.starting
+	if err != nil {
+		release()
+		return nil, err
+	}
+	s.running.Store(in)
+	go func() {
+		defer release()
+		cause := in.await()
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.running.Load() == in {
+			g.stop(s, cause)
+		}
+	}()
+	return in.Notes, nil
+}
+
+func (g *guest) newInstance(s *sandbox, spec wire.Spec) (*instance, error) {
+	err := os.Mkdir(string(s.dir), 0o700)
+	fresh := err == nil
+	if fresh {
+		err = writeRecord(s.dir.Label(), label{spec.Name, spec.Project})
+	}
+	if err != nil && !errors.Is(err, fs.ErrExist) {
+		return nil, err
+	}
+	config := bwrap.Config{
+		Spec: spec, Dir: s.dir, Account: g.account,
+		Image: hostimage.Find(hostimage.Request{Home: g.account.Home, Project: spec.Project, Env: spec.HostEnv}),
+	}
+	if config.Etc, err = g.etc(); err != nil {
+		return nil, err
+	}
+	started, err := g.host.Start(config)
+	if err != nil {
+		return nil, err
+	}
+	return newInstance(started, config, fresh), nil
+}
+
+// halt ends the processes of s, whose lock the caller holds, and returns the
+// instance that is left to close.
+func (s *sandbox) halt(cause cause) *instance {
+	in := s.running.Load()
+	if in != nil {
+		in.endAll(cause)
+		s.running.Store(nil)
+		close(in.stopped)
+	}
+	return in
+}
+
+// stop needs the lock of s.
+func (g *guest) stop(s *sandbox, cause cause) {
+	in := s.halt(cause)
+	if in == nil {
+		return
+	}
+	in.Close()
+	// The overlay ignores fsync. Syncing can take seconds, so nobody waits for it.
+	g.chores.Go(func() {
+		if dir, err := os.Open(string(s.dir)); err == nil {
+			g.warn("sync a draft", unix.Syncfs(layer.FD(dir)))
+			_ = dir.Close()
+		}
+	})
+}
+
+func (g *guest) stopAll() {
+	g.mu.Lock()
+	g.closing = true
+	g.mu.Unlock()
+	var stops sync.WaitGroup
+	for _, s := range g.allSandboxes() {
+		stops.Go(func() {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			g.stop(s, causeStopped)
+		})
+	}
+	stops.Wait()
+}
+
+func (g *guest) stopSandbox(_ context.Context, id string) (wire.Nothing, error) {
+	if s, err := g.sandbox(id, false); err == nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		g.stop(s, causeStopped)
+	}
+	return wire.Nothing{}, nil
+}
+
+func (g *guest) quietSandbox(_ context.Context, id string) (wire.Nothing, error) {
+	if in := g.instance(id); in != nil {
+		in.endAll(causeStopped)
+	}
+	return wire.Nothing{}, nil
+}
+
+func (g *guest) waitSandbox(ctx context.Context, id string) (wire.Nothing, error) {
+	if in := g.instance(id); in != nil {
+		select {
+		case <-in.stopped:
+		case <-ctx.Done():
+		}
+	}
+	return wire.Nothing{}, ctx.Err()
+}
+
+// removeSandbox replies once the folder is out of the way, and tears down afterwards.
+func (g *guest) removeSandbox(_ context.Context, id string) (wire.Nothing, error) {
+	s, err := g.sandbox(id, true)
+	if err != nil {
+		return wire.Nothing{}, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	in := s.halt(causeRemoved)
+	trash := g.path(trashDir, id)
+	if err = os.Rename(string(s.dir), trash); err == nil || errors.Is(err, fs.ErrNotExist) {
+		s.removed, err = true, nil
+		g.mu.Lock()
+		delete(g.sandboxes, id)
+		g.mu.Unlock()
+	}
+	g.chores.Go(func() {
+		if in != nil {
+			in.Close()
+		}
+		g.warn("delete a sandbox", os.RemoveAll(trash))
+	})
+	return wire.Nothing{}, err
+}
