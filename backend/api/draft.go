@@ -1,0 +1,64 @@
+package api
+
+// The statuses of a [Change].
+const (
+	Added    = "A"
+	Modified = "M"
+	Deleted  = "D"
+)
+
+// Change is one path at which a draft differs from its project. A folder is
+// listed only where no change beneath it tells the same.
+type Change struct {
+	Path     Text   `json:"path" doc:"Relative to the project."`
+	Status   string `json:"status" enum:"A,M,D"`
+	Kind     string `json:"kind" enum:"file,link,folder"`
+	Size     int64  `json:"size"`
+	Conflict string `json:"conflict,omitempty" doc:"What the host has done to this path since, which bars applying it."`
+	Lines    *Lines `json:"lines,omitempty" doc:"Only when asked for."`
+}
+
+// Lines counts what a change adds and deletes.
+type Lines struct {
+	Added   int  `json:"added"`
+	Deleted int  `json:"deleted"`
+	Binary  bool `json:"binary"`
+}
+
+// Held is a write that apply leaves out.
+type Held struct {
+	Path   Text   `json:"path"`
+	Reason string `json:"reason"`
+}
+
+// Summary counts what a draft holds.
+type Summary struct {
+	Changes int  `json:"changes"`
+	Ignored int  `json:"ignored" doc:"Files that git ignores. They are never applied."`
+	Held    int  `json:"held" doc:"Other writes that are never applied."`
+	Commits bool `json:"commits" doc:"The draft's repository has commits of its own."`
+}
+
+// Changes is how a draft differs from its project.
+type Changes struct {
+	Changes []Change `json:"changes"`
+	Held    []Held   `json:"held" doc:"The first 100."`
+	Summary Summary  `json:"summary"`
+}
+
+// Selection names part of a draft.
+type Selection struct {
+	Paths []Text `json:"paths,omitempty" maxItems:"10000" doc:"Files or folders, relative to the project. None means all."`
+}
+
+// ApplyResult is what an apply wrote to the project, and what it left out.
+type ApplyResult struct {
+	Applied []Change `json:"applied"`
+	Held    []Held   `json:"held" doc:"The first 100."`
+	Summary Summary  `json:"summary" doc:"Of the selected paths, before the apply."`
+}
+
+// DiscardResult is what a discard took out of the draft.
+type DiscardResult struct {
+	Discarded []Change `json:"discarded"`
+}

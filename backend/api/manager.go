@@ -1,0 +1,98 @@
+package api
+
+import "time"
+
+// Version is that of this build. The linker sets it.
+var Version = "dev"
+
+// Health is the answer of /healthz.
+type Health struct {
+	Status string `json:"status" enum:"ok"`
+}
+
+// Info describes the manager.
+type Info struct {
+	Version  string `json:"version"`
+	Endpoint string `json:"endpoint" doc:"The base URL."`
+	PID      int    `json:"pid"`
+	Role     Role   `json:"role" enum:"owner,agent,viewer" doc:"The caller's."`
+}
+
+// Role is what a caller may do.
+type Role string
+
+// The roles.
+const (
+	// Owner may do anything.
+	Owner Role = "owner"
+	// Agent makes sandboxes on its projects and works in them. It cannot apply.
+	Agent Role = "agent"
+	// Viewer only looks.
+	Viewer Role = "viewer"
+)
+
+// CreateToken asks for a bearer token.
+type CreateToken struct {
+	Role     Role   `json:"role" enum:"owner,agent,viewer"`
+	Name     string `json:"name,omitempty" maxLength:"100"`
+	Projects []Text `json:"projects,omitempty" maxItems:"100" doc:"Absolute paths. An agent reaches only these. A viewer with none sees all."`
+	Ceiling  string `json:"ceiling,omitempty" doc:"The widest profile that an agent may use; standard by default."`
+	TTL      string `json:"ttl,omitempty" example:"30d" doc:"It never expires without this."`
+}
+
+// Token is an issued bearer token.
+type Token struct {
+	ID        string     `json:"id"`
+	Name      string     `json:"name"`
+	Role      Role       `json:"role" enum:"owner,agent,viewer"`
+	Projects  []Text     `json:"projects"`
+	Ceiling   string     `json:"ceiling,omitempty"`
+	CreatedAt time.Time  `json:"created_at"`
+	ExpiresAt *time.Time `json:"expires_at,omitempty"`
+	Secret    string     `json:"token,omitempty" doc:"Shown once, when the token is made."`
+}
+
+// The statuses of a [Check].
+const (
+	CheckOK   = "ok"
+	CheckWarn = "warn"
+	CheckFail = "fail"
+)
+
+// Check is one finding of the doctor.
+type Check struct {
+	Name    string `json:"name"`
+	Status  string `json:"status" enum:"ok,warn,fail"`
+	Message string `json:"message"`
+	Hint    string `json:"hint,omitempty"`
+}
+
+// Doctor asks for the checks.
+type Doctor struct {
+	HostEnv []Text `json:"host_env,omitempty" doc:"As for a new sandbox."`
+}
+
+// The types of an [Event].
+const (
+	EventSandboxCreated = "sandbox.created"
+	EventSandboxStarted = "sandbox.started"
+	EventSandboxStopped = "sandbox.stopped"
+	EventSandboxRemoved = "sandbox.removed"
+	EventRunStarted     = "run.started"
+	EventRunEnded       = "run.ended"
+	EventApplied        = "draft.applied"
+	EventDiscarded      = "draft.discarded"
+	// EventGap says that events before its Seq are no longer kept.
+	EventGap = "gap"
+)
+
+// Event is something that happened.
+type Event struct {
+	Seq       int64     `json:"seq" doc:"Pass the last one seen as 'after' to resume."`
+	Time      time.Time `json:"time"`
+	Type      string    `json:"type"`
+	SandboxID string    `json:"sandbox_id,omitempty"`
+	Sandbox   string    `json:"sandbox,omitempty"`
+	Run       string    `json:"run,omitempty"`
+	Count     int       `json:"count,omitempty" doc:"How many changes were applied or discarded."`
+}

@@ -1,0 +1,46 @@
+package api
+
+// Profile is a profile with all that it extends folded in.
+type Profile struct {
+	Name        string            `json:"name"`
+	Description string            `json:"description"`
+	Source      Text              `json:"source" doc:"Its file, or built-in."`
+	Limits      Limits            `json:"limits" doc:"Zero leaves a limit to the machine's default."`
+	Net         string            `json:"net"`
+	Allow       []string          `json:"allow"`
+	ReadOnly    bool              `json:"read_only"`
+	Seccomp     string            `json:"seccomp"`
+	Mounts      []Mount           `json:"mounts"`
+	Env         []Text            `json:"env" doc:"Only the owner sees the values."`
+	Entrypoint  []Text            `json:"entrypoint"`
+	Hide        []string          `json:"hide"`
+	Commands    *Commands         `json:"commands,omitempty"`
+	Intents     map[string]string `json:"intents,omitempty"`
+}
+
+// Commands are a profile's command rules.
+type Commands struct {
+	Allow   []string `json:"allow"`
+	Ask     []string `json:"ask"`
+	Deny    []string `json:"deny"`
+	Default string   `json:"default"`
+}
+
+// CheckProfile names a profile to load.
+type CheckProfile struct {
+	Profile Text `json:"profile,omitempty" doc:"A name, or the absolute path of a file."`
+	Project Text `json:"project,omitempty" doc:"Without a profile: the project whose sandboxes' profile to load."`
+}
+
+// Project names a project.
+type Project struct {
+	Project Text `json:"project" doc:"An absolute path."`
+}
+
+// ProjectFile is a project's draftbox.yaml.
+type ProjectFile struct {
+	Path    Text    `json:"path"`
+	Trusted bool    `json:"trusted"`
+	Created bool    `json:"created" doc:"This call wrote the file."`
+	Profile Profile `json:"profile"`
+}

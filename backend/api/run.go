@@ -1,0 +1,120 @@
+package api
+
+import "time"
+
+// CreateRun asks for one command in a sandbox, which is started if need be.
+type CreateRun struct {
+	Command []Text `json:"command,omitempty" doc:"The exact argv. Without it, the profile's entrypoint."`
+	Shell   bool   `json:"shell,omitempty" doc:"Run the user's shell in place of a command."`
+	Env     []Text `json:"env,omitempty" maxItems:"4096" doc:"NAME=value."`
+	Workdir Text   `json:"workdir,omitempty" doc:"Relative to the draft, or absolute in the sandbox."`
+	Timeout string `json:"timeout,omitempty" example:"30s"`
+	TTY     bool   `json:"tty,omitempty"`
+	Rows    uint16 `json:"rows,omitempty"`
+	Cols    uint16 `json:"cols,omitempty"`
+	Input   Text   `json:"input,omitempty" doc:"All of the standard input, 1 MiB at most."`
+	Stdin   bool   `json:"stdin,omitempty" doc:"Keep the input open for the stream. Otherwise it is empty."`
+	Wait    bool   `json:"wait,omitempty" doc:"Reply when the run has ended, with its output."`
+	Attach  bool   `json:"attach,omitempty" doc:"The caller will open the stream as the run's owner. It then gets every byte, and the run ends if it hangs up."`
+}
+
+// RunState says whether a run has ended.
+type RunState string
+
+// The states of a run.
+const (
+	RunRunning RunState = "running"
+	RunEnded   RunState = "ended"
+)
+
+// Run is one command in a sandbox.
+type Run struct {
+	ID        string    `json:"id"`
+	Sandbox   string    `json:"sandbox" doc:"The sandbox's name."`
+	Command   []Text    `json:"command" doc:"Empty for the user's shell."`
+	TTY       bool      `json:"tty"`
+	State     RunState  `json:"state" enum:"running,ended"`
+	StartedAt time.Time `json:"started_at"`
+
+	EndedAt     *time.Time `json:"ended_at,omitempty"`
+	ExitCode    *int       `json:"exit_code,omitempty"`
+	Reason      string     `json:"reason,omitempty" enum:"exited,signaled,timeout,oom,disk,denied"`
+	Signal      string     `json:"signal,omitempty"`
+	OutputBytes int64      `json:"output_bytes"`
+	Denied      []Denial   `json:"denied_syscalls,omitempty"`
+	Notes       []Warning  `json:"notes,omitempty" doc:"What the exit code does not tell."`
+	Outcome     *Outcome   `json:"outcome,omitempty" doc:"What became of a sandbox that was made for this run."`
+}
+
+// Denial counts the times that a system call was refused.
+type Denial struct {
+	Name  string `json:"name"`
+	Count int64  `json:"count"`
+	Probe bool   `json:"probe,omitempty" doc:"Programs try this call and do without."`
+}
+
+// Output is what the log holds of a run's output.
+type Output struct {
+	Stdout       string `json:"stdout"`
+	Stderr       string `json:"stderr"`
+	StdoutBase64 []byte `json:"stdout_base64,omitempty" doc:"The exact bytes, where they are not UTF-8."`
+	StderrBase64 []byte `json:"stderr_base64,omitempty" doc:"The exact bytes, where they are not UTF-8."`
+	OmittedBytes int64  `json:"omitted_bytes,omitempty" doc:"How much is missing between the head and the tail."`
+}
+
+// RunResult is a run with its output, which is empty unless it was waited for.
+type RunResult struct {
+	Run
+	Output
+}
+
+// Outcome is what became of a sandbox that was made for one command.
+type Outcome struct {
+	Kept    bool         `json:"kept"`
+	Summary Summary      `json:"summary" doc:"The draft as it was kept or dropped."`
+	Applied *ApplyResult `json:"applied,omitempty"`
+	Error   *Error       `json:"error,omitempty" doc:"Why the draft could not be applied or judged. It is then kept."`
+}
+
+// Signal names a signal for a run's process group.
+type Signal struct {
+	Signal string `json:"signal" example:"INT"`
+}
+
+// The first byte of a binary message on a run's stream. The rest is data.
+const (
+	ChannelStdin  = 0
+	ChannelStdout = 1
+	ChannelStderr = 2
+)
+
+// InputWindow is how much input an owner who acknowledges may have under way.
+const InputWindow = 1 << 20
+
+// The types of a [Control].
+const (
+	// From the client.
+	ControlAck    = "ack"
+	ControlEOF    = "eof"
+	ControlResize = "resize"
+	ControlSignal = "signal"
+	// From the manager. The last is always an end or an error.
+	ControlGap      = "gap"
+	ControlInputAck = "input_ack"
+	ControlEnd      = "end"
+	ControlError    = "error"
+)
+
+// Control is a text message on a run's stream.
+type Control struct {
+	Type string `json:"type"`
+	// Offset is how much output (ack) or input (input_ack) has been consumed.
+	Offset int64 `json:"offset,omitempty"`
+	// Bytes is the length of a gap: output that the log no longer holds.
+	Bytes  int64  `json:"bytes,omitempty"`
+	Rows   uint16 `json:"rows,omitempty"`
+	Cols   uint16 `json:"cols,omitempty"`
+	Signal string `json:"signal,omitempty"`
+	Run    *Run   `json:"run,omitempty"`
+	Error  *Error `json:"error,omitempty"`
+}

@@ -1,0 +1,106 @@
+package api
+
+import "time"
+
+// State is where a sandbox is in its life.
+type State string
+
+// The states of a sandbox.
+const (
+	Creating State = "creating"
+	Running  State = "running"
+	Stopped  State = "stopped"
+	Removing State = "removing"
+	// Unknown is a draft on the machine that the database does not know.
+	Unknown State = "unknown"
+)
+
+// AfterRun is what becomes of a sandbox that was made for one command.
+type AfterRun string
+
+// What can follow the first run. Each ends the sandbox's other processes.
+const (
+	// AfterReview keeps the sandbox, stopped, if its draft is worth review.
+	AfterReview AfterRun = "review"
+	AfterRemove AfterRun = "remove"
+	AfterKeep   AfterRun = "keep"
+	// AfterApply applies the draft if the run succeeded, and then acts as AfterReview.
+	AfterApply AfterRun = "apply"
+)
+
+// CreateSandbox asks for a new sandbox. What it sets takes the place of the profile's value.
+type CreateSandbox struct {
+	Name    string `json:"name,omitempty" doc:"Letters, digits, '.', '_' and '-', 63 at most. Made up if absent."`
+	Project Text   `json:"project,omitempty" doc:"An absolute path. Without it the draft starts empty."`
+	Workdir Text   `json:"workdir,omitempty" doc:"Where runs start: relative to the draft, or absolute in the sandbox."`
+	Profile string `json:"profile,omitempty" doc:"A profile's name, or for the owner the absolute path of a file."`
+	CPU     string `json:"cpu,omitempty" example:"1.5"`
+	Memory  string `json:"memory,omitempty" example:"256m"`
+	Pids    int    `json:"pids,omitempty" minimum:"0"`
+	Disk    string `json:"disk,omitempty" example:"2g"`
+	Timeout string `json:"timeout,omitempty" example:"10m" doc:"The timeout of each run that names none."`
+	TTL     string `json:"ttl,omitempty" example:"24h" doc:"Remove the sandbox after this long, with any unapplied changes."`
+	Env     []Text `json:"env,omitempty" maxItems:"4096" doc:"NAME=value, or NAME to pass on the value from host_env."`
+	Mounts  []Text `json:"mounts,omitempty" maxItems:"64" doc:"HOST:GUEST[:ro|rw], with an absolute HOST. For the owner only."`
+	Net     string `json:"net,omitempty" doc:"none, listed, ask or public. At present each acts as none."`
+	Base    string `json:"base,omitempty" doc:"At present only live."`
+	Image   string `json:"image,omitempty" doc:"At present only host."`
+	Machine string `json:"machine,omitempty" doc:"At present only local."`
+	Driver  string `json:"driver,omitempty" doc:"Only bwrap."`
+	HostEnv []Text `json:"host_env,omitempty" doc:"The owner's environment, for finding toolchains and for the variables that are passed on. The rest is not kept. An agent's is ignored."`
+
+	AfterRun AfterRun `json:"after_run,omitempty" enum:"review,remove,keep,apply" doc:"Makes it a sandbox for one command."`
+}
+
+// Sandbox is namespaces, limits, a draft and a home on one machine.
+type Sandbox struct {
+	ID       string    `json:"id"`
+	Name     string    `json:"name"`
+	State    State     `json:"state" enum:"creating,running,stopped,removing,unknown"`
+	Version  int64     `json:"version" doc:"Grows with each change. It is the ETag, for If-Match."`
+	Project  Text      `json:"project"`
+	Workdir  Text      `json:"workdir"`
+	Profile  string    `json:"profile"`
+	Machine  string    `json:"machine"`
+	Base     string    `json:"base"`
+	Image    string    `json:"image"`
+	Net      string    `json:"net" doc:"The mode in force."`
+	ReadOnly bool      `json:"read_only"`
+	Seccomp  string    `json:"seccomp"`
+	Limits   Limits    `json:"limits"`
+	Mounts   []Mount   `json:"mounts"`
+	EnvNames []string  `json:"env_names" doc:"The variables that it sets, without their values."`
+	Hidden   []Text    `json:"hidden" doc:"The first 100 paths that were hidden at the start."`
+	Hides    int       `json:"hidden_count"`
+	Warnings []Warning `json:"warnings"`
+
+	CreatedBy string     `json:"created_by" doc:"owner, or the id of a token."`
+	CreatedAt time.Time  `json:"created_at"`
+	ExpiresAt *time.Time `json:"expires_at,omitempty"`
+}
+
+// Limits are those in force. Zero means that there is none.
+type Limits struct {
+	CPU             float64 `json:"cpu"`
+	MemoryBytes     int64   `json:"memory_bytes"`
+	Pids            int     `json:"pids"`
+	DiskBytes       int64   `json:"disk_bytes"`
+	TimeoutSeconds  float64 `json:"timeout_seconds"`
+	LifetimeSeconds float64 `json:"lifetime_seconds"`
+}
+
+// Mount shows a file or folder of the host in a sandbox.
+type Mount struct {
+	Host  Text   `json:"host"`
+	Guest Text   `json:"guest"`
+	Mode  string `json:"mode" enum:"ro,rw"`
+}
+
+// Warning tells a person something that did not stop the work.
+type Warning struct {
+	Code    string `json:"code"`
+	Message string `json:"message"`
+	Hint    string `json:"hint"`
+	// Repeated lets a script's output stay quiet about the machine.
+	Repeated bool `json:"repeated,omitempty" doc:"An earlier sandbox had this warning too."`
+}

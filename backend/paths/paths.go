@@ -1,0 +1,100 @@
+// Package paths names every file that the manager keeps on the user's computer.
+package paths
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+)
+
+// HomeVar names the variable that puts all state and config in one folder.
+const HomeVar = "DRAFTBOX_HOME"
+
+// Home is where one Draftbox keeps its files.
+type Home struct {
+	State, Config string
+}
+
+// At returns the home that lies wholly in dir.
+func At(dir string) (Home, error) {
+	dir, err := filepath.Abs(dir)
+	return Home{State: dir, Config: dir}, err
+}
+
+// Find returns the home that the environment names, or the platform's usual one.
+func Find() (Home, error) {
+	if dir := os.Getenv(HomeVar); dir != "" {
+		return At(dir)
+	}
+	config, configErr := os.UserConfigDir()
+	state, stateErr := stateDir(config)
+	if err := errors.Join(configErr, stateErr); err != nil {
+		return Home{}, api.Errorf(api.CodeUnavailable, "there is no folder for Draftbox's files: %v", err).Hintf("Set HOME or %s.", HomeVar)
+	}
+	return Home{State: filepath.Join(state, "draftbox"), Config: filepath.Join(config, "draftbox")}, nil
+}
+
+func stateDir(config string) (string, error) {
+	switch runtime.GOOS {
+	case "darwin":
+		return config, nil
+	case "windows":
+		return os.UserCacheDir()
+	}
+	if dir := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
+		return dir, nil
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, ".local", "state"), err
+}
+
+// Private lists the folders that no sandbox may see, without links.
+func (h Home) Private() (dirs []string) {
+	for _, dir := range []string{h.State, h.Config} {
+		if resolved, err := filepath.EvalSymlinks(dir); err == nil && (len(dirs) == 0 || dirs[0] != resolved) {
+			dirs = append(dirs, resolved)
+		}
+	}
+	return dirs
+}
+
+// Socket is where the manager listens for its owner.
+func (h Home) Socket() string { return filepath.Join(h.State, "manager.sock") }
+
+// Lock is held by the one manager of this home.
+func (h Home) Lock() string { return filepath.Join(h.State, "manager.lock") }
+
+// Log is the manager's log.
+func (h Home) Log() string { return filepath.Join(h.State, "manager.log") }
+
+// Database is the manager's SQLite file.
+func (h Home) Database() string { return filepath.Join(h.State, "draftbox.db") }
+
+// Guest is the folder of the local machine's guest, which holds the drafts.
+func (h Home) Guest() string { return filepath.Join(h.State, "guest") }
+
+// Profiles holds the user's own profiles.
+func (h Home) Profiles() string { return filepath.Join(h.Config, "profiles") }
+
+// Program finds another of Draftbox's programs beside this one.
+func Program(name string) (string, error) {
+	if runtime.GOOS == "windows" {
+		name += ".exe"
+	}
+	self, err := os.Executable()
+	if resolved, linkErr := filepath.EvalSymlinks(self); linkErr == nil {
+		self = resolved
+	}
+	path := filepath.Join(filepath.Dir(self), name)
+	if err == nil {
+		_, err = os.Stat(path)
+	}
+	if err != nil {
+		return "", api.Errorf(api.CodeUnavailable, "%s is not beside %s", name, self).
+			Hintf("Keep draftbox, draftboxd and draftbox-guest in one folder, as `make build` leaves them.")
+	}
+	return path, nil
+}
