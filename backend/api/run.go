@@ -16,6 +16,8 @@ type CreateRun struct {
 	Stdin   bool   `json:"stdin,omitempty" doc:"Keep the input open for the stream. Otherwise it is empty."`
 	Wait    bool   `json:"wait,omitempty" doc:"Reply when the run has ended, with its output."`
 	Attach  bool   `json:"attach,omitempty" doc:"The caller will open the stream as the run's owner. It then gets every byte, and the run ends if it hangs up."`
+
+	CallerDir Text `json:"caller_dir,omitempty" doc:"The caller's folder on the host. If it lies in the project and no workdir is given, the run starts in the matching folder."`
 }
 
 // RunState says whether a run has ended.

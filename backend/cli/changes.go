@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+)
+
+func changePath(change api.Change) string {
+	if change.Kind == "folder" {
+		return quotePath(string(change.Path) + "/")
+	}
+	return quotePath(string(change.Path))
+}
+
+func writeNameStatus(w io.Writer, changes []api.Change) error {
+	out := bufio.NewWriter(w)
+	for _, change := range changes {
+		_, _ = fmt.Fprintf(out, "%s\t%s\n", visible(change.Status), changePath(change))
+	}
+	return out.Flush()
+}
+
+func writeStat(w io.Writer, changes []api.Change) error {
+	if len(changes) == 0 {
+		return nil
+	}
+	var t table
+	var total api.Lines
+	for _, change := range changes {
+		counted := change.Kind
+		if lines := change.Lines; lines != nil && lines.Binary {
+			counted = "binary"
+		} else if lines != nil && change.Kind != "folder" {
+			counted = fmt.Sprintf("+%d -%d", lines.Added, lines.Deleted)
+			total.Added, total.Deleted = total.Added+lines.Added, total.Deleted+lines.Deleted
+		}
+		t.row(change.Status, counted, changePath(change))
+	}
+	if err := t.write(w); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintf(w, "%s, %s added, %d deleted\n", count(len(changes), "change"), count(total.Added, "line"), total.Deleted)
+	return err
+}
+
+// patchView writes a patch for a terminal, which its content must not drive.
+type patchView struct {
+	to     io.Writer
+	colour bool
+
+	// line is the start of one whose end has not come yet.
+	line   []byte
+	inHunk bool
+}
+
+func (v *patchView) Write(p []byte) (int, error) {
+	var out strings.Builder
+	for piece := range bytes.Lines(p) {
+		if v.line = append(v.line, piece...); bytes.HasSuffix(piece, []byte("\n")) {
+			out.WriteString(v.render())
+		}
+	}
+	_, err := io.WriteString(v.to, out.String())
+	return len(p), err
+}
+
+// flush writes a last line that has no end.
+func (v *patchView) flush() (err error) {
+	if len(v.line) > 0 {
+		_, err = io.WriteString(v.to, v.render())
+	}
+	return err
+}
+
+// render takes the line.
+func (v *patchView) render() string {
+	const bold, red, green, cyan = "1", "31", "32", "36"
+	line := strings.TrimSuffix(string(v.line), "\n")
+	v.line = v.line[:0]
+	style := ""
+	switch {
+	case strings.HasPrefix(line, "diff --git "):
+		style, v.inHunk = bold, false
+	case strings.HasPrefix(line, "@@ "):
+		style, v.inHunk = cyan, true
+	case !v.inHunk:
+		style = bold
+	case strings.HasPrefix(line, "+"):
+		style = green
+	case strings.HasPrefix(line, "-"):
+		style = red
+	}
+	line = rewrite(line, func(char string) string {
+		if char == "\t" {
+			return char
+		}
+		return escapeChar(char)
+	})
+	if !v.colour || style == "" {
+		return line + "\n"
+	}
+	return "\x1b[" + style + "m" + line + "\x1b[m\n"
+}

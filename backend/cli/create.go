@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"context"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/client"
+)
+
+// sandboxOptions are the flags that run and create share.
+type sandboxOptions struct {
+	// plain holds those that the manager gets as they were typed.
+	plain            api.CreateSandbox
+	project, workdir string
+	noProject, noNet bool
+	env, mounts      []string
+}
+
+func (o *sandboxOptions) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&o.plain.Name, "name", "", "the sandbox's `NAME` (default: a made-up one)")
+	flags.StringVar(&o.plain.Profile, "profile", "", "a `PROFILE`, by name or file")
+	projectFlag(cmd, &o.project)
+	flags.BoolVar(&o.noProject, "no-project", false, "start with an empty draft")
+	flags.StringVar(&o.workdir, "workdir", "", "the `DIR` in which commands start (default: the current folder)")
+	flags.StringArrayVar(&o.env, "env", nil, "set a variable as `K=V`, or pass yours on as K (repeatable)")
+	flags.StringArrayVar(&o.mounts, "mount", nil, "show a host path, as `HOST:GUEST[:ro|rw]` (repeatable)")
+	flags.StringVar(&o.plain.CPU, "cpu", "", "at most `N` cores, such as 1.5")
+	flags.StringVar(&o.plain.Memory, "mem", "", "at most this `SIZE` of memory, such as 256m")
+	flags.IntVar(&o.plain.Pids, "pids", 0, "at most `N` processes and threads")
+	flags.StringVar(&o.plain.Disk, "disk", "", "at most this `SIZE` of writes, such as 2g")
+	flags.StringVar(&o.plain.Timeout, "timeout", "", "end a run after this `DURATION`, such as 10m")
+	flags.StringVar(&o.plain.TTL, "ttl", "", "remove the sandbox, changes and all, after this `DURATION`")
+	flags.StringVar(&o.plain.Net, "net", "", "the network `MODE`: none, listed, ask or public")
+	flags.BoolVar(&o.noNet, "no-net", false, "the same as --net none")
+	flags.StringVar(&o.plain.Base, "base", "", "the `KIND` of base (default: live)")
+	flags.StringVar(&o.plain.Image, "image", "", "the `IMAGE` (default: host)")
+	flags.StringVar(&o.plain.Machine, "machine", "", "the `MACHINE` (default: local)")
+	flags.StringVar(&o.plain.Driver, "driver", "", "the `DRIVER` (default: bwrap)")
+
+	const noNetwork = "Sandboxes have no network at present. Fetch what you need on the host first."
+	for _, flag := range [][2]string{
+		{"from", "Check the commit out in another folder, and pass that as --project."},
+		{"allow", noNetwork}, {"add-host", noNetwork},
+		{"secret", "--env passes a value, which the sandbox can then read."},
+	} {
+		flags.StringArray(flag[0], nil, "")
+		later(flags, flag[0], flag[1])
+	}
+}
+
+func (o *sandboxOptions) request(cmd *cobra.Command) (request api.CreateSandbox, err error) {
+	request = o.plain
+	if err := exclusive(cmd, "project", "no-project"); err != nil {
+		return request, err
+	}
+	if cmd.Flags().Changed("pids") && request.Pids < 1 {
+		return request, usageError(cmd, "--pids is %d, but must be at least 1", request.Pids)
+	}
+	if o.noNet {
+		if request.Net != "" && request.Net != "none" {
+			return request, usageError(cmd, "--no-net and --net %s exclude each other", request.Net)
+		}
+		request.Net = "none"
+	}
+	if request.Profile, err = profileRef(request.Profile); err != nil {
+		return request, err
+	}
+	for _, mount := range o.mounts {
+		if mount, err = absoluteMount(mount); err != nil {
+			return request, err
+		}
+		request.Mounts = append(request.Mounts, api.Text(mount))
+	}
+	project := ""
+	if !o.noProject {
+		if project, err = findProject(o.project); err != nil {
+			return request, err
+		}
+	}
+	// A current folder that is gone lies in no project.
+	dir, _ := currentDir()
+	request.Project, request.Workdir = api.Text(project), api.Text(startDir(project, dir, o.workdir))
+	request.Env, request.HostEnv = api.Texts(o.env), api.Texts(os.Environ())
+	return request, nil
+}
+
+func createCommand() *cobra.Command {
+	var options sandboxOptions
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "create", Short: "Make a sandbox for many commands, and print its name",
+		Example: `  draftbox create --name work --mem 2g
+  draftbox exec work -- make test`,
+		Args: takes("", 0), ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	cmd.RunE = withManager(func(ctx context.Context, manager *client.Client, _ []string) error {
+		request, err := options.request(cmd)
+		if err != nil {
+			return err
+		}
+		sandbox, err := manager.CreateSandbox(ctx, request)
+		if err != nil {
+			return err
+		}
+		reportStart(os.Stderr, sandbox, true)
+		if asJSON {
+			return printJSON(sandbox)
+		}
+		return printLine(visible(sandbox.Name))
+	})
+	options.register(cmd)
+	jsonFlag(cmd, &asJSON)
+	return cmd
+}

@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/client"
+	"github.com/draftbox-dev/draftbox/backend/paths"
+)
+
+func doctorCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "doctor", Short: "Check that sandboxes work here, and say how to fix what does not",
+		Args: takes("", 0), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			checks, err := examine(cmd.Context())
+			if err != nil {
+				failed := api.Check{Name: "manager", Status: api.CheckFail, Message: err.Error()}
+				if known, ok := errors.AsType[*api.Error](err); ok {
+					failed.Hint = known.Hint
+				}
+				checks = []api.Check{failed}
+			}
+			if asJSON {
+				err = printJSON(checks)
+			} else {
+				err = writeChecks(os.Stdout, checks)
+			}
+			if err == nil && slices.ContainsFunc(checks, func(c api.Check) bool { return c.Status == api.CheckFail }) {
+				return exitCode(1)
+			}
+			return err
+		},
+	}
+	jsonFlag(cmd, &asJSON)
+	return cmd
+}
+
+func examine(ctx context.Context) ([]api.Check, error) {
+	home, err := paths.Find()
+	if err != nil {
+		return nil, err
+	}
+	return client.Local(home).Doctor(ctx, api.Doctor{HostEnv: api.Texts(os.Environ())})
+}
+
+func writeChecks(w io.Writer, checks []api.Check) error {
+	width := 0
+	for _, check := range checks {
+		width = max(width, len(check.Name))
+	}
+	out := bufio.NewWriter(w)
+	for _, check := range checks {
+		head := fmt.Sprintf("%-4s  %-*s  ", visible(check.Status), width, visible(check.Name))
+		indent := strings.Repeat(" ", len(head))
+		_, _ = fmt.Fprintln(out, head+indented(check.Message, indent))
+		if check.Hint != "" {
+			_, _ = fmt.Fprintln(out, indent+"hint: "+indented(check.Hint, indent))
+		}
+	}
+	return out.Flush()
+}

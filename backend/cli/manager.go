@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/client"
+	"github.com/draftbox-dev/draftbox/backend/paths"
+)
+
+func endpointCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "endpoint", Short: "Print the manager's base URL, starting it if need be",
+		Example: `  curl -H "Authorization: Bearer $TOKEN" "$(draftbox endpoint)/v1/sandboxes"`,
+		Args:    takes("", 0), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: withManager(func(ctx context.Context, manager *client.Client, _ []string) error {
+			info, err := manager.Info(ctx)
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return printJSON(info)
+			}
+			return printLine(info.Endpoint)
+		}),
+	}
+	jsonFlag(cmd, &asJSON)
+	return cmd
+}
+
+func serveCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "serve [--port N]", Short: "Run the manager in the foreground",
+		Long: `Run the manager, draftboxd, in the foreground, with these arguments.
+Other commands start it on demand, so you rarely need this.`,
+		DisableFlagParsing: true, DisableFlagsInUseLine: true, ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if slices.Contains(args, "--help") || slices.Contains(args, "-h") {
+				return cmd.Help()
+			}
+			program, err := paths.Program("draftboxd")
+			if err != nil {
+				return err
+			}
+			err = become(program, args)
+			if _, ran := errors.AsType[exitCode](err); ran {
+				return err
+			}
+			return api.Errorf(api.CodeUnavailable, "%s cannot be run: %v", program, err).Hintf("Build or install Draftbox again.")
+		},
+	}
+}
+
+func shutdownCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "shutdown", Short: "Stop every sandbox, the guest and the manager; drafts are kept",
+		Args: takes("", 0), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			home, err := paths.Find()
+			if err != nil {
+				return err
+			}
+			return shutdown(cmd.Context(), home)
+		},
+	}
+}
+
+func shutdown(ctx context.Context, home paths.Home) error {
+	manager := client.IfRunning(home)
+	// A guest outlives a killed manager, and only a manager can stop it.
+	if _, err := os.Lstat(filepath.Join(home.Guest(), "guest.sock")); err == nil {
+		manager = client.Local(home)
+	}
+	defer manager.Close()
+	if err := manager.Shutdown(ctx); errors.Is(err, client.ErrNotRunning) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+
+	const patience = 30 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for poll := time.Tick(5 * time.Millisecond); ; <-poll {
+		conn, err := paths.Dial(ctx, home.Socket())
+		if err == nil {
+			_ = conn.Close()
+		}
+		if ctx.Err() != nil {
+			return api.Errorf(api.CodeUnavailable, "the manager still answers after %s", patience).Hintf("See %s.", home.Log())
+		}
+		if err != nil {
+			return nil
+		}
+	}
+}
+
+func versionCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "version", Short: "Print the version",
+		Args: takes("", 0), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(*cobra.Command, []string) error {
+			if asJSON {
+				return printJSON(map[string]string{"version": api.Version})
+			}
+			return printVersion()
+		},
+	}
+	jsonFlag(cmd, &asJSON)
+	return cmd
+}
+
+func printVersion() error { return printLine("draftbox " + api.Version) }

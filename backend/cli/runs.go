@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/client"
+)
+
+func runsCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "runs NAME", Short: "List a sandbox's runs, newest first",
+		Args: takes(aSandbox, 1), ValidArgsFunction: completeSandbox,
+		RunE: withManager(func(ctx context.Context, manager *client.Client, args []string) error {
+			runs, err := manager.Runs(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			return printList(runs, asJSON, "no runs; `draftbox exec` starts one", []string{"RUN", "STATE", "STARTED", "TOOK", "COMMAND"}, runRow)
+		}),
+	}
+	jsonFlag(cmd, &asJSON)
+	return cmd
+}
+
+func runRow(run api.Run) []string {
+	state, took := string(run.State), "-"
+	if run.ExitCode != nil {
+		state = fmt.Sprintf("%s (%d)", run.Reason, *run.ExitCode)
+	}
+	if run.EndedAt != nil {
+		took = run.EndedAt.Sub(run.StartedAt).Round(time.Millisecond).String()
+	}
+	const widest = 80
+	command := []rune(visible(cmp.Or(commandLine(api.Strings(run.Command)), "(shell)")))
+	if len(command) > widest {
+		command = append(command[:widest-1], '…')
+	}
+	return []string{run.ID, state, ago(run.StartedAt), took, string(command)}
+}
+
+// needRunID catches a sandbox's name where a run is meant.
+func needRunID(arg string) error {
+	if isRunID(arg) {
+		return nil
+	}
+	return api.Errorf(api.CodeNotFound, "%s is not the id of a run", arg).Hintf("Ids start with run_, and `draftbox runs NAME` lists those of a sandbox.")
+}
+
+func logsCommand() *cobra.Command {
+	var follow, asJSON bool
+	cmd := &cobra.Command{
+		Use: "logs RUN", Short: "Print a run's output",
+		Example: `  draftbox logs --follow "$(draftbox exec work -d -- make)"`,
+		Args:    takes(aRun, 1), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: withManager(func(ctx context.Context, manager *client.Client, args []string) error {
+			id := args[0]
+			if err := needRunID(id); err != nil {
+				return err
+			}
+			if !asJSON {
+				_, err := manager.Attach(ctx, id, client.AttachOptions{Stdout: os.Stdout, Stderr: os.Stderr, Follow: follow, OnGap: reportGap})
+				return err
+			}
+			if follow {
+				if _, err := manager.Wait(ctx, id); err != nil {
+					return err
+				}
+			}
+			output, err := manager.Output(ctx, id)
+			if err != nil {
+				return err
+			}
+			return printJSON(output)
+		}),
+	}
+	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on until the run ends")
+	jsonFlag(cmd, &asJSON)
+	return cmd
+}
+
+func killCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "kill RUN...", Short: "End runs and all that they started, with TERM and then KILL",
+		Args: takes(aRun, many), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: withManager(func(ctx context.Context, manager *client.Client, args []string) error {
+			return forEach(args, func(id string) error {
+				if err := needRunID(id); err != nil {
+					return err
+				}
+				_, err := manager.Kill(ctx, id)
+				return err
+			})
+		}),
+	}
+}

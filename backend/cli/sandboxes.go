@@ -1,0 +1,151 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/client"
+)
+
+func lsCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "ls", Short: "List sandboxes", SuggestFor: []string{"list", "status"},
+		Args: takes("", 0), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: withManager(func(ctx context.Context, manager *client.Client, _ []string) error {
+			sandboxes, err := manager.Sandboxes(ctx)
+			if err != nil {
+				return err
+			}
+			header := []string{"NAME", "STATE", "PROFILE", "CREATED", "PROJECT"}
+			return printList(sandboxes, asJSON, "no sandboxes; `draftbox create` makes one", header, func(s api.Sandbox) []string {
+				return []string{s.Name, string(s.State), cmp.Or(s.Profile, "-"), ago(s.CreatedAt), cmp.Or(string(s.Project), "-")}
+			})
+		}),
+	}
+	jsonFlag(cmd, &asJSON)
+	return cmd
+}
+
+func inspectCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "inspect NAME", Short: "Show a sandbox's settings and limits", SuggestFor: []string{"show", "info"},
+		Args: takes(aSandbox, 1), ValidArgsFunction: completeSandbox,
+		RunE: withManager(func(ctx context.Context, manager *client.Client, args []string) error {
+			sandbox, err := manager.Sandbox(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return printJSON(sandbox)
+			}
+			return describeSandbox(sandbox).write(os.Stdout)
+		}),
+	}
+	jsonFlag(cmd, &asJSON)
+	return cmd
+}
+
+func describeSandbox(s api.Sandbox) *table {
+	t := new(table)
+	t.field("name", s.Name)
+	t.field("id", s.ID)
+	t.field("state", string(s.State))
+	t.field("project", string(s.Project))
+	t.field("workdir", string(s.Workdir))
+	t.field("profile", s.Profile)
+	t.field("machine", s.Machine)
+	t.field("base", s.Base)
+	t.field("image", s.Image)
+	t.field("net", s.Net)
+	t.field("draft", draftMode(s.ReadOnly))
+	t.field("seccomp", s.Seccomp)
+	describeLimits(t, s.Limits, "no limit")
+	describeMounts(t, s.Mounts)
+	t.field("env", strings.Join(s.EnvNames, ", "))
+	t.field("hidden", some(api.Strings(s.Hidden), s.Hides))
+	t.field("created", formatTime(&s.CreatedAt))
+	t.field("created by", s.CreatedBy)
+	t.field("expires", formatTime(s.ExpiresAt))
+	for _, warning := range s.Warnings {
+		t.field("warning", warning.Message, warning.Hint)
+	}
+	return t
+}
+
+func draftMode(readOnly bool) string {
+	if readOnly {
+		return "read-only"
+	}
+	return "writable"
+}
+
+func describeLimits(t *table, l api.Limits, unset string) {
+	limit := func(name string, set bool, value string) {
+		if !set {
+			value = unset
+		}
+		t.field(name, value)
+	}
+	seconds := func(s float64) string { return time.Duration(s * float64(time.Second)).String() }
+	limit("cpu", l.CPU > 0, strconv.FormatFloat(l.CPU, 'f', -1, 64))
+	limit("mem", l.MemoryBytes > 0, formatSize(l.MemoryBytes))
+	limit("pids", l.Pids > 0, strconv.Itoa(l.Pids))
+	limit("disk", l.DiskBytes > 0, formatSize(l.DiskBytes))
+	limit("timeout", l.TimeoutSeconds > 0, seconds(l.TimeoutSeconds))
+	limit("lifetime", l.LifetimeSeconds > 0, seconds(l.LifetimeSeconds))
+}
+
+func describeMounts(t *table, mounts []api.Mount) {
+	lines := make([]string, len(mounts))
+	for i, m := range mounts {
+		lines[i] = fmt.Sprintf("%s:%s:%s", m.Host, m.Guest, m.Mode)
+	}
+	t.field("mounts", lines...)
+}
+
+// eachSandbox returns a command that does the same to every sandbox it is given.
+func eachSandbox(use, short string, do func(context.Context, *client.Client, string) error) *cobra.Command {
+	return &cobra.Command{
+		Use: use, Short: short, Args: takes(aSandbox, many), ValidArgsFunction: completeSandboxes,
+		RunE: withManager(func(ctx context.Context, manager *client.Client, args []string) error {
+			return forEach(args, func(name string) error { return do(ctx, manager, name) })
+		}),
+	}
+}
+
+func stopCommand() *cobra.Command {
+	return eachSandbox("stop NAME...", "End the processes of sandboxes, and keep their drafts", func(ctx context.Context, manager *client.Client, name string) error {
+		_, err := manager.Stop(ctx, name)
+		return err
+	})
+}
+
+func startCommand() *cobra.Command {
+	return eachSandbox("start NAME...", "Start stopped sandboxes", func(ctx context.Context, manager *client.Client, name string) error {
+		_, err := manager.Start(ctx, name)
+		return err
+	})
+}
+
+func rmCommand() *cobra.Command {
+	var force bool
+	cmd := eachSandbox("rm NAME...", "Remove sandboxes with their drafts", func(ctx context.Context, manager *client.Client, name string) error {
+		if err := manager.Remove(ctx, name, force); !force || !api.IsCode(err, api.CodeNotFound) {
+			return err
+		}
+		return nil
+	})
+	cmd.SuggestFor = []string{"remove", "delete"}
+	cmd.Flags().BoolVarP(&force, "force", "f", false, "remove unapplied changes too, and pass over a missing sandbox")
+	return cmd
+}

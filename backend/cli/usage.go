@@ -1,0 +1,196 @@
+package cli
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+)
+
+func usageError(cmd *cobra.Command, format string, args ...any) *api.Error {
+	return api.Errorf(api.CodeInvalidRequest, format, args...).Hintf("See `%s --help`.", cmd.CommandPath())
+}
+
+// suggest puts the nearest spelling, if there is one, before the hint.
+func suggest(err *api.Error, prefix, word string, known []string) error {
+	if near := nearest(word, known); near != "" {
+		return err.Hintf("Did you mean `%s%s`? %s", prefix, near, err.Hint)
+	}
+	return err
+}
+
+func flagError(cmd *cobra.Command, err error) error {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok {
+		return usageError(cmd, "%v", err)
+	}
+	var known []string
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if !flag.Hidden {
+			known = append(known, flag.Name)
+		}
+	})
+	word := unknown.GetSpecifiedName()
+	if group := unknown.GetSpecifiedShortnames(); group != "" {
+		word = group
+	}
+	return suggest(usageError(cmd, "%v", err), "--", word, known)
+}
+
+func unknownCommand(cmd *cobra.Command, word string) error {
+	var known []string
+	for _, sub := range cmd.Commands() {
+		if slices.Contains(sub.SuggestFor, word) {
+			return usageError(cmd, "unknown command %q", word).Hintf("Did you mean `%s`?", sub.CommandPath())
+		}
+		if !sub.Hidden {
+			known = append(known, sub.Name())
+		}
+	}
+	return suggest(usageError(cmd, "unknown command %q", word), cmd.CommandPath()+" ", word, known)
+}
+
+// parent returns a command that only holds others.
+func parent(use, short string, children ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: use, Short: short, Args: cobra.ArbitraryArgs, DisableFlagsInUseLine: true,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return unknownCommand(cmd, args[0])
+			}
+			return cmd.Help()
+		},
+	}
+	// A misspelt command is the mistake to report, not the flags that follow it.
+	cmd.Flags().SetInterspersed(false)
+	cmd.AddCommand(children...)
+	return cmd
+}
+
+func helpCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "help [COMMAND]", Short: "Show the help of a command",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			topic, rest, err := cmd.Root().Find(args)
+			if err != nil {
+				return err
+			}
+			if len(rest) > 0 {
+				return unknownCommand(topic, rest[0])
+			}
+			topic.InitDefaultHelpFlag()
+			return topic.Help()
+		},
+	}
+}
+
+// many is the most arguments of a command that takes any number.
+const many = 1 << 30
+
+// takes checks the number of arguments, and that none is empty, as an unset
+// shell variable would leave it. what names the first, if that is required.
+func takes(what string, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case what != "" && len(args) == 0:
+			return usageError(cmd, "`%s` needs %s", cmd.CommandPath(), what)
+		case len(args) > most:
+			return usageError(cmd, "unexpected argument %q", args[most])
+		case slices.Contains(args, ""):
+			return usageError(cmd, "an argument is empty")
+		}
+		return nil
+	}
+}
+
+const (
+	aSandbox = "the name of a sandbox"
+	aRun     = "the id of a run"
+)
+
+// laterHint is the annotation of a flag whose feature has not arrived.
+const laterHint = "later"
+
+// later marks a flag as known but not available yet.
+func later(flags *pflag.FlagSet, name, hint string) {
+	flag := flags.Lookup(name)
+	flag.Hidden, flag.Annotations = true, map[string][]string{laterHint: {hint}}
+}
+
+// checkFlags refuses what would otherwise be passed over in silence.
+func checkFlags(cmd *cobra.Command) (err error) {
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		values := []string{flag.Value.String()}
+		if list, ok := flag.Value.(pflag.SliceValue); ok {
+			values = list.GetSlice()
+		}
+		if hint := flag.Annotations[laterHint]; hint != nil {
+			err = api.Errorf(api.CodeUnsupported, "--%s is not available yet", flag.Name).Hintf("%s", hint[0])
+		} else if slices.Contains(values, "") {
+			err = usageError(cmd, "--%s is empty", flag.Name)
+		}
+	})
+	return err
+}
+
+// exclusive refuses more than one of the named flags.
+func exclusive(cmd *cobra.Command, names ...string) error {
+	var given []string
+	for _, name := range names {
+		if flag := cmd.Flags().Lookup(name); flag.Changed && flag.Value.String() != flag.DefValue {
+			given = append(given, "--"+name)
+		}
+	}
+	if len(given) > 1 {
+		return usageError(cmd, "%s exclude each other", strings.Join(given, " and "))
+	}
+	return nil
+}
+
+// nearest returns the known word that was most likely meant, or "".
+func nearest(word string, known []string) (best string) {
+	const longest = 64
+	if len(word) < 2 || len(word) > longest {
+		return ""
+	}
+	word = strings.ToLower(word)
+	least := 3
+	for _, candidate := range known {
+		d := distance(word, candidate)
+		if strings.HasPrefix(word, candidate) || strings.HasPrefix(candidate, word) {
+			d = min(d, 2)
+		} else if 2*d > len(word) {
+			continue
+		}
+		if d < least {
+			best, least = candidate, d
+		}
+	}
+	return best
+}
+
+// distance counts the insertions, deletions, replacements and swaps from a to b.
+func distance(a, b string) int {
+	d := make([][]int, len(a)+1)
+	for i := range d {
+		d[i] = make([]int, len(b)+1)
+		for j := range d[i] {
+			switch {
+			case i == 0 || j == 0:
+				d[i][j] = i + j
+			case a[i-1] == b[j-1]:
+				d[i][j] = d[i-1][j-1]
+			default:
+				d[i][j] = 1 + min(d[i-1][j], d[i][j-1], d[i-1][j-1])
+				if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
+					d[i][j] = min(d[i][j], 1+d[i-2][j-2])
+				}
+			}
+		}
+	}
+	return d[len(a)][len(b)]
+}
