@@ -158,16 +158,18 @@ func nearest(word string, known []string) (best string) {
 		return ""
 	}
 	word = strings.ToLower(word)
-	least := 3
+	// A shared start ranks between one slip and two.
+	const oneSlip, sharedStart, twoSlips = 2, 3, 4
+	least := twoSlips + 1
 	for _, candidate := range known {
-		d := distance(word, candidate)
+		rank := oneSlip * distance(word, candidate)
 		if strings.HasPrefix(word, candidate) || strings.HasPrefix(candidate, word) {
-			d = min(d, 2)
-		} else if 2*d > len(word) {
+			rank = min(rank, sharedStart)
+		} else if rank > len(word) {
 			continue
 		}
-		if d < least {
-			best, least = candidate, d
+		if rank < least {
+			best, least = candidate, rank
 		}
 	}
 	return best
