@@ -1,0 +1,98 @@
+//go:build linux
+
+package harness
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// BinVar names the variable that points at a folder of programs that are already built.
+const BinVar = "DRAFTBOX_TEST_BIN"
+
+const (
+	module     = "github.com/draftbox-dev/draftbox"
+	cliPackage = module + "/backend/cmd/draftbox"
+	// The manager is the one program that may be built with the race detector:
+	// the guest must be static, and the CLI must start fast.
+	managerPackage = module + "/backend/cmd/draftboxd"
+	guestPackage   = module + "/guest/cmd/draftbox-guest"
+)
+
+// Programs returns a folder that holds the three programs and that every user
+// can read: the one that [BinVar] names, or else dir, which it makes and fills.
+func Programs(dir string) (string, error) {
+	given := os.Getenv(BinVar)
+	if given != "" {
+		var err error
+		if given, err = resolve(given); err != nil {
+			return "", fmt.Errorf("%s: %w", BinVar, err)
+		}
+		// In place if possible, since an AppArmor profile goes by the guest's path.
+		if os.Geteuid() != 0 || public(given) {
+			return given, nil
+		}
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return "", err
+	}
+	var err error
+	switch {
+	case given != "":
+		_, err = output(exec.Command("cp", "-R", given+"/.", dir))
+	case raceEnabled:
+		err = errors.Join(build(dir, "0", cliPackage, guestPackage), build(dir, "1", "-race", managerPackage))
+	default:
+		err = build(dir, "0", cliPackage, managerPackage, guestPackage)
+	}
+	if err == nil {
+		_, err = output(exec.Command("chmod", "-R", "a+rX", dir))
+	}
+	return dir, err
+}
+
+func programs() (string, error) { return Programs(filepath.Join(suite.dir, "bin")) }
+
+func build(dir, cgo string, args ...string) error {
+	cmd := exec.Command("go", append([]string{"build", "-o", dir + "/"}, args...)...)
+	cmd.Env = append(os.Environ(), "CGO_ENABLED="+cgo)
+	_, err := output(cmd)
+	return err
+}
+
+// output runs one of the harness's own tools, as the caller.
+func output(cmd *exec.Cmd) (string, error) {
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	stdout, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("%s: %w\n%s", cmd, err, stderr.String())
+	}
+	return strings.TrimSpace(string(stdout)), nil
+}
+
+func resolve(path string) (string, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(path)
+}
+
+// public reports whether every user can reach the folder.
+func public(dir string) bool {
+	dir, err := resolve(dir)
+	for ; err == nil; dir = filepath.Dir(dir) {
+		if info, err := os.Stat(dir); err != nil || info.Mode()&0o001 == 0 {
+			return false
+		}
+		if dir == "/" {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,87 @@
+//go:build linux
+
+package harness
+
+import (
+	"cmp"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// WithToolchains adds the caller's PATH, and the variables that its toolchains
+// need. A user whom the tests created gets only the folders that anyone can reach.
+func WithToolchains() Option {
+	return func(w *World) {
+		dirs := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool { return !w.reaches(dir) })
+		w.Setenv("PATH", strings.Join(slices.Concat([]string{w.Bin}, dirs, []string{SystemPath}), ":"))
+		w.offer("GOROOT", os.Getenv("GOROOT"))
+		w.offer("JAVA_HOME", os.Getenv("JAVA_HOME"))
+		w.offer("RUSTUP_HOME", callersFolder("RUSTUP_HOME", ".rustup"))
+		w.offer("PYENV_ROOT", callersFolder("PYENV_ROOT", ".pyenv"))
+		w.Setenv("GOTOOLCHAIN", "local")
+	}
+}
+
+// WithCaches adds those of the caller's download caches that the user can
+// reach, without the settings and keys that lie beside them. A user whom the
+// tests created reaches none in root's home; see [World.CopyGoModules].
+func WithCaches() Option {
+	return func(w *World) {
+		modules, err := output(exec.Command("go", "env", "GOMODCACHE"))
+		w.check(err)
+		w.offer("GOMODCACHE", modules)
+		w.offer("npm_config_cache", callersFolder("npm_config_cache", ".npm"))
+		for link, dir := range map[string]string{
+			".cargo/registry": filepath.Join(callersFolder("CARGO_HOME", ".cargo"), "registry"),
+			".m2/repository":  filepath.Join(os.Getenv("HOME"), ".m2/repository"),
+		} {
+			if w.reaches(dir) {
+				w.Symlink(dir, filepath.Join(w.Home, link))
+			}
+		}
+	}
+}
+
+// CopyGoModules gives the user a module cache of their own, as if they had
+// downloaded what some of Draftbox's packages and their tests need.
+func (w *World) CopyGoModules(packages ...string) {
+	w.t.Helper()
+	source, err := output(exec.Command("go", "env", "GOMODCACHE"))
+	w.check(err)
+	list, err := output(exec.Command("go", append([]string{"list", "-deps", "-test", "-f", "{{with .Module}}{{if not .Main}}{{.Dir}}{{end}}{{end}}"}, packages...)...))
+	w.check(err)
+	cache := w.Mkdir(filepath.Join(w.Home, "go/pkg/mod"))
+	w.Setenv("GOMODCACHE", cache)
+	for dir := range strings.SplitSeq(list, "\n") {
+		name, cached := strings.CutPrefix(dir, source+"/")
+		if !cached || w.Exists(filepath.Join(cache, name)) {
+			continue
+		}
+		w.Copy(dir, filepath.Join(cache, name))
+		path, version, _ := strings.Cut(name, "@")
+		for _, extension := range []string{".info", ".mod", ".zip", ".ziphash"} {
+			file := filepath.Join("cache/download", path, "@v", version+extension)
+			if content, err := os.ReadFile(filepath.Join(source, file)); err == nil {
+				w.Write(filepath.Join(cache, file), string(content))
+			}
+		}
+	}
+}
+
+func callersFolder(variable, inHome string) string {
+	return cmp.Or(os.Getenv(variable), filepath.Join(os.Getenv("HOME"), inHome))
+}
+
+func (w *World) offer(variable, dir string) {
+	if w.reaches(dir) {
+		w.Setenv(variable, dir)
+	}
+}
+
+func (w *World) reaches(dir string) bool {
+	_, err := os.Stat(dir)
+	return err == nil && filepath.IsAbs(dir) && (w.UID == os.Geteuid() || public(dir))
+}
