@@ -1,0 +1,96 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/draftbox-dev/draftbox/backend/paths"
+	"github.com/draftbox-dev/draftbox/e2e/harness"
+)
+
+// A lab is a scratch DRAFTBOX_HOME, used with the caller's own PATH and toolchains.
+type lab struct {
+	dir, draftbox string
+	env           []string
+	// output takes what commands print. Pipes would add the reader's time to each sample.
+	output *os.File
+}
+
+// A project is a git repository with a sandbox that is running.
+type project struct {
+	dir, sandbox string
+	files        int
+}
+
+func newLab() (*lab, error) {
+	dir, err := os.MkdirTemp("", "draftbox-bench-")
+	if err != nil {
+		return nil, err
+	}
+	bin, err := harness.Programs(filepath.Join(dir, "bin"))
+	l := &lab{dir: dir, draftbox: filepath.Join(bin, "draftbox"), env: append(os.Environ(), paths.HomeVar+"="+filepath.Join(dir, "state"))}
+	if err == nil {
+		l.output, err = os.OpenFile(filepath.Join(dir, "output"), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
+	}
+	if err != nil {
+		return nil, errors.Join(err, harness.RemoveAll(dir))
+	}
+	return l, nil
+}
+
+func (l *lab) close() error {
+	_, err := l.time(context.Background(), "/", l.draftbox, "shutdown")
+	return errors.Join(err, l.output.Close(), harness.RemoveAll(l.dir))
+}
+
+// time runs a command, which must succeed, and returns how long its process took.
+func (l *lab) time(ctx context.Context, dir string, args ...string) (time.Duration, error) {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
+	defer cancel()
+	if err := l.output.Truncate(0); err != nil {
+		return 0, err
+	}
+	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, l.env, l.output, l.output
+	start := time.Now()
+	err := cmd.Run()
+	took := time.Since(start)
+	if err != nil {
+		printed, _ := os.ReadFile(l.output.Name())
+		return 0, fmt.Errorf("%s: %w\n%s", cmd, err, printed)
+	}
+	return took, nil
+}
+
+func (l *lab) newProject(ctx context.Context, files int) (project, error) {
+	dir, err := os.MkdirTemp(l.dir, "project-")
+	if err != nil {
+		return project{}, err
+	}
+	p := project{dir: dir, sandbox: filepath.Base(dir), files: files}
+	for i := range files {
+		path := filepath.Join(dir, "src", strconv.Itoa(i/2500), strconv.Itoa(i/50%50), strconv.Itoa(i)+".txt")
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			return p, err
+		}
+		// Contents repeat, which spares git from writing an object for each file.
+		if err := os.WriteFile(path, []byte(strconv.Itoa(i%100)+"\n"), 0o644); err != nil {
+			return p, err
+		}
+	}
+	const commit = `export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1; git init -q; git add -A
+		git -c gc.auto=0 -c maintenance.auto=false -c user.name=Bench -c user.email=bench@example.com commit -q -m "Add files"`
+	if _, err := l.time(ctx, dir, "sh", "-ec", commit); err != nil {
+		return p, err
+	}
+	_, err = l.time(ctx, dir, l.draftbox, "create", "--name", p.sandbox)
+	return p, err
+}

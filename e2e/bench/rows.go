@@ -1,0 +1,31 @@
+//go:build linux
+
+package main
+
+import (
+	"strings"
+	"time"
+)
+
+// A row is a command to time in each project. The baseline is timed beside it at the same pace.
+type row struct {
+	name string
+	// args are draftbox's.
+	args func(p project) []string
+	// gap is the rest between samples.
+	gap time.Duration
+	// target is the highest ratio to the baseline that is good enough.
+	target float64
+}
+
+var bareBwrap = strings.Fields("bwrap --unshare-all --ro-bind /usr /usr --symlink usr/bin /bin --symlink usr/lib /lib " +
+	"--symlink usr/lib64 /lib64 --proc /proc --dev /dev /bin/true")
+
+var rows = []row{
+	{name: "run -- true, back to back", args: runTrue, target: 3.5},
+	{name: "run -- true, 30 ms apart", args: runTrue, gap: 30 * time.Millisecond, target: 3.5},
+	{name: "exec NAME -- true", args: execTrue, target: 1.5},
+}
+
+func runTrue(project) []string    { return []string{"run", "--", "true"} }
+func execTrue(p project) []string { return []string{"exec", p.sandbox, "--", "true"} }
