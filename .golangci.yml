@@ -1,0 +1,47 @@
+version: "2"
+
+run:
+  tests: true
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - errorlint
+    - gocritic
+    - misspell
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usestdlibvars
+  settings:
+    misspell:
+      locale: UK
+      ignore-rules:
+        - signaled # a run's reason in the API, and a method of syscall.WaitStatus
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    revive:
+      rules:
+        - name: exported
+        - name: package-comments
+  exclusions:
+    rules:
+      - linters: [errcheck]
+        text: "^Error return value of `(.*\\.Close(Now)?|.*\\.Remove(All)?|fmt\\.Fprint(f|ln)?)` is not checked"
+
+formatters:
+  enable:
+    - gofmt
+    - goimports
+  settings:
+    goimports:
+      local-prefixes:
+        - github.com/draftbox-dev/draftbox
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
