@@ -22,13 +22,13 @@ type Editor struct {
 	InUse bool
 }
 
-// Edit opens the draft that lies on project.
-func (d Dir) Edit(project string, user User) (*Editor, error) {
-	base, err := openDir(unix.AT_FDCWD, project)
+// Edit opens the overlay that lies on source.
+func (d Dir) Edit(overlay, source string, user User) (*Editor, error) {
+	base, err := openDir(unix.AT_FDCWD, source)
 	if err != nil {
 		return nil, err
 	}
-	upper, err := os.Open(d.Upper(Draft))
+	upper, err := os.Open(d.Upper(overlay))
 	if err != nil {
 		_ = base.Close()
 		return nil, err
@@ -58,65 +58,105 @@ func (e *Editor) Unchanged(scanned tree.Entry) bool {
 	return err == nil && scanned.Untouched(now)
 }
 
-// Drop undoes the write at one path and no other. A folder that still holds
-// writes stays, with the base's mode.
-func (e *Editor) Drop(path string) error {
-	if !tree.ValidPath(path) {
-		return fmt.Errorf("drop %q: %w", path, unix.EINVAL)
+// Forget drops every write at and beneath path, where "" is the whole draft.
+func (e *Editor) Forget(path string) error {
+	if path == "" {
+		return e.clear("")
 	}
-	for parent := range tree.Parents(path) {
-		if err := e.reveal(parent); err != nil {
-			return fmt.Errorf("drop %q: %w", path, err)
-		}
+	if err := e.revealParents(path, true); err != nil {
+		return err
 	}
-	if err := e.remove(path); err != nil && !absent(err) {
-		return fmt.Errorf("drop %q: %w", path, err)
+	if err := e.forget(path); err != nil {
+		return fmt.Errorf("discard %q: %w", path, err)
+	}
+	// Folders that the sandbox made go with the last thing in them.
+	for dir, _ := tree.Split(path); dir != "" && !e.inBase(dir) && e.unlink(dir, unix.AT_REMOVEDIR) == nil; {
+		dir, _ = tree.Split(dir)
 	}
 	return nil
 }
 
-func (e *Editor) remove(path string) error {
+func (e *Editor) forget(path string) error {
+	err := e.unlink(path, 0)
+	if errors.Is(err, unix.EISDIR) {
+		if err = e.clear(path); err == nil && (!e.InUse || !e.inBase(path)) {
+			err = e.unlink(path, unix.AT_REMOVEDIR)
+		}
+	}
+	if absent(err) {
+		return nil
+	}
+	return err
+}
+
+// clear leaves a folder that adds nothing to the base's.
+func (e *Editor) clear(path string) error {
+	dir, err := openDir(FD(e.upper), path)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	names, err := dir.Readdirnames(-1)
+	for _, name := range names {
+		if err == nil {
+			err = e.forget(tree.Join(path, name))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if base, err := openDir(FD(e.base), path); err == nil {
+		defer base.Close()
+		_ = unix.Fremovexattr(FD(dir), opaqueAttr)
+		return copyMode(base, dir)
+	}
+	return nil
+}
+
+// Settle drops one write that the base now has too. A folder goes once it is empty.
+func (e *Editor) Settle(write tree.Entry) error {
+	err := e.revealParents(write.Path, false)
+	if err == nil && write.Kind != tree.Dir {
+		err = e.unlink(write.Path, 0)
+	} else if err == nil {
+		if err = e.reveal(write.Path, false); err == nil {
+			err = e.unlink(write.Path, unix.AT_REMOVEDIR)
+		}
+	}
+	if absent(err) || errors.Is(err, unix.ENOTEMPTY) {
+		return nil
+	}
+	return err
+}
+
+func (e *Editor) inBase(dir string) bool {
+	base, err := openDir(FD(e.base), dir)
+	if err == nil {
+		_ = base.Close()
+	}
+	return err == nil
+}
+
+func (e *Editor) unlink(path string, flags int) error {
 	parent, name := tree.Split(path)
 	dir, err := openDir(FD(e.upper), parent)
 	if err != nil {
 		return err
 	}
 	defer dir.Close()
-	st, err := lstat(FD(dir), name)
-	if err != nil {
-		return err
+	return unix.Unlinkat(FD(dir), name, flags)
+}
+
+func (e *Editor) revealParents(path string, restore bool) error {
+	if !tree.ValidPath(path) {
+		return fmt.Errorf("%q: %w", path, unix.EINVAL)
 	}
-	base, baseErr := openDir(FD(e.base), path)
-	if baseErr == nil {
-		defer base.Close()
-	}
-	if !isDir(st) {
-		if baseErr == nil {
-			// Only the folder comes back. What it holds are paths of their own.
-			if err := e.emptyFolder(dir, name, base); err != nil {
-				return err
-			}
-			return e.remove(path)
-		}
-		return unix.Unlinkat(FD(dir), name, 0)
-	}
-	if err := e.reveal(path); err != nil {
-		return err
-	}
-	if baseErr != nil || !e.InUse {
-		if err := unix.Unlinkat(FD(dir), name, unix.AT_REMOVEDIR); !errors.Is(err, unix.ENOTEMPTY) {
-			return err
+	for parent := range tree.Parents(path) {
+		if err := e.reveal(parent, restore); err != nil {
+			return fmt.Errorf("reveal %q: %w", parent, err)
 		}
 	}
-	if baseErr != nil {
-		return nil
-	}
-	self, err := openDir(FD(dir), name)
-	if err != nil {
-		return err
-	}
-	defer self.Close()
-	return copyMode(base, self)
+	return nil
 }
 
 func copyMode(from, to *os.File) error {
@@ -148,9 +188,10 @@ func (e *Editor) emptyFolder(dir *os.File, name string, base *os.File) error {
 
 func setOpaque(dir *os.File) error { return unix.Fsetxattr(FD(dir), opaqueAttr, []byte("y"), 0) }
 
-// reveal turns a folder that is deleted or replaced as a whole into one whose
-// entries are deleted one by one. What it holds looks the same at every step.
-func (e *Editor) reveal(path string) error {
+// reveal turns a folder that hides the base's as a whole into one whose entries
+// are deleted one by one. What it holds looks the same at every step. With
+// restore, it first brings back a folder that was deleted or made a file.
+func (e *Editor) reveal(path string, restore bool) error {
 	base, err := openDir(FD(e.base), path)
 	if absent(err) {
 		return nil
@@ -166,7 +207,7 @@ func (e *Editor) reveal(path string) error {
 		return err
 	}
 	defer above.Close()
-	if st, err := lstat(FD(above), name); err == nil && isWhiteout(st) {
+	if st, err := lstat(FD(above), name); err == nil && !isDir(st) && restore {
 		if err := e.emptyFolder(above, name, base); err != nil {
 			return err
 		}

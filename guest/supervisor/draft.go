@@ -5,7 +5,9 @@ package supervisor
 import (
 	"context"
 	"errors"
+	"slices"
 
+	"github.com/draftbox-dev/draftbox/guest/layer"
 	"github.com/draftbox-dev/draftbox/guest/tree"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
@@ -72,27 +74,39 @@ func (g *guest) dropWrites(_ context.Context, drop wire.Drop) (wire.Nothing, err
 	if err != nil {
 		return wire.Nothing{}, err
 	}
-	editor, err := s.dir.Edit(label.Project, g.host.User)
-	if err != nil {
-		return wire.Nothing{}, err
-	}
-	defer editor.Close()
 	in := s.running.Load()
-	editor.InUse = in != nil && in.busy()
-
-	paths := drop.Paths
-	for _, e := range drop.Applied {
-		if (!editor.InUse || e.Kind == tree.Deleted) && editor.Unchanged(e) {
-			paths = append(paths, e.Path)
+	inUse := in != nil && in.busy()
+	edit := func(overlay, source string, drop wire.Drop) error {
+		editor, err := s.dir.Edit(overlay, source, g.host.User)
+		if err != nil {
+			return err
 		}
+		defer editor.Close()
+		editor.InUse = inUse
+		return dropWith(editor, drop)
 	}
-	for _, path := range paths {
-		if err = editor.Drop(path); err != nil {
-			break
-		}
+	err = edit(layer.Draft, label.Project, drop)
+	if err == nil && label.GitDir != "" && slices.Contains(drop.Paths, "") {
+		err = edit(layer.Git, label.GitDir, wire.Drop{Paths: []string{""}})
 	}
 	if in != nil {
 		err = errors.Join(err, in.Refresh(nil))
 	}
 	return wire.Nothing{}, err
+}
+
+func dropWith(editor *layer.Editor, drop wire.Drop) error {
+	for _, path := range drop.Paths {
+		if err := editor.Forget(path); err != nil {
+			return err
+		}
+	}
+	for _, e := range drop.Applied {
+		if (!editor.InUse || e.Kind == tree.Deleted) && editor.Unchanged(e) {
+			if err := editor.Settle(e); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

@@ -121,7 +121,7 @@ func (g *guest) newInstance(s *sandbox, spec wire.Spec) (*instance, error) {
 	err := os.Mkdir(string(s.dir), 0o700)
 	fresh := err == nil
 	if fresh {
-		err = writeRecord(s.dir.Label(), label{spec.Name, spec.Project})
+		err = writeRecord(s.dir.Label(), label{spec.Name, spec.Project, spec.GitDir})
 	}
 	if err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, err

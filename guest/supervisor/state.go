@@ -107,7 +107,7 @@ func readRecord(path string, v any) error {
 }
 
 // label lets a draft be listed when the manager's database has lost it.
-type label struct{ Name, Project string }
+type label struct{ Name, Project, GitDir string }
 
 func readLabel(dir layer.Dir) (l label, err error) { return l, readRecord(dir.Label(), &l) }
 

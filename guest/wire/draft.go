@@ -37,10 +37,9 @@ type FileRef struct {
 // Drop names writes to forget.
 type Drop struct {
 	Sandbox string
-	// Paths are dropped whatever they hold now. A folder goes only once it is
-	// empty, so it must come after what it holds.
+	// Paths are dropped with all beneath them. "" is the whole draft, with its repository.
 	Paths []string
 	// Applied entries are dropped only if they are as they were scanned, and no
-	// process could still be writing to them.
+	// process could still be writing to them. Folders come after what they hold.
 	Applied []tree.Entry
 }

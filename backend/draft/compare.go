@@ -1,0 +1,208 @@
+package draft
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/guest/tree"
+)
+
+// Why a write is held back from the project.
+const (
+	heldHidden  = "it is hidden from the sandbox"
+	heldGit     = "nothing under .git is applied"
+	heldSpecial = "it is a socket, FIFO or device"
+	heldIgnored = "it would replace something that git ignores"
+	heldNew     = "it was made on the host after the sandbox"
+	heldFolder  = "it would replace a folder that holds files which must stay"
+)
+
+// comparison walks a draft's writes beside the project.
+type comparison struct {
+	*Diff
+	rules
+	base *Base
+	// doubtful holds files of which only the content can tell whether they changed.
+	doubtful []int
+	err      error
+}
+
+// Compare finds how a draft differs from its project. The caller closes the result.
+func (l Live) Compare(ctx context.Context, writes Writes, base *Base) (*Diff, error) {
+	c := &comparison{Diff: &Diff{writes: writes, repo: l.Repo}, rules: l.rules(), base: base}
+	s, err := scan(ctx, writes, c.rules)
+	if err != nil {
+		return nil, err
+	}
+	c.written, c.commits = s.byPath, s.objects && s.refs
+	if c.root, err = os.OpenRoot(l.Project); err != nil {
+		return nil, api.Errorf(api.CodeInvalidProject, "cannot open the project: %v", err).Hintf("Put it back where it was. The draft is kept.")
+	}
+	c.compareChildren(s.root, true, false)
+	if err = errors.Join(c.err, c.ignore.Err()); err == nil {
+		err = c.dropUnchanged(ctx)
+	}
+	if err != nil {
+		c.Close()
+		return nil, err
+	}
+	slices.SortFunc(c.Changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
+	return c.Diff, nil
+}
+
+// host describes a path of the project, whose parent is a real folder.
+func (c *comparison) host(path string) tree.Entry {
+	e, err := lstat(c.root, path)
+	c.fail(err)
+	return e
+}
+
+func lstat(root *os.Root, path string) (tree.Entry, error) {
+	info, err := root.Lstat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return tree.Entry{}, nil
+	} else if err != nil {
+		return tree.Entry{}, err
+	}
+	e := tree.FromInfo(path, info)
+	if e.Kind == tree.Link {
+		e.Target, err = root.Readlink(path)
+	}
+	return e, err
+}
+
+func (c *comparison) fail(err error) {
+	if err != nil && c.err == nil {
+		c.err = api.Errorf(api.CodeInvalidProject, "cannot read the project: %v", err).Hintf("Make that path readable, and try again.")
+	}
+}
+
+func (c *comparison) hold(path, reason string) {
+	c.held = append(c.held, api.Held{Path: api.Text(path), Reason: reason})
+}
+
+func (c *comparison) change(path string, before, after tree.Entry) {
+	c.Changes = append(c.Changes, Change{Path: path, Before: before, After: after, Conflict: c.base.hostDid(path, before)})
+}
+
+// compareChildren takes the writes in a folder. With opaque, what only the host
+// has in it is deleted.
+func (c *comparison) compareChildren(dir *write, onHost, opaque bool) {
+	for _, w := range dir.children {
+		var host tree.Entry
+		if onHost {
+			host = c.host(w.Path)
+		}
+		c.compare(w, host, opaque)
+	}
+	if onHost && opaque {
+		c.deleteChildren(dir.Path)
+	}
+}
+
+func (c *comparison) compare(w *write, host tree.Entry, opaque bool) {
+	switch {
+	case w.Kind == tree.Deleted:
+		if host.Kind != 0 {
+			c.delete(host)
+		}
+	case c.isGit(w.Path):
+		// Writes to the project's own repository are everyday work, and count as commits or not at all.
+		if host.Kind != tree.Dir || w.Kind != tree.Dir {
+			c.hold(w.Path, heldGit)
+		}
+	case c.hides(w.Path, w.Kind == tree.Dir) || host.Kind != 0 && c.hides(w.Path, host.Kind == tree.Dir):
+		c.hold(w.Path, heldHidden)
+	case w.ignored > 0:
+		c.ignored = append(c.ignored, ignoredWrite{w.Path, w.ignoredFiles()})
+	case host.Kind != 0 && host.Kind != w.Kind && c.ignore.Ignored(w.Path, host.Kind == tree.Dir):
+		c.hold(w.Path, heldIgnored)
+	case w.Kind == tree.Special || host.Kind == tree.Special:
+		c.hold(w.Path, heldSpecial)
+	case w.Kind == tree.Dir:
+		c.compareFolder(w, host, opaque || w.Opaque)
+	case host.Kind == tree.Dir && !c.deleteChildren(w.Path):
+		c.hold(w.Path, heldFolder)
+	default:
+		c.compareFile(w.Entry, host)
+	}
+}
+
+func (c *comparison) compareFolder(w *write, host tree.Entry, opaque bool) {
+	changes := len(c.Changes)
+	c.compareChildren(w, host.Kind == tree.Dir, opaque)
+	was := c.base.lookup(w.Path)
+	known := was.sure && was.Kind == tree.Dir
+	switch {
+	case host.Kind == tree.Dir && (host.Perm == w.Perm || known && was.Perm == w.Perm):
+	case host.Kind == tree.Dir:
+		c.change(w.Path, host, w.Entry)
+		if known && was.Perm != host.Perm {
+			c.Changes[len(c.Changes)-1].Conflict = hostChanged
+		}
+	case len(c.Changes) == changes && (known || host.Kind == 0 && len(w.children) > 0):
+		// The host took the folder away, or it holds nothing that is applied.
+	default:
+		c.change(w.Path, host, w.Entry)
+	}
+}
+
+func (c *comparison) compareFile(w, host tree.Entry) {
+	applied := c.base.Rebased[w.Path].Host
+	if w.Kind == tree.Link && (sameLooks(w, host) || sameLooks(w, applied)) {
+		return
+	}
+	if w.Kind == tree.File && (sameLooks(w, host) || sameLooks(w, applied)) {
+		c.doubtful = append(c.doubtful, len(c.Changes))
+	}
+	c.change(w.Path, host, w)
+}
+
+func sameLooks(a, b tree.Entry) bool {
+	return a.Kind == b.Kind && a.Perm == b.Perm && a.Size == b.Size && a.Target == b.Target
+}
+
+// delete takes a path of the host that the draft lacks, and reports whether it can go.
+func (c *comparison) delete(host tree.Entry) bool {
+	switch isDir := host.Kind == tree.Dir; {
+	case c.isGit(host.Path):
+		c.hold(host.Path, heldGit)
+	case c.hides(host.Path, isDir):
+		c.hold(host.Path, heldHidden)
+	case c.ignore.Ignored(host.Path, isDir):
+		c.ignored = append(c.ignored, ignoredWrite{host.Path, 1})
+	case host.Kind == tree.Special:
+		c.hold(host.Path, heldSpecial)
+	case c.base.hostDid(host.Path, host) == hostMade:
+		c.hold(host.Path, heldNew)
+	case !isDir || c.deleteChildren(host.Path):
+		c.change(host.Path, host, tree.Entry{})
+		return true
+	}
+	return false
+}
+
+// deleteChildren takes what only the host has in a folder, and reports whether all of it can go.
+func (c *comparison) deleteChildren(dir string) bool {
+	file, err := c.root.Open(dir)
+	if c.fail(err); err != nil {
+		return false
+	}
+	names, err := file.Readdirnames(-1)
+	c.fail(errors.Join(err, file.Close()))
+	slices.Sort(names)
+	all := true
+	for _, name := range names {
+		if path := tree.Join(dir, name); c.written[path] == nil {
+			if host := c.host(path); host.Kind != 0 {
+				all = c.delete(host) && all
+			}
+		}
+	}
+	return all
+}

@@ -1,0 +1,86 @@
+package draft
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/guest/tree"
+)
+
+// maxScanBytes bounds the memory that the names of one draft may take.
+const maxScanBytes = 256 << 20
+
+// write is one path that the sandbox wrote, as a node of a tree.
+type write struct {
+	tree.Entry
+	children []*write
+	// ignored counts the files at and beneath an ignored path, which get no nodes.
+	ignored int
+}
+
+// scanner builds the tree of a draft's writes from untrusted entries.
+type scanner struct {
+	rules
+	root   *write
+	byPath map[string]*write
+	// closed is the last write whose content is of no interest.
+	closed *write
+
+	entries, bytes int
+	// objects and refs together tell of a commit. Either alone does not.
+	objects, refs bool
+}
+
+func scan(ctx context.Context, writes Writes, r rules) (*scanner, error) {
+	root := &write{Entry: tree.Entry{Kind: tree.Dir}}
+	s := &scanner{rules: r, root: root, byPath: map[string]*write{"": root}}
+	return s, writes.Scan(ctx, s.add)
+}
+
+func (s *scanner) add(e tree.Entry) error {
+	if err := e.Check(); err != nil {
+		return errHostile(err)
+	}
+	s.entries++
+	if s.entries > tree.MaxEntries || s.bytes > maxScanBytes {
+		return api.Errorf(api.CodeTooLarge, "the draft holds more than %d paths, or %d MiB of names", tree.MaxEntries, maxScanBytes>>20).
+			Hintf("Delete some inside the sandbox.")
+	}
+	if s.closed != nil && s.closed.ignored > 0 && tree.Within(e.Path, s.closed.Path) {
+		if e.Kind != tree.Dir {
+			s.closed.ignored++
+		}
+		return nil
+	}
+	git := s.isGit(e.Path)
+	if git && e.Kind == tree.File {
+		s.objects = s.objects || strings.Contains(e.Path, "/objects/")
+		s.refs = s.refs || strings.Contains(e.Path, "/refs/") || strings.Contains(e.Path, "/reftable/") ||
+			strings.HasSuffix(e.Path, "/HEAD") || strings.HasSuffix(e.Path, "/packed-refs")
+	}
+	dir, _ := tree.Split(e.Path)
+	if git && s.isGit(dir) {
+		return nil
+	}
+	parent := s.byPath[dir]
+	if parent == nil || parent.Kind != tree.Dir || s.byPath[e.Path] != nil {
+		return errHostile(fmt.Errorf("%q is listed twice, or outside any folder", e.Path))
+	}
+	s.bytes += len(e.Path) + len(e.Target)
+	w := &write{Entry: e}
+	if !git && e.Kind != tree.Deleted && s.ignore.Ignored(e.Path, e.Kind == tree.Dir) {
+		w.ignored, s.closed = 1, w
+	}
+	s.byPath[e.Path], parent.children = w, append(parent.children, w)
+	return nil
+}
+
+// ignoredFiles does not count an ignored folder itself.
+func (w *write) ignoredFiles() int {
+	if w.Kind == tree.Dir {
+		return w.ignored - 1
+	}
+	return w.ignored
+}

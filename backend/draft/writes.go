@@ -1,0 +1,116 @@
+package draft
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/machine"
+	"github.com/draftbox-dev/draftbox/guest/tree"
+	"github.com/draftbox-dev/draftbox/guest/wire"
+)
+
+// Writes reads what a sandbox has written. Nothing it returns is trusted.
+type Writes interface {
+	// Scan yields every write, parents first.
+	Scan(ctx context.Context, yield func(tree.Entry) error) error
+	// Hash returns the SHA-256 of each file, or nil for one that is gone.
+	Hash(ctx context.Context, paths []string) ([][]byte, error)
+	// Open reads a file, and fails if that is not as it was scanned.
+	Open(ctx context.Context, file tree.Entry) (io.ReadCloser, error)
+}
+
+// Remote is the [Writes] of a sandbox on a machine.
+type Remote struct {
+	Machine *machine.Machine
+	Sandbox string
+}
+
+func errHostile(cause error) error {
+	return api.Errorf("invalid_draft", "the machine sent a draft that cannot be real: %v", cause).Hintf("Do not trust this draft. Remove it with `draftbox rm -f`.")
+}
+
+// Scan implements [Writes].
+func (r Remote) Scan(ctx context.Context, yield func(tree.Entry) error) error {
+	stream, err := machine.Open(ctx, r.Machine, r.Sandbox, wire.ScanDraft, r.Sandbox)
+	if err != nil {
+		return err
+	}
+	defer func() { go stream.Close() }()
+	for {
+		var batch wire.Scan
+		if err := stream.ReceiveMessage(&batch); err != nil {
+			return machine.Translate(err)
+		}
+		for _, e := range batch.Entries {
+			if err := yield(e); err != nil {
+				return err
+			}
+		}
+		if !batch.More {
+			return nil
+		}
+	}
+}
+
+// Hash implements [Writes].
+func (r Remote) Hash(ctx context.Context, paths []string) ([][]byte, error) {
+	hashes, err := machine.Call(ctx, r.Machine, r.Sandbox, wire.HashFiles, wire.Paths{Sandbox: r.Sandbox, Paths: paths})
+	if err == nil && len(hashes) != len(paths) {
+		err = errHostile(fmt.Errorf("%d hashes for %d files", len(hashes), len(paths)))
+	}
+	return hashes, err
+}
+
+// Open implements [Writes].
+func (r Remote) Open(ctx context.Context, file tree.Entry) (io.ReadCloser, error) {
+	stream, err := machine.Open(ctx, r.Machine, r.Sandbox, wire.ReadFile, wire.FileRef{Sandbox: r.Sandbox, Entry: file})
+	if err != nil {
+		return nil, err
+	}
+	return &remoteFile{Stream: stream, left: file.Size}, nil
+}
+
+type remoteFile struct {
+	*wire.Stream
+	piece []byte
+	left  int64
+	err   error
+}
+
+func (f *remoteFile) Read(p []byte) (int, error) {
+	for len(f.piece) == 0 && f.err == nil {
+		frame, err := f.Receive()
+		f.left -= int64(len(frame.Payload))
+		switch {
+		case err != nil:
+			f.err = machine.Translate(err)
+		case frame.Kind == wire.Data && f.left >= 0:
+			f.piece = frame.Payload
+		case frame.Kind == wire.End && f.left == 0:
+			f.err = io.EOF
+		default:
+			f.err = errHostile(errors.New("a file is not of the size that it was said to be"))
+		}
+	}
+	n := copy(p, f.piece)
+	f.piece = f.piece[n:]
+	return n, f.err
+}
+
+// Drop lets the base show through again, as [wire.Drop] says.
+func (r Remote) Drop(ctx context.Context, paths []string, applied []tree.Entry) error {
+	for len(paths)+len(applied) > 0 {
+		drop := wire.Drop{Sandbox: r.Sandbox, Paths: paths[:min(len(paths), batchSize/2)], Applied: applied[:min(len(applied), batchSize/2)]}
+		if _, err := machine.Call(ctx, r.Machine, r.Sandbox, wire.DropWrites, drop); err != nil {
+			return err
+		}
+		paths, applied = paths[len(drop.Paths):], applied[len(drop.Applied):]
+	}
+	return nil
+}
+
+// batchSize paths fit in one message, however long they are.
+const batchSize = 2048

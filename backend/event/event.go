@@ -1,0 +1,97 @@
+// Package event records what happens, and lets subscribers follow it from any point.
+package event
+
+import (
+	"context"
+	"encoding/json"
+	"sync"
+	"time"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/store"
+	"github.com/draftbox-dev/draftbox/backend/store/db"
+)
+
+const (
+	// kept is how many events a subscriber can go back.
+	kept = 100_000
+	page = 256
+)
+
+// Log is the sequence of events.
+type Log struct {
+	store *store.Store
+
+	mu   sync.Mutex
+	next chan struct{}
+}
+
+// NewLog returns the log that lies in s.
+func NewLog(s *store.Store) *Log { return &Log{store: s, next: make(chan struct{})} }
+
+// Add records an event about a sandbox, as part of the change that it tells of.
+func (l *Log) Add(tx store.Tx, about auth.Target, e api.Event) error {
+	e.Time = time.Now().UTC()
+	record, err := json.Marshal(e)
+	if err != nil {
+		return err
+	}
+	// Subscribers may wake early: their query waits for the one connection.
+	defer l.wake()
+	return tx.InsertEvent(tx.Ctx, db.InsertEventParams{Project: about.Project, SandboxBy: about.CreatedBy, Record: record})
+}
+
+func (l *Log) wake() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	close(l.next)
+	l.next = make(chan struct{})
+}
+
+// Last returns the sequence number of the newest event.
+func (l *Log) Last(ctx context.Context) (int64, error) { return l.store.LastEvent(ctx) }
+
+// Follow sends the events after a sequence number that caller may see, until
+// ctx ends or send fails. A slow subscriber holds up nobody.
+func (l *Log) Follow(ctx context.Context, caller auth.Caller, after int64, send func(api.Event) error) error {
+	for {
+		l.mu.Lock()
+		next := l.next
+		l.mu.Unlock()
+		rows, err := l.store.ListEvents(context.WithoutCancel(ctx), db.ListEventsParams{Seq: after, Limit: page})
+		if err == nil && len(rows) > 0 && rows[0].Seq > after+1 {
+			err = send(api.Event{Seq: rows[0].Seq - 1, Time: time.Now().UTC(), Type: api.EventGap})
+		}
+		for _, row := range rows {
+			after = row.Seq
+			if err != nil || !caller.Sees(auth.Target{Project: row.Project, CreatedBy: row.SandboxBy}) {
+				continue
+			}
+			var e api.Event
+			if err = json.Unmarshal(row.Record, &e); err == nil {
+				e.Seq = row.Seq
+				err = send(e)
+			}
+		}
+		if err != nil {
+			return err
+		}
+		if len(rows) < page {
+			select {
+			case <-next:
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+	}
+}
+
+// Prune forgets all but the newest events.
+func (l *Log) Prune(ctx context.Context) error {
+	last, err := l.Last(ctx)
+	if err != nil {
+		return err
+	}
+	return l.store.PruneEvents(ctx, last-kept)
+}

@@ -1,0 +1,127 @@
+package auth
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/store"
+	"github.com/draftbox-dev/draftbox/backend/store/db"
+)
+
+// Tokens holds the issued tokens. Only their hashes are stored.
+type Tokens struct {
+	store *store.Store
+
+	mu     sync.Mutex
+	byHash map[[sha256.Size]byte]issued
+}
+
+type issued struct {
+	api.Token
+	// valid ends when the token is revoked or expires.
+	valid  context.Context
+	revoke context.CancelFunc
+}
+
+// LoadTokens reads the tokens in s.
+func LoadTokens(ctx context.Context, s *store.Store) (*Tokens, error) {
+	t := &Tokens{store: s, byHash: map[[sha256.Size]byte]issued{}}
+	rows, err := s.ListTokens(ctx)
+	for _, row := range rows {
+		var token api.Token
+		if err := json.Unmarshal(row.Record, &token); err != nil {
+			return nil, err
+		}
+		var hash [sha256.Size]byte
+		copy(hash[:], row.Hash)
+		t.add(hash, token)
+	}
+	return t, err
+}
+
+func (t *Tokens) add(hash [sha256.Size]byte, token api.Token) {
+	entry := issued{Token: token}
+	if token.ExpiresAt == nil {
+		entry.valid, entry.revoke = context.WithCancel(context.Background())
+	} else {
+		entry.valid, entry.revoke = context.WithDeadline(context.Background(), *token.ExpiresAt)
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.byHash[hash] = entry
+}
+
+// expired asks the wall clock too, since timers stand still while a laptop sleeps.
+func (i issued) expired() bool {
+	return i.valid.Err() != nil || i.ExpiresAt != nil && time.Now().Round(0).After(*i.ExpiresAt)
+}
+
+// Authenticate returns who holds secret, and a context that ends with the token.
+func (t *Tokens) Authenticate(secret string) (Caller, context.Context, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	token, ok := t.byHash[sha256.Sum256([]byte(secret))]
+	if !ok || token.expired() {
+		return Caller{}, nil, api.Errorf(api.CodeUnauthorized, "the token is missing, unknown, revoked or expired").
+			Hintf("Make one with `draftbox token create --role agent`, and send it as `Authorization: Bearer TOKEN`.")
+	}
+	return Caller{ID: token.ID, Role: token.Role, Projects: api.Strings(token.Projects), Ceiling: token.Ceiling}, token.valid, nil
+}
+
+// Issue stores a token, and returns it with its id and its secret.
+func (t *Tokens) Issue(token api.Token) (api.Token, error) {
+	token.ID, token.CreatedAt = store.NewID("tok_"), time.Now().UTC()
+	record, err := json.Marshal(token)
+	if err != nil {
+		return token, err
+	}
+	secret := "dbx_" + rand.Text() + rand.Text()
+	hash := sha256.Sum256([]byte(secret))
+	err = t.store.WriteDurably(func(tx store.Tx) error {
+		return tx.InsertToken(tx.Ctx, db.InsertTokenParams{ID: token.ID, Hash: hash[:], Record: record})
+	})
+	if err != nil {
+		return token, err
+	}
+	t.add(hash, token)
+	token.Secret = secret
+	return token, nil
+}
+
+// Valid lists the tokens that work, oldest first.
+func (t *Tokens) Valid() []api.Token {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	tokens := []api.Token{}
+	for _, token := range t.byHash {
+		if !token.expired() {
+			tokens = append(tokens, token.Token)
+		}
+	}
+	slices.SortFunc(tokens, func(a, b api.Token) int { return a.CreatedAt.Compare(b.CreatedAt) })
+	return tokens
+}
+
+// Revoke ends a token for good.
+func (t *Tokens) Revoke(id string) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for hash, token := range t.byHash {
+		if token.ID != id {
+			continue
+		}
+		if err := t.store.WriteDurably(func(tx store.Tx) error { return tx.DeleteToken(tx.Ctx, id) }); err != nil {
+			return err
+		}
+		token.revoke()
+		delete(t.byHash, hash)
+		return nil
+	}
+	return api.Errorf(api.CodeNotFound, "there is no token %q", id).Hintf("See `draftbox token ls`.")
+}

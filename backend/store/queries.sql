@@ -1,0 +1,88 @@
+-- name: InsertSandbox :exec
+INSERT INTO sandboxes (id, name, project, state, version, created_by, created_at, expires_at, after_run, first_run, staging, config)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
+
+-- name: UpdateSandbox :exec
+UPDATE sandboxes SET state = ?, version = ?, after_run = ?, first_run = ?, staging = ?, config = ? WHERE id = ?;
+
+-- name: DeleteSandbox :exec
+DELETE FROM sandboxes WHERE id = ?;
+
+-- name: ListSandboxes :many
+SELECT * FROM sandboxes;
+
+-- name: PutBase :exec
+INSERT INTO bases (sandbox_id, record) SELECT id, ? FROM sandboxes WHERE id = ?
+ON CONFLICT DO UPDATE SET record = excluded.record;
+
+-- name: GetBase :one
+SELECT record FROM bases WHERE sandbox_id = ?;
+
+-- name: HasBase :one
+SELECT count(*) FROM bases WHERE sandbox_id = ?;
+
+-- name: InsertRun :exec
+INSERT INTO runs (id, sandbox_id, project, sandbox_by, started_at, ended_at, record) VALUES (?, ?, ?, ?, ?, 0, ?);
+
+-- name: UpdateRun :exec
+UPDATE runs SET ended_at = ?, record = ? WHERE id = ?;
+
+-- name: GetRun :one
+SELECT * FROM runs WHERE id = ?;
+
+-- name: ListRuns :many
+SELECT record FROM runs WHERE sandbox_id = ? ORDER BY started_at DESC LIMIT ?;
+
+-- name: ListLiveRuns :many
+SELECT * FROM runs WHERE ended_at = 0;
+
+-- name: PruneRuns :exec
+DELETE FROM runs WHERE ended_at > 0 AND ended_at < ? AND sandbox_id NOT IN (SELECT id FROM sandboxes);
+
+-- name: InsertEvent :exec
+INSERT INTO events (project, sandbox_by, record) VALUES (?, ?, ?);
+
+-- name: ListEvents :many
+SELECT * FROM events WHERE seq > ? ORDER BY seq LIMIT ?;
+
+-- name: LastEvent :one
+SELECT CAST(coalesce(max(seq), 0) AS INTEGER) FROM events;
+
+-- name: PruneEvents :exec
+DELETE FROM events WHERE seq <= ?;
+
+-- name: InsertToken :exec
+INSERT INTO tokens (id, hash, record) VALUES (?, ?, ?);
+
+-- name: DeleteToken :exec
+DELETE FROM tokens WHERE id = ?;
+
+-- name: ListTokens :many
+SELECT * FROM tokens;
+
+-- name: PutReply :exec
+INSERT OR REPLACE INTO replies (caller, key, fingerprint, status, body, expires_at) VALUES (?, ?, ?, ?, ?, ?);
+
+-- name: GetReply :one
+SELECT * FROM replies WHERE caller = ? AND key = ? AND expires_at > ?;
+
+-- name: DeleteReply :exec
+DELETE FROM replies WHERE caller = ? AND key = ?;
+
+-- name: PruneReplies :exec
+DELETE FROM replies WHERE expires_at <= ?;
+
+-- name: PutTrust :exec
+INSERT OR REPLACE INTO trusts (project, digest) VALUES (?, ?);
+
+-- name: GetTrust :one
+SELECT digest FROM trusts WHERE project = ?;
+
+-- name: DeleteTrust :exec
+DELETE FROM trusts WHERE project = ?;
+
+-- name: PutSetting :exec
+INSERT OR REPLACE INTO settings (name, value) VALUES (?, ?);
+
+-- name: GetSetting :one
+SELECT value FROM settings WHERE name = ?;
