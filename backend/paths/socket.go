@@ -1,6 +1,7 @@
 package paths
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -19,8 +20,14 @@ func Dial(ctx context.Context, path string) (net.Conn, error) {
 
 // Listen makes a unix socket that only its owner can open, in place of any old one.
 func Listen(path string) (net.Listener, error) {
-	_ = os.Remove(path)
-	listener, err := withShortPath(path, func(short string) (*net.UnixListener, error) {
+	// Made in a folder that nobody else can enter, since its mode can be set only afterwards.
+	private, err := os.MkdirTemp(filepath.Dir(path), "")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(private)
+	fresh := filepath.Join(private, "s")
+	listener, err := withShortPath(fresh, func(short string) (*net.UnixListener, error) {
 		return net.ListenUnix("unix", &net.UnixAddr{Name: short})
 	})
 	if err != nil {
@@ -28,7 +35,11 @@ func Listen(path string) (net.Listener, error) {
 	}
 	// The short path may name something else by then.
 	listener.SetUnlinkOnClose(false)
-	return listener, os.Chmod(path, 0o600)
+	if err := cmp.Or(os.Chmod(fresh, 0o600), os.Rename(fresh, path)); err != nil {
+		_ = listener.Close()
+		return nil, err
+	}
+	return listener, nil
 }
 
 func withShortPath[T any](path string, use func(string) (T, error)) (none T, _ error) {

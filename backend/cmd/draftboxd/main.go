@@ -1,0 +1,111 @@
+// Command draftboxd is the manager. The CLI starts it on demand, and
+// `draftbox serve` runs it in the foreground.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/machine"
+	"github.com/draftbox-dev/draftbox/backend/machine/local"
+	"github.com/draftbox-dev/draftbox/backend/paths"
+	"github.com/draftbox-dev/draftbox/backend/sandbox"
+	"github.com/draftbox-dev/draftbox/backend/server"
+	"github.com/draftbox-dev/draftbox/backend/store"
+)
+
+const quietSpell = 15 * time.Minute
+
+func main() {
+	home, homeErr := paths.Find()
+	var options server.Options
+	flag.StringVar(&home.State, "state", home.State, "the folder of the database and the drafts")
+	flag.StringVar(&home.Config, "config", home.Config, "the folder of the profiles")
+	flag.IntVar(&options.Port, "port", 0, "the loopback port (default: the last one used, 7717, or a free one)")
+	flag.DurationVar(&options.IdleExit, "idle-exit", 0, "exit after this long with nothing to do (default: never, or 15m on demand)")
+	onDemand := flag.Bool("on-demand", false, "report on stdout in JSON, and leave quietly if a manager runs already")
+	openAPI := flag.Bool("openapi", false, "print the OpenAPI document and exit")
+	flag.Parse()
+
+	ready := func(endpoint string) { fmt.Println(endpoint) }
+	if *onDemand {
+		ready = func(string) { report(nil) }
+		if options.IdleExit == 0 {
+			options.IdleExit = quietSpell
+		}
+	}
+	var err error
+	switch {
+	case *openAPI:
+		var document []byte
+		document, err = server.OpenAPI()
+		fmt.Printf("%s\n", document)
+	case home.State == "":
+		err = homeErr
+	default:
+		err = serve(home, options, ready)
+	}
+	if *onDemand && errors.Is(err, server.ErrRunning) {
+		report(nil)
+	} else if err != nil {
+		failure, ok := errors.AsType[*api.Error](err)
+		if !ok {
+			failure = api.Errorf(api.CodeUnavailable, "the manager cannot run: %v", err).Hintf("Check that you own %s, and that its disk has room.", home.State)
+		}
+		if *onDemand {
+			report(failure)
+		}
+		fmt.Fprintf(os.Stderr, "draftboxd: %s\nhint: %s\n", failure.Detail, failure.Hint)
+		os.Exit(1)
+	}
+}
+
+// report tells the client that started this process how it went. That client
+// may be gone.
+func report(failure *api.Error) {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	_ = json.NewEncoder(os.Stdout).Encode(failure)
+}
+
+func serve(home paths.Home, options server.Options, ready func(endpoint string)) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	release, err := server.Claim(ctx, home)
+	if err != nil {
+		return err
+	}
+	defer release()
+	database, err := store.Open(ctx, home.Database())
+	if err != nil {
+		return err
+	}
+	defer database.Close()
+	tokens, err := auth.LoadTokens(ctx, database)
+	if err != nil {
+		return err
+	}
+	service, err := sandbox.Open(ctx, sandbox.Parts{
+		Home: home, Store: database, Tokens: tokens, Log: slog.New(slog.NewJSONHandler(os.Stderr, nil)),
+		Machine: machine.New(local.Name, local.Driver{Dir: home.Guest()}),
+	})
+	if err != nil {
+		return err
+	}
+	defer service.Close()
+	s, err := server.Listen(ctx, service, options)
+	if err != nil {
+		return err
+	}
+	ready(s.Endpoint())
+	return s.Serve()
+}

@@ -1,0 +1,137 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/draft"
+	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/project"
+	"github.com/draftbox-dev/draftbox/backend/store"
+)
+
+// Apply writes a draft's changes to its project. One conflict among the
+// selected paths keeps all of them from being written.
+func (s *Service) Apply(ctx context.Context, caller auth.Caller, ref Ref, selection api.Selection) (api.ApplyResult, error) {
+	b, err := s.lock(caller, auth.Apply, ref)
+	if err != nil {
+		return api.ApplyResult{}, err
+	}
+	defer b.mu.Unlock()
+	return s.apply(ctx, b, selection.Paths)
+}
+
+func (s *Service) apply(ctx context.Context, b *box, paths []api.Text) (api.ApplyResult, error) {
+	// Or two drafts could each find a file unchanged, and both write it.
+	s.applying.Lock()
+	defer s.applying.Unlock()
+	v, err := s.review(ctx, b, "apply", paths, draft.ToApply)
+	if err != nil {
+		return api.ApplyResult{}, err
+	}
+	defer v.Close()
+	r := b.row()
+	result := api.ApplyResult{Applied: v.List(), Held: v.Held(), Summary: v.Summary()}
+	if err := refuseConflicts(r.Name, v.Changes); err != nil || len(v.Changes) == 0 {
+		return result, err
+	}
+
+	plan := project.Plan{Staging: store.NewID(".draftbox-apply-"), Open: v.Open, Barred: v.live.Barred()}
+	for _, c := range v.Changes {
+		plan.Steps = append(plan.Steps, project.Step{Path: c.Path, Before: c.Before, After: c.After})
+	}
+	if err := s.save(b, update{durable: true, edit: func(r *record) { r.Staging = plan.Staging }}); err != nil {
+		return result, err
+	}
+	written, applyErr := project.Apply(ctx, r.Project, plan)
+	for path, w := range written {
+		v.base.Rebased[path] = draft.Rebased{Host: w.Entry, Hash: w.Hash}
+	}
+	done := update{durable: true, also: putBase(r.ID, v.base), edit: func(r *record) { r.Staging = "" }}
+	if len(written) > 0 {
+		done.event = r.event(api.EventApplied)
+		done.event.Count = min(len(written), len(result.Applied))
+	}
+	if err := cmp.Or(applyErr, s.save(b, done)); err != nil {
+		return result, err
+	}
+	// Only so that the host's later edits show through. The diff is right without it.
+	s.warn("drop applied writes", s.writes(r).Drop(s.ctx, nil, v.Settled()))
+	return result, nil
+}
+
+func refuseConflicts(name string, changes []draft.Change) error {
+	const shown = 20
+	var conflicts []string
+	for _, c := range changes {
+		if c.Conflict != "" {
+			conflicts = append(conflicts, fmt.Sprintf("%q was %s", c.Path, c.Conflict))
+		}
+	}
+	if len(conflicts) == 0 {
+		return nil
+	}
+	if len(conflicts) > shown {
+		conflicts = append(conflicts[:shown], fmt.Sprintf("and so were %d more", len(conflicts)-shown))
+	}
+	return api.Errorf(api.CodeConflict, "nothing was applied: since the sandbox was made, %s", strings.Join(conflicts, "; ")).
+		Hintf("Keep your version with `draftbox discard %[1]s PATH`, take the draft's with `draftbox diff %[1]s PATH | git apply`, or apply the other paths by name.", name)
+}
+
+// Discard takes every write at and beneath the selected paths out of a draft.
+// With none it resets the draft, its commits and its ignored files too.
+func (s *Service) Discard(ctx context.Context, caller auth.Caller, ref Ref, selection api.Selection) (api.DiscardResult, error) {
+	b, err := s.lock(caller, auth.Work, ref)
+	if err != nil {
+		return api.DiscardResult{}, err
+	}
+	defer b.mu.Unlock()
+	v, err := s.review(ctx, b, "discard from", selection.Paths, draft.ToDiscard)
+	if err != nil {
+		return api.DiscardResult{}, err
+	}
+	defer v.Close()
+	r := b.row()
+	if len(v.paths) == 0 {
+		v.paths = []string{""}
+	}
+	if err := s.writes(r).Drop(s.ctx, v.paths, nil); err != nil {
+		return api.DiscardResult{}, err
+	}
+	// The sandbox now sees the host's present version, so that is its base.
+	for _, c := range v.Changes {
+		v.base.Rebased[c.Path] = draft.Rebased{Host: c.Before}
+	}
+	result := api.DiscardResult{Discarded: v.List()}
+	event := r.event(api.EventDiscarded)
+	event.Count = len(result.Discarded)
+	if err := s.save(b, update{event: event, also: putBase(r.ID, v.base)}); err != nil || v.paths[0] != "" {
+		return result, err
+	}
+	return result, s.remarkHidden(b)
+}
+
+// remarkHidden makes up for the draft's index, which a whole discard drops.
+func (s *Service) remarkHidden(b *box) error {
+	r := b.row()
+	live := s.viewer(r)
+	view, err := live.View(r.workdirInProject(string(r.Workdir)))
+	if err != nil {
+		return err
+	}
+	tracked, err := s.tracked.Tracked(live, view.Hidden)
+	if err != nil || len(tracked) == 0 {
+		return err
+	}
+	if r.State == api.Stopped {
+		if err := s.startWith(b, view); err != nil {
+			return err
+		}
+		defer func() { s.warn("stop a sandbox", s.stop(b)) }()
+	}
+	s.markSkipWorktree(r, tracked)
+	return nil
+}

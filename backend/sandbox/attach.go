@@ -1,0 +1,161 @@
+package sandbox
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/machine"
+	"github.com/draftbox-dev/draftbox/guest/wire"
+)
+
+// AttachOptions are those of [wire.Attach].
+type AttachOptions struct {
+	Offset, InputOffset int64
+	Follow, Acks, Owner bool
+}
+
+// Attachment is one caller's stream of a run.
+type Attachment struct {
+	service *Service
+	caller  auth.Caller
+	run     *liveRun
+	options AttachOptions
+	box     *box
+	// stream is nil where the run's output has gone with its sandbox.
+	stream  *wire.Stream
+	release func()
+}
+
+// Attach opens a run's stream, which lasts until ctx ends. The caller closes it.
+func (s *Service) Attach(ctx context.Context, caller auth.Caller, id string, o AttachOptions) (*Attachment, error) {
+	action := auth.Look
+	if o.Owner {
+		action, o.Follow = auth.Work, true
+	}
+	run, err := s.findRun(caller, action, id)
+	if err != nil {
+		return nil, err
+	}
+	a := &Attachment{service: s, caller: caller, run: run, options: o, box: s.boxByID(run.ref.Sandbox), release: func() {}}
+	switch now := run.now(); {
+	case now.State == api.RunEnded && now.OutputBytes <= o.Offset:
+	case a.box == nil:
+		return nil, api.Errorf(api.CodeNotFound, "the output of %s went with its sandbox", id).Hintf("Use `draftbox run --keep` to keep it.")
+	default:
+		a.stream, err = machine.Open(ctx, s.Machine, run.ref.Sandbox, wire.AttachRun, wire.Attach{
+			RunRef: run.ref, Offset: o.Offset, InputOffset: o.InputOffset, Follow: o.Follow, Acks: o.Acks, Owner: o.Owner,
+		})
+	}
+	if err == nil && o.Owner && a.box != nil {
+		a.release = a.box.own()
+	}
+	return a, err
+}
+
+// Next returns output with its channel, valid until the next call, or a
+// control. After the output it returns io.EOF.
+func (a *Attachment) Next() (channel byte, data []byte, control *api.Control, _ error) {
+	if a.stream == nil {
+		return 0, nil, nil, io.EOF
+	}
+	f, err := a.stream.Receive()
+	switch {
+	case err != nil:
+		return 0, nil, nil, machine.Translate(err)
+	case f.Kind == wire.Stdout:
+		return api.ChannelStdout, f.Payload, nil, nil
+	case f.Kind == wire.Stderr:
+		return api.ChannelStderr, f.Payload, nil, nil
+	case f.Kind == wire.Gap:
+		return 0, nil, &api.Control{Type: api.ControlGap, Bytes: f.Number()}, nil
+	case f.Kind == wire.InputAck:
+		return 0, nil, &api.Control{Type: api.ControlInputAck, Offset: f.Number()}, nil
+	}
+	return 0, nil, nil, io.EOF
+}
+
+// Result returns the run once its output has been read.
+func (a *Attachment) Result(ctx context.Context) (api.Run, error) {
+	if !a.options.Follow {
+		return a.run.now(), nil
+	}
+	run, err := a.run.wait(ctx)
+	if err != nil || !a.options.Owner {
+		return run, err
+	}
+	return a.service.finish(a.box, run)
+}
+
+func (a *Attachment) send(f wire.Frame) {
+	if a.stream != nil {
+		// A broken stream is reported by Next.
+		_ = a.stream.Send(f)
+	}
+}
+
+// Input sends data to the run.
+func (a *Attachment) Input(data []byte) error {
+	err := a.caller.May(auth.Work)
+	if err == nil {
+		a.send(wire.Frame{Kind: wire.Stdin, Payload: data})
+	}
+	return err
+}
+
+// Control acts on a message from the caller.
+func (a *Attachment) Control(ctx context.Context, c api.Control) error {
+	if c.Type == api.ControlAck {
+		a.send(wire.Number(wire.Ack, c.Offset))
+		return nil
+	}
+	err := a.caller.May(auth.Work)
+	switch s := a.service; {
+	case err != nil:
+	case c.Type == api.ControlEOF:
+		a.send(wire.Frame{Kind: wire.StdinEOF})
+	case c.Type == api.ControlResize:
+		_, err = machine.Call(ctx, s.Machine, a.run.ref.Sandbox, wire.ResizeRun, wire.Resize{RunRef: a.run.ref, Rows: c.Rows, Cols: c.Cols})
+	case c.Type == api.ControlSignal:
+		err = s.Signal(ctx, a.caller, a.run.ref.Run, c.Signal)
+	default:
+		err = api.Errorf(api.CodeInvalidRequest, "there is no control %.40q", c.Type).Hintf("Send ack, eof, resize or signal.")
+	}
+	return err
+}
+
+// Close ends the stream. If an owner hung up, its run ends too, as a command
+// does with its terminal. The manager's own exit is no hang-up.
+func (a *Attachment) Close(hungUp bool) {
+	if a.stream != nil {
+		_ = a.stream.Close()
+	}
+	a.release()
+	if s := a.service; a.options.Owner && hungUp {
+		s.spawn(func() {
+			run, err := s.kill(s.ctx, a.run)
+			if err == nil {
+				_, err = s.finish(a.box, run)
+			}
+			s.warn("end a run whose owner hung up", err)
+		})
+	}
+}
+
+// own counts an owner as attached until release is called.
+func (b *box) own() (release func()) {
+	b.owners.Add(1)
+	return func() {
+		b.lastOwner.Store(time.Now().UnixNano())
+		b.owners.Add(-1)
+	}
+}
+
+// awaitOwners gives the owners of ended runs a moment to read the last output.
+func (b *box) awaitOwners() {
+	for deadline := time.Now().Add(2 * time.Second); b.owners.Load() > 0 && time.Now().Before(deadline); {
+		time.Sleep(5 * time.Millisecond)
+	}
+}

@@ -1,0 +1,258 @@
+package sandbox
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/store"
+	"github.com/draftbox-dev/draftbox/backend/store/db"
+)
+
+// record is a sandbox's row. One that a box holds never changes.
+type record struct {
+	ID, Name, Project string
+	State             api.State
+	Version           int64
+	CreatedBy         string
+	CreatedAt         time.Time
+	ExpiresAt         time.Time
+	AfterRun          api.AfterRun
+	FirstRun          string
+	Staging           string
+	config
+}
+
+// config is all that was decided when the sandbox was made. Its JSON is part
+// of the database's format.
+type config struct {
+	Profile     string        `json:"profile"`
+	Workdir     api.Text      `json:"workdir,omitempty"`
+	GitDir      api.Text      `json:"git_dir,omitempty"`
+	CommonDir   api.Text      `json:"common_dir,omitempty"`
+	ReadOnly    bool          `json:"read_only,omitempty"`
+	Limits      api.Limits    `json:"limits"`
+	Seccomp     string        `json:"seccomp"`
+	SeccompJSON []byte        `json:"seccomp_json,omitempty"`
+	Mounts      []api.Mount   `json:"mounts,omitempty"`
+	Env         []api.Text    `json:"env,omitempty"`
+	HostEnv     []api.Text    `json:"host_env,omitempty"`
+	Entrypoint  []api.Text    `json:"entrypoint,omitempty"`
+	Hide        []string      `json:"hide,omitempty"`
+	Hidden      []api.Text    `json:"hidden,omitempty"`
+	HiddenCount int           `json:"hidden_count,omitempty"`
+	Warnings    []api.Warning `json:"warnings,omitempty"`
+}
+
+// box is a sandbox in memory.
+type box struct {
+	// mu is held for each change of state, start of a run, apply and discard.
+	mu sync.Mutex
+	// current is replaced under mu, and read without it.
+	current atomic.Pointer[record]
+	// starts counts the starts, so that news of an earlier one's end is ignored.
+	starts  int
+	listing listing
+
+	// owners counts attached owners, and lastOwner is when one last came or went.
+	owners    atomic.Int32
+	lastOwner atomic.Int64
+}
+
+func newBox(r record) *box {
+	b := new(box)
+	b.current.Store(&r)
+	b.lastOwner.Store(time.Now().UnixNano())
+	return b
+}
+
+func (b *box) row() record { return *b.current.Load() }
+
+func (r record) target() auth.Target { return auth.Target{Project: r.Project, CreatedBy: r.CreatedBy} }
+
+func (r record) event(kind string) api.Event {
+	return api.Event{Type: kind, SandboxID: r.ID, Sandbox: r.Name}
+}
+
+func (r record) api() api.Sandbox {
+	sandbox := api.Sandbox{
+		ID: r.ID, Name: r.Name, State: r.State, Version: r.Version, Project: api.Text(r.Project), Workdir: r.Workdir,
+		Profile: r.Profile, Machine: onlyMachine, Base: onlyBase, Image: onlyImage, Net: onlyNet,
+		ReadOnly: r.ReadOnly, Seccomp: r.Seccomp, Limits: r.Limits, Mounts: orEmpty(r.Mounts), EnvNames: []string{},
+		Hidden: orEmpty(r.Hidden), Hides: r.HiddenCount, Warnings: orEmpty(r.Warnings),
+		CreatedBy: r.CreatedBy, CreatedAt: r.CreatedAt,
+	}
+	for _, entry := range r.Env {
+		if name, _, _ := strings.Cut(string(entry), "="); !slices.Contains(sandbox.EnvNames, name) {
+			sandbox.EnvNames = append(sandbox.EnvNames, name)
+		}
+	}
+	if !r.ExpiresAt.IsZero() {
+		sandbox.ExpiresAt = &r.ExpiresAt
+	}
+	return sandbox
+}
+
+// orEmpty keeps a list from being null in JSON.
+func orEmpty[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
+}
+
+func recordOf(row db.Sandbox) (record, error) {
+	r := record{
+		ID: row.ID, Name: row.Name, Project: row.Project, State: api.State(row.State), Version: row.Version,
+		CreatedBy: row.CreatedBy, CreatedAt: time.Unix(0, row.CreatedAt).UTC(),
+		AfterRun: api.AfterRun(row.AfterRun), FirstRun: row.FirstRun, Staging: row.Staging,
+	}
+	if row.ExpiresAt != 0 {
+		r.ExpiresAt = time.Unix(0, row.ExpiresAt).UTC()
+	}
+	return r, json.Unmarshal(row.Config, &r.config)
+}
+
+func (r record) insert(tx store.Tx) error {
+	encoded, err := json.Marshal(r.config)
+	if err != nil {
+		return err
+	}
+	row := db.InsertSandboxParams{
+		ID: r.ID, Name: r.Name, Project: r.Project, State: string(r.State), Version: r.Version, CreatedBy: r.CreatedBy,
+		CreatedAt: r.CreatedAt.UnixNano(), AfterRun: string(r.AfterRun), Config: encoded,
+	}
+	if !r.ExpiresAt.IsZero() {
+		row.ExpiresAt = r.ExpiresAt.UnixNano()
+	}
+	return tx.InsertSandbox(tx.Ctx, row)
+}
+
+// update is one change to a sandbox's row.
+type update struct {
+	edit func(*record)
+	// event has no Type where there is nothing to tell.
+	event api.Event
+	// also is written in the same transaction.
+	also    func(store.Tx) error
+	durable bool
+}
+
+// save needs the box's lock.
+func (s *Service) save(b *box, u update) error {
+	r := b.row()
+	r.Version++
+	if u.edit != nil {
+		u.edit(&r)
+	}
+	encoded, err := json.Marshal(r.config)
+	if err != nil {
+		return err
+	}
+	write := s.Store.Write
+	if u.durable {
+		write = s.Store.WriteDurably
+	}
+	err = write(func(tx store.Tx) error {
+		err := tx.UpdateSandbox(tx.Ctx, db.UpdateSandboxParams{
+			ID: r.ID, State: string(r.State), Version: r.Version, AfterRun: string(r.AfterRun), FirstRun: r.FirstRun, Staging: r.Staging, Config: encoded,
+		})
+		if err == nil && u.also != nil {
+			err = u.also(tx)
+		}
+		if err == nil && u.event.Type != "" {
+			err = s.events.Add(tx, r.target(), u.event)
+		}
+		return err
+	})
+	if err == nil {
+		b.current.Store(&r)
+	}
+	return err
+}
+
+// Ref names a sandbox by its name or id.
+type Ref struct {
+	Name string
+	// Version, unless it is 0, must be the sandbox's.
+	Version int64
+}
+
+func errNoSandbox(name string) error {
+	return api.Errorf(api.CodeNotFound, "there is no sandbox %.80q", name).Hintf("See `draftbox ls`.")
+}
+
+// find is the one check of rights on a sandbox.
+func (s *Service) find(caller auth.Caller, action auth.Action, name string) (*box, error) {
+	if err := caller.May(action); err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	b := s.byName[name]
+	if b == nil {
+		b = s.byID[name]
+	}
+	s.mu.Unlock()
+	if b == nil || !caller.Sees(b.row().target()) {
+		return nil, errNoSandbox(name)
+	}
+	return b, nil
+}
+
+// lock is find with the box's lock, which the caller releases.
+func (s *Service) lock(caller auth.Caller, action auth.Action, ref Ref) (*box, error) {
+	b, err := s.find(caller, action, ref.Name)
+	if err != nil {
+		return nil, err
+	}
+	b.mu.Lock()
+	switch r := b.row(); {
+	case s.boxByID(r.ID) != b:
+		err = errNoSandbox(ref.Name)
+	case ref.Version != 0 && ref.Version != r.Version:
+		err = api.Errorf(api.CodeVersionMismatch, "sandbox %s is at version %d, not %d", r.Name, r.Version, ref.Version).
+			Hintf("Fetch it again, and send its ETag as If-Match.")
+	default:
+		return b, nil
+	}
+	b.mu.Unlock()
+	return nil, err
+}
+
+// usable is the one judge of whether a sandbox's state allows an action.
+func (r record) usable(action string) error {
+	switch r.State {
+	case api.Running, api.Stopped:
+		return nil
+	case api.Unknown:
+		return api.Errorf(api.CodeWrongState, "cannot %s sandbox %s: the database does not know its draft", action, r.Name).
+			Hintf("Its files are in guest/sandboxes/%s of Draftbox's state folder. Copy what you need, then `draftbox rm -f %s`.", r.ID, r.Name)
+	}
+	return api.Errorf(api.CodeWrongState, "cannot %s sandbox %s: it is %s", action, r.Name, r.State).Hintf("See `draftbox ls`.")
+}
+
+// Get returns one sandbox.
+func (s *Service) Get(caller auth.Caller, name string) (api.Sandbox, error) {
+	b, err := s.find(caller, auth.Look, name)
+	if err != nil {
+		return api.Sandbox{}, err
+	}
+	return b.row().api(), nil
+}
+
+// List returns the sandboxes that caller sees, oldest first.
+func (s *Service) List(caller auth.Caller) ([]api.Sandbox, error) {
+	list := []api.Sandbox{}
+	for _, b := range s.boxes() {
+		if r := b.row(); caller.Sees(r.target()) {
+			list = append(list, r.api())
+		}
+	}
+	slices.SortFunc(list, func(a, b api.Sandbox) int { return a.CreatedAt.Compare(b.CreatedAt) })
+	return list, caller.May(auth.Look)
+}

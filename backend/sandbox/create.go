@@ -1,0 +1,112 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/draft"
+	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/store"
+)
+
+const (
+	sandboxPrefix = "sb_"
+	runPrefix     = "run_"
+	// maxSandboxes bounds what a careless agent can pile up.
+	maxSandboxes    = 10_000
+	maxHiddenListed = 100
+)
+
+var (
+	validName  = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$`)
+	notForName = regexp.MustCompile(`[^a-z0-9]+`)
+)
+
+// Create makes a sandbox and starts it. If that fails, nothing is left.
+func (s *Service) Create(ctx context.Context, caller auth.Caller, request api.CreateSandbox) (api.Sandbox, error) {
+	if err := caller.May(auth.Work); err != nil {
+		return api.Sandbox{}, err
+	}
+	if name := request.Name; name != "" && (!validName.MatchString(name) || strings.HasPrefix(name, sandboxPrefix) || strings.HasPrefix(name, runPrefix)) {
+		return api.Sandbox{}, api.Errorf(api.CodeInvalidRequest, "%.80q cannot be a sandbox's name", name).
+			Hintf("Use up to 63 letters, digits, '.', '_' and '-'. Start with a letter or a digit, and not with %s or %s.", sandboxPrefix, runPrefix)
+	}
+	r := record{
+		ID: store.NewID(sandboxPrefix), Name: request.Name, State: api.Creating,
+		CreatedBy: caller.ID, CreatedAt: time.Now().UTC(), AfterRun: request.AfterRun,
+	}
+	if err := s.decide(ctx, caller, request, &r); err != nil {
+		return api.Sandbox{}, err
+	}
+	live := s.live(ctx, r)
+	view, err := live.View(r.workdirInProject(string(r.Workdir)))
+	if err != nil {
+		return api.Sandbox{}, err
+	}
+	tracked, err := s.noteHidden(&r, live, view)
+	if err != nil {
+		return api.Sandbox{}, err
+	}
+
+	b, err := s.reserve(r)
+	if err != nil {
+		return api.Sandbox{}, err
+	}
+	defer b.mu.Unlock()
+	if err = s.Store.Write(b.row().insert); err == nil {
+		err = s.startWith(b, view)
+	}
+	if err != nil {
+		s.warn("clear a sandbox that did not start", s.remove(b, nil))
+		return api.Sandbox{}, err
+	}
+	s.markSkipWorktree(b.row(), tracked)
+	s.listBase(b)
+	return b.row().api(), nil
+}
+
+// noteHidden records what the user must be told, and returns the hidden paths that git tracks.
+func (s *Service) noteHidden(r *record, live draft.Live, view draft.View) ([]string, error) {
+	for _, m := range r.Mounts {
+		if m.Mode == modeWritable {
+			if err := view.CheckWritable(string(m.Host)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	r.Hidden, r.HiddenCount = api.Texts(view.Hidden[:min(len(view.Hidden), maxHiddenListed)]), len(view.Hidden)
+	tracked, err := s.tracked.Tracked(live, view.Hidden)
+	if len(tracked) > 0 {
+		r.addWarning("hidden_in_history", "Remove it from the history, and change any secret in it.",
+			"git tracks the hidden %s, so the sandbox can still read it from the history", someOf(tracked))
+	}
+	return tracked, err
+}
+
+// reserve takes the sandbox's name, or finds it one, and returns its box locked.
+func (s *Service) reserve(r record) (*box, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case s.closing:
+		return nil, errClosing()
+	case len(s.byID) >= maxSandboxes:
+		return nil, api.Errorf(api.CodeTooLarge, "there are %d sandboxes already", maxSandboxes).Hintf("Remove some with `draftbox rm`.")
+	case s.byName[r.Name] != nil:
+		return nil, api.Errorf(api.CodeNameTaken, "there is a sandbox named %s already", r.Name).Hintf("Choose another name, or remove it with `draftbox rm %s`.", r.Name)
+	}
+	for r.Name == "" || s.byName[r.Name] != nil {
+		stem := strings.Trim(notForName.ReplaceAllString(strings.ToLower(filepath.Base(r.Project)), "-"), "-")
+		r.Name = cmp.Or(stem[:min(len(stem), 24)], "sandbox") + "-" + strings.ToLower(rand.Text()[:4])
+	}
+	b := newBox(r)
+	b.mu.Lock()
+	s.byName[r.Name], s.byID[r.ID] = b, b
+	return b, nil
+}

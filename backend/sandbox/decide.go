@@ -1,0 +1,209 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/draft/gitrepo"
+	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/guard/profile"
+)
+
+// What there is one choice of, so far.
+const (
+	onlyMachine = "local"
+	onlyBase    = "live"
+	onlyImage   = "host"
+	onlyDriver  = "bwrap"
+	onlyNet     = profile.NetNone
+)
+
+// decide turns a request into a sandbox's config, or refuses it.
+func (s *Service) decide(ctx context.Context, caller auth.Caller, request api.CreateSandbox, r *record) error {
+	if err := checkChoices(caller, request); err != nil {
+		return err
+	}
+	var err error
+	if request.Project != "" {
+		if r.Project, err = s.resolveProject(caller, string(request.Project)); err != nil {
+			return err
+		}
+	}
+	p, err := s.profileFor(caller, r.Project, request.Profile)
+	if err != nil {
+		return err
+	}
+	if p.Commands != nil {
+		return api.Errorf(api.CodeUnsupported, "the profile has command rules, which this Draftbox cannot enforce yet").
+			Hintf("Take `commands` out of the profile, or out of the project's %s.", profile.ProjectFile)
+	}
+	if err := override(&p, request); err != nil {
+		return err
+	}
+	guest, err := s.Machine.Guest(ctx, r.ID)
+	if err != nil {
+		return err
+	}
+	if caller.Role != api.Owner {
+		if err := s.checkCeiling(caller, p, defaultLimits(guest.Hello)); err != nil {
+			return err
+		}
+	}
+	hostEnv := os.Environ()
+	if caller.Role == api.Owner && len(request.HostEnv) > 0 {
+		hostEnv = api.Strings(request.HostEnv)
+	}
+	r.config = config{
+		Profile: p.Name, Workdir: request.Workdir, ReadOnly: p.ReadOnly, Seccomp: p.Seccomp, SeccompJSON: p.SeccompJSON,
+		Env: fillEnv(p.Env, hostEnv), HostEnv: fillEnv(guest.HostVars, hostEnv), Entrypoint: api.Texts(p.Entrypoint), Hide: p.Hide,
+	}
+	if request.TTL != "" {
+		ttl, err := profile.ParseDuration(request.TTL)
+		if err != nil {
+			return about("ttl", err)
+		}
+		r.ExpiresAt = r.CreatedAt.Add(ttl)
+	}
+	return cmp.Or(s.decideLimits(r, p, guest.Hello), s.decideMounts(r, p.Mounts), decideRepo(r))
+}
+
+func checkChoices(caller auth.Caller, request api.CreateSandbox) error {
+	for _, c := range []struct{ what, asked, only string }{
+		{"base", request.Base, onlyBase}, {"image", request.Image, onlyImage},
+		{"machine", request.Machine, onlyMachine}, {"driver", request.Driver, onlyDriver},
+	} {
+		if c.asked != "" && c.asked != c.only {
+			return api.Errorf(api.CodeUnsupported, "there is no %s %.80q", c.what, c.asked).Hintf("At present the only %s is %s.", c.what, c.only)
+		}
+	}
+	if strings.ContainsRune(string(request.Workdir), 0) {
+		return api.Errorf(api.CodeInvalidRequest, "the workdir holds a NUL byte").Hintf("Name a folder of the sandbox.")
+	}
+	if len(request.Mounts) > 0 {
+		if err := caller.May(auth.NameHostPaths); err != nil {
+			return err
+		}
+	}
+	if request.AfterRun == api.AfterApply {
+		return caller.May(auth.Apply)
+	}
+	return nil
+}
+
+// about says which field of a request an error is about.
+func about(field string, err error) error {
+	if e, ok := errors.AsType[*api.Error](err); ok {
+		return api.Errorf(e.Code, "%s: %s", field, e.Detail).Hintf("%s", e.Hint)
+	}
+	return err
+}
+
+func parseInto[T any](field, text string, parse func(string) (T, error), into *T) error {
+	if text == "" {
+		return nil
+	}
+	value, err := parse(text)
+	if err == nil {
+		*into = value
+	}
+	return about(field, err)
+}
+
+// override lays what a request sets over its profile.
+func override(p *profile.Profile, request api.CreateSandbox) error {
+	p.Pids = cmp.Or(request.Pids, p.Pids)
+	p.TimeoutIsCap = p.TimeoutIsCap && request.Timeout == ""
+	err := cmp.Or(
+		parseInto("cpu", request.CPU, profile.ParseCPU, &p.CPU),
+		parseInto("memory", request.Memory, profile.ParseSize, &p.Memory),
+		parseInto("disk", request.Disk, profile.ParseSize, &p.Disk),
+		parseInto("timeout", request.Timeout, profile.ParseDuration, &p.Timeout),
+		parseInto("net", request.Net, profile.ParseNet, &p.Net),
+	)
+	for _, entry := range api.Strings(request.Env) {
+		err, p.Env = cmp.Or(err, profile.CheckEnv(entry)), append(p.Env, entry)
+	}
+	for _, spec := range request.Mounts {
+		m, mountErr := profile.ParseMount(string(spec), "")
+		err, p.Mounts = cmp.Or(err, mountErr), append(p.Mounts, m)
+	}
+	return cmp.Or(err, profile.CheckLimits(p.CPU, p.Memory, p.Disk, p.Pids))
+}
+
+// fillEnv gives each bare name its value in from, and drops those that have none.
+func fillEnv(entries, from []string) (filled []api.Text) {
+	for _, entry := range entries {
+		if !strings.Contains(entry, "=") {
+			i := slices.IndexFunc(from, func(candidate string) bool {
+				return len(candidate) > len(entry) && candidate[len(entry)] == '=' && strings.HasPrefix(candidate, entry)
+			})
+			if i < 0 {
+				continue
+			}
+			entry = from[i]
+		}
+		filled = append(filled, api.Text(entry))
+	}
+	return filled
+}
+
+func decideRepo(r *record) error {
+	if r.Project == "" {
+		return nil
+	}
+	repo, err := gitrepo.Open(r.Project)
+	r.GitDir, r.CommonDir = api.Text(repo.GitDir), api.Text(repo.CommonDir)
+	if repo.Unfollowed != "" {
+		r.addWarning("git_not_followed", "Run `git worktree repair`, or work in the main checkout.", "git will not work in the sandbox: %s", repo.Unfollowed)
+	}
+	return err
+}
+
+func (r *record) addWarning(code, hint, format string, args ...any) {
+	r.Warnings = append(r.Warnings, api.Warning{Code: code, Message: fmt.Sprintf(format, args...), Hint: hint})
+}
+
+// someOf names the first few of a list.
+func someOf(list []string) string {
+	const shown = 5
+	var quoted []string
+	for _, item := range list[:min(len(list), shown)] {
+		quoted = append(quoted, fmt.Sprintf("%q", item))
+	}
+	if len(list) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(quoted, ", "), len(list)-shown)
+	}
+	return strings.Join(quoted, ", ")
+}
+
+// workdirInProject returns a working folder relative to the project, or "".
+func (r record) workdirInProject(dir string) string {
+	if r.Project == "" || dir == "" {
+		return ""
+	}
+	if !within(r.Project, workspace) && within(dir, workspace) {
+		dir = "." + dir[len(workspace):]
+	}
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(r.Project, dir)
+	}
+	// The sandbox follows the project's links, so the rules must too.
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
+	}
+	rest, err := filepath.Rel(r.Project, dir)
+	if err != nil || !filepath.IsLocal(rest) {
+		return ""
+	}
+	return filepath.ToSlash(rest)
+}
+
+func seconds(value float64) time.Duration { return time.Duration(value * float64(time.Second)) }

@@ -1,0 +1,94 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/guest/wire"
+)
+
+// Doctor checks the machine. It runs a real sandbox by the path that every
+// other takes, so that it cannot pass where they fail.
+func (s *Service) Doctor(ctx context.Context, caller auth.Caller, request api.Doctor) ([]api.Check, error) {
+	if err := caller.May(auth.Administer); err != nil {
+		return nil, err
+	}
+	checks := []api.Check{passed("manager", "version %s, with its state in %s", api.Version, s.Home.State)}
+	guest, err := s.Machine.Guest(ctx, "")
+	if err != nil {
+		return append(checks, failed("guest", err)), nil
+	}
+	checks = append(checks, passed("guest", "Linux %s, %d CPUs, %s of memory", guest.Kernel, guest.CPUs, wire.Size(guest.Memory)))
+	checks = append(checks, s.trySandbox(ctx, caller, request))
+	for _, controller := range []string{"cpu", "memory", "pids"} {
+		check := passed(controller+" limit", "enforced by cgroup v%d", guest.Cgroup)
+		if why, missing := guest.Unenforced[controller]; missing {
+			check.Status, check.Message, check.Hint = api.CheckWarn, "not enforced: "+why, guest.UnenforcedHint
+		}
+		checks = append(checks, check)
+	}
+	var unknown []string
+	for _, b := range s.boxes() {
+		if r := b.row(); r.State == api.Unknown {
+			unknown = append(unknown, r.Name)
+		}
+	}
+	if len(unknown) > 0 {
+		checks = append(checks, api.Check{
+			Name: "drafts", Status: api.CheckWarn, Message: "the database does not know " + someOf(unknown),
+			Hint: "Their files are in " + s.Home.Guest() + ". Remove each with `draftbox rm -f` once you have what you need.",
+		})
+	}
+	return checks, nil
+}
+
+func passed(name, format string, args ...any) api.Check {
+	return api.Check{Name: name, Status: api.CheckOK, Message: fmt.Sprintf(format, args...)}
+}
+
+func failed(name string, err error) api.Check {
+	check := api.Check{Name: name, Status: api.CheckFail, Message: err.Error(), Hint: "See manager.log and guest/log in Draftbox's state folder."}
+	if e, ok := errors.AsType[*api.Error](err); ok {
+		check.Hint = e.Hint
+	}
+	return check
+}
+
+func (s *Service) trySandbox(ctx context.Context, caller auth.Caller, request api.Doctor) api.Check {
+	const name = "sandbox"
+	project, err := os.MkdirTemp("", "draftbox-doctor-")
+	if err != nil {
+		return failed(name, err)
+	}
+	defer os.RemoveAll(project)
+	if err := os.WriteFile(filepath.Join(project, "base"), []byte("base\n"), 0o600); err != nil {
+		return failed(name, err)
+	}
+	sandbox, err := s.Create(ctx, caller, api.CreateSandbox{Project: api.Text(project), HostEnv: request.HostEnv, TTL: "5m"})
+	if err != nil {
+		return failed(name, err)
+	}
+	defer func() { s.warn("remove the doctor's sandbox", s.Remove(s.ctx, caller, Ref{Name: sandbox.ID}, true)) }()
+	run, err := s.CreateRun(ctx, caller, sandbox.ID, api.CreateRun{
+		Command: []api.Text{"sh", "-c", "cat base && echo draft > base"}, Wait: true, Timeout: "30s",
+	})
+	if err != nil {
+		return failed(name, err)
+	}
+	if *run.ExitCode != 0 || run.Stdout != "base\n" {
+		return failed(name, fmt.Errorf("a trial command ended with code %d: %s %v", *run.ExitCode, run.Stderr, run.Notes))
+	}
+	changes, err := s.Changes(ctx, caller, sandbox.ID, nil, false)
+	if err != nil {
+		return failed(name, err)
+	}
+	if onHost, _ := os.ReadFile(filepath.Join(project, "base")); string(onHost) != "base\n" || len(changes.Changes) != 1 {
+		return failed(name, errors.New("a trial command's write did not land in its draft"))
+	}
+	return passed(name, "a trial command ran in bubblewrap, and its write stayed in the draft")
+}

@@ -1,0 +1,72 @@
+package sandbox
+
+import (
+	"errors"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/machine"
+	"github.com/draftbox-dev/draftbox/backend/store"
+	"github.com/draftbox-dev/draftbox/guest/wire"
+)
+
+// finish does what follows the run that a sandbox was made for, once, and
+// returns the run with its outcome. It leaves any other run as it is.
+func (s *Service) finish(b *box, run api.Run) (api.Run, error) {
+	if b == nil || b.row().FirstRun != run.ID {
+		return run, nil
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	r := b.row()
+	if r.AfterRun == "" || r.State == api.Removing {
+		stored, err := s.findRun(auth.Owner, auth.Look, run.ID)
+		if err != nil {
+			return run, err
+		}
+		return stored.now(), nil
+	}
+	run.Outcome = new(api.Outcome)
+	if r.AfterRun != api.AfterRemove {
+		// What cannot be judged is kept.
+		err := s.judge(b, run)
+		if run.Outcome.Kept = run.Outcome.Kept || err != nil; err != nil {
+			var known bool
+			if run.Outcome.Error, known = errors.AsType[*api.Error](err); !known {
+				run.Outcome.Error = api.Errorf(api.CodeInternal, "%v", err).Hintf("The draft is kept.")
+			}
+		}
+	}
+	also := func(tx store.Tx) error { return putRun(tx, run) }
+	if !run.Outcome.Kept {
+		return run, s.remove(b, also)
+	}
+	if b.row().State == api.Running {
+		if err := s.stop(b); err != nil {
+			return run, err
+		}
+	}
+	b.listing.awaitBriefly(s.ctx)
+	return run, s.save(b, update{also: also, edit: func(r *record) { r.AfterRun = "" }})
+}
+
+// judge fills in a run's outcome, after applying the draft if that was asked for.
+func (s *Service) judge(b *box, run api.Run) (err error) {
+	r, outcome := b.row(), run.Outcome
+	if _, err := machine.Call(s.ctx, s.Machine, r.ID, wire.QuietSandbox, r.ID); err != nil {
+		return err
+	}
+	if outcome.Summary, err = s.summarise(s.ctx, b); err != nil {
+		return err
+	}
+	if r.AfterRun == api.AfterApply && *run.ExitCode == 0 && outcome.Summary.Changes > 0 {
+		applied, err := s.apply(s.ctx, b, nil)
+		if err != nil {
+			return err
+		}
+		outcome.Applied, outcome.Summary = &applied, applied.Summary
+		outcome.Summary.Changes = 0
+	}
+	outcome.Kept = r.AfterRun == api.AfterKeep || outcome.Summary.Changes > 0 || outcome.Summary.Commits
+	return nil
+}

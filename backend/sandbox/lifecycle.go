@@ -1,0 +1,198 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/draft"
+	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/machine"
+	"github.com/draftbox-dev/draftbox/backend/store"
+	"github.com/draftbox-dev/draftbox/guest/wire"
+)
+
+// Start starts a sandbox, unless it is running.
+func (s *Service) Start(caller auth.Caller, ref Ref) (api.Sandbox, error) {
+	return s.reach(caller, ref, api.Running, "start", s.start)
+}
+
+// Stop ends a sandbox's processes, unless it is stopped, and keeps its draft.
+func (s *Service) Stop(caller auth.Caller, ref Ref) (api.Sandbox, error) {
+	return s.reach(caller, ref, api.Stopped, "stop", s.stop)
+}
+
+func (s *Service) reach(caller auth.Caller, ref Ref, state api.State, action string, change func(*box) error) (api.Sandbox, error) {
+	b, err := s.lock(caller, auth.Work, ref)
+	if err != nil {
+		return api.Sandbox{}, err
+	}
+	defer b.mu.Unlock()
+	if err = b.row().usable(action); err == nil && b.row().State != state {
+		err = change(b)
+	}
+	return b.row().api(), err
+}
+
+func (s *Service) start(b *box) error {
+	r := b.row()
+	view, err := s.viewer(r).View(r.workdirInProject(string(r.Workdir)))
+	if err != nil {
+		return err
+	}
+	return s.startWith(b, view)
+}
+
+func (s *Service) startWith(b *box, view draft.View) error {
+	s.mu.Lock()
+	closing := s.closing
+	s.mu.Unlock()
+	if closing {
+		return errClosing()
+	}
+	r := b.row()
+	spec, err := s.spec(r, view)
+	if err != nil {
+		return err
+	}
+	notes, err := machine.Call(s.ctx, s.Machine, r.ID, wire.StartSandbox, spec)
+	if err != nil {
+		return err
+	}
+	return s.started(b, notes)
+}
+
+// started records that a sandbox runs, and watches for its end.
+func (s *Service) started(b *box, notes []wire.Error) error {
+	r := b.row()
+	kind := api.EventSandboxStarted
+	if r.State == api.Creating {
+		kind = api.EventSandboxCreated
+	}
+	err := s.save(b, update{event: r.event(kind), edit: func(r *record) {
+		r.State = api.Running
+		for _, note := range notes[:min(len(notes), maxNotes)] {
+			if warning := machine.Warning(note); !slices.Contains(r.Warnings, warning) {
+				r.Warnings = append(slices.Clip(r.Warnings), warning)
+			}
+		}
+	}})
+	if err == nil {
+		s.watch(b)
+	}
+	return err
+}
+
+// watch notices a sandbox that stops by itself. It needs the box's lock.
+func (s *Service) watch(b *box) {
+	b.starts++
+	start, id := b.starts, b.row().ID
+	s.spawn(func() {
+		if _, err := machine.Await(s.ctx, s.Machine, id, wire.WaitSandbox, id); err != nil {
+			return
+		}
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		if b.starts == start && b.row().State == api.Running {
+			s.warn("record a stop", s.stopped(b))
+		}
+	})
+}
+
+func (s *Service) stop(b *box) error {
+	id := b.row().ID
+	if _, err := machine.Call(s.ctx, s.Machine, id, wire.StopSandbox, id); err != nil {
+		return err
+	}
+	s.awaitRuns(id)
+	return s.stopped(b)
+}
+
+func (s *Service) stopped(b *box) error {
+	return s.save(b, update{event: b.row().event(api.EventSandboxStopped), edit: func(r *record) { r.State = api.Stopped }})
+}
+
+// Remove deletes a sandbox. Without force it refuses a draft with unapplied work.
+func (s *Service) Remove(ctx context.Context, caller auth.Caller, ref Ref, force bool) error {
+	b, err := s.lock(caller, auth.Work, ref)
+	if err != nil {
+		return err
+	}
+	defer b.mu.Unlock()
+	if r := b.row(); !force && r.State != api.Removing {
+		err = s.refuseUnapplied(ctx, b)
+		if err == nil && r.State == api.Running {
+			// Again once nothing can write, or the last write could be lost.
+			if err = s.stop(b); err == nil {
+				err = s.refuseUnapplied(ctx, b)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return s.remove(b, nil)
+}
+
+func (s *Service) refuseUnapplied(ctx context.Context, b *box) error {
+	r := b.row()
+	if err := r.usable("remove"); err != nil {
+		return err
+	}
+	summary, err := s.summarise(ctx, b)
+	switch {
+	case err != nil && ctx.Err() == nil:
+		return api.Errorf(api.CodeUnapplied, "cannot tell whether sandbox %s has unapplied changes: %v", r.Name, err).
+			Hintf("Remove it regardless with `draftbox rm -f %s`.", r.Name)
+	case summary.Changes > 0:
+		return api.Errorf(api.CodeUnapplied, "sandbox %s has %s", r.Name, count(summary.Changes, "unapplied change")).
+			Hintf("See `draftbox diff %[1]s`. Keep them with `draftbox apply %[1]s`, or drop them with `draftbox rm -f %[1]s`.", r.Name)
+	case summary.Commits:
+		return api.Errorf(api.CodeUnapplied, "sandbox %s has unapplied commits", r.Name).
+			Hintf("Save them with `draftbox exec %[1]s -- git format-patch --stdout RANGE`, or drop them with `draftbox rm -f %[1]s`.", r.Name)
+	}
+	return err
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// remove can be repeated: the row says Removing until the machine has let go.
+func (s *Service) remove(b *box, also func(store.Tx) error) error {
+	r := b.row()
+	b.listing.cancel()
+	if r.State == api.Running || r.State == api.Stopped {
+		if err := s.save(b, update{also: also, edit: func(r *record) { r.State = api.Removing }}); err != nil {
+			return err
+		}
+	}
+	if s.hasRuns(r.ID) {
+		// Their endings must be read before the folder that holds them goes.
+		if _, err := machine.Call(s.ctx, s.Machine, r.ID, wire.QuietSandbox, r.ID); err != nil {
+			return err
+		}
+		s.awaitRuns(r.ID)
+	}
+	if _, err := machine.Call(s.ctx, s.Machine, r.ID, wire.RemoveSandbox, r.ID); err != nil {
+		return err
+	}
+	err := s.Store.Write(func(tx store.Tx) error {
+		if err := tx.DeleteSandbox(tx.Ctx, r.ID); err != nil || r.State == api.Creating {
+			return err
+		}
+		return s.events.Add(tx, r.target(), r.event(api.EventSandboxRemoved))
+	})
+	if err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.byName, r.Name)
+	delete(s.byID, r.ID)
+	return nil
+}

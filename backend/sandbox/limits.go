@@ -1,0 +1,68 @@
+package sandbox
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/guard/profile"
+	"github.com/draftbox-dev/draftbox/guest/wire"
+)
+
+// defaultLimits stop a runaway, and get in no build's way.
+func defaultLimits(machine wire.Hello) profile.Limits {
+	return profile.Limits{CPU: float64(machine.CPUs), Memory: machine.Memory / 4 * 3 &^ (1<<20 - 1), Pids: 4096, Disk: 20 << 30}
+}
+
+func choose[T float64 | int64 | int](asked, capped, fallback T) T {
+	return cmp.Or(asked, min(cmp.Or(capped, fallback), fallback))
+}
+
+// decideLimits refuses a limit that was asked for and cannot be enforced, and
+// warns of a default one.
+func (s *Service) decideLimits(r *record, p profile.Profile, machine wire.Hello) error {
+	defaults := defaultLimits(machine)
+	r.Limits = api.Limits{
+		CPU: choose(p.CPU, p.Cap.CPU, defaults.CPU), MemoryBytes: choose(p.Memory, p.Cap.Memory, defaults.Memory),
+		Pids: choose(p.Pids, p.Cap.Pids, defaults.Pids), DiskBytes: choose(p.Disk, p.Cap.Disk, defaults.Disk),
+		TimeoutSeconds: p.Timeout.Seconds(), LifetimeSeconds: p.Lifetime.Seconds(),
+	}
+	var unenforced []string
+	for _, limit := range []struct {
+		controller string
+		asked      bool
+		lift       func()
+	}{
+		{"cpu", p.CPU+p.Cap.CPU > 0, func() { r.Limits.CPU = 0 }},
+		{"memory", p.Memory+p.Cap.Memory > 0, func() { r.Limits.MemoryBytes = 0 }},
+		{"pids", p.Pids+p.Cap.Pids > 0, func() { r.Limits.Pids = 0 }},
+	} {
+		why, missing := machine.Unenforced[limit.controller]
+		if missing && limit.asked {
+			return api.Errorf("limit_unenforceable", "this machine cannot enforce the %s limit: %s", limit.controller, why).Hintf("%s", machine.UnenforcedHint)
+		} else if missing {
+			limit.lift()
+			unenforced = append(unenforced, limit.controller)
+		}
+	}
+	if len(unenforced) > 0 {
+		r.addWarning("limits_unenforced", machine.UnenforcedHint, "this machine cannot enforce the default limits on %s", strings.Join(unenforced, ", "))
+		r.Warnings[len(r.Warnings)-1].Repeated = s.warned.Swap(true)
+	}
+	return nil
+}
+
+// checkCeiling holds an agent to its token's profile. Where that leaves a limit
+// to the machine, the machine's default is the ceiling.
+func (s *Service) checkCeiling(caller auth.Caller, p profile.Profile, defaults profile.Limits) error {
+	ceiling, err := s.profiles.Named(caller.Ceiling)
+	if err != nil {
+		return err
+	}
+	ceiling.CPU, p.CPU = cmp.Or(ceiling.CPU, defaults.CPU), choose(p.CPU, p.Cap.CPU, defaults.CPU)
+	ceiling.Memory, p.Memory = cmp.Or(ceiling.Memory, defaults.Memory), choose(p.Memory, p.Cap.Memory, defaults.Memory)
+	ceiling.Pids, p.Pids = cmp.Or(ceiling.Pids, defaults.Pids), choose(p.Pids, p.Cap.Pids, defaults.Pids)
+	ceiling.Disk, p.Disk = cmp.Or(ceiling.Disk, defaults.Disk), choose(p.Disk, p.Cap.Disk, defaults.Disk)
+	return p.Within(ceiling)
+}

@@ -1,0 +1,150 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/project"
+	"github.com/draftbox-dev/draftbox/guest/wire"
+)
+
+// load reads the database, and picks up what needs no machine.
+func (s *Service) load(ctx context.Context) error {
+	rows, err := s.Store.ListSandboxes(ctx)
+	if err != nil {
+		return err
+	}
+	for _, row := range rows {
+		r, err := recordOf(row)
+		if err != nil {
+			return fmt.Errorf("read sandbox %s from the database: %w", row.Name, err)
+		}
+		b := newBox(r)
+		s.byName[r.Name], s.byID[r.ID] = b, b
+		if r.Staging != "" && project.ClearStaging(r.Project, r.Staging) == nil {
+			s.warn("record a cleared apply", s.save(b, update{edit: func(r *record) { r.Staging = "" }}))
+		}
+	}
+	for _, b := range s.boxes() {
+		if listed, err := s.Store.HasBase(ctx, b.row().ID); err == nil && listed == 0 {
+			s.listBase(b)
+		}
+	}
+	runs, err := s.Store.ListLiveRuns(ctx)
+	for _, row := range runs {
+		run, err := liveRunOf(row)
+		if err != nil {
+			return fmt.Errorf("read %s from the database: %w", row.ID, err)
+		}
+		s.track(run)
+	}
+	return err
+}
+
+// reconcile brings the rows in line with the machine.
+func (s *Service) reconcile() error {
+	known := s.boxes()
+	held, err := s.Machine.Held(s.ctx)
+	if err != nil {
+		return err
+	}
+	running := map[string]bool{}
+	for _, h := range held {
+		running[h.ID] = h.Running
+		s.listUnknown(h)
+	}
+	for _, b := range known {
+		b.mu.Lock()
+		switch r := b.row(); {
+		case b.starts > 0 || s.boxByID(r.ID) != b:
+			// This manager has dealt with it since.
+		case r.State == api.Creating || r.State == api.Removing:
+			err = s.remove(b, nil)
+		case r.State == api.Running && running[r.ID]:
+			s.watch(b)
+		case r.State == api.Running:
+			err = s.stopped(b)
+		case r.State == api.Stopped && running[r.ID]:
+			err = s.started(b, nil)
+		}
+		b.mu.Unlock()
+		s.warn("recover a sandbox", err)
+	}
+	return nil
+}
+
+// listUnknown lists a draft that the database does not know. It is never deleted unasked.
+func (s *Service) listUnknown(h wire.Held) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.byID[h.ID] != nil || !validName.MatchString(h.ID) {
+		return
+	}
+	r := record{ID: h.ID, Name: h.Name, Project: h.Project, State: api.Unknown, Version: 1, CreatedBy: auth.Owner.ID}
+	if !validName.MatchString(r.Name) || s.byName[r.Name] != nil {
+		r.Name = r.ID
+	}
+	b := newBox(r)
+	s.byName[r.Name], s.byID[r.ID] = b, b
+}
+
+const (
+	tendEvery = time.Second
+	// abandonedAfter outlasts the time for which a client tries to reconnect.
+	abandonedAfter = 35 * time.Second
+	pruneEvery     = 10 * time.Minute
+	// runsOutlive is how long a removed sandbox's runs are remembered.
+	runsOutlive = 24 * time.Hour
+)
+
+// tend does what falls due with time.
+func (s *Service) tend(reconciled bool) {
+	ticker := time.NewTicker(tendEvery)
+	defer ticker.Stop()
+	var pruned, tried time.Time
+	for {
+		select {
+		case <-s.ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		if !reconciled && time.Since(tried) > 10*time.Second {
+			reconciled, tried = s.reconcile() == nil, time.Now()
+		}
+		for _, b := range s.boxes() {
+			s.warn("tend a sandbox", s.tendBox(b))
+		}
+		if time.Since(pruned) > pruneEvery {
+			pruned = time.Now()
+			s.warn("prune events", s.events.Prune(s.ctx))
+			s.warn("prune runs", s.Store.PruneRuns(s.ctx, pruned.Add(-runsOutlive).UnixNano()))
+			s.warn("prune idempotency keys", s.Store.PruneReplies(s.ctx, pruned.UnixNano()))
+		}
+	}
+}
+
+func (s *Service) tendBox(b *box) error {
+	r := b.row()
+	abandoned := r.AfterRun != "" && b.owners.Load() == 0 && time.Since(time.Unix(0, b.lastOwner.Load())) > abandonedAfter
+	if abandoned && r.FirstRun != "" {
+		if run, err := s.findRun(auth.Owner, auth.Look, r.FirstRun); err == nil && run.now().State == api.RunEnded {
+			if _, err := s.finish(b, run.now()); err != nil {
+				return err
+			}
+		}
+	}
+	if !b.mu.TryLock() {
+		return nil
+	}
+	defer b.mu.Unlock()
+	r = b.row()
+	expired := !r.ExpiresAt.IsZero() && time.Now().After(r.ExpiresAt)
+	halfDone := r.State == api.Removing || r.State == api.Creating
+	if s.boxByID(r.ID) == b && (expired || halfDone || abandoned && r.FirstRun == "") {
+		return s.remove(b, nil)
+	}
+	return nil
+}

@@ -1,0 +1,148 @@
+package sandbox
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/machine"
+	"github.com/draftbox-dev/draftbox/backend/store"
+	"github.com/draftbox-dev/draftbox/backend/store/db"
+	"github.com/draftbox-dev/draftbox/guest/wire"
+)
+
+const (
+	maxRunsListed = 1000
+	// maxOutput is more than a log keeps once its readers have caught up.
+	maxOutput = 16 << 20
+)
+
+// findRun is the one check of rights on a run.
+func (s *Service) findRun(caller auth.Caller, action auth.Action, id string) (*liveRun, error) {
+	if err := caller.May(action); err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	run := s.runs[id]
+	s.mu.Unlock()
+	if run == nil {
+		row, err := s.Store.GetRun(context.Background(), id)
+		if err == nil && row.EndedAt != 0 {
+			run, err = liveRunOf(row)
+		}
+		if err != nil && !store.IsMissing(err) {
+			return nil, err
+		}
+	}
+	if run == nil || !caller.Sees(run.target) {
+		return nil, api.Errorf(api.CodeNotFound, "there is no run %.80q", id).Hintf("See `draftbox runs NAME`.")
+	}
+	return run, nil
+}
+
+// Run returns a run, with wait once it has ended.
+func (s *Service) Run(ctx context.Context, caller auth.Caller, id string, wait bool) (api.Run, error) {
+	run, err := s.findRun(caller, auth.Look, id)
+	switch {
+	case err != nil:
+		return api.Run{}, err
+	case wait:
+		return run.wait(ctx)
+	}
+	return run.now(), nil
+}
+
+// Runs lists a sandbox's last runs, newest first.
+func (s *Service) Runs(ctx context.Context, caller auth.Caller, name string) ([]api.Run, error) {
+	b, err := s.find(caller, auth.Look, name)
+	if err != nil {
+		return nil, err
+	}
+	records, err := s.Store.ListRuns(ctx, db.ListRunsParams{SandboxID: b.row().ID, Limit: maxRunsListed})
+	runs := make([]api.Run, len(records))
+	for i, record := range records {
+		if err := json.Unmarshal(record, &runs[i]); err != nil {
+			return nil, err
+		}
+	}
+	return runs, err
+}
+
+// Kill ends all that a run started, unless it has ended, and returns it.
+func (s *Service) Kill(ctx context.Context, caller auth.Caller, id string) (api.Run, error) {
+	run, err := s.findRun(caller, auth.Work, id)
+	if err != nil {
+		return api.Run{}, err
+	}
+	return s.kill(ctx, run)
+}
+
+func (s *Service) kill(ctx context.Context, run *liveRun) (api.Run, error) {
+	if run.now().State == api.RunRunning {
+		if _, err := machine.Call(ctx, s.Machine, run.ref.Sandbox, wire.KillRun, run.ref); err != nil {
+			return api.Run{}, err
+		}
+	}
+	return run.wait(ctx)
+}
+
+// Signal sends a signal to a run's process group.
+func (s *Service) Signal(ctx context.Context, caller auth.Caller, id, signal string) error {
+	run, err := s.findRun(caller, auth.Work, id)
+	if err != nil {
+		return err
+	}
+	name := strings.TrimPrefix(strings.ToUpper(signal[:min(len(signal), 16)]), "SIG")
+	_, err = machine.Call(ctx, s.Machine, run.ref.Sandbox, wire.SignalRun, wire.Signal{RunRef: run.ref, Name: name})
+	return err
+}
+
+// Output returns what the log holds of a run's output so far.
+func (s *Service) Output(ctx context.Context, caller auth.Caller, id string) (api.Output, error) {
+	run, err := s.findRun(caller, auth.Look, id)
+	if err != nil {
+		return api.Output{}, err
+	}
+	return s.output(ctx, run.ref, run.now())
+}
+
+func (s *Service) output(ctx context.Context, ref wire.RunRef, run api.Run) (out api.Output, _ error) {
+	if run.State == api.RunEnded && (run.OutputBytes == 0 || s.boxByID(ref.Sandbox) == nil) {
+		return api.Output{OmittedBytes: run.OutputBytes}, nil
+	}
+	stream, err := machine.Open(ctx, s.Machine, ref.Sandbox, wire.AttachRun, wire.Attach{RunRef: ref})
+	if err != nil {
+		return out, err
+	}
+	defer stream.Close()
+	var stdout, stderr []byte
+	for {
+		switch f, err := stream.Receive(); {
+		case err != nil:
+			return out, machine.Translate(err)
+		case f.Kind == wire.End:
+			out.Stdout, out.StdoutBase64 = asText(stdout)
+			out.Stderr, out.StderrBase64 = asText(stderr)
+			return out, nil
+		case f.Kind == wire.Gap:
+			out.OmittedBytes += f.Number()
+		case len(stdout)+len(stderr) > maxOutput:
+			out.OmittedBytes += int64(len(f.Payload))
+		case f.Kind == wire.Stdout:
+			stdout = append(stdout, f.Payload...)
+		case f.Kind == wire.Stderr:
+			stderr = append(stderr, f.Payload...)
+		}
+	}
+}
+
+// asText returns the exact bytes too where the text cannot hold them.
+func asText(data []byte) (string, []byte) {
+	if utf8.Valid(data) {
+		return string(data), nil
+	}
+	return strings.ToValidUTF8(string(data), "\uFFFD"), data
+}

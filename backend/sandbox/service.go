@@ -1,0 +1,157 @@
+// Package sandbox is the life of sandboxes and their runs. It checks a
+// caller's rights, holds one lock for each sandbox, and sequences the packages
+// beneath it. Every face of the manager calls it and nothing else.
+package sandbox
+
+import (
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/draft"
+	"github.com/draftbox-dev/draftbox/backend/draft/gitrepo"
+	"github.com/draftbox-dev/draftbox/backend/event"
+	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/guard/profile"
+	"github.com/draftbox-dev/draftbox/backend/machine"
+	"github.com/draftbox-dev/draftbox/backend/paths"
+	"github.com/draftbox-dev/draftbox/backend/store"
+)
+
+// Parts are what a [Service] works with.
+type Parts struct {
+	Home    paths.Home
+	Store   *store.Store
+	Tokens  *auth.Tokens
+	Machine *machine.Machine
+	Log     *slog.Logger
+}
+
+// Service manages the sandboxes of one home.
+type Service struct {
+	Parts
+	events   *event.Log
+	profiles profile.Library
+	gitUser  gitrepo.User
+	tracked  draft.TrackedCache
+	// warned is set once a sandbox has been told which limits the machine lacks.
+	warned atomic.Bool
+	// applying is held for each apply, after the lock of its sandbox.
+	applying sync.Mutex
+
+	// ctx ends when the service closes. Work that must not stop halfway when a
+	// caller leaves uses it, and so does all in the background.
+	ctx        context.Context
+	cancel     context.CancelFunc
+	background sync.WaitGroup
+
+	mu     sync.Mutex
+	byName map[string]*box
+	byID   map[string]*box
+	// runs holds those that have not ended.
+	runs    map[string]*liveRun
+	closing bool
+}
+
+// Open loads the sandboxes, finds their runs, and clears what a crash left behind.
+func Open(ctx context.Context, parts Parts) (*Service, error) {
+	s := &Service{
+		Parts: parts, events: event.NewLog(parts.Store), profiles: profile.Library{Dir: parts.Home.Profiles()},
+		byName: map[string]*box{}, byID: map[string]*box{}, runs: map[string]*liveRun{},
+	}
+	s.ctx, s.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	if err := s.load(ctx); err != nil {
+		s.Close()
+		return nil, err
+	}
+	err := s.reconcile()
+	s.warn("reach the machine", err)
+	s.spawn(func() { s.tend(err == nil) })
+	return s, nil
+}
+
+// Close lets go of the sandboxes, which keep running.
+func (s *Service) Close() {
+	s.mu.Lock()
+	s.cancel()
+	s.mu.Unlock()
+	s.background.Wait()
+	s.Machine.Close()
+}
+
+// Shutdown stops every sandbox and the guest.
+func (s *Service) Shutdown(caller auth.Caller) error {
+	if err := caller.May(auth.Administer); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	s.closing = true
+	s.mu.Unlock()
+	var stops sync.WaitGroup
+	for _, b := range s.boxes() {
+		stops.Go(func() {
+			b.mu.Lock()
+			if b.row().State == api.Running {
+				s.warn("stop a sandbox", s.stop(b))
+			}
+			b.mu.Unlock()
+			b.awaitOwners()
+		})
+	}
+	stops.Wait()
+	s.Machine.Shutdown(s.ctx)
+	return nil
+}
+
+// Busy reports whether the manager is needed though no client is connected.
+func (s *Service) Busy() bool {
+	return len(s.Tokens.Valid()) > 0 || slices.ContainsFunc(s.boxes(), func(b *box) bool { return b.row().State == api.Running })
+}
+
+// spawn runs work in the background, unless the service has closed.
+func (s *Service) spawn(work func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ctx.Err() == nil {
+		s.background.Go(work)
+	}
+}
+
+func (s *Service) warn(doing string, err error) {
+	if err != nil && s.ctx.Err() == nil {
+		s.Log.Warn("failed to "+doing, "error", err)
+	}
+}
+
+func (s *Service) boxes() []*box {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Collect(maps.Values(s.byID))
+}
+
+func (s *Service) boxByID(id string) *box {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.byID[id]
+}
+
+func errClosing() error {
+	return api.Errorf(api.CodeUnavailable, "the manager is shutting down").Hintf("Try again in a moment.")
+}
+
+// LastEvent returns the sequence number from which a subscriber sees only what is new.
+func (s *Service) LastEvent(ctx context.Context, caller auth.Caller) (int64, error) {
+	if err := caller.May(auth.Look); err != nil {
+		return 0, err
+	}
+	return s.events.Last(ctx)
+}
+
+// FollowEvents sends the events after a sequence number until ctx ends.
+func (s *Service) FollowEvents(ctx context.Context, caller auth.Caller, after int64, send func(api.Event) error) error {
+	return s.events.Follow(ctx, caller, after, send)
+}

@@ -1,0 +1,98 @@
+package sandbox
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/draftbox-dev/draftbox/backend/draft"
+	"github.com/draftbox-dev/draftbox/backend/draft/gitrepo"
+	"github.com/draftbox-dev/draftbox/backend/machine"
+	"github.com/draftbox-dev/draftbox/backend/store"
+	"github.com/draftbox-dev/draftbox/guest/wire"
+)
+
+func (r record) repo() gitrepo.Repo {
+	return gitrepo.Repo{Root: r.Project, GitDir: string(r.GitDir), CommonDir: string(r.CommonDir)}
+}
+
+// externalRepo is the repository that joins the draft from outside the project, or "".
+func (r record) externalRepo() string {
+	if r.GitDir != "" && r.repo().External() {
+		return string(r.CommonDir)
+	}
+	return ""
+}
+
+// viewer is a live base that lacks what only a comparison needs.
+func (s *Service) viewer(r record) draft.Live {
+	return draft.Live{Project: r.Project, Repo: r.repo(), Hide: r.Hide, Private: s.Home.Private()}
+}
+
+func (s *Service) live(ctx context.Context, r record) draft.Live {
+	live := s.viewer(r)
+	live.Excludes = s.gitUser.Settings(ctx, r.repo()).Excludes
+	return live
+}
+
+func (r record) masks(view draft.View) wire.Masks {
+	masks := wire.Masks{}
+	sources := []string{r.Project, r.externalRepo()}
+	for _, m := range r.Mounts {
+		if m.Mode == modeReadOnly {
+			sources = append(sources, string(m.Host))
+		}
+	}
+	for _, source := range sources {
+		if source != "" {
+			masks[source] = view.Mask(source)
+		}
+	}
+	return masks
+}
+
+func (s *Service) spec(r record, view draft.View) (wire.Spec, error) {
+	git := s.gitUser.Settings(s.ctx, r.repo())
+	spec := wire.Spec{
+		ID: r.ID, Name: r.Name, Project: r.Project, GitDir: r.externalRepo(), ReadOnly: r.ReadOnly,
+		Masks: r.masks(view), Private: s.Home.Private(),
+		Limits:   wire.Limits{CPU: r.Limits.CPU, Memory: r.Limits.MemoryBytes, Pids: r.Limits.Pids, Disk: r.Limits.DiskBytes},
+		Lifetime: seconds(r.Limits.LifetimeSeconds), Seccomp: r.Seccomp, SeccompJSON: r.SeccompJSON,
+		HostEnv: map[string]string{}, GitConfig: git.Config, GitIgnore: git.Excludes,
+	}
+	for _, entry := range r.HostEnv {
+		name, value, _ := strings.Cut(string(entry), "=")
+		spec.HostEnv[name] = value
+	}
+	for _, m := range r.Mounts {
+		mount := wire.Mount{Source: string(m.Host), Target: string(m.Guest), Writable: m.Mode == modeWritable}
+		if mount.Writable {
+			var err error
+			if mount.Protected, err = draft.Repositories(mount.Source); err != nil {
+				return spec, err
+			}
+		}
+		spec.Mounts = append(spec.Mounts, mount)
+	}
+	return spec, nil
+}
+
+// markSkipWorktree keeps hidden files that git tracks from looking deleted, and
+// so out of the sandbox's commits. Git runs in the sandbox, as it must.
+func (s *Service) markSkipWorktree(r record, tracked []string) {
+	const script = `git --literal-pathspecs ls-files -z -- "$@" | git update-index -z --skip-worktree --stdin`
+	if r.ReadOnly {
+		return
+	}
+	for batch := range slices.Chunk(tracked, 1000) {
+		ref := wire.RunRef{Sandbox: r.ID, Run: store.NewID(runPrefix)}
+		_, err := machine.Call(s.ctx, s.Machine, r.ID, wire.StartRun, wire.RunSpec{
+			RunRef: ref, Argv: append([]string{"/bin/sh", "-c", script, "sh"}, batch...), Timeout: 30 * time.Second,
+		})
+		if err == nil {
+			_, err = machine.Call(s.ctx, s.Machine, r.ID, wire.WaitRun, ref)
+		}
+		s.warn("mark hidden files skip-worktree", err)
+	}
+}

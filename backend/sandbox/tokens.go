@@ -1,0 +1,59 @@
+package sandbox
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/guard/profile"
+)
+
+// CreateToken issues a bearer token.
+func (s *Service) CreateToken(caller auth.Caller, request api.CreateToken) (api.Token, error) {
+	token := api.Token{Name: request.Name, Role: request.Role, Projects: []api.Text{}}
+	if err := caller.May(auth.Administer); err != nil {
+		return token, err
+	}
+	if request.Role == api.Owner && len(request.Projects) > 0 || request.Role != api.Agent && request.Ceiling != "" {
+		return token, api.Errorf(api.CodeInvalidRequest, "a token of the %s role cannot be narrowed in that way", request.Role).
+			Hintf("An agent's token has projects and a ceiling, a viewer's has projects, and an owner's has neither.")
+	}
+	for _, path := range request.Projects {
+		project, err := s.resolveProject(caller, string(path))
+		if err != nil {
+			return token, err
+		}
+		token.Projects = append(token.Projects, api.Text(project))
+	}
+	if request.Role == api.Agent {
+		token.Ceiling = cmp.Or(request.Ceiling, profile.Default)
+		if _, err := s.profiles.Named(token.Ceiling); err != nil {
+			return token, err
+		}
+	}
+	if request.TTL != "" {
+		ttl, err := profile.ParseDuration(request.TTL)
+		if err != nil {
+			return token, about("ttl", err)
+		}
+		token.ExpiresAt = new(time.Now().Add(ttl).UTC())
+	}
+	return s.Tokens.Issue(token)
+}
+
+// ListTokens returns the valid tokens, without their secrets.
+func (s *Service) ListTokens(caller auth.Caller) ([]api.Token, error) {
+	if err := caller.May(auth.Administer); err != nil {
+		return nil, err
+	}
+	return s.Tokens.Valid(), nil
+}
+
+// RevokeToken ends a token, and the requests that use it.
+func (s *Service) RevokeToken(caller auth.Caller, id string) error {
+	if err := caller.May(auth.Administer); err != nil {
+		return err
+	}
+	return s.Tokens.Revoke(id)
+}

@@ -1,0 +1,153 @@
+package sandbox
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/machine"
+	"github.com/draftbox-dev/draftbox/backend/store"
+	"github.com/draftbox-dev/draftbox/backend/store/db"
+	"github.com/draftbox-dev/draftbox/guest/wire"
+)
+
+// What is kept of an ending, since a guest is not trusted.
+const (
+	maxNotes   = 16
+	maxDenials = 64
+)
+
+const exitFailed = 125
+
+// liveRun is a run in memory. It may have ended.
+type liveRun struct {
+	ref     wire.RunRef
+	target  auth.Target
+	started api.Run
+	// ended is set before done is closed.
+	ended api.Run
+	done  chan struct{}
+}
+
+func newLiveRun(sandbox string, target auth.Target, run api.Run) *liveRun {
+	l := &liveRun{ref: wire.RunRef{Sandbox: sandbox, Run: run.ID}, target: target, started: run, done: make(chan struct{})}
+	if run.State == api.RunEnded {
+		l.ended = run
+		close(l.done)
+	}
+	return l
+}
+
+func liveRunOf(row db.Run) (*liveRun, error) {
+	var run api.Run
+	err := json.Unmarshal(row.Record, &run)
+	return newLiveRun(row.SandboxID, auth.Target{Project: row.Project, CreatedBy: row.SandboxBy}, run), err
+}
+
+func (l *liveRun) event(kind string) api.Event {
+	return api.Event{Type: kind, SandboxID: l.ref.Sandbox, Sandbox: l.started.Sandbox, Run: l.ref.Run}
+}
+
+func (l *liveRun) now() api.Run {
+	select {
+	case <-l.done:
+		return l.ended
+	default:
+		return l.started
+	}
+}
+
+func (l *liveRun) wait(ctx context.Context) (api.Run, error) {
+	select {
+	case <-l.done:
+		return l.ended, nil
+	case <-ctx.Done():
+		return api.Run{}, ctx.Err()
+	}
+}
+
+// track records a run's end, whenever the machine can tell it.
+func (s *Service) track(run *liveRun) {
+	s.mu.Lock()
+	s.runs[run.ref.Run] = run
+	s.mu.Unlock()
+	s.spawn(func() {
+		ending, err := machine.Await(s.ctx, s.Machine, run.ref.Sandbox, wire.WaitRun, run.ref)
+		if s.ctx.Err() != nil {
+			return
+		}
+		if err != nil {
+			ending = failedEnding(err)
+		}
+		s.recordEnd(run, ending)
+	})
+}
+
+func failedEnding(err error) wire.Ending {
+	note := wire.Error{Code: string(api.CodeInternal), Message: err.Error()}
+	if e, ok := errors.AsType[*api.Error](err); ok {
+		note.Code, note.Hint = string(e.Code), e.Hint
+	}
+	return wire.Ending{ExitCode: exitFailed, Reason: wire.Denied, EndedAt: time.Now().UnixNano(), Notes: []wire.Error{note}}
+}
+
+func (s *Service) recordEnd(run *liveRun, e wire.Ending) {
+	ended := run.started
+	ended.State, ended.EndedAt, ended.ExitCode = api.RunEnded, new(time.Unix(0, max(e.EndedAt, 1)).UTC()), new(e.ExitCode&0xff)
+	ended.Reason, ended.Signal, ended.OutputBytes = wire.Exited, e.Signal[:min(len(e.Signal), 16)], e.OutputBytes
+	if slices.Contains([]string{wire.Signaled, wire.Timeout, wire.OOM, wire.Disk, wire.Denied}, e.Reason) {
+		ended.Reason = e.Reason
+	}
+	for _, d := range e.Denials[:min(len(e.Denials), maxDenials)] {
+		ended.Denied = append(ended.Denied, api.Denial{Name: d.Name[:min(len(d.Name), 64)], Count: d.Count, Probe: d.Probe})
+	}
+	for _, note := range e.Notes[:min(len(e.Notes), maxNotes)] {
+		ended.Notes = append(ended.Notes, machine.Warning(note))
+	}
+	// If this fails the guest still has the ending, for the next manager to fetch.
+	s.warn("record a run's end", s.Store.Write(func(tx store.Tx) error {
+		if err := putRun(tx, ended); err != nil {
+			return err
+		}
+		return s.events.Add(tx, run.target, run.event(api.EventRunEnded))
+	}))
+	run.ended = ended
+	close(run.done)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.runs, run.ref.Run)
+}
+
+func putRun(tx store.Tx, ended api.Run) error {
+	encoded, err := json.Marshal(ended)
+	if err != nil {
+		return err
+	}
+	return tx.UpdateRun(tx.Ctx, db.UpdateRunParams{ID: ended.ID, EndedAt: ended.EndedAt.UnixNano(), Record: encoded})
+}
+
+func (s *Service) runsOf(sandbox string) (runs []*liveRun) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, run := range s.runs {
+		if run.ref.Sandbox == sandbox && run.now().State == api.RunRunning {
+			runs = append(runs, run)
+		}
+	}
+	return runs
+}
+
+func (s *Service) hasRuns(sandbox string) bool { return len(s.runsOf(sandbox)) > 0 }
+
+// awaitRuns waits for the endings of a sandbox whose processes have been ended.
+func (s *Service) awaitRuns(sandbox string) {
+	ctx, cancel := context.WithTimeout(s.ctx, 10*time.Second)
+	defer cancel()
+	for _, run := range s.runsOf(sandbox) {
+		_, _ = run.wait(ctx)
+	}
+}

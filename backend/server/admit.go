@@ -1,0 +1,99 @@
+package server
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+)
+
+// maxBody holds the longest command line and environment that Linux takes, as JSON.
+const maxBody = 8 << 20
+
+// A browser cannot set headers on a WebSocket, so it offers its token as a
+// subprotocol, beside the one that the server then chooses.
+const (
+	subprotocol       = "draftbox"
+	bearerSubprotocol = "bearer."
+)
+
+type callerKey struct{}
+
+// callerOf returns the zero Caller, who may do nothing, for a request that was not admitted.
+func callerOf(ctx context.Context) auth.Caller {
+	caller, _ := ctx.Value(callerKey{}).(auth.Caller)
+	return caller
+}
+
+// admit checks where a request comes from and who makes it.
+func (s *Server) admit(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		r := c.Request()
+		c.Response().Header().Set("X-Content-Type-Options", "nosniff")
+		c.Response().Header().Set("Cache-Control", "no-store")
+		onSocket := r.Context().Value(socketKey{}) == true
+		if err := s.checkSource(r, onSocket); err != nil {
+			return err
+		}
+		if r.URL.Path == "/healthz" {
+			return next(c)
+		}
+		ctx, cancel := context.WithCancel(r.Context())
+		defer cancel()
+		caller := auth.Owner
+		if token, offered := bearer(r); offered || !onSocket {
+			var valid context.Context
+			var err error
+			if caller, valid, err = s.service.Tokens.Authenticate(token); err != nil {
+				c.Response().Header().Set("WWW-Authenticate", "Bearer")
+				return err
+			}
+			defer context.AfterFunc(valid, cancel)()
+		}
+		if r.ContentLength > maxBody {
+			return errBodyTooLarge()
+		}
+		c.SetRequest(r.WithContext(context.WithValue(ctx, callerKey{}, caller)))
+		return next(c)
+	}
+}
+
+// checkSource keeps out web pages, also those whose name resolves to loopback
+// and those that a sandbox serves on another port.
+func (s *Server) checkSource(r *http.Request, onSocket bool) error {
+	hosts := []string{"127.0.0.1:" + s.port, "localhost:" + s.port}
+	host := strings.ToLower(r.Host)
+	if !slices.Contains(hosts, host) && (!onSocket || host != "localhost" && host != "127.0.0.1") {
+		return api.Errorf(api.CodeForbidden, "the Host %.100q is not this manager's", r.Host).Hintf("Use %s.", s.Endpoint())
+	}
+	for _, origin := range r.Header.Values("Origin") {
+		if rest, ok := strings.CutPrefix(origin, "http://"); !ok || !slices.Contains(hosts, rest) {
+			return api.Errorf(api.CodeForbidden, "requests from the origin %.100q are refused", origin).Hintf("Call from a program, or from a page of %s.", s.Endpoint())
+		}
+	}
+	return nil
+}
+
+func bearer(r *http.Request) (token string, offered bool) {
+	if header := r.Header.Get("Authorization"); header != "" {
+		if scheme, token, _ := strings.Cut(header, " "); strings.EqualFold(scheme, "Bearer") {
+			return strings.TrimSpace(token), true
+		}
+		return "", true
+	}
+	for protocol := range strings.SplitSeq(r.Header.Get("Sec-WebSocket-Protocol"), ",") {
+		if token, ok := strings.CutPrefix(strings.TrimSpace(protocol), bearerSubprotocol); ok {
+			return token, true
+		}
+	}
+	return "", false
+}
+
+func errBodyTooLarge() *api.Error {
+	return api.Errorf(api.CodeTooLarge, "the request's body is over %d MiB", maxBody>>20).Hintf("Send large input on a run's stream.")
+}

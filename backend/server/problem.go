@@ -1,0 +1,76 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/labstack/echo/v4"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+)
+
+// Huma has no other way to set these.
+func init() {
+	huma.NewError = requestProblem
+	huma.DefaultArrayNullable = false
+}
+
+const maxProblems = 10
+
+// requestProblem words what huma finds wrong with a request. It leaves out the
+// values, which may be secret.
+func requestProblem(status int, message string, causes ...error) huma.StatusError {
+	if status == http.StatusRequestEntityTooLarge {
+		return errBodyTooLarge()
+	}
+	var details []string
+	for _, cause := range causes[:min(len(causes), maxProblems)] {
+		if detail, ok := errors.AsType[*huma.ErrorDetail](cause); ok {
+			details = append(details, fmt.Sprintf("%.100s: %.200s", detail.Location, detail.Message))
+		} else if cause != nil {
+			details = append(details, cause.Error())
+		}
+	}
+	if len(details) > 0 {
+		message = strings.Join(details, "; ")
+	}
+	return withStatus(status, api.Errorf(api.CodeInvalidRequest, "%s", message).Hintf("Send JSON as /openapi.json describes it."))
+}
+
+func withStatus(status int, e *api.Error) *api.Error {
+	e.Status, e.Title = status, http.StatusText(status)
+	return e
+}
+
+// public returns what the caller is told, and logs a cause that is not for them.
+func (s *Server) public(err error) *api.Error {
+	if known, ok := errors.AsType[*api.Error](err); ok {
+		return known
+	}
+	if routing, ok := errors.AsType[*echo.HTTPError](err); ok {
+		code := api.CodeInvalidRequest
+		if routing.Code == http.StatusNotFound {
+			code = api.CodeNotFound
+		}
+		return withStatus(routing.Code, api.Errorf(code, "there is no such route, or not with this method").Hintf("See /openapi.json."))
+	}
+	if errors.Is(err, context.Canceled) {
+		return api.Errorf(api.CodeUnavailable, "the request was cut short: the manager is stopping, or the token has ended").Hintf("Try again.")
+	}
+	s.log.Error("a request failed", "error", err)
+	return api.Errorf(api.CodeInternal, "the manager failed").Hintf("The cause is in %s. A full disk is the usual one.", s.service.Home.Log())
+}
+
+func (s *Server) writeProblem(err error, c echo.Context) {
+	if c.Response().Committed {
+		return
+	}
+	problem := s.public(err)
+	body, _ := json.Marshal(problem)
+	_ = c.Blob(problem.Status, problem.ContentType(""), append(body, '\n'))
+}

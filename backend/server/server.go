@@ -1,0 +1,155 @@
+// Package server is the manager's listener and its REST face. It translates,
+// and leaves every decision to package sandbox.
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/paths"
+	"github.com/draftbox-dev/draftbox/backend/sandbox"
+	"github.com/draftbox-dev/draftbox/backend/store"
+	"github.com/draftbox-dev/draftbox/backend/store/db"
+)
+
+const (
+	defaultPort = 7717
+	portSetting = "port"
+)
+
+// Options say how a server listens.
+type Options struct {
+	// Port is the TCP port. With 0 it is the last one used, 7717, or a free one.
+	Port int
+	// IdleExit ends the server after that long with nothing to do. With 0 it stays.
+	IdleExit time.Duration
+}
+
+// Server serves one manager's API.
+type Server struct {
+	service *sandbox.Service
+	log     *slog.Logger
+	options Options
+
+	socket, tcp net.Listener
+	port        string
+	replies     replies
+	// ctx ends when the server begins to stop, and every request with it.
+	ctx  context.Context
+	stop context.CancelFunc
+
+	active     atomic.Int64
+	lastActive atomic.Int64
+}
+
+// Listen opens the owner's socket and the loopback port.
+func Listen(ctx context.Context, service *sandbox.Service, options Options) (*Server, error) {
+	s := &Server{service: service, log: service.Log, options: options}
+	s.replies.store = service.Store
+	var err error
+	if s.tcp, err = listenTCP(ctx, service.Store, options.Port); err != nil {
+		return nil, err
+	}
+	_, s.port, _ = net.SplitHostPort(s.tcp.Addr().String())
+	if s.socket, err = paths.Listen(service.Home.Socket()); err != nil {
+		_ = s.tcp.Close()
+		return nil, err
+	}
+	s.ctx, s.stop = context.WithCancel(ctx)
+	return s, nil
+}
+
+// listenTCP keeps to one port, since agents are configured with it.
+func listenTCP(ctx context.Context, s *store.Store, asked int) (net.Listener, error) {
+	last, _ := s.GetSetting(ctx, portSetting)
+	ports := []string{last, strconv.Itoa(defaultPort), "0"}
+	if asked != 0 {
+		ports = []string{strconv.Itoa(asked)}
+	} else if last == "" {
+		ports = ports[1:]
+	}
+	var err error
+	for _, port := range ports {
+		var listener net.Listener
+		if listener, err = net.Listen("tcp4", "127.0.0.1:"+port); err != nil {
+			continue
+		}
+		if _, port, _ = net.SplitHostPort(listener.Addr().String()); port != last {
+			err = s.PutSetting(ctx, db.PutSettingParams{Name: portSetting, Value: port})
+		}
+		return listener, err
+	}
+	return nil, api.Errorf(api.CodeUnavailable, "cannot listen: %v", err).Hintf("Choose another --port, or leave it out.")
+}
+
+// Endpoint is the base URL.
+func (s *Server) Endpoint() string { return "http://127.0.0.1:" + s.port }
+
+type socketKey struct{}
+
+// Serve returns when the context of [Listen] ends, at a shutdown, or when idle.
+func (s *Server) Serve() error {
+	handler := s.routes()
+	server := &http.Server{
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			s.active.Add(1)
+			defer s.active.Add(-1)
+			defer func() { s.lastActive.Store(time.Now().UnixNano()) }()
+			handler.ServeHTTP(w, r)
+		}),
+		BaseContext: func(listener net.Listener) context.Context {
+			return context.WithValue(s.ctx, socketKey{}, listener == s.socket)
+		},
+		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 1 << 20,
+		ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
+	}
+	failures := make(chan error, 2)
+	for _, listener := range []net.Listener{s.socket, s.tcp} {
+		go func() { failures <- server.Serve(listener) }()
+	}
+	var err error
+	select {
+	case err = <-failures:
+		err = fmt.Errorf("serve: %w", err)
+	case <-s.idle():
+	case <-s.ctx.Done():
+	}
+	s.stop()
+	_ = os.Remove(s.service.Home.Socket())
+	// An apply that is past its point of no return is waited for.
+	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
+	defer cancel()
+	if errors.Is(server.Shutdown(ctx), context.DeadlineExceeded) {
+		_ = server.Close()
+	}
+	return err
+}
+
+// idle is closed after a quiet spell in which nothing needed the manager.
+func (s *Server) idle() <-chan struct{} {
+	idle, spell := make(chan struct{}), s.options.IdleExit
+	if spell == 0 {
+		return idle
+	}
+	s.lastActive.Store(time.Now().UnixNano())
+	go func() {
+		for tick := time.Tick(spell / 10); s.ctx.Err() == nil; <-tick {
+			if s.active.Load() > 0 || s.service.Busy() {
+				s.lastActive.Store(time.Now().UnixNano())
+			} else if time.Since(time.Unix(0, s.lastActive.Load())) > spell {
+				close(idle)
+				return
+			}
+		}
+	}()
+	return idle
+}
