@@ -77,7 +77,7 @@ var importRules = []importRule{
 		why: "imports point one way: server, then sandbox, then the packages that do the work",
 	},
 	{
-		from: "backend/server", deny: workPackages + " backend/machine backend/store",
+		from: "backend/server", deny: workPackages + " backend/machine",
 		why: "rights are checked once, behind the faces, and a face that went round sandbox could forget them",
 	},
 	{from: "backend/draft", deny: workPackages, allow: "backend/draft", why: workReason},

@@ -17,7 +17,7 @@ type CreateRun struct {
 	Wait    bool   `json:"wait,omitempty" doc:"Reply when the run has ended, with its output."`
 	Attach  bool   `json:"attach,omitempty" doc:"The caller will open the stream as the run's owner. It then gets every byte, and the run ends if it hangs up."`
 
-	CallerDir Text `json:"caller_dir,omitempty" doc:"The caller's folder on the host. If it lies in the project and no workdir is given, the run starts in the matching folder."`
+	CallerDir Text `json:"caller_dir,omitempty" doc:"The caller's folder on the host. If it lies in the project, the run starts in the matching folder, and a relative workdir starts from there."`
 }
 
 // RunState says whether a run has ended.

@@ -30,24 +30,25 @@ const (
 
 // CreateSandbox asks for a new sandbox. What it sets takes the place of the profile's value.
 type CreateSandbox struct {
-	Name    string `json:"name,omitempty" doc:"Letters, digits, '.', '_' and '-', 63 at most. Made up if absent."`
-	Project Text   `json:"project,omitempty" doc:"An absolute path. Without it the draft starts empty."`
-	Workdir Text   `json:"workdir,omitempty" doc:"Where runs start: relative to the draft, or absolute in the sandbox."`
-	Profile string `json:"profile,omitempty" doc:"A profile's name, or for the owner the absolute path of a file."`
-	CPU     string `json:"cpu,omitempty" example:"1.5"`
-	Memory  string `json:"memory,omitempty" example:"256m"`
-	Pids    int    `json:"pids,omitempty" minimum:"0"`
-	Disk    string `json:"disk,omitempty" example:"2g"`
-	Timeout string `json:"timeout,omitempty" example:"10m" doc:"The timeout of each run that names none."`
-	TTL     string `json:"ttl,omitempty" example:"24h" doc:"Remove the sandbox after this long, with any unapplied changes."`
-	Env     []Text `json:"env,omitempty" maxItems:"4096" doc:"NAME=value, or NAME to pass on the value from host_env."`
-	Mounts  []Text `json:"mounts,omitempty" maxItems:"64" doc:"HOST:GUEST[:ro|rw], with an absolute HOST. For the owner only."`
-	Net     string `json:"net,omitempty" doc:"none, listed, ask or public. At present each acts as none."`
-	Base    string `json:"base,omitempty" doc:"At present only live."`
-	Image   string `json:"image,omitempty" doc:"At present only host."`
-	Machine string `json:"machine,omitempty" doc:"At present only local."`
-	Driver  string `json:"driver,omitempty" doc:"Only bwrap."`
-	HostEnv []Text `json:"host_env,omitempty" doc:"The owner's environment, for finding toolchains and for the variables that are passed on. The rest is not kept. An agent's is ignored."`
+	Name      string `json:"name,omitempty" doc:"Letters, digits, '.', '_' and '-', 63 at most. Made up if absent."`
+	Project   Text   `json:"project,omitempty" doc:"An absolute path. Without it the draft starts empty."`
+	Workdir   Text   `json:"workdir,omitempty" doc:"Where runs start: relative to the draft, or absolute in the sandbox."`
+	CallerDir Text   `json:"caller_dir,omitempty" doc:"The caller's folder on the host. Without a workdir, runs start in the matching folder of the draft."`
+	Profile   string `json:"profile,omitempty" doc:"A profile's name, or for the owner the absolute path of a file."`
+	CPU       string `json:"cpu,omitempty" example:"1.5"`
+	Memory    string `json:"memory,omitempty" example:"256m"`
+	Pids      int    `json:"pids,omitempty" minimum:"0"`
+	Disk      string `json:"disk,omitempty" example:"2g"`
+	Timeout   string `json:"timeout,omitempty" example:"10m" doc:"The timeout of each run that names none."`
+	TTL       string `json:"ttl,omitempty" example:"24h" doc:"Remove the sandbox after this long, with any unapplied changes."`
+	Env       []Text `json:"env,omitempty" maxItems:"4096" doc:"NAME=value, or NAME to pass on the value from host_env."`
+	Mounts    []Text `json:"mounts,omitempty" maxItems:"64" doc:"HOST:GUEST[:ro|rw], with an absolute HOST. For the owner only."`
+	Net       string `json:"net,omitempty" doc:"none, listed, ask or public. At present each acts as none."`
+	Base      string `json:"base,omitempty" doc:"At present only live."`
+	Image     string `json:"image,omitempty" doc:"At present only host."`
+	Machine   string `json:"machine,omitempty" doc:"At present only local."`
+	Driver    string `json:"driver,omitempty" doc:"Only bwrap."`
+	HostEnv   []Text `json:"host_env,omitempty" doc:"The owner's environment, for finding toolchains and for the variables that are passed on. The rest is not kept. An agent's is ignored."`
 
 	AfterRun AfterRun `json:"after_run,omitempty" enum:"review,remove,keep,apply" doc:"Makes it a sandbox for one command."`
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"os"
 
@@ -84,7 +85,10 @@ func (o *sandboxOptions) request(cmd *cobra.Command) (request api.CreateSandbox,
 	}
 	// A current folder that is gone lies in no project.
 	dir, _ := currentDir()
-	request.Project, request.Workdir = api.Text(project), api.Text(startDir(project, dir, o.workdir))
+	request.Project, request.CallerDir = api.Text(project), api.Text(dir)
+	if o.workdir != "" {
+		request.Workdir = api.Text(cmp.Or(startDir(project, dir, o.workdir), "."))
+	}
 	request.Env, request.HostEnv = api.Texts(o.env), api.Texts(os.Environ())
 	return request, nil
 }

@@ -24,7 +24,7 @@ func (o *execOptions) register(cmd *cobra.Command) {
 	o.tty.register(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&o.timeout, "timeout", "", "end the run after this `DURATION`, such as 10m")
-	flags.StringVar(&o.workdir, "workdir", "", "the `DIR` to start in: absolute, or relative to the project's root")
+	flags.StringVar(&o.workdir, "workdir", "", "the `DIR` to start in: absolute, or relative to the current folder")
 	flags.StringArrayVar(&o.env, "env", nil, "set a variable as `K=V`, or pass yours on as K (repeatable)")
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/store"
 	"github.com/draftbox-dev/draftbox/backend/store/db"
+	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
 // record is a sandbox's row. One that a box holds never changes.
@@ -31,22 +32,24 @@ type record struct {
 // config is all that was decided when the sandbox was made. Its JSON is part
 // of the database's format.
 type config struct {
-	Profile     string        `json:"profile"`
-	Workdir     api.Text      `json:"workdir,omitempty"`
-	GitDir      api.Text      `json:"git_dir,omitempty"`
-	CommonDir   api.Text      `json:"common_dir,omitempty"`
-	ReadOnly    bool          `json:"read_only,omitempty"`
-	Limits      api.Limits    `json:"limits"`
-	Seccomp     string        `json:"seccomp"`
-	SeccompJSON []byte        `json:"seccomp_json,omitempty"`
-	Mounts      []api.Mount   `json:"mounts,omitempty"`
-	Env         []api.Text    `json:"env,omitempty"`
-	HostEnv     []api.Text    `json:"host_env,omitempty"`
-	Entrypoint  []api.Text    `json:"entrypoint,omitempty"`
-	Hide        []string      `json:"hide,omitempty"`
-	Hidden      []api.Text    `json:"hidden,omitempty"`
-	HiddenCount int           `json:"hidden_count,omitempty"`
-	Warnings    []api.Warning `json:"warnings,omitempty"`
+	Profile string   `json:"profile"`
+	Workdir api.Text `json:"workdir,omitempty"`
+	// FixedWorkdir is set where Workdir was named, and holds wherever the caller is.
+	FixedWorkdir bool          `json:"fixed_workdir,omitempty"`
+	GitDir       api.Text      `json:"git_dir,omitempty"`
+	CommonDir    api.Text      `json:"common_dir,omitempty"`
+	ReadOnly     bool          `json:"read_only,omitempty"`
+	Limits       api.Limits    `json:"limits"`
+	Seccomp      string        `json:"seccomp"`
+	SeccompJSON  []byte        `json:"seccomp_json,omitempty"`
+	Mounts       []api.Mount   `json:"mounts,omitempty"`
+	Env          []api.Text    `json:"env,omitempty"`
+	HostEnv      []api.Text    `json:"host_env,omitempty"`
+	Entrypoint   []api.Text    `json:"entrypoint,omitempty"`
+	Hide         []string      `json:"hide,omitempty"`
+	Hidden       []api.Text    `json:"hidden,omitempty"`
+	HiddenCount  int           `json:"hidden_count,omitempty"`
+	Warnings     []api.Warning `json:"warnings,omitempty"`
 }
 
 // box is a sandbox in memory.
@@ -58,16 +61,16 @@ type box struct {
 	// starts counts the starts, so that news of an earlier one's end is ignored.
 	starts  int
 	listing listing
+	// next goes with the first start.
+	next wire.Next
 
-	// owners counts attached owners, and lastOwner is when one last came or went.
-	owners    atomic.Int32
-	lastOwner atomic.Int64
+	owners presence
 }
 
 func newBox(r record) *box {
 	b := new(box)
 	b.current.Store(&r)
-	b.lastOwner.Store(time.Now().UnixNano())
+	b.owners.seen()
 	return b
 }
 

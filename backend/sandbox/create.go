@@ -54,11 +54,13 @@ func (s *Service) Create(ctx context.Context, caller auth.Caller, request api.Cr
 		return api.Sandbox{}, err
 	}
 
-	b, err := s.reserve(r)
+	next := s.burst.join(&r)
+	b, err := s.reserve(r, request.Name != "")
 	if err != nil {
 		return api.Sandbox{}, err
 	}
 	defer b.mu.Unlock()
+	b.next = next
 	if err = s.Store.Write(b.row().insert); err == nil {
 		err = s.startWith(b, view)
 	}
@@ -90,7 +92,7 @@ func (s *Service) noteHidden(r *record, live draft.Live, view draft.View) ([]str
 }
 
 // reserve takes the sandbox's name, or finds it one, and returns its box locked.
-func (s *Service) reserve(r record) (*box, error) {
+func (s *Service) reserve(r record, named bool) (*box, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
@@ -98,15 +100,19 @@ func (s *Service) reserve(r record) (*box, error) {
 		return nil, errClosing()
 	case len(s.byID) >= maxSandboxes:
 		return nil, api.Errorf(api.CodeTooLarge, "there are %d sandboxes already", maxSandboxes).Hintf("Remove some with `draftbox rm`.")
-	case s.byName[r.Name] != nil:
+	case named && s.byName[r.Name] != nil:
 		return nil, api.Errorf(api.CodeNameTaken, "there is a sandbox named %s already", r.Name).Hintf("Choose another name, or remove it with `draftbox rm %s`.", r.Name)
 	}
 	for r.Name == "" || s.byName[r.Name] != nil {
-		stem := strings.Trim(notForName.ReplaceAllString(strings.ToLower(filepath.Base(r.Project)), "-"), "-")
-		r.Name = cmp.Or(stem[:min(len(stem), 24)], "sandbox") + "-" + strings.ToLower(rand.Text()[:4])
+		r.Name = makeName(r.Project)
 	}
 	b := newBox(r)
 	b.mu.Lock()
 	s.byName[r.Name], s.byID[r.ID] = b, b
 	return b, nil
+}
+
+func makeName(project string) string {
+	stem := strings.Trim(notForName.ReplaceAllString(strings.ToLower(filepath.Base(project)), "-"), "-")
+	return cmp.Or(stem[:min(len(stem), 24)], "sandbox") + "-" + strings.ToLower(rand.Text()[:4])
 }

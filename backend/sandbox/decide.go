@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -62,7 +61,8 @@ func (s *Service) decide(ctx context.Context, caller auth.Caller, request api.Cr
 		hostEnv = api.Strings(request.HostEnv)
 	}
 	r.config = config{
-		Profile: p.Name, Workdir: request.Workdir, ReadOnly: p.ReadOnly, Seccomp: p.Seccomp, SeccompJSON: p.SeccompJSON,
+		Profile: p.Name, Workdir: cmp.Or(request.Workdir, r.callerWorkdir(request.CallerDir)), FixedWorkdir: request.Workdir != "",
+		ReadOnly: p.ReadOnly, Seccomp: p.Seccomp, SeccompJSON: p.SeccompJSON,
 		Env: fillEnv(p.Env, hostEnv), HostEnv: fillEnv(guest.HostVars, hostEnv), Entrypoint: api.Texts(p.Entrypoint), Hide: p.Hide,
 	}
 	if request.TTL != "" {
@@ -182,28 +182,6 @@ func someOf(list []string) string {
 		return fmt.Sprintf("%s and %d more", strings.Join(quoted, ", "), len(list)-shown)
 	}
 	return strings.Join(quoted, ", ")
-}
-
-// workdirInProject returns a working folder relative to the project, or "".
-func (r record) workdirInProject(dir string) string {
-	if r.Project == "" || dir == "" {
-		return ""
-	}
-	if !within(r.Project, workspace) && within(dir, workspace) {
-		dir = "." + dir[len(workspace):]
-	}
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(r.Project, dir)
-	}
-	// The sandbox follows the project's links, so the rules must too.
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = resolved
-	}
-	rest, err := filepath.Rel(r.Project, dir)
-	if err != nil || !filepath.IsLocal(rest) {
-		return ""
-	}
-	return filepath.ToSlash(rest)
 }
 
 func seconds(value float64) time.Duration { return time.Duration(value * float64(time.Second)) }

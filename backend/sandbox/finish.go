@@ -53,10 +53,11 @@ func (s *Service) finish(b *box, run api.Run) (api.Run, error) {
 // judge fills in a run's outcome, after applying the draft if that was asked for.
 func (s *Service) judge(b *box, run api.Run) (err error) {
 	r, outcome := b.row(), run.Outcome
-	if _, err := machine.Call(s.ctx, s.Machine, r.ID, wire.QuietSandbox, r.ID); err != nil {
-		return err
+	unwritten, err := machine.Call(s.ctx, s.Machine, r.ID, wire.QuietSandbox, r.ID)
+	if err == nil && !unwritten {
+		outcome.Summary, err = s.summarise(s.ctx, b)
 	}
-	if outcome.Summary, err = s.summarise(s.ctx, b); err != nil {
+	if err != nil {
 		return err
 	}
 	if r.AfterRun == api.AfterApply && *run.ExitCode == 0 && outcome.Summary.Changes > 0 {

@@ -58,7 +58,7 @@ func (s *Service) resolveProject(caller auth.Caller, path string) (string, error
 		return "", refuse("the root folder cannot be a project").Hintf(elsewhere)
 	case within(home, project):
 		return "", refuse("%s cannot be a project: it is or holds your home folder, with your keys", project).Hintf(elsewhere)
-	case withinAny(project, s.Home.Private()...):
+	case withinAny(project, s.private...):
 		return "", refuse("%s cannot be a project: it lies in Draftbox's own folder", project).Hintf("Keep projects outside DRAFTBOX_HOME.")
 	case isKernels(project) || within(project, "/etc") || slices.Contains([]string{"/usr", "/usr/bin", "/usr/lib", "/run", "/var"}, project):
 		return "", refuse("%s cannot be a project: it is a system folder", project).Hintf(elsewhere)
@@ -91,7 +91,7 @@ func (s *Service) resolveMount(project string, m profile.Mount) (string, error) 
 		return "", refuse("there is nothing at the host's path").Hintf("Make the file or folder first, or mend the path.")
 	case leavesByLink(project, m.Host, source):
 		return "", refuse("a link in the project leads out of it").Hintf("If you mean %s, name that.", source)
-	case withinAny(source, s.Home.Private()...):
+	case withinAny(source, s.private...):
 		return "", refuse("it lies in Draftbox's own folder").Hintf("Keep what you mount outside DRAFTBOX_HOME.")
 	case isKernels(source) || filepath.Dir(source) == source:
 		return "", refuse("it is or holds the host's devices and processes").Hintf("Mount a folder of ordinary files.")

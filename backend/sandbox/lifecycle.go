@@ -56,6 +56,7 @@ func (s *Service) startWith(b *box, view draft.View) error {
 	if err != nil {
 		return err
 	}
+	spec.Next, b.next = b.next, wire.Next{}
 	notes, err := machine.Call(s.ctx, s.Machine, r.ID, wire.StartSandbox, spec)
 	if err != nil {
 		return err
@@ -165,6 +166,11 @@ func count(n int, noun string) string {
 // remove can be repeated: the row says Removing until the machine has let go.
 func (s *Service) remove(b *box, also func(store.Tx) error) error {
 	r := b.row()
+	// Or a removal that was refused would happen later, unasked.
+	_, unreachable := s.Machine.Guest(s.ctx, r.ID)
+	if unreachable != nil && r.State != api.Creating {
+		return unreachable
+	}
 	b.listing.cancel()
 	if r.State == api.Running || r.State == api.Stopped {
 		if err := s.save(b, update{also: also, edit: func(r *record) { r.State = api.Removing }}); err != nil {
@@ -178,8 +184,12 @@ func (s *Service) remove(b *box, also func(store.Tx) error) error {
 		}
 		s.awaitRuns(r.ID)
 	}
-	if _, err := machine.Call(s.ctx, s.Machine, r.ID, wire.RemoveSandbox, r.ID); err != nil {
-		return err
+	// A sandbox that never started gives up its name regardless. Should the
+	// machine hold a folder for it, that is listed as unknown.
+	if unreachable == nil {
+		if _, err := machine.Call(s.ctx, s.Machine, r.ID, wire.RemoveSandbox, r.ID); err != nil {
+			return err
+		}
 	}
 	err := s.Store.Write(func(tx store.Tx) error {
 		if err := tx.DeleteSandbox(tx.Ctx, r.ID); err != nil || r.State == api.Creating {

@@ -1,11 +1,8 @@
 package sandbox
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -43,7 +40,9 @@ func (s *Service) CreateRun(ctx context.Context, caller auth.Caller, name string
 			return api.RunResult{}, err
 		}
 	}
-	if !request.Wait {
+	if !request.Wait && run.failed {
+		return api.RunResult{Run: run.now()}, nil
+	} else if !request.Wait {
 		return api.RunResult{Run: run.started}, nil
 	}
 
@@ -63,7 +62,7 @@ func (r record) runSpec(caller auth.Caller, request api.CreateRun) (wire.RunSpec
 	spec := wire.RunSpec{
 		RunRef: wire.RunRef{Sandbox: r.ID, Run: store.NewID(runPrefix)},
 		Argv:   api.Strings(request.Command), Env: api.Strings(slices.Concat(r.Env, request.Env)),
-		Dir: string(cmp.Or(request.Workdir, r.callerWorkdir(request.CallerDir), r.Workdir)),
+		Dir: r.startDir(request),
 		TTY: request.TTY, Rows: request.Rows, Cols: request.Cols, Stdin: request.Stdin || request.Input != "",
 		Timeout: seconds(r.Limits.TimeoutSeconds), Owned: request.Attach,
 	}
@@ -102,18 +101,6 @@ func (r record) runSpec(caller auth.Caller, request api.CreateRun) (wire.RunSpec
 	return spec, err
 }
 
-// callerWorkdir returns the draft's folder that matches the caller's, or "".
-func (r record) callerWorkdir(dir api.Text) api.Text {
-	if !filepath.IsAbs(string(dir)) {
-		return ""
-	}
-	rest := r.workdirInProject(string(dir))
-	if _, err := os.Stat(filepath.Join(r.Project, rest)); err != nil {
-		return ""
-	}
-	return api.Text(rest)
-}
-
 func (s *Service) startRun(b *box, caller auth.Caller, request api.CreateRun, first bool) (*liveRun, error) {
 	r := b.row()
 	if err := r.usable("run in"); err != nil {
@@ -134,15 +121,16 @@ func (s *Service) startRun(b *box, caller auth.Caller, request api.CreateRun, fi
 	run := newLiveRun(r.ID, r.target(), api.Run{
 		ID: spec.Run, Sandbox: r.Name, Command: api.Texts(spec.Argv), TTY: spec.TTY, State: api.RunRunning, StartedAt: time.Now().UTC(),
 	})
+	run.owned = spec.Owned
 	// The row comes first, so that no crash leaves a run that nobody knows of.
 	if err := s.recordStart(b, run, first); err != nil {
 		return nil, err
 	}
-	_, err = machine.Call(s.ctx, s.Machine, r.ID, wire.StartRun, spec)
+	started, err := machine.Call(s.ctx, s.Machine, r.ID, wire.StartRun, spec)
 	if api.IsCode(err, wire.CodeNotRunning) {
 		// It has stopped by itself, and the news is still under way.
 		if err = s.startWith(b, view); err == nil {
-			_, err = machine.Call(s.ctx, s.Machine, r.ID, wire.StartRun, spec)
+			started, err = machine.Call(s.ctx, s.Machine, r.ID, wire.StartRun, spec)
 		}
 	}
 	if err != nil && !api.IsCode(err, api.CodeUnavailable) {
@@ -150,11 +138,16 @@ func (s *Service) startRun(b *box, caller auth.Caller, request api.CreateRun, fi
 		return nil, err
 	}
 	s.track(run)
+	if started.Failed {
+		// A caller who does not wait must still learn of it.
+		run.failed = true
+		_, err = run.wait(s.ctx)
+	}
 	return run, err
 }
 
 func (s *Service) recordStart(b *box, run *liveRun, first bool) error {
-	encoded, err := json.Marshal(run.started)
+	encoded, err := json.Marshal(runRecord{run.started, run.owned})
 	if err != nil {
 		return err
 	}

@@ -38,6 +38,9 @@ type Service struct {
 	profiles profile.Library
 	gitUser  gitrepo.User
 	tracked  draft.TrackedCache
+	burst    burst
+	// private lists Draftbox's own folders.
+	private []string
 	// warned is set once a sandbox has been told which limits the machine lacks.
 	warned atomic.Bool
 	// applying is held for each apply, after the lock of its sandbox.
@@ -61,7 +64,8 @@ type Service struct {
 func Open(ctx context.Context, parts Parts) (*Service, error) {
 	s := &Service{
 		Parts: parts, events: event.NewLog(parts.Store), profiles: profile.Library{Dir: parts.Home.Profiles()},
-		byName: map[string]*box{}, byID: map[string]*box{}, runs: map[string]*liveRun{},
+		private: parts.Home.Private(),
+		byName:  map[string]*box{}, byID: map[string]*box{}, runs: map[string]*liveRun{},
 	}
 	s.ctx, s.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	if err := s.load(ctx); err != nil {
@@ -70,6 +74,10 @@ func Open(ctx context.Context, parts Parts) (*Service, error) {
 	}
 	err := s.reconcile()
 	s.warn("reach the machine", err)
+	if err == nil {
+		// What expired while no manager ran must not be listed or used.
+		s.tendBoxes()
+	}
 	s.spawn(func() { s.tend(err == nil) })
 	return s, nil
 }

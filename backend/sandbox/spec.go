@@ -27,7 +27,7 @@ func (r record) externalRepo() string {
 
 // viewer is a live base that lacks what only a comparison needs.
 func (s *Service) viewer(r record) draft.Live {
-	return draft.Live{Project: r.Project, Repo: r.repo(), Hide: r.Hide, Private: s.Home.Private()}
+	return draft.Live{Project: r.Project, Repo: r.repo(), Hide: r.Hide, Private: s.private}
 }
 
 func (s *Service) live(ctx context.Context, r record) draft.Live {
@@ -56,7 +56,7 @@ func (s *Service) spec(r record, view draft.View) (wire.Spec, error) {
 	git := s.gitUser.Settings(s.ctx, r.repo())
 	spec := wire.Spec{
 		ID: r.ID, Name: r.Name, Project: r.Project, GitDir: r.externalRepo(), ReadOnly: r.ReadOnly,
-		Masks: r.masks(view), Private: s.Home.Private(),
+		Masks: r.masks(view), Private: s.private,
 		Limits:   wire.Limits{CPU: r.Limits.CPU, Memory: r.Limits.MemoryBytes, Pids: r.Limits.Pids, Disk: r.Limits.DiskBytes},
 		Lifetime: seconds(r.Limits.LifetimeSeconds), Seccomp: r.Seccomp, SeccompJSON: r.SeccompJSON,
 		HostEnv: map[string]string{}, GitConfig: git.Config, GitIgnore: git.Excludes,

@@ -76,8 +76,8 @@ func arguments(c Config, cgroupV2 bool, masks []string) []string {
 	args = append(args,
 		"--uid", strconv.Itoa(c.Account.UID), "--gid", strconv.Itoa(c.Account.GID), "--hostname", c.Spec.Name,
 		"--cap-drop", "ALL", "--new-session", "--die-with-parent", "--as-pid-1", "--chdir", "/",
-		"--bind", rootPath, "/", "--proc", "/proc",
-		"--dev", "/dev", "--bind", rootPath+"/dev/shm", "/dev/shm", "--remount-ro", "/dev")
+		// Every mount but the few devices is nodev already.
+		"--dev-bind", rootPath, "/", "--proc", "/proc")
 	return append(append(args, masks...), "/proc/self/fd/"+strconv.Itoa(pid1.ControlFD+1), "pid1")
 }
 

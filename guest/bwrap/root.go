@@ -63,6 +63,9 @@ func (b *builder) build() error {
 		return err
 	}
 	defer b.root.Close()
+	if err := b.makeDev(); err != nil {
+		return fmt.Errorf("make /dev: %w", err)
+	}
 	for _, s := range b.steps {
 		err := b.perform(s)
 		if err != nil && s.action == overlayCache {

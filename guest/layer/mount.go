@@ -15,6 +15,8 @@ import (
 const (
 	Writable = unix.MOUNT_ATTR_NOSUID | unix.MOUNT_ATTR_NODEV
 	ReadOnly = Writable | unix.MOUNT_ATTR_RDONLY
+	// Device can be read and written, while its owner and mode cannot be changed.
+	Device = unix.MOUNT_ATTR_NOSUID | unix.MOUNT_ATTR_NOEXEC | unix.MOUNT_ATTR_RDONLY
 )
 
 // Bind returns a detached copy of the mounts at and beneath source. With an
@@ -51,6 +53,11 @@ func Seal(mount *os.File) error {
 
 // Tmpfs returns a detached tmpfs.
 func Tmpfs(options ...string) (*os.File, error) { return newMount("tmpfs", Writable, options) }
+
+// Terminals returns a detached devpts that shares no terminal with the host.
+func Terminals() (*os.File, error) {
+	return newMount("devpts", Device&^unix.MOUNT_ATTR_RDONLY, []string{"ptmxmode=666", "mode=620", "max=512"})
+}
 
 // Overlay returns a detached overlay of lowers, topmost first. It is read-only
 // without upper and work.

@@ -109,6 +109,11 @@ func (d Dir) Scan(yield func(tree.Entry) error) error {
 	return walkPath(d.Upper(Git), ".git", visit)
 }
 
+// Unwritten reports whether the draft is sure to hold no writes.
+func (d Dir) Unwritten() bool {
+	return d.Scan(func(tree.Entry) error { return fs.ErrExist }) == nil
+}
+
 // entryCost is the least that a name counts for, so that empty files cannot
 // use up the disk's inodes unnoticed.
 const entryCost = 1024

@@ -32,6 +32,10 @@ type guest struct {
 	host    *bwrap.Host
 	log     *slog.Logger
 	exit    context.CancelFunc
+	// done is closed by exit.
+	done <-chan struct{}
+	// spares holds each *spare by its id.
+	spares sync.Map
 	// starting bounds the sandboxes that are being built at once.
 	starting chan struct{}
 	// chores is the work that goes on after a reply, and before the guest exits.
@@ -63,6 +67,7 @@ func Serve() error {
 	_, _ = fmt.Fprint(ready, "ready")
 	_ = ready.Close()
 
+	g.done = ctx.Done()
 	go g.watchDisk(ctx)
 	go g.accept(listener)
 	<-ctx.Done()

@@ -117,15 +117,9 @@ func (g *guest) startSandbox(_ context.Context, spec wire.Spec) ([]wire.Error, e
 	return in.Notes, nil
 }
 
-func (g *guest) newInstance(s *sandbox, spec wire.Spec) (*instance, error) {
-	err := os.Mkdir(string(s.dir), 0o700)
-	fresh := err == nil
-	if fresh {
-		err = writeRecord(s.dir.Label(), label{spec.Name, spec.Project, spec.GitDir})
-	}
-	if err != nil && !errors.Is(err, fs.ErrExist) {
-		return nil, err
-	}
+func (g *guest) newInstance(s *sandbox, spec wire.Spec) (_ *instance, err error) {
+	next := spec.Next
+	spec.Next = wire.Next{}
 	config := bwrap.Config{
 		Spec: spec, Dir: s.dir, Account: g.account,
 		Image: hostimage.Find(hostimage.Request{Home: g.account.Home, Project: spec.Project, Env: spec.HostEnv}),
@@ -133,7 +127,23 @@ func (g *guest) newInstance(s *sandbox, spec wire.Spec) (*instance, error) {
 	if config.Etc, err = g.etc(); err != nil {
 		return nil, err
 	}
-	started, err := g.host.Start(config)
+	stamp := bwrap.Stamp(config)
+	started := g.claim(config, stamp)
+	if next.ID != "" {
+		g.prepare(next, config, stamp)
+	}
+	if started == nil {
+		err = os.Mkdir(string(s.dir), 0o700)
+	}
+	fresh := err == nil
+	if fresh {
+		err = writeRecord(s.dir.Label(), label{spec.Name, spec.Project, spec.GitDir})
+	}
+	if started == nil && (err == nil || errors.Is(err, fs.ErrExist)) {
+		started, err = g.host.Start(config)
+	} else if started != nil && err != nil {
+		started.Close()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -192,11 +202,13 @@ func (g *guest) stopSandbox(_ context.Context, id string) (wire.Nothing, error) 
 	return wire.Nothing{}, nil
 }
 
-func (g *guest) quietSandbox(_ context.Context, id string) (wire.Nothing, error) {
-	if in := g.instance(id); in != nil {
-		in.endAll(causeStopped)
+func (g *guest) quietSandbox(_ context.Context, id string) (unwritten bool, _ error) {
+	in := g.instance(id)
+	if in == nil {
+		return false, nil
 	}
-	return wire.Nothing{}, nil
+	in.endAll(causeStopped)
+	return in.config.Dir.Unwritten(), nil
 }
 
 func (g *guest) waitSandbox(ctx context.Context, id string) (wire.Nothing, error) {

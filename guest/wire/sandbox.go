@@ -17,8 +17,9 @@ const (
 	WaitSandbox Op[string, Nothing] = "sandbox.wait"
 	// StopSandbox ends every process and keeps the draft.
 	StopSandbox Op[string, Nothing] = "sandbox.stop"
-	// QuietSandbox ends every process and leaves the sandbox running.
-	QuietSandbox Op[string, Nothing] = "sandbox.quiet"
+	// QuietSandbox ends every process and leaves the sandbox running. It
+	// replies whether the draft is known to hold no writes.
+	QuietSandbox Op[string, bool] = "sandbox.quiet"
 	// RemoveSandbox stops the sandbox and deletes its folder.
 	RemoveSandbox Op[string, Nothing] = "sandbox.remove"
 	// Shutdown stops every sandbox and then the guest.
@@ -64,7 +65,13 @@ type Spec struct {
 	// GitConfig and GitIgnore become git's system-wide settings.
 	GitConfig []byte
 	GitIgnore []byte
+
+	// Next, if it is set, lets the guest start a sandbox like this one in advance.
+	Next Next
 }
+
+// Next names a sandbox that is likely to be asked for soon.
+type Next struct{ ID, Name string }
 
 // Limits bound what the runs of a sandbox use together. Zero means no limit.
 type Limits struct {

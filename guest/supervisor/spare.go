@@ -1,0 +1,82 @@
+//go:build linux
+
+package supervisor
+
+import (
+	"os"
+	"reflect"
+	"time"
+
+	"github.com/draftbox-dev/draftbox/guest/bwrap"
+	"github.com/draftbox-dev/draftbox/guest/layer"
+	"github.com/draftbox-dev/draftbox/guest/wire"
+)
+
+// spareLife is how long a sandbox that was started in advance waits to be claimed.
+const spareLife = 2 * time.Second
+
+// spare is a sandbox started in advance, in which nothing has run. It lies in
+// the trash until it is claimed, so that no crash can leave it behind.
+type spare struct {
+	config bwrap.Config
+	stamp  string
+	// offer yields the sandbox to at most one taker, and is closed once it is gone.
+	offer chan *bwrap.Sandbox
+}
+
+// prepare starts a spare like the sandbox that config and stamp describe.
+func (g *guest) prepare(next wire.Next, config bwrap.Config, stamp string) {
+	config.Spec.ID, config.Spec.Name, config.Dir = next.ID, next.Name, layer.Dir(g.path(trashDir, next.ID))
+	s := &spare{config: config, stamp: stamp, offer: make(chan *bwrap.Sandbox)}
+	if checkID(next.ID) != nil {
+		return
+	}
+	if _, taken := g.spares.LoadOrStore(next.ID, s); taken {
+		return
+	}
+	g.chores.Go(func() {
+		defer g.spares.Delete(next.ID)
+		defer close(s.offer)
+		if os.Mkdir(string(config.Dir), 0o700) != nil {
+			return
+		}
+		// A failure is left for the real start to meet and report.
+		started, err := g.host.Start(config)
+		if err == nil {
+			select {
+			case s.offer <- started:
+				return
+			case <-time.After(spareLife):
+			case <-g.done:
+			}
+			started.Close()
+		}
+		g.warn("delete a spare sandbox", os.RemoveAll(string(config.Dir)))
+	})
+}
+
+// claim returns the spare with config's id, moved to config's folder, if
+// starting a sandbox now would give the very same. Otherwise it is nil.
+func (g *guest) claim(config bwrap.Config, stamp string) *bwrap.Sandbox {
+	found, ok := g.spares.Load(config.Spec.ID)
+	if !ok {
+		return nil
+	}
+	s := found.(*spare)
+	started := <-s.offer
+	if started == nil {
+		return nil
+	}
+	from, to := string(s.config.Dir), string(config.Dir)
+	config.Dir = s.config.Dir
+	select {
+	case <-started.Gone():
+	default:
+		if stamp == s.stamp && reflect.DeepEqual(config, s.config) && os.Rename(from, to) == nil {
+			return started
+		}
+	}
+	started.Close()
+	g.warn("delete a spare sandbox", os.RemoveAll(from))
+	return nil
+}
