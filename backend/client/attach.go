@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/coder/websocket"
@@ -33,7 +34,10 @@ type AttachOptions struct {
 const (
 	// reconnectFor is how long a broken stream is retried. The run waits as long.
 	reconnectFor = 30 * time.Second
-	ackEvery     = 16 << 10
+	firstPause   = 10 * time.Millisecond
+	// steadyAfter is how long a silent stream must last to count as having worked.
+	steadyAfter = time.Second
+	ackEvery    = 16 << 10
 )
 
 // errBroken marks a failure of the connection, as opposed to a refusal.
@@ -46,18 +50,22 @@ func (c *Client) Attach(ctx context.Context, id string, options AttachOptions) (
 	defer cancel()
 	a := &attachment{AttachOptions: options, input: newInput(ctx, options.Stdin, options.Owner)}
 	a.Stdout, a.Stderr = cmp.Or(a.Stdout, io.Discard), cmp.Or(a.Stderr, io.Discard)
-	for lastGood, pause := time.Now(), 10*time.Millisecond; ; pause = min(2*pause, time.Second) {
+	for lastGood, pause := time.Now(), firstPause; ; pause = min(2*pause, time.Second) {
 		sent := a.input.rewind()
 		conn, err := c.dial(ctx, fmt.Sprintf("%s/stream?offset=%d&input_offset=%d&follow=%t&owner=%t&acks=true", runPath(id), a.offset, sent, a.Follow, a.Owner))
 		if err == nil {
 			var run api.Run
+			since, offset := time.Now(), a.offset
 			if run, err = a.serve(ctx, conn, sent); err == nil {
 				return run, nil
 			}
+			// Whether the manager or the machine broke it, the time to retry counts from here.
+			if a.offset > offset || time.Since(since) > steadyAfter {
+				lastGood, pause = time.Now(), firstPause
+			}
 		}
-		broken, wasUp := errors.AsType[errBroken](err)
-		if wasUp {
-			lastGood, err = time.Now(), unreachable(ctx, broken.error)
+		if broken, ok := errors.AsType[errBroken](err); ok {
+			err = unreachable(ctx, broken.error)
 		}
 		if !api.IsCode(err, api.CodeUnavailable) || time.Since(lastGood) > reconnectFor {
 			return api.Run{}, err
@@ -86,6 +94,8 @@ type attachment struct {
 	input  *input
 	offset int64
 	buf    []byte
+	// size and unsent belong to sendControls.
+	size, unsent *api.Control
 }
 
 func sendControl(ctx context.Context, conn *websocket.Conn, control api.Control) error {
@@ -96,22 +106,37 @@ func sendControl(ctx context.Context, conn *websocket.Conn, control api.Control)
 	return conn.Write(ctx, websocket.MessageText, data)
 }
 
+// sendControls keeps for the next connection what this one may have lost: a
+// signal that could not be written, and the last size.
+func (a *attachment) sendControls(ctx context.Context, conn *websocket.Conn) {
+	if a.size != nil && sendControl(ctx, conn, *a.size) != nil {
+		return
+	}
+	for {
+		if a.unsent != nil && sendControl(ctx, conn, *a.unsent) != nil {
+			return
+		}
+		a.unsent = nil
+		select {
+		case control := <-a.Controls:
+			if a.unsent = &control; control.Type == api.ControlResize {
+				a.size = &control
+			}
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
 // serve runs one connection.
 func (a *attachment) serve(ctx context.Context, conn *websocket.Conn, inputOffset int64) (api.Run, error) {
 	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	defer conn.CloseNow()
 	go a.input.send(ctx, conn, inputOffset)
-	go func() {
-		for {
-			select {
-			case control := <-a.Controls:
-				_ = sendControl(ctx, conn, control)
-			case <-ctx.Done():
-				return
-			}
-		}
-	}()
+	var controls sync.WaitGroup
+	defer controls.Wait()
+	defer cancel()
+	controls.Go(func() { a.sendControls(ctx, conn) })
 
 	for acked := a.offset; ; {
 		kind, message, err := conn.Reader(ctx)

@@ -50,7 +50,8 @@ func (s *Service) Attach(ctx context.Context, caller auth.Caller, id string, o A
 		})
 	}
 	if err == nil && o.Owner && a.box != nil {
-		a.release = a.box.own()
+		leaveBox, leaveRun := a.box.own(), run.presence.enter()
+		a.release = func() { leaveRun(); leaveBox() }
 	}
 	return a, err
 }
@@ -145,17 +146,11 @@ func (a *Attachment) Close(hungUp bool) {
 }
 
 // own counts an owner as attached until release is called.
-func (b *box) own() (release func()) {
-	b.owners.Add(1)
-	return func() {
-		b.lastOwner.Store(time.Now().UnixNano())
-		b.owners.Add(-1)
-	}
-}
+func (b *box) own() (release func()) { return b.owners.enter() }
 
 // awaitOwners gives the owners of ended runs a moment to read the last output.
 func (b *box) awaitOwners() {
-	for deadline := time.Now().Add(2 * time.Second); b.owners.Load() > 0 && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(2 * time.Second); b.owners.attached.Load() > 0 && time.Now().Before(deadline); {
 		time.Sleep(5 * time.Millisecond)
 	}
 }

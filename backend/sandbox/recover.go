@@ -3,6 +3,8 @@ package sandbox
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
@@ -114,9 +116,8 @@ func (s *Service) tend(reconciled bool) {
 		if !reconciled && time.Since(tried) > 10*time.Second {
 			reconciled, tried = s.reconcile() == nil, time.Now()
 		}
-		for _, b := range s.boxes() {
-			s.warn("tend a sandbox", s.tendBox(b))
-		}
+		s.endAbandoned()
+		s.tendBoxes()
 		if time.Since(pruned) > pruneEvery {
 			pruned = time.Now()
 			s.warn("prune events", s.events.Prune(s.ctx))
@@ -126,9 +127,31 @@ func (s *Service) tend(reconciled bool) {
 	}
 }
 
+// endAbandoned ends the runs whose owner never attached, or left while no manager could see it.
+func (s *Service) endAbandoned() {
+	s.mu.Lock()
+	runs := slices.Collect(maps.Values(s.runs))
+	s.mu.Unlock()
+	for _, run := range runs {
+		if run.owned && run.presence.abandoned() {
+			run.presence.seen()
+			s.spawn(func() {
+				_, err := s.kill(s.ctx, run)
+				s.warn("end a run whose owner is gone", err)
+			})
+		}
+	}
+}
+
+func (s *Service) tendBoxes() {
+	for _, b := range s.boxes() {
+		s.warn("tend a sandbox", s.tendBox(b))
+	}
+}
+
 func (s *Service) tendBox(b *box) error {
 	r := b.row()
-	abandoned := r.AfterRun != "" && b.owners.Load() == 0 && time.Since(time.Unix(0, b.lastOwner.Load())) > abandonedAfter
+	abandoned := r.AfterRun != "" && b.owners.abandoned()
 	if abandoned && r.FirstRun != "" {
 		if run, err := s.findRun(auth.Owner, auth.Look, r.FirstRun); err == nil && run.now().State == api.RunEnded {
 			if _, err := s.finish(b, run.now()); err != nil {

@@ -28,6 +28,11 @@ type liveRun struct {
 	ref     wire.RunRef
 	target  auth.Target
 	started api.Run
+	// failed says that the command could not start.
+	failed bool
+	// owned runs last only as long as their owner, whose presence is counted.
+	owned    bool
+	presence presence
 	// ended is set before done is closed.
 	ended api.Run
 	done  chan struct{}
@@ -35,6 +40,7 @@ type liveRun struct {
 
 func newLiveRun(sandbox string, target auth.Target, run api.Run) *liveRun {
 	l := &liveRun{ref: wire.RunRef{Sandbox: sandbox, Run: run.ID}, target: target, started: run, done: make(chan struct{})}
+	l.presence.seen()
 	if run.State == api.RunEnded {
 		l.ended = run
 		close(l.done)
@@ -42,10 +48,18 @@ func newLiveRun(sandbox string, target auth.Target, run api.Run) *liveRun {
 	return l
 }
 
+// runRecord is a run as the database holds it.
+type runRecord struct {
+	api.Run
+	Owned bool `json:"owned,omitempty"`
+}
+
 func liveRunOf(row db.Run) (*liveRun, error) {
-	var run api.Run
-	err := json.Unmarshal(row.Record, &run)
-	return newLiveRun(row.SandboxID, auth.Target{Project: row.Project, CreatedBy: row.SandboxBy}, run), err
+	var record runRecord
+	err := json.Unmarshal(row.Record, &record)
+	run := newLiveRun(row.SandboxID, auth.Target{Project: row.Project, CreatedBy: row.SandboxBy}, record.Run)
+	run.owned = record.Owned
+	return run, err
 }
 
 func (l *liveRun) event(kind string) api.Event {

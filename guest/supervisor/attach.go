@@ -65,7 +65,7 @@ func receive(stream *wire.Stream, a wire.Attach, reader *output.Reader, in *inpu
 		case f.Kind == wire.Ack:
 			reader.Consumed(f.Number())
 		case f.Kind == wire.StdinEOF:
-			in.end()
+			in.end(a.Owner)
 		case f.Kind == wire.Stdin && a.Owner:
 			in.write(f.Payload, offset)
 			offset += int64(len(f.Payload))

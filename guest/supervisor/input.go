@@ -22,6 +22,7 @@ type input struct {
 	pending int
 	// received counts the owner's bytes.
 	received    int64
+	ownerEnded  bool
 	eof, closed bool
 }
 
@@ -92,16 +93,18 @@ func (in *input) write(data []byte, offset int64) {
 	}
 }
 
-func (in *input) end() {
+// end closes the input. An owner says so again on each new connection.
+func (in *input) end(owner bool) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if !in.tty {
 		in.eof = true
-	} else if !in.closed {
+	} else if !in.closed && (!owner || !in.ownerEnded) {
 		// A terminal has no end. One Ctrl-D ends the line, and the next the input.
 		in.queue = append(in.queue, "\x04\x04"...)
 		in.pending += 2
 	}
+	in.ownerEnded = in.ownerEnded || owner
 	in.changed.Broadcast()
 }
 

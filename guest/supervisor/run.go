@@ -57,26 +57,26 @@ func pace(tty bool) output.Pace {
 	return p
 }
 
-func (g *guest) startRun(_ context.Context, spec wire.RunSpec) (wire.Nothing, error) {
+func (g *guest) startRun(_ context.Context, spec wire.RunSpec) (started wire.Started, _ error) {
 	s, err := g.sandbox(spec.Sandbox, false)
 	if err = cmp.Or(err, checkID(spec.Run)); err != nil {
-		return wire.Nothing{}, err
+		return started, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	in := s.running.Load()
 	if in != nil {
-		err = in.start(spec)
+		started, err = in.start(spec)
 	}
 	if in == nil || errors.Is(err, pid1.ErrGone) {
 		err = wire.Errorf(wire.CodeNotRunning, "the sandbox has stopped").Hintf("Start it with `draftbox start`.")
 	}
-	return wire.Nothing{}, err
+	return started, err
 }
 
-func (in *instance) start(spec wire.RunSpec) error {
+func (in *instance) start(spec wire.RunSpec) (wire.Started, error) {
 	if err := in.Refresh(spec.Masks); err != nil {
-		return err
+		return wire.Started{}, err
 	}
 	in.lastRun++
 	r := &run{
@@ -97,16 +97,16 @@ func (in *instance) start(spec wire.RunSpec) error {
 	if r.process, err = in.Spawn(command); err != nil {
 		ending, ok := failedStart(err)
 		if !ok {
-			return err
+			return wire.Started{}, err
 		}
-		return saveEnding(in.config.Dir, r.id, ending)
+		return wire.Started{Failed: true}, saveEnding(in.config.Dir, r.id, ending)
 	}
 	r.input = newInput(r.process.Stdin, r.tty, r.exited)
 	in.mu.Lock()
 	in.runs[r.id] = r
 	in.mu.Unlock()
 	go r.supervise(spec.Timeout)
-	return nil
+	return wire.Started{}, nil
 }
 
 func (r *run) supervise(timeout time.Duration) {

@@ -5,7 +5,7 @@ import "time"
 // The calls about runs.
 const (
 	// StartRun replies once the command has started or has failed to.
-	StartRun Op[RunSpec, Nothing] = "run.start"
+	StartRun Op[RunSpec, Started] = "run.start"
 	// WaitRun replies when the run has ended, or at once if it ended earlier.
 	WaitRun Op[RunRef, Ending] = "run.wait"
 	// SignalRun signals the command's process group.
@@ -41,6 +41,12 @@ type RunSpec struct {
 	Owned bool
 	// Masks are applied first, since the host may have changed.
 	Masks Masks
+}
+
+// Started answers [StartRun].
+type Started struct {
+	// Failed says that the command could not start, so the run has its ending already.
+	Failed bool
 }
 
 // Signal asks for a signal by its name, such as "INT".
