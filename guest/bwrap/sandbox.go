@@ -59,8 +59,9 @@ type Sandbox struct {
 	// Notes name what the sandbox has to do without.
 	Notes []wire.Error
 
-	process *os.Process
-	exited  chan struct{}
+	process   *os.Process
+	exited    chan struct{}
+	refreshes chan func()
 
 	mu    sync.Mutex
 	views []view
@@ -154,6 +155,7 @@ func (s *Sandbox) launch(h *Host, c Config, program string, args []string, stder
 	}
 
 	started := make(chan error)
+	s.refreshes = make(chan func())
 	go func() {
 		// Never unlocked: the thread is in another namespace and must not be reused.
 		runtime.LockOSThread()
@@ -167,10 +169,38 @@ func (s *Sandbox) launch(h *Host, c Config, program string, args []string, stder
 		}
 		started <- err
 		if err == nil {
-			_, _ = s.process.Wait()
+			s.serveRefreshes()
 		}
 	}()
 	return <-started
+}
+
+// serveRefreshes lends the calling thread until bwrap exits. The kernel refreshes
+// an overlay only for a thread in a mount namespace that the guest owns.
+func (s *Sandbox) serveRefreshes() {
+	exited := make(chan struct{})
+	go func() {
+		defer close(exited)
+		_, _ = s.process.Wait()
+	}()
+	for {
+		select {
+		case refresh := <-s.refreshes:
+			refresh()
+		case <-exited:
+			return
+		}
+	}
+}
+
+func (s *Sandbox) refresh(overlay *os.File) error {
+	done := make(chan error, 1)
+	select {
+	case s.refreshes <- func() { done <- layer.Refresh(overlay) }:
+		return <-done
+	case <-s.exited:
+		return pid1.ErrGone
+	}
 }
 
 // Refresh applies masks, and lets what the host has changed show.
@@ -183,7 +213,7 @@ func (s *Sandbox) Refresh(masks wire.Masks) error {
 				return err
 			}
 		}
-		if err := layer.Refresh(v.mount); err != nil {
+		if err := s.refresh(v.mount); err != nil {
 			return err
 		}
 	}
