@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"encoding/base64"
 	"net/http"
 	"slices"
 	"strings"
@@ -12,9 +13,6 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 )
 
-// maxBody holds the longest command line and environment that Linux takes, as JSON.
-const maxBody = 8 << 20
-
 // A browser cannot set headers on a WebSocket, so it offers its token as a
 // subprotocol, beside the one that the server then chooses.
 const (
@@ -22,7 +20,11 @@ const (
 	bearerSubprotocol = "bearer."
 )
 
-type callerKey struct{}
+type (
+	callerKey struct{}
+	// validKey holds a context that ends with the caller's token.
+	validKey struct{}
+)
 
 // callerOf returns the zero Caller, who may do nothing, for a request that was not admitted.
 func callerOf(ctx context.Context) auth.Caller {
@@ -43,24 +45,47 @@ func (s *Server) admit(next echo.HandlerFunc) echo.HandlerFunc {
 		if r.URL.Path == "/healthz" {
 			return next(c)
 		}
-		ctx, cancel := context.WithCancel(r.Context())
-		defer cancel()
-		caller := auth.Owner
+		caller, valid := auth.Owner, context.Background()
 		if token, offered := bearer(r); offered || !onSocket {
-			var valid context.Context
 			var err error
 			if caller, valid, err = s.service.Tokens.Authenticate(token); err != nil {
 				c.Response().Header().Set("WWW-Authenticate", "Bearer")
 				return err
 			}
-			defer context.AfterFunc(valid, cancel)()
 		}
-		if r.ContentLength > maxBody {
-			return errBodyTooLarge()
+		if err := checkHandshake(r); err != nil {
+			return err
 		}
+		ctx, cancel := whileValid(context.WithValue(r.Context(), validKey{}, valid))
+		defer cancel()
 		c.SetRequest(r.WithContext(context.WithValue(ctx, callerKey{}, caller)))
 		return next(c)
 	}
+}
+
+// whileValid returns a context that also ends with the caller's token.
+func whileValid(parent context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(parent)
+	stop := context.AfterFunc(validOf(parent), cancel)
+	return ctx, func() {
+		stop()
+		cancel()
+	}
+}
+
+func validOf(ctx context.Context) context.Context {
+	if valid, ok := ctx.Value(validKey{}).(context.Context); ok {
+		return valid
+	}
+	return context.Background()
+}
+
+// cutShort says so where a request failed because its token ended.
+func cutShort(ctx context.Context, err error) error {
+	if validOf(ctx).Err() == nil {
+		return err
+	}
+	return api.Errorf(api.CodeUnauthorized, "the token was revoked or expired during the request").Hintf("Ask the owner for a new one.")
 }
 
 // checkSource keeps out web pages, also those whose name resolves to loopback
@@ -94,6 +119,15 @@ func bearer(r *http.Request) (token string, offered bool) {
 	return "", false
 }
 
-func errBodyTooLarge() *api.Error {
-	return api.Errorf(api.CodeTooLarge, "the request's body is over %d MiB", maxBody>>20).Hintf("Send large input on a run's stream.")
+// checkHandshake refuses as a problem what the WebSocket library would refuse in plain text.
+func checkHandshake(r *http.Request) error {
+	if !strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
+		return nil
+	}
+	key, err := base64.StdEncoding.DecodeString(r.Header.Get("Sec-WebSocket-Key"))
+	if err == nil && len(key) == 16 && r.Header.Get("Sec-WebSocket-Version") == "13" &&
+		strings.Contains(strings.ToLower(strings.Join(r.Header.Values("Connection"), ",")), "upgrade") {
+		return nil
+	}
+	return api.Errorf(api.CodeInvalidRequest, "the WebSocket handshake is incomplete, or not of version 13").Hintf("Connect with a WebSocket client.")
 }

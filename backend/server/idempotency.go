@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
-	"io"
+	"encoding/json"
 	"net/http"
 	"sync"
 	"time"
@@ -87,17 +87,13 @@ func (s *Server) once(next echo.HandlerFunc) echo.HandlerFunc {
 		if len(key.key) > maxKey {
 			return api.Errorf(api.CodeInvalidRequest, "the %s is over %d bytes", keyHeader, maxKey).Hintf("Use a UUID.")
 		}
-		body, err := io.ReadAll(http.MaxBytesReader(c.Response(), request.Body, maxBody))
-		if err != nil {
-			return errBodyTooLarge()
-		}
 		release, err := s.replies.claim(request.Context(), key)
 		if err != nil {
-			return err
+			return cutShort(request.Context(), err)
 		}
 		defer release()
 
-		fingerprint := sha256.Sum256(append([]byte(request.URL.RequestURI()+"\n"), body...))
+		fingerprint := sha256.Sum256(append([]byte(request.URL.RequestURI()+"\n"), bodyOf(request)...))
 		old, err := s.replies.store.GetReply(s.ctx, db.GetReplyParams{Caller: key.caller, Key: key.key, ExpiresAt: time.Now().UnixNano()})
 		if err == nil {
 			return s.replies.replay(c, key, old, fingerprint[:])
@@ -106,12 +102,10 @@ func (s *Server) once(next echo.HandlerFunc) echo.HandlerFunc {
 		}
 
 		// The work goes on if the caller leaves, so that a retry finds its answer.
-		ctx, cancel := context.WithCancel(context.WithoutCancel(request.Context()))
+		ctx, cancel := whileValid(context.WithoutCancel(request.Context()))
 		defer cancel()
 		defer context.AfterFunc(s.ctx, cancel)()
-		request = request.WithContext(ctx)
-		request.Body = io.NopCloser(bytes.NewReader(body))
-		c.SetRequest(request)
+		c.SetRequest(request.WithContext(ctx))
 		return s.replies.record(c, next, key, fingerprint[:])
 	}
 }
@@ -128,6 +122,11 @@ func (r *replies) replay(c echo.Context, key replyKey, old db.Reply, fingerprint
 	case old.Status == 0 || len(old.Body) == 0 && old.Status != http.StatusNoContent:
 		return api.Errorf(api.CodeConflict, "the answer to the first request with this %s was lost when the manager or the machine stopped", keyHeader).
 			Hintf("Look whether it took effect, and use a new key if it did not.")
+	}
+	// Only a sandbox has a version, and it is the one header that an answer carries.
+	var versioned struct{ Version int64 }
+	if json.Unmarshal(old.Body, &versioned) == nil && versioned.Version != 0 {
+		c.Response().Header().Set("ETag", etag(versioned.Version))
 	}
 	c.Response().Header().Set("Idempotency-Replayed", "true")
 	return c.Blob(int(old.Status), echo.MIMEApplicationJSON, old.Body)

@@ -18,6 +18,8 @@ import (
 func init() {
 	huma.NewError = requestProblem
 	huma.DefaultArrayNullable = false
+	// Or the decoder could take a value that was never validated.
+	huma.ValidateStrictCasing = true
 }
 
 const maxProblems = 10
@@ -25,8 +27,9 @@ const maxProblems = 10
 // requestProblem words what huma finds wrong with a request. It leaves out the
 // values, which may be secret.
 func requestProblem(status int, message string, causes ...error) huma.StatusError {
-	if status == http.StatusRequestEntityTooLarge {
-		return errBodyTooLarge()
+	hint := "Send JSON as /openapi.json describes it."
+	if status == http.StatusUnsupportedMediaType {
+		hint = "Send JSON, with `Content-Type: application/json`."
 	}
 	var details []string
 	for _, cause := range causes[:min(len(causes), maxProblems)] {
@@ -39,7 +42,7 @@ func requestProblem(status int, message string, causes ...error) huma.StatusErro
 	if len(details) > 0 {
 		message = strings.Join(details, "; ")
 	}
-	return withStatus(status, api.Errorf(api.CodeInvalidRequest, "%s", message).Hintf("Send JSON as /openapi.json describes it."))
+	return withStatus(status, api.Errorf(api.CodeInvalidRequest, "%s", message).Hintf("%s", hint))
 }
 
 func withStatus(status int, e *api.Error) *api.Error {
@@ -60,7 +63,7 @@ func (s *Server) public(err error) *api.Error {
 		return withStatus(routing.Code, api.Errorf(code, "there is no such route, or not with this method").Hintf("See /openapi.json."))
 	}
 	if errors.Is(err, context.Canceled) {
-		return api.Errorf(api.CodeUnavailable, "the request was cut short: the manager is stopping, or the token has ended").Hintf("Try again.")
+		return api.Errorf(api.CodeUnavailable, "the request was cut short: the manager is stopping").Hintf("Try again.")
 	}
 	s.log.Error("a request failed", "error", err)
 	return api.Errorf(api.CodeInternal, "the manager failed").Hintf("The cause is in %s. A full disk is the usual one.", s.service.Home.Log())

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 
@@ -29,10 +30,12 @@ func OpenAPI() ([]byte, error) { return new(Server).newRouter().api.OpenAPI().Ma
 func (s *Server) newRouter() router {
 	e := echo.New()
 	e.HTTPErrorHandler = s.writeProblem
-	e.Pre(s.admit, s.once)
+	e.Pre(s.admit, readBody, s.once)
+	e.Use(unescapeParams)
 
 	config := huma.DefaultConfig("Draftbox", "1")
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
+	config.RejectUnknownQueryParameters = true
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"token": {}}}
 	r := router{s, e, humaecho.NewV4(e, config)}
@@ -43,6 +46,21 @@ func (s *Server) newRouter() router {
 	return r
 }
 
+// unescapeParams finishes what echo leaves undone where a path has escapes of its own choosing.
+func unescapeParams(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		if c.Request().URL.RawPath != "" {
+			values := c.ParamValues()
+			for i, value := range values {
+				// net/http has refused any path that cannot be unescaped.
+				values[i], _ = url.PathUnescape(value)
+			}
+			c.SetParamValues(values...)
+		}
+		return next(c)
+	}
+}
+
 // route is one operation. Spec is its method and path.
 type route struct {
 	id, spec, summary string
@@ -51,7 +69,9 @@ type route struct {
 
 func (r route) operation() huma.Operation {
 	method, path, _ := strings.Cut(r.spec, " ")
-	op := huma.Operation{OperationID: r.id, Method: method, Path: path, Summary: r.summary, DefaultStatus: r.status, MaxBodyBytes: maxBody}
+	op := huma.Operation{OperationID: r.id, Method: method, Path: path, Summary: r.summary, DefaultStatus: r.status}
+	// readBody has seen to both. Huma's deadline would cancel a request that takes longer.
+	op.MaxBodyBytes, op.BodyReadTimeout = -1, -1
 	if method == http.MethodPost {
 		op.Parameters = []*huma.Param{{
 			Name: keyHeader, In: "header", Schema: &huma.Schema{Type: huma.TypeString},
@@ -66,7 +86,7 @@ func handle[In, Out any](r router, rt route, handler func(context.Context, auth.
 	huma.Register(r.api, rt.operation(), func(ctx context.Context, in *In) (*Out, error) {
 		out, err := handler(ctx, callerOf(ctx), in)
 		if err != nil {
-			return nil, r.public(err)
+			return nil, r.public(cutShort(ctx, err))
 		}
 		return out, nil
 	})

@@ -18,8 +18,10 @@ type tagged struct {
 }
 
 func tag(s api.Sandbox, err error) (*tagged, error) {
-	return &tagged{`"` + strconv.FormatInt(s.Version, 10) + `"`, s}, err
+	return &tagged{etag(s.Version), s}, err
 }
+
+func etag(version int64) string { return `"` + strconv.FormatInt(version, 10) + `"` }
 
 // Narrowed is part of a sandbox's draft.
 type Narrowed struct {
