@@ -3,10 +3,12 @@
 package layer
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -48,7 +50,13 @@ func Attach(mount, target *os.File) error {
 
 // Seal makes one mount read-only, and leaves those on it as they are.
 func Seal(mount *os.File) error {
-	return unix.MountSetattr(FD(mount), "", unix.AT_EMPTY_PATH, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
+	// A fork on another thread holds copies of the files just written, until it execs.
+	for deadline := time.Now().Add(10 * time.Second); ; time.Sleep(time.Millisecond) {
+		err := unix.MountSetattr(FD(mount), "", unix.AT_EMPTY_PATH, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
+		if !errors.Is(err, unix.EBUSY) || time.Now().After(deadline) {
+			return os.NewSyscallError("mount_setattr", err)
+		}
+	}
 }
 
 // Tmpfs returns a detached tmpfs.
@@ -108,6 +116,13 @@ func Refresh(overlay *os.File) error {
 	config, err := unix.Fspick(FD(overlay), "", unix.FSPICK_EMPTY_PATH|unix.FSPICK_CLOEXEC)
 	if err == nil {
 		defer unix.Close(config)
+		var fs unix.Statfs_t
+		if err = unix.Fstatfs(FD(overlay), &fs); err == nil && fs.Flags&unix.ST_RDONLY != 0 {
+			// One with no upper folder refuses unless it is told to stay read-only.
+			err = unix.FsconfigSetFlag(config, "ro")
+		}
+	}
+	if err == nil {
 		err = unix.FsconfigReconfigure(config)
 	}
 	if err != nil {
