@@ -34,8 +34,15 @@ type Store struct {
 	durable sync.Mutex
 }
 
+// maxPath leaves room in SQLite's 512 bytes for the names of its journals.
+const maxPath = 500
+
 // Open opens the database at path, and makes or upgrades it as needed.
 func Open(ctx context.Context, path string) (*Store, error) {
+	if len(path) > maxPath {
+		return nil, api.Errorf(api.CodeUnavailable, "the database's path has %d bytes, and SQLite takes %d at most", len(path), maxPath).
+			Hintf("Set DRAFTBOX_HOME to a folder with a shorter path.")
+	}
 	// SQLite would make it readable by all, and gives its journals the same mode.
 	if file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err == nil {
 		_ = file.Close()
