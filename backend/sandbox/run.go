@@ -111,6 +111,9 @@ func (s *Service) startRun(b *box, caller auth.Caller, request api.CreateRun, fi
 		return nil, err
 	}
 	view, err := s.viewer(r).View(r.workdirInProject(string(r.Workdir)), r.workdirInProject(spec.Dir))
+	if err == nil {
+		err = r.checkWritable(view)
+	}
 	if err == nil && r.State != api.Running {
 		err = s.startWith(b, view)
 	}
@@ -122,6 +125,10 @@ func (s *Service) startRun(b *box, caller auth.Caller, request api.CreateRun, fi
 		ID: spec.Run, Sandbox: r.Name, Command: api.Texts(spec.Argv), TTY: spec.TTY, State: api.RunRunning, StartedAt: time.Now().UTC(),
 	})
 	run.owned = spec.Owned
+	settled := make(chan struct{})
+	s.starting.Store(spec.Run, settled)
+	defer close(settled)
+	defer s.starting.Delete(spec.Run)
 	// The row comes first, so that no crash leaves a run that nobody knows of.
 	if err := s.recordStart(b, run, first); err != nil {
 		return nil, err

@@ -25,6 +25,10 @@ func (s *Service) findRun(caller auth.Caller, action auth.Action, id string) (*l
 	if err := caller.May(action); err != nil {
 		return nil, err
 	}
+	// Its event and its row tell of a run before the machine has it.
+	if settled, ok := s.starting.Load(id); ok {
+		<-settled.(chan struct{})
+	}
 	s.mu.Lock()
 	run := s.runs[id]
 	s.mu.Unlock()

@@ -45,6 +45,8 @@ type Service struct {
 	warned atomic.Bool
 	// applying is held for each apply, after the lock of its sandbox.
 	applying sync.Mutex
+	// starting holds, by run id, a channel that is closed once that run is tracked or has failed.
+	starting sync.Map
 
 	// ctx ends when the service closes. Work that must not stop halfway when a
 	// caller leaves uses it, and so does all in the background.
