@@ -50,6 +50,12 @@ func main() {
 		var document []byte
 		document, err = server.OpenAPI()
 		fmt.Printf("%s\n", document)
+	case flag.NArg() > 0:
+		err = api.Errorf(api.CodeInvalidRequest, "there is no use for the argument %q", flag.Arg(0)).Hintf("Name a port as in --port 7717.")
+	case options.Port < 0 || options.Port > 65535:
+		err = api.Errorf(api.CodeInvalidRequest, "there is no port %d", options.Port).Hintf("Choose one from 1 to 65535.")
+	case options.IdleExit != 0 && options.IdleExit < time.Millisecond:
+		err = api.Errorf(api.CodeInvalidRequest, "--idle-exit %s is too short", options.IdleExit).Hintf("Give a time such as 15m.")
 	case home.State == "":
 		err = homeErr
 	default:
