@@ -218,7 +218,7 @@ func (s *Service) lock(caller auth.Caller, action auth.Action, ref Ref) (*box, e
 	case s.boxByID(r.ID) != b:
 		err = errNoSandbox(ref.Name)
 	case ref.Version != 0 && ref.Version != r.Version:
-		err = api.Errorf(api.CodeVersionMismatch, "sandbox %s is at version %d, not %d", r.Name, r.Version, ref.Version).
+		err = api.Errorf(api.CodeVersionMismatch, "sandbox %s is at version %d, which is not the one asked for", r.Name, r.Version).
 			Hintf("Fetch it again, and send its ETag as If-Match.")
 	default:
 		return b, nil

@@ -1,0 +1,253 @@
+package e2e
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/e2e/harness"
+)
+
+// apiRoute is who may use a route, and a request with which they succeed.
+type apiRoute struct {
+	roles string
+	body  any
+}
+
+func apiRoutes(project string) map[string]apiRoute {
+	const everyone, workers, owner = "viewer agent owner", "agent owner", "owner"
+	named := apiObject{"project": project}
+	return map[string]apiRoute{
+		"GET /healthz":                      {"nobody " + everyone, nil},
+		"GET /v1/info":                      {everyone, nil},
+		"GET /v1/events":                    {everyone, nil},
+		"POST /v1/doctor":                   {owner, nil},
+		"POST /v1/shutdown":                 {owner, nil},
+		"GET /v1/tokens":                    {owner, nil},
+		"POST /v1/tokens":                   {owner, apiObject{"role": "owner"}},
+		"DELETE /v1/tokens/{id}":            {owner, nil},
+		"GET /v1/profiles":                  {everyone, nil},
+		"POST /v1/profiles/check":           {everyone, apiObject{"profile": "strict"}},
+		"POST /v1/projects/init":            {owner, named},
+		"POST /v1/projects/trust":           {owner, named},
+		"POST /v1/projects/distrust":        {owner, named},
+		"GET /v1/sandboxes":                 {everyone, nil},
+		"POST /v1/sandboxes":                {workers, named},
+		"GET /v1/sandboxes/{name}":          {everyone, nil},
+		"DELETE /v1/sandboxes/{name}":       {workers, nil},
+		"POST /v1/sandboxes/{name}/start":   {workers, nil},
+		"POST /v1/sandboxes/{name}/stop":    {workers, nil},
+		"GET /v1/sandboxes/{name}/changes":  {everyone, nil},
+		"GET /v1/sandboxes/{name}/diff":     {everyone, nil},
+		"POST /v1/sandboxes/{name}/apply":   {owner, nil},
+		"POST /v1/sandboxes/{name}/discard": {workers, nil},
+		"GET /v1/sandboxes/{name}/runs":     {everyone, nil},
+		"POST /v1/sandboxes/{name}/runs":    {workers, apiObject{"command": []string{"true"}}},
+		"GET /v1/runs/{id}":                 {everyone, nil},
+		"GET /v1/runs/{id}/output":          {everyone, nil},
+		"GET /v1/runs/{id}/stream":          {everyone, nil},
+		"POST /v1/runs/{id}/kill":           {workers, nil},
+		"POST /v1/runs/{id}/signal":         {workers, apiObject{"signal": "CONT"}},
+	}
+}
+
+type apiOperation struct {
+	OperationID, Summary string
+	Responses            map[string]any
+	Parameters           []struct{ Name, In string }
+}
+
+// apiOperations checks the OpenAPI document, and returns its operations by method and path.
+func apiOperations(t *testing.T, c *harness.Caller) map[string]apiOperation {
+	t.Helper()
+	var document struct {
+		OpenAPI    string
+		Paths      map[string]map[string]apiOperation
+		Components struct{ Schemas map[string]any }
+	}
+	response := c.Do("GET", "/openapi.json", nil)
+	if response.JSON(&document); !strings.HasPrefix(document.OpenAPI, "3.1.") {
+		t.Fatalf("not OpenAPI 3.1: %s", response)
+	}
+	for _, ref := range regexp.MustCompile(`"\$ref":"([^"]*)"`).FindAllStringSubmatch(response.Body, -1) {
+		if document.Components.Schemas[strings.TrimPrefix(ref[1], "#/components/schemas/")] == nil {
+			t.Errorf("%s leads nowhere", ref[1])
+		}
+	}
+	operations, ids := map[string]apiOperation{}, map[string]bool{"": true}
+	for path, methods := range document.Paths {
+		for method, op := range methods {
+			bare := path
+			for _, parameter := range op.Parameters {
+				if parameter.In == "path" {
+					bare = strings.Replace(bare, "{"+parameter.Name+"}", "", 1)
+				}
+			}
+			if ids[op.OperationID] || op.Summary == "" || op.Responses["default"] == nil || len(op.Responses) < 2 || strings.Contains(bare, "{") {
+				t.Errorf("%s %s lacks its own id, a summary, a response or a parameter: %+v", method, path, op)
+			}
+			ids[op.OperationID], operations[strings.ToUpper(method)+" "+path] = true, op
+		}
+	}
+	return operations
+}
+
+func TestAPIEveryRoute(t *testing.T) {
+	t.Parallel()
+	w, owner := apiWorld(t)
+	w.Write("draftbox.yaml", "")
+	callers := map[string]*harness.Caller{"nobody": w.HTTP(""), "viewer": w.HTTP(w.Token("viewer")), "agent": w.HTTP(w.Token("agent")), "owner": owner}
+	stranger, elsewhere := w.HTTP(w.Token("agent")), w.HTTP(w.Token("viewer", "--project", w.Mkdir("../other")))
+	routes, operations := apiRoutes(w.Project), apiOperations(t, owner)
+	specs := slices.Sorted(maps.Keys(operations))
+	if known := slices.Sorted(maps.Keys(routes)); !slices.Equal(specs, known) {
+		t.Fatalf("say in apiRoutes who may use each route:\ndocumented %q\nknown %q", specs, known)
+	}
+	apiProblem(t, callers["nobody"].Do("GET", "/openapi.json", nil), 401, api.CodeUnauthorized)
+
+	// fill gives a route something of the agent's to act on.
+	fill := func(path string) string {
+		if strings.HasPrefix(path, "/v1/tokens/") {
+			return "/v1/tokens/" + apiWant(t, owner.Do("POST", "/v1/tokens", apiObject{"role": "viewer"}), 201)["id"].(string)
+		} else if !strings.Contains(path, "{") {
+			return path
+		}
+		if owner.Do("GET", "/v1/sandboxes/work", nil).Status == 404 {
+			apiCreate(t, callers["agent"], "work", w.Project)
+		}
+		if strings.Contains(path, "{id}") {
+			run := apiWant(t, owner.Do("POST", "/v1/sandboxes/work/runs", apiObject{"command": []string{"sleep", "1000"}}), 200)
+			return strings.Replace(path, "{id}", run["id"].(string), 1)
+		}
+		return strings.Replace(path, "{name}", "work", 1)
+	}
+	const last = "POST /v1/shutdown"
+	for _, spec := range append(slices.DeleteFunc(specs, func(s string) bool { return s == last }), last) {
+		t.Log(spec)
+		method, pattern, _ := strings.Cut(spec, " ")
+		route, path, isSocket := routes[spec], fill(pattern), operations[spec].Responses["101"] != nil
+		send := func(c *harness.Caller, headers ...string) harness.Response {
+			if isSocket {
+				headers = append(headers, apiHandshake...)
+			}
+			return c.Do(method, path, route.body, headers...)
+		}
+		for _, header := range []string{
+			"Host: example.test" + strings.TrimPrefix(owner.Endpoint, "http://127.0.0.1"), "Host: localhost", "Origin: null",
+			"Origin: http://example.test", "Origin: http://127.0.0.1:1", "Origin: " + owner.Endpoint + ".example.test",
+		} {
+			apiProblem(t, send(owner, header), 403, api.CodeForbidden)
+		}
+		for role, other := range map[string]*harness.Caller{"agent": stranger, "viewer": elsewhere} {
+			if pattern != path && strings.Contains(route.roles, role) {
+				apiProblem(t, send(other), 404, api.CodeNotFound)
+			}
+		}
+		for _, role := range []string{"nobody", "viewer", "agent", "owner"} {
+			switch c, may := callers[role], strings.Contains(route.roles, role); {
+			case !may && role == "nobody":
+				apiProblem(t, send(c), 401, api.CodeUnauthorized)
+			case !may:
+				apiProblem(t, send(c), 403, api.CodeForbidden)
+			case isSocket:
+				apiDial(t, w, c, path)
+			default:
+				if r := send(c, "Origin: "+c.Endpoint); r.Status > 299 || operations[spec].Responses[fmt.Sprint(r.Status)] == nil {
+					t.Errorf("%s as %s: %s", spec, role, r)
+				}
+				if method == "DELETE" {
+					path = fill(pattern)
+				}
+			}
+		}
+	}
+}
+
+func TestAPIAgentStaysWithinItsToken(t *testing.T) {
+	t.Parallel()
+	w := harness.New(t, harness.User)
+	w.Setenv("CANARY", "the manager's")
+	w.Repo(map[string]string{"sub/b.txt": "two\n"})
+	other, file := w.Mkdir("../other"), w.Write("own.yaml", "")
+	tools := filepath.Dir(w.Write("../.local/bin/uv", "#!/bin/sh\n"))
+	for name, content := range map[string]string{
+		"mounting": "mounts: [" + other + ":/mnt/other]", "passing": "env: [CANARY]", "small": "disk: 64m\ntimeout: 10m",
+	} {
+		w.Write(filepath.Join(w.Paths().Profiles(), name+".yaml"), content)
+	}
+	owner, agent, small := w.HTTP(w.Token("owner")), w.HTTP(w.Token("agent")), w.HTTP(w.Token("agent", "--profile", "small"))
+
+	// The owner's success shows that only the role stands in the way.
+	for _, test := range []struct {
+		caller  *harness.Caller
+		request apiObject
+	}{
+		{agent, apiObject{"project": other}},
+		{agent, apiObject{"project": w.Project + "/sub"}},
+		{agent, apiObject{"project": w.Project + "/../other"}},
+		{agent, apiObject{"project": w.Symlink(other, "link")}},
+		{agent, apiObject{"profile": file}},
+		{agent, apiObject{"profile": "dev"}},
+		{agent, apiObject{"profile": "mounting"}},
+		{agent, apiObject{"profile": "passing"}},
+		{agent, apiObject{"mounts": []string{w.Project + ":/mnt/p:rw"}}},
+		{agent, apiObject{"net": "public"}},
+		{agent, apiObject{"disk": "1t"}},
+		{agent, apiObject{"env": []string{"CANARY"}}},
+		{agent, apiObject{"project": w.Project, "after_run": "apply"}},
+		{small, apiObject{"profile": "standard"}},
+		{small, apiObject{"disk": "65m"}},
+		{small, apiObject{"timeout": "11m"}},
+	} {
+		t.Log(test.request)
+		apiProblem(t, test.caller.Do("POST", "/v1/sandboxes", test.request), 403, api.CodeForbidden)
+		apiWant(t, owner.Do("POST", "/v1/sandboxes", test.request), 201)
+	}
+	for _, request := range []apiObject{{"memory": "1t"}, {"cpu": "4096"}, {"pids": 5000}, {"project": "/no/such/folder"}} {
+		apiProblem(t, agent.Do("POST", "/v1/sandboxes", request), 403, api.CodeForbidden)
+	}
+	apiProblem(t, agent.Do("POST", "/v1/profiles/check", apiObject{"profile": file}), 403, api.CodeForbidden)
+	for _, name := range []string{"own.yaml", "../../home/project/own"} {
+		if r := agent.Do("POST", "/v1/sandboxes", apiObject{"profile": name}); r.Status < 400 {
+			t.Errorf("the profile %s: %s", name, r)
+		}
+	}
+
+	apiCreate(t, small, "small", w.Project)
+	apiProblem(t, small.Do("POST", "/v1/sandboxes/small/runs", apiObject{"command": []string{"true"}, "timeout": "11m"}), 403, api.CodeForbidden)
+	for _, request := range []apiObject{{"timeout": "0"}, {"timeout": "-1s"}, {"env": []string{"CANARY"}}} {
+		request["command"] = []string{"true"}
+		apiProblem(t, small.Do("POST", "/v1/sandboxes/small/runs", request), 400, api.CodeInvalidRequest)
+	}
+	for name, test := range map[string]struct {
+		caller *harness.Caller
+		want   string
+	}{"owners": {owner, tools + "/uv\n"}, "agents": {agent, ""}} {
+		request := apiObject{"name": name, "project": w.Project, "host_env": []string{"PATH=" + tools + ":" + harness.SystemPath}}
+		apiWant(t, test.caller.Do("POST", "/v1/sandboxes", request), 201)
+		if run := apiRun(t, test.caller, name, "printenv CANARY; ls "+tools+"/uv"); run["stdout"] != test.want {
+			t.Errorf("the %s sandbox saw %q", name, run["stdout"])
+		}
+	}
+
+	var seen []api.Sandbox
+	if agent.Do("GET", "/v1/sandboxes", nil).JSON(&seen); len(seen) != 1 || seen[0].Name != "agents" {
+		t.Errorf("the agent lists %+v", seen)
+	}
+	apiWant(t, agent.Do("DELETE", "/v1/sandboxes/agents", nil), 204)
+	for _, event := range apiEvents(t, w, apiDial(t, w, agent, "/v1/events?after=0"), api.EventSandboxRemoved, "agents") {
+		if event.Sandbox != "agents" {
+			t.Errorf("the agent learned of %+v", event)
+		}
+	}
+
+	// Trust is the person's, and lifts no ceiling.
+	w.Write("draftbox.yaml", "mounts: [.:/mnt/p:rw]")
+	w.MustDraftbox("trust")
+	apiProblem(t, agent.Do("POST", "/v1/sandboxes", apiObject{"project": w.Project}), 403, api.CodeForbidden)
+}

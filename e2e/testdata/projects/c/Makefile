@@ -1,0 +1,7 @@
+test: total
+	./total
+
+total: total.c
+	$(CC) -Wall -pthread -o $@ $<
+
+.PHONY: test
