@@ -47,6 +47,10 @@ func (b *builder) makeOverlay(s step) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
+	if s.action == overlay && !s.readOnly && !b.host.User.Owns(source) {
+		b.notes = append(b.notes, *wire.Errorf("foreign_owner", "%s belongs to another user or group, and the sandbox cannot change files that do", s.source).
+			Hintf("Give them your own user and primary group, or run `draftbox shutdown` and start again under `newgrp GROUP`."))
+	}
 	mode := modeOf(source) & 0o777
 	if s.action == overlayCache {
 		defer lower.Close()

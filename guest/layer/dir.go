@@ -62,6 +62,12 @@ func (u User) Own(dir int, name string) error {
 	return unix.Fchownat(dir, name, u.UID, u.GID, unix.AT_SYMLINK_NOFOLLOW)
 }
 
+// Owns reports whether an overlay can copy f up, which needs both its ids mapped.
+func (u User) Owns(f *os.File) bool {
+	st, err := lstat(FD(f), "")
+	return u.Borrowed || err == nil && int(st.Uid) == os.Geteuid() && int(st.Gid) == os.Getegid()
+}
+
 // Mkdir makes a folder of the sandbox's, unless the name is taken.
 func (u User) Mkdir(dir int, name string, mode uint32) error {
 	switch err := unix.Mkdirat(dir, name, mode); {

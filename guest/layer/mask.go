@@ -6,7 +6,9 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -26,6 +28,9 @@ type Mask struct {
 
 	hidden map[string]bool
 	files  map[string][]byte
+	// folders holds the mode of each folder that stands for one of the source's.
+	folders     map[string]uint32
+	mountPoints []string
 }
 
 // Close releases both folders.
@@ -34,10 +39,14 @@ func (m *Mask) Close() {
 	_ = m.Source.Close()
 }
 
-// Apply brings the layer up to date. A path that was hidden once stays hidden.
+// Apply brings the layer up to date. A path that was hidden once stays hidden
+// for as long as its folder exists.
 func (m *Mask) Apply(want wire.Mask) error {
 	if m.hidden == nil {
 		m.hidden, m.files = map[string]bool{}, map[string][]byte{}
+	}
+	if err := m.followSource(); err != nil {
+		return err
 	}
 	for _, path := range want.Hidden {
 		if m.hidden[path] {
@@ -66,6 +75,35 @@ func (m *Mask) Apply(want wire.Mask) error {
 		m.files[path] = content
 	}
 	return nil
+}
+
+// followSource keeps the layer's folders from showing a mode, or a folder,
+// that the source no longer has.
+func (m *Mask) followSource() error {
+	for dir, mode := range m.folders {
+		st, err := m.inSource(dir)
+		switch {
+		case err == nil && isDir(st):
+			if m.folders[dir] = st.Mode & 0o1777; m.folders[dir] != mode {
+				err = unix.Fchmodat(FD(m.Dir), dir, m.folders[dir], 0)
+			}
+		case err != nil && !absent(err), slices.ContainsFunc(m.mountPoints, func(point string) bool { return tree.Within(point, dir) }):
+			continue
+		default:
+			err = os.RemoveAll(fmt.Sprintf("/proc/self/fd/%d/%s", FD(m.Dir), dir))
+			forgetBeneath(m.folders, dir)
+			forgetBeneath(m.hidden, dir)
+			forgetBeneath(m.files, dir)
+		}
+		if err != nil {
+			return fmt.Errorf("follow the folder %q: %w", dir, err)
+		}
+	}
+	return nil
+}
+
+func forgetBeneath[V any](byPath map[string]V, dir string) {
+	maps.DeleteFunc(byPath, func(path string, _ V) bool { return tree.Within(path, dir) })
 }
 
 // inParent calls add, after making the folders above path if it needs them.
@@ -105,7 +143,17 @@ func (m *Mask) mirror(path string) error {
 		}
 		mode = st.Mode & 0o1777
 	}
-	return m.User.Mkdir(FD(m.Dir), path, mode)
+	if _, made := m.folders[path]; made || m.hidden[path] {
+		return nil
+	}
+	if err := m.User.Mkdir(FD(m.Dir), path, mode); err != nil {
+		return err
+	}
+	if m.folders == nil {
+		m.folders = map[string]uint32{}
+	}
+	m.folders[path] = mode
+	return nil
 }
 
 func (m *Mask) inSource(path string) (unix.Stat_t, error) {
@@ -118,6 +166,7 @@ func (m *Mask) inSource(path string) (unix.Stat_t, error) {
 // MountPoint makes sure that something lies at path to mount a folder or a
 // file on. It must come before Apply.
 func (m *Mask) MountPoint(path string, dir bool) error {
+	m.mountPoints = append(m.mountPoints, path)
 	if err := m.makeParents(path); err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"strconv"
 	"strings"
 	"time"
@@ -81,7 +82,35 @@ func Overlay(lowers []*os.File, upper, work *os.File, attributes int) (*os.File,
 		// Without volatile, unmounting syncs the whole file system.
 		options = append(options, "upperdir="+path(upper), "workdir="+path(work), "volatile")
 	}
-	return newMount("overlay", attributes, options)
+	// With this capability an overlay ties each copy to its original by a file
+	// handle. A moved or linked copy then vanishes when the original shows again.
+	restore, err := dropCapability(unix.CAP_DAC_READ_SEARCH)
+	if err != nil {
+		return nil, err
+	}
+	mount, err := newMount("overlay", attributes, options)
+	return mount, errors.Join(err, restore())
+}
+
+// dropCapability takes one of the first 32 capabilities from the calling
+// goroutine, until that calls restore.
+func dropCapability(capability uint) (restore func() error, _ error) {
+	runtime.LockOSThread()
+	header := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
+	var had [2]unix.CapUserData
+	err := unix.Capget(&header, &had[0])
+	if fewer := had; err == nil {
+		fewer[0].Effective &^= 1 << capability
+		err = unix.Capset(&header, &fewer[0])
+	}
+	if err != nil {
+		runtime.UnlockOSThread()
+		return nil, fmt.Errorf("drop a capability: %w", err)
+	}
+	return func() error {
+		defer runtime.UnlockOSThread()
+		return unix.Capset(&header, &had[0])
+	}, nil
 }
 
 func newMount(fsType string, attributes int, options []string) (*os.File, error) {

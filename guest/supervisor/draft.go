@@ -101,11 +101,13 @@ func dropWith(editor *layer.Editor, drop wire.Drop) error {
 			return err
 		}
 	}
-	for _, e := range drop.Applied {
-		if (!editor.InUse || e.Kind == tree.Deleted) && editor.Unchanged(e) {
-			if err := editor.Settle(e); err != nil {
-				return err
-			}
+	// All are judged first, since dropping one name of a file changes the ctime of its others.
+	settled := slices.DeleteFunc(drop.Applied, func(e tree.Entry) bool {
+		return editor.InUse && e.Kind != tree.Deleted || !editor.Unchanged(e)
+	})
+	for _, e := range settled {
+		if err := editor.Settle(e); err != nil {
+			return err
 		}
 	}
 	return nil
