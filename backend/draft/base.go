@@ -30,8 +30,15 @@ type Base struct {
 type Rebased struct {
 	// Host has no Kind where nothing was left.
 	Host tree.Entry
-	// Hash is that of an applied file.
-	Hash []byte
+	// Write is what was applied, which a busy sandbox keeps. Hash is that of a file.
+	Write tree.Entry
+	Hash  []byte
+}
+
+// from reports whether w is the very write that was applied. The same content
+// written anew is a change, since the host may have moved on.
+func (r Rebased) from(w tree.Entry) bool {
+	return sameLooks(w, r.Write) && w.Inode == r.Write.Inode && w.Modified == r.Write.Modified
 }
 
 // NewBase returns the base of a sandbox that was made at since.

@@ -110,6 +110,8 @@ func (c *comparison) compare(w *write, host tree.Entry, opaque bool) {
 	case w.Kind == tree.Deleted:
 		if host.Kind != 0 {
 			c.delete(host)
+		} else {
+			c.same = append(c.same, Change{Path: w.Path})
 		}
 	case c.isGit(w.Path):
 		// Writes to the project's own repository are everyday work, and count as commits or not at all.
@@ -145,7 +147,7 @@ func (c *comparison) compareFolder(w *write, host tree.Entry, opaque bool) {
 		if known && was.Perm != host.Perm {
 			c.Changes[len(c.Changes)-1].Conflict = hostChanged
 		}
-	case len(c.Changes) == changes && (known || host.Kind == 0 && len(w.children) > 0):
+	case len(c.Changes) == changes && (known || host.Kind == 0 && slices.ContainsFunc(w.children, (*write).exists)):
 		// The host took the folder away, or it holds nothing that is applied.
 	default:
 		c.change(w.Path, host, w.Entry)
@@ -153,11 +155,11 @@ func (c *comparison) compareFolder(w *write, host tree.Entry, opaque bool) {
 }
 
 func (c *comparison) compareFile(w, host tree.Entry) {
-	applied := c.base.Rebased[w.Path].Host
-	if w.Kind == tree.Link && (sameLooks(w, host) || sameLooks(w, applied)) {
-		return
-	}
-	if w.Kind == tree.File && (sameLooks(w, host) || sameLooks(w, applied)) {
+	if sameLooks(w, host) || c.base.Rebased[w.Path].from(w) {
+		if w.Kind == tree.Link {
+			c.same = append(c.same, Change{Path: w.Path, Before: host, After: w})
+			return
+		}
 		c.doubtful = append(c.doubtful, len(c.Changes))
 	}
 	c.change(w.Path, host, w)

@@ -31,8 +31,9 @@ func (c *comparison) dropUnchanged(ctx context.Context) error {
 		for i, index := range batch {
 			change := &c.Changes[index]
 			applied := c.base.Rebased[change.Path]
-			if len(hashes[i]) == sha256.Size && (sameLooks(change.After, applied.Host) && bytes.Equal(hashes[i], applied.Hash) ||
+			if len(hashes[i]) == sha256.Size && (applied.from(change.After) && bytes.Equal(hashes[i], applied.Hash) ||
 				sameLooks(change.After, change.Before) && bytes.Equal(hashes[i], c.hashHost(change.Before))) {
+				c.same = append(c.same, *change)
 				change.Path = ""
 			}
 		}

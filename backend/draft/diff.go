@@ -29,6 +29,8 @@ type Diff struct {
 	// Changes are sorted by path, so a folder comes before what it holds.
 	Changes []Change
 
+	// same holds the writes that are no change: the project has them, or had them applied.
+	same    []Change
 	held    []api.Held
 	ignored []ignoredWrite
 	commits bool
@@ -91,6 +93,7 @@ func (d *Diff) Select(paths []string, purpose Purpose) {
 		}
 		return !selected(c.Path) && (!needed || !above[c.Path])
 	})
+	d.same = slices.DeleteFunc(d.same, func(c Change) bool { return !selected(c.Path) })
 	covers := func(dir string) bool {
 		return selected(dir) || slices.ContainsFunc(paths, func(path string) bool { return tree.Within(path, dir) })
 	}
@@ -158,34 +161,4 @@ func (d *Diff) Summary() api.Summary {
 		s.Ignored += i.files
 	}
 	return s
-}
-
-// Settled returns the writes that the project has too once the changes are
-// applied, each folder after what it holds.
-func (d *Diff) Settled() (settled []tree.Entry) {
-	paths := map[string]bool{}
-	for _, c := range d.Changes {
-		paths[c.Path] = true
-	}
-	var folders []string
-	for path := range paths {
-		for parent := range tree.Parents(path) {
-			if w := d.written[parent]; w != nil && w.Kind == tree.Dir && !paths[parent] {
-				folders = append(folders, parent)
-			}
-		}
-	}
-	for _, path := range folders {
-		// A folder whose own mode is yet to be applied must keep it.
-		if host, err := lstat(d.root, path); err == nil && host.Perm == d.written[path].Perm {
-			paths[path] = true
-		}
-	}
-	for path := range paths {
-		if w := d.written[path]; w != nil {
-			settled = append(settled, w.Entry)
-		}
-	}
-	slices.SortFunc(settled, func(a, b tree.Entry) int { return strings.Compare(b.Path, a.Path) })
-	return settled
 }

@@ -122,10 +122,14 @@ const (
 	maxRepositories = 100
 )
 
-// Repositories lists each .git beneath a writable mount, relative to it.
-func Repositories(source string) (found []string, _ error) {
+// Repositories lists each .git beneath a writable mount, relative to it. It
+// leaves out the private folders, which the mount will not show.
+func Repositories(source string, private ...string) (found []string, _ error) {
 	entries := 0
 	err := filepath.WalkDir(source, func(path string, entry fs.DirEntry, err error) error {
+		if slices.Contains(private, path) {
+			return filepath.SkipDir
+		}
 		if entries++; entries > maxMountEntries || len(found) > maxRepositories {
 			return api.Errorf(api.CodeTooLarge, "the rw mount of %s holds over %d files or %d repositories", source, maxMountEntries, maxRepositories).
 				Hintf("Mount a smaller folder.")

@@ -77,6 +77,8 @@ func (s *scanner) add(e tree.Entry) error {
 	return nil
 }
 
+func (w *write) exists() bool { return w.Kind != tree.Deleted }
+
 // ignoredFiles does not count an ignored folder itself.
 func (w *write) ignoredFiles() int {
 	if w.Kind == tree.Dir {

@@ -4,6 +4,7 @@ package project
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"slices"
@@ -81,11 +82,14 @@ type application struct {
 
 // verify closes most of the gap between comparing and writing.
 func (a *application) verify() error {
-	replaced := map[string]bool{}
+	earlier := map[string]Step{}
 	for _, s := range a.Steps {
-		parent, _ := tree.Split(s.Path)
-		replaced[s.Path] = s.Before.Kind != tree.Dir
-		if replaced[parent] {
+		earlier[s.Path] = s
+		dir, _ := tree.Split(s.Path)
+		if parent, planned := earlier[dir]; planned && parent.Before.Kind != tree.Dir {
+			if parent.After.Kind != tree.Dir || s.Before.Kind != 0 {
+				return fmt.Errorf("%q lies in no folder", s.Path)
+			}
 			continue
 		}
 		now, err := a.lstat(s.Path)

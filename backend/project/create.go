@@ -17,7 +17,7 @@ func CreateFile(dir, name string, content []byte) (bool, error) {
 	if _, err = writeNew(p.root, name, bytes.NewReader(content), 0o644); errors.Is(err, fs.ErrExist) {
 		return false, nil
 	} else if err == nil {
-		err = p.own(p.root, name)
+		err = p.own(p.root, name, p.root, name)
 	}
 	return err == nil, explain(err, "")
 }

@@ -129,7 +129,7 @@ func (f *folders) mkdir(path string) error {
 		if err := dir.Mkdir(name, 0o700); err != nil {
 			return err
 		}
-		return f.own(dir, name)
+		return f.own(dir, name, dir, name)
 	})
 }
 
@@ -139,7 +139,12 @@ func (f *folders) moveIn(staging, staged, path string) error {
 		return err
 	}
 	defer from.Close()
-	return f.edit(path, func(dir *os.Root, name string) error { return rename(from, staged, dir, name) })
+	return f.edit(path, func(dir *os.Root, name string) error {
+		if err := f.own(from, staged, dir, name); err != nil {
+			return err
+		}
+		return rename(from, staged, dir, name)
+	})
 }
 
 // settle sets the folders' modes and syncs them, innermost first.

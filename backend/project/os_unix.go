@@ -11,13 +11,28 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// own gives what root has written to the project's owner.
-func (f *folders) own(dir *os.Root, name string) error {
-	if os.Geteuid() != 0 {
+// own gives what root has written to the project's owner. It also gives it the
+// group that it would have, had it been written in place as target in folder.
+func (f *folders) own(dir *os.Root, name string, folder *os.Root, target string) error {
+	uid, gid := -1, -1
+	if owner := f.info.Sys().(*syscall.Stat_t); os.Geteuid() == 0 {
+		uid, gid = int(owner.Uid), int(owner.Gid)
+	}
+	if info, err := folder.Stat("."); err == nil && info.Mode()&fs.ModeSetgid != 0 {
+		gid = int(info.Sys().(*syscall.Stat_t).Gid)
+	}
+	// Only a staged file replaces another.
+	if info, err := folder.Lstat(target); err == nil && dir != folder && info.Mode().IsRegular() {
+		gid = int(info.Sys().(*syscall.Stat_t).Gid)
+	}
+	if uid == -1 && gid == -1 {
 		return nil
 	}
-	owner := f.info.Sys().(*syscall.Stat_t)
-	return dir.Lchown(name, int(owner.Uid), int(owner.Gid))
+	// An ordinary user cannot give away a file to a group that is not theirs.
+	if err := dir.Lchown(name, uid, gid); uid != -1 {
+		return err
+	}
+	return nil
 }
 
 func rename(from *os.Root, oldName string, to *os.Root, newName string) error {

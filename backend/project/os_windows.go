@@ -7,7 +7,7 @@ import (
 )
 
 // Files take their access rights from their folder on Windows.
-func (*folders) own(*os.Root, string) error { return nil }
+func (*folders) own(*os.Root, string, *os.Root, string) error { return nil }
 
 func rename(from *os.Root, oldName string, to *os.Root, newName string) error {
 	return os.Rename(filepath.Join(from.Name(), oldName), filepath.Join(to.Name(), newName))

@@ -42,13 +42,8 @@ func (a *application) stage(ctx context.Context) error {
 				err = staging.Symlink(s.After.Target, stagedName(i))
 			case s.After.Kind == tree.File:
 				a.hashes[i], err = a.stageFile(ctx, staging, stagedName(i), s.After)
-			default:
-				return nil
 			}
-			if err != nil {
-				return err
-			}
-			return a.own(staging, stagedName(i))
+			return err
 		})
 	}
 	return group.Wait()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
@@ -11,6 +12,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/project"
 	"github.com/draftbox-dev/draftbox/backend/store"
+	"github.com/draftbox-dev/draftbox/guest/tree"
 )
 
 // Apply writes a draft's changes to its project. One conflict among the
@@ -35,32 +37,43 @@ func (s *Service) apply(ctx context.Context, b *box, paths []api.Text) (api.Appl
 	defer v.Close()
 	r := b.row()
 	result := api.ApplyResult{Applied: v.List(), Held: v.Held(), Summary: v.Summary()}
-	if err := refuseConflicts(r.Name, v.Changes); err != nil || len(v.Changes) == 0 {
+	if err := refuseConflicts(r.Name, v.Changes); err != nil {
 		return result, err
 	}
+	agreed := v.base.Agreed(v.Diff)
+	if len(v.Changes) > 0 {
+		err = s.writeChanges(ctx, b, v)
+	} else if agreed {
+		err = s.Store.Write(putBase(r.ID, v.base))
+	}
+	if err == nil {
+		// Only so that the host's later edits show through. The diff is right without it.
+		s.warn("drop applied writes", s.writes(r).Drop(s.ctx, nil, v.Settled()))
+	}
+	return result, err
+}
 
+// writeChanges writes to the project, and makes whatever was written the base.
+func (s *Service) writeChanges(ctx context.Context, b *box, v *review) error {
+	r := b.row()
 	plan := project.Plan{Staging: store.NewID(".draftbox-apply-"), Open: v.Open, Barred: v.live.Barred()}
 	for _, c := range v.Changes {
 		plan.Steps = append(plan.Steps, project.Step{Path: c.Path, Before: c.Before, After: c.After})
 	}
 	if err := s.save(b, update{durable: true, edit: func(r *record) { r.Staging = plan.Staging }}); err != nil {
-		return result, err
+		return err
 	}
 	written, applyErr := project.Apply(ctx, r.Project, plan)
 	for path, w := range written {
-		v.base.Rebased[path] = draft.Rebased{Host: w.Entry, Hash: w.Hash}
+		v.base.Applied(v.Diff, path, w.Entry, w.Hash)
 	}
+	v.base.Unlinked(v.Diff)
 	done := update{durable: true, also: putBase(r.ID, v.base), edit: func(r *record) { r.Staging = "" }}
 	if len(written) > 0 {
 		done.event = r.event(api.EventApplied)
-		done.event.Count = min(len(written), len(result.Applied))
+		done.event.Count = min(len(written), len(v.List()))
 	}
-	if err := cmp.Or(applyErr, s.save(b, done)); err != nil {
-		return result, err
-	}
-	// Only so that the host's later edits show through. The diff is right without it.
-	s.warn("drop applied writes", s.writes(r).Drop(s.ctx, nil, v.Settled()))
-	return result, nil
+	return cmp.Or(applyErr, s.save(b, done))
 }
 
 func refuseConflicts(name string, changes []draft.Change) error {
@@ -101,37 +114,13 @@ func (s *Service) Discard(ctx context.Context, caller auth.Caller, ref Ref, sele
 	if err := s.writes(r).Drop(s.ctx, v.paths, nil); err != nil {
 		return api.DiscardResult{}, err
 	}
-	// The sandbox now sees the host's present version, so that is its base.
-	for _, c := range v.Changes {
-		v.base.Rebased[c.Path] = draft.Rebased{Host: c.Before}
-	}
+	v.base.Discarded(v.Diff)
 	result := api.DiscardResult{Discarded: v.List()}
 	event := r.event(api.EventDiscarded)
 	event.Count = len(result.Discarded)
-	if err := s.save(b, update{event: event, also: putBase(r.ID, v.base)}); err != nil || v.paths[0] != "" {
+	dropsIndex := slices.ContainsFunc(v.paths, func(path string) bool { return tree.Within(indexPath, path) })
+	if err := s.save(b, update{event: event, also: putBase(r.ID, v.base)}); err != nil || !dropsIndex {
 		return result, err
 	}
 	return result, s.remarkHidden(b)
-}
-
-// remarkHidden makes up for the draft's index, which a whole discard drops.
-func (s *Service) remarkHidden(b *box) error {
-	r := b.row()
-	live := s.viewer(r)
-	view, err := live.View(r.workdirInProject(string(r.Workdir)))
-	if err != nil {
-		return err
-	}
-	tracked, err := s.tracked.Tracked(live, view.Hidden)
-	if err != nil || len(tracked) == 0 {
-		return err
-	}
-	if r.State == api.Stopped {
-		if err := s.startWith(b, view); err != nil {
-			return err
-		}
-		defer func() { s.warn("stop a sandbox", s.stop(b)) }()
-	}
-	s.markSkipWorktree(r, tracked)
-	return nil
 }

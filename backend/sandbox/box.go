@@ -38,6 +38,7 @@ type config struct {
 	FixedWorkdir bool          `json:"fixed_workdir,omitempty"`
 	GitDir       api.Text      `json:"git_dir,omitempty"`
 	CommonDir    api.Text      `json:"common_dir,omitempty"`
+	MarkedIndex  *indexMark    `json:"marked_index,omitempty"`
 	ReadOnly     bool          `json:"read_only,omitempty"`
 	Limits       api.Limits    `json:"limits"`
 	Seccomp      string        `json:"seccomp"`

@@ -68,19 +68,15 @@ func (s *Service) Create(ctx context.Context, caller auth.Caller, request api.Cr
 		s.warn("clear a sandbox that did not start", s.remove(b, nil))
 		return api.Sandbox{}, err
 	}
-	s.markSkipWorktree(b.row(), tracked)
+	s.markSkipWorktree(b, tracked)
 	s.listBase(b)
 	return b.row().api(), nil
 }
 
 // noteHidden records what the user must be told, and returns the hidden paths that git tracks.
 func (s *Service) noteHidden(r *record, live draft.Live, view draft.View) ([]string, error) {
-	for _, m := range r.Mounts {
-		if m.Mode == modeWritable {
-			if err := view.CheckWritable(string(m.Host)); err != nil {
-				return nil, err
-			}
-		}
+	if err := r.checkWritable(view); err != nil {
+		return nil, err
 	}
 	r.Hidden, r.HiddenCount = api.Texts(view.Hidden[:min(len(view.Hidden), maxHiddenListed)]), len(view.Hidden)
 	tracked, err := s.tracked.Tracked(live, view.Hidden)

@@ -60,7 +60,7 @@ func (s *Service) judge(b *box, run api.Run) (err error) {
 	if err != nil {
 		return err
 	}
-	if r.AfterRun == api.AfterApply && *run.ExitCode == 0 && outcome.Summary.Changes > 0 {
+	if r.AfterRun == api.AfterApply && *run.ExitCode == 0 && outcome.Summary.Changes+outcome.Summary.Held > 0 {
 		applied, err := s.apply(s.ctx, b, nil)
 		if err != nil {
 			return err

@@ -117,6 +117,9 @@ func (s *Service) startRun(b *box, caller auth.Caller, request api.CreateRun, fi
 	if err == nil && r.State != api.Running {
 		err = s.startWith(b, view)
 	}
+	if err == nil {
+		err = s.followHostIndex(b)
+	}
 	if err != nil {
 		return nil, err
 	}

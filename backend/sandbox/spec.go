@@ -2,14 +2,10 @@ package sandbox
 
 import (
 	"context"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/draft"
 	"github.com/draftbox-dev/draftbox/backend/draft/gitrepo"
-	"github.com/draftbox-dev/draftbox/backend/machine"
-	"github.com/draftbox-dev/draftbox/backend/store"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
@@ -69,30 +65,11 @@ func (s *Service) spec(r record, view draft.View) (wire.Spec, error) {
 		mount := wire.Mount{Source: string(m.Host), Target: string(m.Guest), Writable: m.Mode == modeWritable}
 		if mount.Writable {
 			var err error
-			if mount.Protected, err = draft.Repositories(mount.Source); err != nil {
+			if mount.Protected, err = draft.Repositories(mount.Source, spec.Private...); err != nil {
 				return spec, err
 			}
 		}
 		spec.Mounts = append(spec.Mounts, mount)
 	}
 	return spec, nil
-}
-
-// markSkipWorktree keeps hidden files that git tracks from looking deleted, and
-// so out of the sandbox's commits. Git runs in the sandbox, as it must.
-func (s *Service) markSkipWorktree(r record, tracked []string) {
-	const script = `git --literal-pathspecs ls-files -z -- "$@" | git update-index -z --skip-worktree --stdin`
-	if r.ReadOnly {
-		return
-	}
-	for batch := range slices.Chunk(tracked, 1000) {
-		ref := wire.RunRef{Sandbox: r.ID, Run: store.NewID(runPrefix)}
-		_, err := machine.Call(s.ctx, s.Machine, r.ID, wire.StartRun, wire.RunSpec{
-			RunRef: ref, Argv: append([]string{"/bin/sh", "-c", script, "sh"}, batch...), Timeout: 30 * time.Second,
-		})
-		if err == nil {
-			_, err = machine.Call(s.ctx, s.Machine, r.ID, wire.WaitRun, ref)
-		}
-		s.warn("mark hidden files skip-worktree", err)
-	}
 }

@@ -1,0 +1,100 @@
+package sandbox
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/machine"
+	"github.com/draftbox-dev/draftbox/backend/store"
+	"github.com/draftbox-dev/draftbox/guest/tree"
+	"github.com/draftbox-dev/draftbox/guest/wire"
+)
+
+const indexPath = ".git/index"
+
+// indexMark tells whether a draft's index is still only a marked copy of the host's.
+type indexMark struct {
+	// Host is the ctime of the host's index, and Hash that of the copy.
+	Host int64  `json:"host"`
+	Hash []byte `json:"hash"`
+}
+
+func (r record) hostIndexTime() int64 {
+	info, err := os.Lstat(filepath.Join(string(r.GitDir), "index"))
+	if err != nil {
+		return 0
+	}
+	return tree.FromInfo("", info).Changed
+}
+
+func (s *Service) draftIndexHash(r record) []byte {
+	hashes, err := s.writes(r).Hash(s.ctx, []string{indexPath})
+	if err != nil {
+		return nil
+	}
+	return hashes[0]
+}
+
+// markSkipWorktree keeps hidden files that git tracks from looking deleted, and
+// so out of the sandbox's commits. Git runs in the sandbox, as it must.
+func (s *Service) markSkipWorktree(b *box, tracked []string) {
+	const script = `git --literal-pathspecs ls-files -z -- "$@" | git update-index -z --skip-worktree --stdin`
+	r := b.row()
+	if r.ReadOnly || len(tracked) == 0 {
+		return
+	}
+	mark := &indexMark{Host: r.hostIndexTime()}
+	for batch := range slices.Chunk(tracked, 1000) {
+		ref := wire.RunRef{Sandbox: r.ID, Run: store.NewID(runPrefix)}
+		_, err := machine.Call(s.ctx, s.Machine, r.ID, wire.StartRun, wire.RunSpec{
+			RunRef: ref, Argv: append([]string{"/bin/sh", "-c", script, "sh"}, batch...), Timeout: 30 * time.Second,
+		})
+		if err == nil {
+			_, err = machine.Call(s.ctx, s.Machine, r.ID, wire.WaitRun, ref)
+		}
+		s.warn("mark hidden files skip-worktree", err)
+	}
+	if mark.Hash = s.draftIndexHash(r); mark.Hash == nil {
+		mark = nil
+	}
+	s.warn("record a marked index", s.save(b, update{edit: func(r *record) { r.MarkedIndex = mark }}))
+}
+
+// followHostIndex renews a marked copy that the host's index has left behind,
+// or a commit on the host would look undone. One that the sandbox wrote stays.
+func (s *Service) followHostIndex(b *box) error {
+	r := b.row()
+	if r.MarkedIndex == nil || r.MarkedIndex.Host == r.hostIndexTime() || !bytes.Equal(r.MarkedIndex.Hash, s.draftIndexHash(r)) {
+		return nil
+	}
+	if err := s.writes(r).Drop(s.ctx, []string{indexPath}, nil); err != nil {
+		return err
+	}
+	return s.remarkHidden(b)
+}
+
+// remarkHidden makes up for the draft's index, which a discard has dropped.
+func (s *Service) remarkHidden(b *box) error {
+	r := b.row()
+	live := s.viewer(r)
+	view, err := live.View(r.workdirInProject(string(r.Workdir)))
+	if err != nil {
+		return err
+	}
+	tracked, err := s.tracked.Tracked(live, view.Hidden)
+	if err != nil || len(tracked) == 0 {
+		return err
+	}
+	if r.State == api.Stopped {
+		if err := s.startWith(b, view); err != nil {
+			return err
+		}
+		defer func() { s.warn("stop a sandbox", s.stop(b)) }()
+	}
+	s.markSkipWorktree(b, tracked)
+	return nil
+}
