@@ -6,10 +6,12 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/draftbox-dev/draftbox/guest/layer"
 	"github.com/draftbox-dev/draftbox/guest/pid1"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
@@ -23,50 +25,86 @@ const (
 	freeFloor = 256 << 20
 	// diskSlack lets a sandbox that is over its limit run a command to clean up.
 	diskSlack = 1 << 20
+	// inodeCost is what a walk charges for an empty file.
+	inodeCost = 1024
 )
 
+// space is what a file system has left.
+type space struct{ bytes, inodes int64 }
+
+func freeSpace(dir string) space {
+	var fs unix.Statfs_t
+	if unix.Statfs(dir, &fs) != nil {
+		return space{}
+	}
+	return space{int64(fs.Bavail) * fs.Bsize, int64(fs.Ffree)}
+}
+
 type diskUse struct {
+	// settled is the free space at the last walk, until it is seen to differ.
+	settled atomic.Pointer[space]
+
 	mu    sync.Mutex
 	limit int64
-	// used is as of the last walk, or -1 before the first.
+	// used is as of the last walk.
 	used int64
 	// free is as of the last look, and taken how far it has fallen since the last walk.
-	free, taken int64
+	free  space
+	taken int64
 	// ceiling is the limit, or a little more than what a sandbox over it holds.
 	ceiling  int64
 	walked   time.Time
 	walkTook time.Duration
 }
 
-func freeSpace(dir string) int64 {
-	var fs unix.Statfs_t
-	if unix.Statfs(dir, &fs) != nil {
-		return 0
+// init measures a draft that is not fresh before anything can add to it.
+func (d *diskUse) init(dir string, limit int64, fresh bool) {
+	d.limit, d.free = limit, freeSpace(dir)
+	var used int64
+	start := time.Now()
+	if !fresh && limit > 0 {
+		used, _ = layer.Dir(dir).Usage()
 	}
-	return int64(fs.Bavail) * fs.Bsize
+	d.record(used, start)
 }
 
-func (d *diskUse) init(dir string, limit int64, fresh bool) {
-	d.limit, d.ceiling, d.free, d.walked = limit, limit, freeSpace(dir), time.Now()
-	if !fresh {
-		d.used = -1
+// record takes in a walk that began at start.
+func (d *diskUse) record(used int64, start time.Time) {
+	switch {
+	case used <= d.limit:
+		d.ceiling = d.limit
+	case used > d.ceiling:
+		d.ceiling = used + diskSlack
+	default:
+		// The slack is given once, and not anew at each walk.
+		d.ceiling = min(d.ceiling, used+diskSlack)
 	}
+	d.used, d.taken, d.walked, d.walkTook = used, 0, time.Now(), time.Since(start)
+	d.settled.Store(new(d.free))
+}
+
+// isSettled reports whether no sign of a write has been seen since the last walk.
+func (d *diskUse) isSettled(free space) bool {
+	settled := d.settled.Load()
+	return settled != nil && *settled == free
 }
 
 // due reports whether to walk now. Suspect says that a command has just failed.
-func (d *diskUse) due(free int64, suspect bool) bool {
-	moved := free != d.free
-	d.taken += max(d.free-free, 0)
+func (d *diskUse) due(free space, suspect bool) bool {
+	if !d.isSettled(free) {
+		d.settled.Store(nil)
+	}
+	d.taken += max(d.free.bytes-free.bytes, (d.free.inodes-free.inodes)*inodeCost, 0)
 	d.free = free
 	since := time.Since(d.walked)
-	if d.used < 0 || suspect && d.walkTook < 20*time.Millisecond {
+	if suspect && d.walkTook < 20*time.Millisecond {
 		return true
 	}
-	if d.used+d.taken > d.ceiling || free < freeFloor && d.taken > diskSlack {
+	if d.used+d.taken > d.ceiling || free.bytes < freeFloor && d.taken > diskSlack {
 		return since > d.walkTook
 	}
 	// What others delete can hide a sandbox's growth from the free space.
-	return (moved || d.taken > 0) && since > max(2*time.Second, 100*d.walkTook)
+	return !d.isSettled(free) && since > min(max(2*time.Second, 100*d.walkTook), 10*time.Second+10*d.walkTook)
 }
 
 func noteDiskLimit(limit int64) *wire.Error {
@@ -84,9 +122,18 @@ func (in *instance) enforceDisk(suspect bool) {
 		}
 		_ = in.End(pid1.AllRuns, 0)
 		// What was written up to the kill must not count against the next command.
-		in.disk.used = -1
-		in.checkDisk(false)
+		in.disk.ceiling = in.disk.limit
+		_ = in.walkDisk()
 	}
+}
+
+// walkDisk needs the lock of in.disk.
+func (in *instance) walkDisk() error {
+	start := time.Now()
+	used, err := in.config.Dir.Usage()
+	census, _ := in.Census()
+	in.disk.record(used+census.Unlinked, start)
+	return err
 }
 
 // checkDisk needs the lock of in.disk.
@@ -95,27 +142,15 @@ func (in *instance) checkDisk(suspect bool) *wire.Error {
 	if d.limit == 0 || !d.due(freeSpace(string(in.config.Dir)), suspect) {
 		return nil
 	}
-	start := time.Now()
-	used, err := in.config.Dir.Usage()
-	census, _ := in.Census()
-	used += census.Unlinked
-	before, ceiling, freeBefore := d.used, d.ceiling, d.free+d.taken-diskSlack
-	var tooDeep *wire.Error
-	d.used, d.taken, d.walked, d.walkTook = used, 0, time.Now(), time.Since(start)
-	if d.ceiling = d.limit; used > d.limit {
-		d.ceiling = used + diskSlack
-		if before > d.limit && used <= ceiling {
-			d.ceiling = min(d.ceiling, ceiling)
-		}
-	}
+	before, ceiling, taken := d.used, d.ceiling, d.taken
+	tooDeep, unmeasured := errors.AsType[*wire.Error](in.walkDisk())
 	switch {
-	case before < 0:
-	case errors.As(err, &tooDeep) && d.free < freeBefore:
+	case unmeasured && taken > diskSlack:
 		// What cannot be measured must not grow.
 		return tooDeep
-	case used > ceiling:
+	case d.used > ceiling:
 		return noteDiskLimit(d.limit)
-	case d.free < freeFloor && used > before+diskSlack:
+	case d.free.bytes < freeFloor && d.used > before+diskSlack:
 		return wire.Errorf("disk_full", "the machine's disk has less than %s left", wire.Size(freeFloor)).Hintf("Free some space, or remove sandboxes with `draftbox rm`.")
 	}
 	return nil
@@ -124,7 +159,6 @@ func (in *instance) checkDisk(suspect bool) *wire.Error {
 func (g *guest) watchDisk(ctx context.Context) {
 	ticker := time.NewTicker(diskPoll)
 	defer ticker.Stop()
-	var last int64
 	for {
 		select {
 		case <-ctx.Done():
@@ -132,13 +166,9 @@ func (g *guest) watchDisk(ctx context.Context) {
 		case <-ticker.C:
 		}
 		free := freeSpace(g.dir)
-		if free == last {
-			continue
-		}
-		last = free
 		for _, s := range g.allSandboxes() {
 			// Each by itself, so that a long walk of one lets no other fill the disk.
-			if in := s.running.Load(); in != nil && in.polling.CompareAndSwap(false, true) {
+			if in := s.running.Load(); in != nil && !in.disk.isSettled(free) && in.polling.CompareAndSwap(false, true) {
 				go func() {
 					defer in.polling.Store(false)
 					in.enforceDisk(false)
