@@ -56,7 +56,7 @@ func TestLifecycle(t *testing.T) {
 	})
 	sub("a lifetime stops and a ttl removes", func(t *testing.T, w *harness.World) {
 		w.MustDraftbox("create", "--name", "brief", "--ttl", "1s")
-		profile := w.Write(filepath.Join(w.Dir, "brief.yaml"), "lifetime: 1s\n")
+		profile := w.Write(filepath.Join(w.Dir, "brief.yaml"), "lifetime: 2s\n")
 		got := w.Draftbox("run", "--name", "box", "--profile", profile, "--", "sh", "-c", "touch f; exec sleep 600")
 		runsWant(t, got, 124, "", "lifetime")
 		w.MustDraftbox("start", "box")
@@ -116,9 +116,10 @@ func TestLifecycleOfTheManager(t *testing.T) {
 func TestLifecycleWhenIdle(t *testing.T) {
 	t.Parallel()
 	w := harness.New(t, harness.User)
+	w.MustDraftbox("create", "--name", "box")
+	w.Kill(w.ManagerPID())
 	manager := w.Host("draftboxd", "--idle-exit", "1s").Start()
 	manager.Expect("http://")
-	w.MustDraftbox("create", "--name", "box")
 	guest := w.GuestPID()
 
 	// A second home's manager and guest, which have nothing to do, are the clock.

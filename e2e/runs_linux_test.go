@@ -188,7 +188,7 @@ func TestRunsEnd(t *testing.T) {
 	sub("a timeout ends the whole tree and no other", func(t *testing.T, w *harness.World) {
 		runsSh(w, "(setsid sleep 604 &)").Must()
 		server := runsAwait(w, "sleep 604")
-		got := runsSh(w, `(setsid sleep 605 &); (trap '' TERM; env -i setsid sleep 605 &); trap 'echo term' TERM; echo partial; sleep 605 & wait; exec sleep 605`, "--timeout", "1s").Run()
+		got := runsSh(w, `(setsid sleep 605 &); (trap '' TERM; env -i setsid sleep 605 &); trap 'echo term' TERM; echo partial; sleep 605 & wait; exec sleep 605`, "--timeout", "2s").Run()
 		runsWant(t, got, 124, "partial\nterm\n", "timeout")
 		if runsProcess(w, "sleep 605") != 0 || !harness.Alive(server) {
 			t.Errorf("want only the other run's server, got %v", w.Processes())

@@ -180,7 +180,7 @@ func (a *attachment) copyOutput(message io.Reader) error {
 			}
 			a.offset += int64(n)
 		}
-		if err == io.EOF { //nolint:errorlint // A wrapped EOF is a broken connection.
+		if err == io.EOF { // a wrapped EOF is a broken connection
 			return nil
 		} else if err != nil {
 			return errBroken{err}

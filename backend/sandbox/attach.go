@@ -150,7 +150,7 @@ func (b *box) own() (release func()) { return b.owners.enter() }
 
 // awaitOwners gives the owners of ended runs a moment to read the last output.
 func (b *box) awaitOwners() {
-	for deadline := time.Now().Add(2 * time.Second); b.owners.attached.Load() > 0 && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(5 * time.Second); b.owners.attached.Load() > 0 && time.Now().Before(deadline); {
 		time.Sleep(5 * time.Millisecond)
 	}
 }

@@ -130,14 +130,17 @@ func (r router) stream(ctx context.Context, caller auth.Caller, in *streaming) (
 		if err != nil && outputCtx.Err() != nil {
 			err = context.Cause(outputCtx)
 		}
-		a.Close(errors.Is(err, errHungUp) && r.ctx.Err() == nil)
 		if errors.Is(err, errHungUp) {
+			a.Close(r.ctx.Err() == nil)
 			return
 		} else if err != nil {
 			last = api.Control{Type: api.ControlError, Error: r.public(err)}
 		}
+		// A shutdown waits for an attached owner, who would otherwise start a new manager to ask.
+		err = sendJSON(ctx, conn, last)
+		a.Close(false)
 		// Closing in order keeps a reset from overtaking what is still under way.
-		if sendJSON(ctx, conn, last) == nil {
+		if err == nil {
 			select {
 			case <-outputCtx.Done():
 			case <-time.After(time.Second):
