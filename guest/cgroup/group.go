@@ -5,7 +5,6 @@ package cgroup
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -64,7 +63,8 @@ func (g *Group) create(parents []string, id string, l Limits, uid int) error {
 }
 
 func (g *Group) makeLeaves(top string, uid int) error {
-	if names := slices.Sorted(maps.Keys(g.limited)); len(names) > 0 {
+	names := slices.DeleteFunc(slices.Clone(controllers), func(c string) bool { return g.limited[c] == "" })
+	if len(names) > 0 {
 		if err := write(top, "cgroup.subtree_control", "+"+strings.Join(names, " +")); err != nil {
 			return err
 		}

@@ -23,6 +23,7 @@ func (p *initProcess) supervise(listener seccomp.Listener) {
 			// Runs would hang at their next held call.
 			panic(err)
 		}
+		p.forker.collector.nudge()
 		if p.forker.owns(call) {
 			_ = listener.Continue(call)
 			continue

@@ -5,7 +5,6 @@ package pid1
 import (
 	"fmt"
 	"runtime"
-	"runtime/debug"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -21,6 +20,8 @@ type forker struct {
 	// cgroup is the v2 folder to clone into, or -1.
 	cgroup int
 	tid    int
+
+	collector collector
 }
 
 func startForker(s Setup, cgroups []int) (*forker, seccomp.Listener, error) {
@@ -28,6 +29,7 @@ func startForker(s Setup, cgroups []int) (*forker, seccomp.Listener, error) {
 	if s.CgroupV2 && len(cgroups) == 1 {
 		f.cgroup, cgroups = cgroups[0], nil
 		s.Filter = seccomp.NotifyClone3(s.Filter)
+		f.collector.start()
 	}
 	defer closeAll(cgroups)
 	var listener int
@@ -62,9 +64,8 @@ func confineThread(filter []byte, tasksFiles []int) (listener int, err error) {
 func (f *forker) forkExec(path string, argv []string, attr *syscall.ProcAttr) (pid int, err error) {
 	if f.cgroup >= 0 {
 		attr.Sys.UseCgroupFD, attr.Sys.CgroupFD = true, f.cgroup
-		// The fork waits for the listener, where it cannot be preempted. A
-		// collection would stop the listener and then wait for the fork.
-		defer debug.SetGCPercent(debug.SetGCPercent(-1))
+		f.collector.forking.Lock()
+		defer f.collector.forking.Unlock()
 	}
 	done := make(chan struct{})
 	f.jobs <- func() {

@@ -56,6 +56,9 @@ func Main() error {
 		} else {
 			p.answer(r, fds)
 		}
+		if p.forker != nil {
+			p.forker.collector.nudge()
+		}
 	}
 }
 
@@ -84,6 +87,8 @@ func (p *initProcess) answer(r request, received []int) {
 
 // harden puts PID 1 out of reach of the runs, which have the same uid.
 func harden() error {
+	// Not PR_SET_NAME, which would name only this thread.
+	_ = os.WriteFile("/proc/self/comm", []byte("draftbox-init"), 0)
 	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
 		return fmt.Errorf("make PID 1 non-dumpable: %w", err)
 	}
@@ -102,8 +107,6 @@ func harden() error {
 			return fmt.Errorf("reset signal %d: %w", signal, errno)
 		}
 	}
-	name := []byte("draftbox-init\x00")
-	_ = unix.Prctl(unix.PR_SET_NAME, uintptr(unsafe.Pointer(&name[0])), 0, 0, 0)
 	unix.Umask(0o022)
 	return nil
 }
