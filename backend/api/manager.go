@@ -70,6 +70,7 @@ type Check struct {
 // Doctor asks for the checks.
 type Doctor struct {
 	HostEnv []Text `json:"host_env,omitempty" doc:"As for a new sandbox."`
+	Project Text   `json:"project,omitempty" doc:"The project that the caller is in. No program in it is run."`
 }
 
 // The types of an [Event].

@@ -51,7 +51,9 @@ func examine(ctx context.Context) ([]api.Check, error) {
 	if err != nil {
 		return nil, err
 	}
-	return client.Local(home).Doctor(ctx, api.Doctor{HostEnv: api.Texts(os.Environ())})
+	// The checks need no project.
+	project, _ := findProject("")
+	return client.Local(home).Doctor(ctx, api.Doctor{HostEnv: api.Texts(os.Environ()), Project: api.Text(project)})
 }
 
 func writeChecks(w io.Writer, checks []api.Check) error {

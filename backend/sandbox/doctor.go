@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
@@ -59,6 +60,29 @@ func failed(name string, err error) api.Check {
 	return check
 }
 
+// trialEnv takes the caller's project off PATH, as a sandbox on that project
+// would, so that a bwrap planted there is not run.
+func (s *Service) trialEnv(caller auth.Caller, request api.Doctor) []api.Text {
+	project, err := s.resolveProject(caller, string(request.Project))
+	if err != nil {
+		return request.HostEnv
+	}
+	env := api.Strings(request.HostEnv)
+	for i, entry := range env {
+		if path, ok := strings.CutPrefix(entry, "PATH="); ok {
+			dirs := filepath.SplitList(path)
+			for j, dir := range dirs {
+				if program, _ := filepath.EvalSymlinks(filepath.Join(dir, "bwrap")); within(dir, project) || within(program, project) {
+					// Not dropped, since an empty PATH stands for the guest's own.
+					dirs[j] = os.DevNull
+				}
+			}
+			env[i] = "PATH=" + strings.Join(dirs, string(filepath.ListSeparator))
+		}
+	}
+	return api.Texts(env)
+}
+
 func (s *Service) trySandbox(ctx context.Context, caller auth.Caller, request api.Doctor) api.Check {
 	const name = "sandbox"
 	project, err := os.MkdirTemp("", "draftbox-doctor-")
@@ -69,7 +93,7 @@ func (s *Service) trySandbox(ctx context.Context, caller auth.Caller, request ap
 	if err := os.WriteFile(filepath.Join(project, "base"), []byte("base\n"), 0o600); err != nil {
 		return failed(name, err)
 	}
-	sandbox, err := s.Create(ctx, caller, api.CreateSandbox{Project: api.Text(project), HostEnv: request.HostEnv, TTL: "5m"})
+	sandbox, err := s.Create(ctx, caller, api.CreateSandbox{Project: api.Text(project), HostEnv: s.trialEnv(caller, request), TTL: "5m"})
 	if err != nil {
 		return failed(name, err)
 	}

@@ -3,6 +3,8 @@
 package bwrap
 
 import (
+	"cmp"
+	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -32,21 +35,35 @@ func ErrNoNamespaces(cause error) error {
 	return wire.Errorf("no_user_namespaces", "this machine does not let Draftbox use namespaces: %v", cause).Hintf("%s", hint)
 }
 
-// find searches the user's PATH and then the guest's. It passes over the
-// project, whose programs must never run outside a sandbox.
-func find(spec wire.Spec) (string, error) {
-	for _, dir := range filepath.SplitList(spec.HostEnv["PATH"] + ":" + os.Getenv("PATH")) {
+// find searches the user's PATH, or the guest's if there is none. It passes over
+// the project, whose programs must never run outside a sandbox.
+func find(c Config) (string, error) {
+	spec, closed := c.Spec, ""
+	for _, dir := range filepath.SplitList(cmp.Or(spec.HostEnv["PATH"], os.Getenv("PATH"), "/usr/bin:/bin")) {
 		path := filepath.Join(dir, "bwrap")
 		if !filepath.IsAbs(dir) || unix.Access(path, unix.X_OK) != nil {
 			continue
 		}
 		resolved, err := filepath.EvalSymlinks(path)
 		inside := func(root string) bool { return root != "" && (tree.Within(path, root) || tree.Within(resolved, root)) }
-		if err == nil && !inside(spec.Project) && !slices.ContainsFunc(spec.Mounts, func(m wire.Mount) bool { return m.Writable && inside(m.Source) }) {
+		switch {
+		case err != nil, inside(spec.Project):
+		case slices.ContainsFunc(spec.Mounts, func(m wire.Mount) bool { return m.Writable && inside(m.Source) }):
+		case c.Account.UID == 0 && !anyoneRuns(resolved):
+			closed = resolved
+		default:
 			return resolved, nil
 		}
 	}
-	return "", wire.Errorf("bwrap_missing", "bubblewrap (bwrap) is not on PATH, and nothing runs without it").Hintf(installHint)
+	if closed != "" {
+		return "", wire.Errorf("bwrap_missing", "only root can run %s, and root's sandboxes run as an unused user", closed).Hintf(installHint)
+	}
+	return "", wire.Errorf("bwrap_missing", "bubblewrap (bwrap) is not on PATH outside the project, and nothing runs without it").Hintf(installHint)
+}
+
+func anyoneRuns(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode()&0o001 != 0 && (path == "/" || anyoneRuns(filepath.Dir(path)))
 }
 
 // maskedProc lists what /proc tells any user about the host, and bwrap leaves.
@@ -84,7 +101,11 @@ func arguments(c Config, cgroupV2 bool, masks []string) []string {
 // explainExit says why bwrap gave up. It asks for flags rather than reading
 // the message, whose wording differs between versions.
 func explainExit(program string, args []string, stderr string) error {
-	if help, err := exec.Command(program, "--help").CombinedOutput(); err == nil {
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	ask := exec.CommandContext(ctx, program, "--help")
+	ask.WaitDelay = time.Second
+	if help, err := ask.CombinedOutput(); err == nil {
 		for _, arg := range args {
 			if strings.HasPrefix(arg, "--") && !slices.Contains(strings.Fields(string(help)), arg) {
 				return wire.Errorf("bwrap_too_old", "%s is too old: it lacks %s", program, arg).Hintf(installHint)

@@ -70,7 +70,7 @@ type Sandbox struct {
 // Start returns once the sandbox is ready for runs. If it fails, only files
 // in c.Dir are left.
 func (h *Host) Start(c Config) (_ *Sandbox, err error) {
-	program, err := find(c.Spec)
+	program, err := find(c)
 	if err != nil {
 		return nil, err
 	}

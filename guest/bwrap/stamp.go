@@ -12,7 +12,7 @@ import (
 // Stamp describes what a start depends on besides c: which bwrap is found, what
 // the host has mounted, and which folders the draft would lie on.
 func Stamp(c Config) string {
-	program, _ := find(c.Spec)
+	program, _ := find(c)
 	stamp, _ := os.ReadFile("/proc/self/mountinfo")
 	for _, path := range []string{program, c.Spec.Project, c.Spec.GitDir} {
 		var st unix.Stat_t
