@@ -21,6 +21,9 @@ linters:
       locale: UK
       ignore-rules:
         - signaled # a run's reason in the API, and a method of syscall.WaitStatus
+        - unauthorized # an error code, as HTTP spells it
+        - color # in NO_COLOR
+        - artifact # Maven's word
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -30,6 +33,10 @@ linters:
         - name: package-comments
   exclusions:
     rules:
+      # Tables of input have stray spaces on purpose.
+      - linters: [gocritic]
+        path: _test\.go$
+        text: "^mapKey: suspicious whitespace"
       - linters: [errcheck]
         text: "^Error return value of `(.*\\.Close(Now)?|.*\\.Remove(All)?|fmt\\.Fprint(f|ln)?)` is not checked"
 

@@ -47,9 +47,9 @@ func apiProblem(t *testing.T, r harness.Response, status int, code api.Code) (pr
 	return problem
 }
 
-func apiCreate(t *testing.T, c *harness.Caller, name, project string) apiObject {
+func apiCreate(t *testing.T, c *harness.Caller, name, project string) {
 	t.Helper()
-	return apiWant(t, c.Do("POST", "/v1/sandboxes", apiObject{"name": name, "project": project}), 201)
+	apiWant(t, c.Do("POST", "/v1/sandboxes", apiObject{"name": name, "project": project}), 201)
 }
 
 // apiRun waits for a script.
@@ -150,7 +150,7 @@ func TestAPIBadRequests(t *testing.T) {
 		"bad JSON":          {create, `{"name": `, nil, 400, invalid, "JSON"},
 		"trailing text":     {create, `{} {}`, nil, 400, invalid, "after"},
 		"not UTF-8":         {run, "{\"command\": [\"echo\", \"\xff\"]}", nil, 400, invalid, "UTF-8"},
-		"unknown field":     {create, `{"nmae": "x"}`, nil, 422, invalid, "nmae"},
+		"unknown field":     {create, `{"flavour": "x"}`, nil, 422, invalid, "flavour"},
 		"field in capitals": {create, `{"after_run": "keep", "AFTER_RUN": "other"}`, nil, 422, invalid, "AFTER_RUN"},
 		"unknown parameter": {"GET /v1/sandboxes/work/diff?paths=a", nil, nil, 422, invalid, "paths"},
 		"bad parameter":     {"DELETE /v1/sandboxes/work?force=maybe", nil, nil, 422, invalid, "force"},

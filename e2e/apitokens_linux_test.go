@@ -29,14 +29,14 @@ func apiAwaitClose(t *testing.T, w *harness.World, conn *websocket.Conn) {
 	}
 }
 
-// apiInBackground starts a run that is waited for. The status is 0 if there was no answer.
-func apiInBackground(w *harness.World, c *harness.Caller, sandbox, script, key string) (status <-chan int, hangUp func()) {
+// apiInBackground waits for a script in the sandbox "work". The status is 0 if there was no answer.
+func apiInBackground(w *harness.World, c *harness.Caller, script, key string) (status <-chan int, hangUp func()) {
 	answer := make(chan int, 1)
 	ctx, hangUp := context.WithCancel(w.Context())
 	go func() {
 		defer close(answer)
 		body := strings.NewReader(apiScript(script))
-		request, _ := http.NewRequestWithContext(ctx, http.MethodPost, c.Endpoint+"/v1/sandboxes/"+sandbox+"/runs", body)
+		request, _ := http.NewRequestWithContext(ctx, http.MethodPost, c.Endpoint+"/v1/sandboxes/work/runs", body)
 		request.Header = http.Header{"Authorization": {"Bearer " + c.Token}, "Idempotency-Key": {key}}
 		if response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request); err == nil {
 			answer <- response.StatusCode
@@ -50,10 +50,10 @@ func apiScript(script string) string {
 	return fmt.Sprintf(`{"command": ["sh", "-c", %q], "wait": true}`, script)
 }
 
-// apiAwaitRuns waits until a sandbox has had that many runs.
-func apiAwaitRuns(w *harness.World, c *harness.Caller, sandbox string, count int) (runs []api.Run) {
+// apiAwaitRuns waits until the sandbox "work" has had that many runs.
+func apiAwaitRuns(w *harness.World, c *harness.Caller, count int) (runs []api.Run) {
 	w.Eventually(fmt.Sprint(count, " runs"), func() bool {
-		c.Do("GET", "/v1/sandboxes/"+sandbox+"/runs", nil).JSON(&runs)
+		c.Do("GET", "/v1/sandboxes/work/runs", nil).JSON(&runs)
 		return len(runs) == count
 	})
 	return runs
@@ -66,9 +66,9 @@ func TestAPITokensEnd(t *testing.T) {
 	w.CLI("token", "create", "--role", "agent", "--json").JSON(&token)
 	agent := w.HTTP(token.Secret)
 	apiCreate(t, agent, "work", w.Project)
-	plain, _ := apiInBackground(w, agent, "work", "sleep 1000", "")
-	keyed, _ := apiInBackground(w, agent, "work", "sleep 1000", "key")
-	runs := apiAwaitRuns(w, owner, "work", 2)
+	plain, _ := apiInBackground(w, agent, "sleep 1000", "")
+	keyed, _ := apiInBackground(w, agent, "sleep 1000", "key")
+	runs := apiAwaitRuns(w, owner, 2)
 	events, stream := apiDial(t, w, agent, "/v1/events"), apiDial(t, w, agent, "/v1/runs/"+runs[0].ID+"/stream")
 
 	w.MustDraftbox("token", "rm", token.ID)
@@ -195,12 +195,12 @@ func TestAPIIdempotency(t *testing.T) {
 
 	// The first caller leaves, and the repeats arrive while its run goes on.
 	const gated = "until test -e go; do sleep 0.02; done; echo ran >> count; cat count"
-	_, hangUp := apiInBackground(w, c, "work", gated, "many")
-	apiAwaitRuns(w, c, "work", 2)
+	_, hangUp := apiInBackground(w, c, gated, "many")
+	apiAwaitRuns(w, c, 2)
 	hangUp()
 	var repeats []<-chan int
 	for range 8 {
-		status, _ := apiInBackground(w, c, "work", gated, "many")
+		status, _ := apiInBackground(w, c, gated, "many")
 		repeats = append(repeats, status)
 	}
 	apiRun(t, c, "work", "touch go")
@@ -213,8 +213,8 @@ func TestAPIIdempotency(t *testing.T) {
 		t.Errorf("got %v", run)
 	}
 
-	apiInBackground(w, c, "work", "sleep 1000", "cut")
-	apiAwaitRuns(w, c, "work", 4)
+	apiInBackground(w, c, "sleep 1000", "cut")
+	apiAwaitRuns(w, c, 4)
 	w.Kill(w.ManagerPID())
 	c = w.HTTP(c.Token)
 	replays(create(c))

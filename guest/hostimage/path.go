@@ -45,12 +45,12 @@ func (f *finder) addPath() {
 	f.addLinked("/usr/bin", []string{"java"}) // through /etc/alternatives
 
 	for _, entry := range examined {
-		dir := absolute(entry)
-		if withinAny(dir, f.fences) {
+		switch dir := absolute(entry); {
+		case withinAny(dir, f.fences):
 			f.keep(f.inDraft(dir))
-		} else if dir == ownBin && ownBinUsed {
+		case dir == ownBin && ownBinUsed:
 			f.keep(dir)
-		} else if !f.keep(f.reachFolder(dir)) {
+		case !f.keep(f.reachFolder(dir)):
 			f.img.Dropped = append(f.img.Dropped, entry)
 		}
 	}
