@@ -37,10 +37,10 @@ func draftCases(t *testing.T, cases map[string]func(d draftCase)) {
 }
 
 // create runs a script on the host, and then makes the sandbox.
-func (d draftCase) create(script string, flags ...string) harness.Result {
+func (d draftCase) create(script string) harness.Result {
 	d.t.Helper()
 	d.host(script)
-	result := d.Draftbox(append([]string{"create", "--name", d.name}, flags...)...)
+	result := d.Draftbox("create", "--name", d.name)
 	d.says(result, 0)
 	// A diff waits for the base's listing.
 	d.changes("")
