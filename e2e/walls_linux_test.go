@@ -52,13 +52,12 @@ func (sh wallsShell) allows(t *testing.T, script string) string {
 }
 
 // refuses wants the script's own failure, and not one of Draftbox or of a missing program.
-func (sh wallsShell) refuses(t *testing.T, script string) harness.Result {
+func (sh wallsShell) refuses(t *testing.T, script string) {
 	t.Helper()
 	result := sh(script)
 	if result.Code < 1 || result.Code > 2 {
 		t.Errorf("%s\nshould be refused: %s", script, result)
 	}
-	return result
 }
 
 // wallsHolds shows that a script fails behind a wall, and that it works without one.
