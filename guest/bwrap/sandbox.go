@@ -59,12 +59,13 @@ type Sandbox struct {
 	// Notes name what the sandbox has to do without.
 	Notes []wire.Error
 
-	process   *os.Process
-	exited    chan struct{}
-	refreshes chan func()
+	process *os.Process
+	exited  chan struct{}
 
 	mu    sync.Mutex
 	views []view
+	// jobs run on the sandbox's own thread. It is nil once the sandbox is closed.
+	jobs chan func()
 }
 
 // Start returns once the sandbox is ready for runs. If it fails, only files
@@ -155,7 +156,8 @@ func (s *Sandbox) launch(h *Host, c Config, program string, args []string, stder
 	}
 
 	started := make(chan error)
-	s.refreshes = make(chan func())
+	jobs := make(chan func())
+	s.jobs = jobs
 	go func() {
 		// Never unlocked: the thread is in another namespace and must not be reused.
 		runtime.LockOSThread()
@@ -169,51 +171,36 @@ func (s *Sandbox) launch(h *Host, c Config, program string, args []string, stder
 		}
 		started <- err
 		if err == nil {
-			s.serveRefreshes()
+			for job := range jobs {
+				job()
+			}
+			_, _ = s.process.Wait()
 		}
 	}()
 	return <-started
-}
-
-// serveRefreshes lends the calling thread until bwrap exits. The kernel refreshes
-// an overlay only for a thread in a mount namespace that the guest owns.
-func (s *Sandbox) serveRefreshes() {
-	exited := make(chan struct{})
-	go func() {
-		defer close(exited)
-		_, _ = s.process.Wait()
-	}()
-	for {
-		select {
-		case refresh := <-s.refreshes:
-			refresh()
-		case <-exited:
-			return
-		}
-	}
-}
-
-func (s *Sandbox) refresh(overlay *os.File) error {
-	done := make(chan error, 1)
-	select {
-	case s.refreshes <- func() { done <- layer.Refresh(overlay) }:
-		return <-done
-	case <-s.exited:
-		return pid1.ErrGone
-	}
 }
 
 // Refresh applies masks, and lets what the host has changed show.
 func (s *Sandbox) Refresh(masks wire.Masks) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.jobs == nil {
+		return pid1.ErrGone
+	}
+	// The kernel refreshes an overlay only from a mount namespace that the guest owns.
+	done := make(chan error)
+	s.jobs <- func() { done <- s.refresh(masks) }
+	return <-done
+}
+
+func (s *Sandbox) refresh(masks wire.Masks) error {
 	for _, v := range s.views {
 		if mask, ok := masks[v.source]; ok && v.mask != nil {
 			if err := v.mask.Apply(mask); err != nil {
 				return err
 			}
 		}
-		if err := s.refresh(v.mount); err != nil {
+		if err := layer.Refresh(v.mount); err != nil {
 			return err
 		}
 	}
@@ -227,6 +214,10 @@ func (s *Sandbox) Close() {
 	defer s.mu.Unlock()
 	if s.Client != nil {
 		s.Client.Close()
+	}
+	if s.jobs != nil {
+		close(s.jobs)
+		s.jobs = nil
 	}
 	if s.process != nil {
 		kill := time.AfterFunc(2*time.Second, func() { _ = s.process.Kill() })

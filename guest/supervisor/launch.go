@@ -161,9 +161,9 @@ func fork(lock *os.File, s settings, ownScope bool) error {
 	cmd.Args[0], cmd.Stderr, cmd.ExtraFiles = "draftbox-guest", log, []*os.File{lock, readyEnd}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Cloneflags: unix.CLONE_NEWCGROUP}
 	if !s.User.Borrowed {
-		// As root of its own user namespace the guest can mount overlays. To refresh
-		// one, from any thread, it must be in a mount namespace that it owns too.
-		cmd.SysProcAttr.Cloneflags |= unix.CLONE_NEWUSER | unix.CLONE_NEWNS
+		// As root of its own user namespace the guest can mount overlays. Each sandbox
+		// gets its mount namespace when it starts, and so sees the host's mounts as they then are.
+		cmd.SysProcAttr.Cloneflags |= unix.CLONE_NEWUSER
 		cmd.SysProcAttr.UidMappings = []syscall.SysProcIDMap{{HostID: s.Account.UID, Size: 1}}
 		cmd.SysProcAttr.GidMappings = []syscall.SysProcIDMap{{HostID: s.Account.GID, Size: 1}}
 	}
