@@ -60,10 +60,7 @@ func IfRunning(home paths.Home) *Client {
 }
 
 func overSocket(dial func(context.Context) (net.Conn, error)) *Client {
-	return &Client{base: "http://localhost", header: http.Header{}, http: &http.Client{Transport: &http.Transport{
-		DialContext:        func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx) },
-		DisableCompression: true, MaxIdleConnsPerHost: 16,
-	}}}
+	return &Client{base: "http://localhost", header: http.Header{}, http: &http.Client{Transport: &socketTransport{dial: dial}}}
 }
 
 // Close lets go of idle connections.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
@@ -122,15 +123,18 @@ func (s *Service) recordEnd(run *liveRun, e wire.Ending) {
 	for _, note := range e.Notes[:min(len(e.Notes), maxNotes)] {
 		ended.Notes = append(ended.Notes, machine.Warning(note))
 	}
+	run.ended = ended
+	announce := sync.OnceFunc(func() { close(run.done) })
 	// If this fails the guest still has the ending, for the next manager to fetch.
 	s.warn("record a run's end", s.Store.Write(func(tx store.Tx) error {
+		// Nobody need wait for the commit: every later query does.
+		announce()
 		if err := putRun(tx, ended); err != nil {
 			return err
 		}
 		return s.events.Add(tx, run.target, run.event(api.EventRunEnded))
 	}))
-	run.ended = ended
-	close(run.done)
+	announce()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.runs, run.ref.Run)

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -36,6 +37,8 @@ type guest struct {
 	done <-chan struct{}
 	// spares holds each *spare by its id.
 	spares sync.Map
+	// removedAt is when a sandbox was last removed.
+	removedAt atomic.Int64
 	// starting bounds the sandboxes that are being built at once.
 	starting chan struct{}
 	// chores is the work that goes on after a reply, and before the guest exits.

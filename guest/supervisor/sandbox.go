@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -27,7 +28,9 @@ type sandbox struct {
 	// mu is held while it starts, stops, starts a run or has its draft edited.
 	mu      sync.Mutex
 	removed bool
-	running atomic.Pointer[instance]
+	// releaseNext starts the spare that waits for this sandbox to be done, if there is one.
+	releaseNext func()
+	running     atomic.Pointer[instance]
 }
 
 func errNoSandbox(id string) error {
@@ -127,10 +130,11 @@ func (g *guest) newInstance(s *sandbox, spec wire.Spec) (_ *instance, err error)
 	if config.Etc, err = g.etc(); err != nil {
 		return nil, err
 	}
-	stamp := bwrap.Stamp(config)
-	started := g.claim(config, stamp)
+	var started *bwrap.Sandbox
 	if next.ID != "" {
-		g.prepare(next, config, stamp)
+		stamp := bwrap.Stamp(config)
+		started = g.claim(config, stamp)
+		s.releaseNext = g.prepare(next, config, stamp)
 	}
 	if started == nil {
 		err = os.Mkdir(string(s.dir), 0o700)
@@ -237,6 +241,10 @@ func (g *guest) removeSandbox(_ context.Context, id string) (wire.Nothing, error
 		delete(g.sandboxes, id)
 		g.mu.Unlock()
 	}
+	if s.releaseNext != nil {
+		s.releaseNext()
+	}
+	g.removedAt.Store(time.Now().UnixNano())
 	g.chores.Go(func() {
 		if in != nil {
 			in.Close()

@@ -3,6 +3,7 @@
 package supervisor
 
 import (
+	"context"
 	"os"
 	"reflect"
 	"time"
@@ -12,29 +13,42 @@ import (
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
-// spareLife is how long a sandbox that was started in advance waits to be claimed.
-const spareLife = 2 * time.Second
+const (
+	// spareLife is how long a sandbox that was started in advance waits to be claimed.
+	spareLife = 2 * time.Second
+	// sparePause is about what a start takes. If the caller pauses that long between
+	// commands, the spare is started in the pause, where it slows no command.
+	sparePause = 20 * time.Millisecond
+)
 
 // spare is a sandbox started in advance, in which nothing has run. It lies in
 // the trash until it is claimed, so that no crash can leave it behind.
 type spare struct {
-	config bwrap.Config
-	stamp  string
+	config  bwrap.Config
+	stamp   string
+	release func()
 	// offer yields the sandbox to at most one taker, and is closed once it is gone.
 	offer chan *bwrap.Sandbox
 }
 
-// prepare starts a spare like the sandbox that config and stamp describe.
-func (g *guest) prepare(next wire.Next, config bwrap.Config, stamp string) {
+// prepare starts a spare like the sandbox that config and stamp describe. It may
+// wait a moment for release, which says that this sandbox is done.
+func (g *guest) prepare(next wire.Next, config bwrap.Config, stamp string) (release func()) {
 	config.Spec.ID, config.Spec.Name, config.Dir = next.ID, next.Name, layer.Dir(g.path(trashDir, next.ID))
-	s := &spare{config: config, stamp: stamp, offer: make(chan *bwrap.Sandbox)}
+	var delay time.Duration
+	if time.Since(time.Unix(0, g.removedAt.Load())) > sparePause {
+		delay = sparePause
+	}
+	waiting, release := context.WithTimeout(context.Background(), delay)
+	s := &spare{config: config, stamp: stamp, release: release, offer: make(chan *bwrap.Sandbox)}
 	if checkID(next.ID) != nil {
-		return
+		return release
 	}
 	if _, taken := g.spares.LoadOrStore(next.ID, s); taken {
-		return
+		return release
 	}
 	g.chores.Go(func() {
+		<-waiting.Done()
 		defer g.spares.Delete(next.ID)
 		defer close(s.offer)
 		if os.Mkdir(string(config.Dir), 0o700) != nil {
@@ -53,6 +67,7 @@ func (g *guest) prepare(next wire.Next, config bwrap.Config, stamp string) {
 		}
 		g.warn("delete a spare sandbox", os.RemoveAll(string(config.Dir)))
 	})
+	return release
 }
 
 // claim returns the spare with config's id, moved to config's folder, if
@@ -63,6 +78,7 @@ func (g *guest) claim(config bwrap.Config, stamp string) *bwrap.Sandbox {
 		return nil
 	}
 	s := found.(*spare)
+	s.release()
 	started := <-s.offer
 	if started == nil {
 		return nil

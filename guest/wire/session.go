@@ -64,7 +64,7 @@ func Dial(conn io.ReadWriteCloser) (*Session, Hello, error) {
 	if hello.Version != Version {
 		return nil, hello, mismatch(hello.Version, Version)
 	}
-	mux, err := yamux.Client(conn, muxConfig())
+	mux, err := yamux.Client(&batchWriter{ReadWriteCloser: conn}, muxConfig())
 	return &Session{mux}, hello, err
 }
 
@@ -79,7 +79,7 @@ func Accept(conn io.ReadWriteCloser, hello Hello) (*Session, error) {
 	if err := stream.SendMessage(hello); err != nil {
 		return nil, err
 	}
-	mux, err := yamux.Server(conn, muxConfig())
+	mux, err := yamux.Server(&batchWriter{ReadWriteCloser: conn}, muxConfig())
 	return &Session{mux}, err
 }
 
