@@ -37,7 +37,7 @@ func TestCrashOfTheManager(t *testing.T) {
 			t.Error("a run died with the manager")
 		}
 		w.MustDraftbox("kill", stays)
-		runsWant(t, w.Draftbox("attach", stays), 143, "", "")
+		runsWant(t, w.Draftbox("attach", stays), 143, "", "the run was killed")
 	})
 	sub("a stream carries each byte once", func(t *testing.T, w *harness.World) {
 		data := runsNoise(32 << 20)

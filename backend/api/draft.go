@@ -56,6 +56,8 @@ type ApplyResult struct {
 	Applied []Change `json:"applied"`
 	Held    []Held   `json:"held" doc:"The first 100."`
 	Summary Summary  `json:"summary" doc:"Of the selected paths, before the apply."`
+	// MayHoldDeleted keeps the sandbox of a `run --apply`.
+	MayHoldDeleted bool `json:"may_hold_deleted,omitempty" doc:"A deleted file may have moved to a path that was left out, so that only the draft has it."`
 }
 
 // DiscardResult is what a discard took out of the draft.

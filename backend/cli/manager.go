@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/spf13/cobra"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
@@ -89,18 +90,13 @@ func shutdown(ctx context.Context, home paths.Home) error {
 	const patience = 30 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	for poll := time.Tick(5 * time.Millisecond); ; <-poll {
-		conn, err := paths.Dial(ctx, home.Socket())
-		if err == nil {
-			_ = conn.Close()
-		}
-		if ctx.Err() != nil {
-			return api.Errorf(api.CodeUnavailable, "the manager still answers after %s", patience).Hintf("See %s.", home.Log())
-		}
-		if err != nil {
-			return nil
-		}
+	// The manager holds this lock until it has closed its database.
+	lock := flock.New(home.Lock())
+	defer lock.Close()
+	if _, err := lock.TryRLockContext(ctx, 5*time.Millisecond); err != nil {
+		return api.Errorf(api.CodeUnavailable, "a manager still runs after %s", patience).Hintf("Another command may have started it again. See %s.", home.Log())
 	}
+	return nil
 }
 
 func versionCommand() *cobra.Command {

@@ -116,8 +116,14 @@ func reportOutcome(w io.Writer, name string, after api.AfterRun, run api.Run) ex
 			say(w, "applied %s", count(len(applied.Applied), "change"))
 		}
 		reportHeld(w, applied.Held, applied.Summary.Held, few)
+		if applied.MayHoldDeleted {
+			say(w, "a deleted file may have moved to a hidden or git-ignored path, which only the sandbox has")
+		}
+	} else if after == api.AfterApply && code == 0 && outcome.Error == nil && outcome.Summary.Changes > 0 {
+		say(w, "nothing was applied, because the command was interrupted")
+		code = exitFailed
 	}
-	if after == api.AfterApply && code != 0 && outcome.Kept {
+	if after == api.AfterApply && codeOf(run) != 0 && outcome.Kept {
 		say(w, "nothing was applied, because the command failed")
 	}
 	if outcome.Error != nil {
@@ -144,6 +150,9 @@ func reportKept(w io.Writer, name string, outcome api.Outcome) {
 	}
 	say(w, "kept sandbox %s%s", name, holds)
 	_, _ = fmt.Fprintf(w, "  draftbox diff %[1]s\n  draftbox apply %[1]s\n", visible(name))
+	if outcome.Summary.Commits {
+		_, _ = fmt.Fprintf(w, "  draftbox exec %s -- git format-patch --stdout RANGE    # apply brings files, not commits\n", visible(name))
+	}
 }
 
 func reportDropped(w io.Writer, summary api.Summary) {

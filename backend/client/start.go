@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/paths"
@@ -39,6 +41,7 @@ func startManager(ctx context.Context, home paths.Home) error {
 
 	cmd := exec.Command(program, "--on-demand", "--state", home.State, "--config", home.Config)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = home.State, reportEnd, log
+	cmd.Env = append(os.Environ(), "PATH="+pathOutside(currentProject(), os.Getenv("PATH")))
 	detach(cmd)
 	err = cmd.Start()
 	_ = reportEnd.Close()
@@ -57,4 +60,36 @@ func startManager(ctx context.Context, home paths.Home) error {
 		return failure
 	}
 	return nil
+}
+
+// currentProject returns the git root above the current folder, or else that
+// folder, or "" where it is the home folder or above it.
+func currentProject() string {
+	dir, _ := os.Getwd()
+	dir, _ = filepath.EvalSymlinks(dir)
+	home, _ := os.UserHomeDir()
+	home, _ = filepath.EvalSymlinks(home)
+	for root := dir; root != filepath.Dir(root) && !holds(root, home); root = filepath.Dir(root) {
+		if _, err := os.Lstat(filepath.Join(root, ".git")); err == nil {
+			return root
+		}
+	}
+	if holds(dir, home) || holds("/usr", dir) {
+		return ""
+	}
+	return dir
+}
+
+func holds(dir, path string) bool {
+	rest, err := filepath.Rel(dir, path)
+	return err == nil && dir != "" && filepath.IsLocal(rest)
+}
+
+// pathOutside drops a project's own folders from a PATH. The manager outlives
+// this command, and must never take a program from them.
+func pathOutside(project, path string) string {
+	return strings.Join(slices.DeleteFunc(filepath.SplitList(path), func(dir string) bool {
+		resolved, _ := filepath.EvalSymlinks(dir)
+		return !filepath.IsAbs(dir) || holds(project, dir) || holds(project, resolved)
+	}), string(filepath.ListSeparator))
 }

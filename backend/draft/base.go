@@ -24,6 +24,9 @@ type Base struct {
 	Listing map[string]tree.Entry
 	// Rebased holds the paths that were applied or discarded since.
 	Rebased map[string]Rebased
+	// Pending holds the folders that an apply under way makes or replaces. That
+	// takes more than one step, and a crash between them is no change by the host.
+	Pending map[string]bool `cbor:",omitempty"`
 }
 
 // Rebased is a path of the project as an apply or a discard left it.

@@ -39,7 +39,7 @@ func (l Live) Compare(ctx context.Context, writes Writes, base *Base) (*Diff, er
 	if err != nil {
 		return nil, err
 	}
-	c.written, c.commits = s.byPath, s.objects && s.refs
+	c.written, c.commits, c.ignoredSizes = s.byPath, s.objects && s.refs, s.ignoredSizes
 	if c.root, err = os.OpenRoot(l.Project); err != nil {
 		return nil, api.Errorf(api.CodeInvalidProject, "cannot open the project: %v", err).Hintf("Put it back where it was. The draft is kept.")
 	}
@@ -87,7 +87,11 @@ func (c *comparison) hold(path, reason string) {
 }
 
 func (c *comparison) change(path string, before, after tree.Entry) {
-	c.Changes = append(c.Changes, Change{Path: path, Before: before, After: after, Conflict: c.base.hostDid(path, before)})
+	change := Change{Path: path, Before: before, After: after}
+	if halfDone := before.Kind == 0 || before.Kind == tree.Dir && after.Kind == tree.Dir; !halfDone || !c.base.Pending[path] {
+		change.Conflict = c.base.hostDid(path, before)
+	}
+	c.Changes = append(c.Changes, change)
 }
 
 // compareChildren takes the writes in a folder. With opaque, what only the host
@@ -155,7 +159,7 @@ func (c *comparison) compareFolder(w *write, host tree.Entry, opaque bool) {
 }
 
 func (c *comparison) compareFile(w, host tree.Entry) {
-	if sameLooks(w, host) || c.base.Rebased[w.Path].from(w) {
+	if c.mayAgree(w, host) || c.base.Rebased[w.Path].from(w) {
 		if w.Kind == tree.Link {
 			c.same = append(c.same, Change{Path: w.Path, Before: host, After: w})
 			return
@@ -163,6 +167,15 @@ func (c *comparison) compareFile(w, host tree.Entry) {
 		c.doubtful = append(c.doubtful, len(c.Changes))
 	}
 	c.change(w.Path, host, w)
+}
+
+// mayAgree is true where only the content can still differ. A conflict that was
+// settled with `git apply` has its group's write bit from the user's umask.
+func (c *comparison) mayAgree(w, host tree.Entry) bool {
+	if w.Perm^host.Perm == 0o020 && c.base.hostDid(w.Path, host) != "" {
+		host.Perm = w.Perm
+	}
+	return sameLooks(w, host)
 }
 
 func sameLooks(a, b tree.Entry) bool {

@@ -32,7 +32,7 @@ func (c *comparison) dropUnchanged(ctx context.Context) error {
 			change := &c.Changes[index]
 			applied := c.base.Rebased[change.Path]
 			if len(hashes[i]) == sha256.Size && (applied.from(change.After) && bytes.Equal(hashes[i], applied.Hash) ||
-				sameLooks(change.After, change.Before) && bytes.Equal(hashes[i], c.hashHost(change.Before))) {
+				c.mayAgree(change.After, change.Before) && bytes.Equal(hashes[i], c.hashHost(change.Before))) {
 				c.same = append(c.same, *change)
 				change.Path = ""
 			}

@@ -30,14 +30,15 @@ type Diff struct {
 	Changes []Change
 
 	// same holds the writes that are no change: the project has them, or had them applied.
-	same    []Change
-	held    []api.Held
-	ignored []ignoredWrite
-	commits bool
-	written map[string]*write
-	writes  Writes
-	repo    gitrepo.Repo
-	root    *os.Root
+	same         []Change
+	held         []api.Held
+	ignored      []ignoredWrite
+	commits      bool
+	ignoredSizes map[int64]bool
+	written      map[string]*write
+	writes       Writes
+	repo         gitrepo.Repo
+	root         *os.Root
 }
 
 // Close releases the project.
@@ -161,4 +162,12 @@ func (d *Diff) Summary() api.Summary {
 		s.Ignored += i.files
 	}
 	return s
+}
+
+// MayHoldDeleted reports whether a file that the changes delete may have moved
+// to a path that is not applied, which would leave the draft with the only copy.
+func (d *Diff) MayHoldDeleted() bool {
+	return slices.ContainsFunc(d.Changes, func(c Change) bool {
+		return c.Before.Size > 0 && c.After.Kind != tree.File && (len(d.held) > 0 || d.ignoredSizes[c.Before.Size])
+	})
 }

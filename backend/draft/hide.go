@@ -1,6 +1,8 @@
 package draft
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -80,6 +82,20 @@ func (h hider) find(workdirs []string) ([]string, error) {
 		return nil, api.Errorf(api.CodeTooLarge, "more than %d paths are to be hidden", maxHidden).Hintf("Hide their folders instead, as in `secrets/`.")
 	}
 	return found, nil
+}
+
+// expected returns the likeliest hidden names that the project's root lacks. They
+// are hidden in advance, since a run may be going on when the user makes one.
+func (l Live) expected() (paths []string) {
+	for _, name := range append([]string{".env", ".env.local"}, l.Hide...) {
+		if name = strings.TrimPrefix(name, "/"); tree.ValidPath(name) && !strings.ContainsAny(name, `/*?[\ #`) {
+			path := filepath.Join(l.Project, name)
+			if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+				paths = append(paths, path)
+			}
+		}
+	}
+	return paths
 }
 
 // beneath returns those of the absolute paths that lie in dir, relative to it.

@@ -33,7 +33,9 @@ type View struct {
 	// Hidden lists the project's hidden paths, relative to it.
 	Hidden []string
 
-	hidden   []string
+	hidden []string
+	// expected are hidden names that the host does not have yet.
+	expected []string
 	replaced map[string][]byte
 	private  []string
 }
@@ -51,6 +53,7 @@ func (l Live) View(workdirs ...string) (View, error) {
 	for _, path := range v.Hidden {
 		v.hidden = append(v.hidden, filepath.Join(l.Project, path))
 	}
+	v.expected = l.expected()
 	if l.Repo.GitDir == "" {
 		return v, nil
 	}
@@ -89,7 +92,7 @@ func (l Live) otherWorktrees() (others []string) {
 
 // Mask returns the part of the view that lies beneath a folder of the host.
 func (v View) Mask(dir string) wire.Mask {
-	mask := wire.Mask{Hidden: append(beneath(dir, v.hidden), beneath(dir, v.private)...)}
+	mask := wire.Mask{Hidden: beneath(dir, slices.Concat(v.hidden, v.expected, v.private))}
 	for path, content := range v.replaced {
 		if rest, ok := relative(dir, path); ok {
 			if mask.Files == nil {
@@ -104,7 +107,7 @@ func (v View) Mask(dir string) wire.Mask {
 // CheckWritable refuses a writable mount that would show what the view hides.
 // Such a mount is the host's own folder, with nothing between.
 func (v View) CheckWritable(source string) error {
-	v.private = nil
+	v.private, v.expected = nil, nil
 	mask := v.Mask(source)
 	for path := range mask.Files {
 		mask.Hidden = append(mask.Hidden, path)

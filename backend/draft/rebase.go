@@ -9,9 +9,22 @@ import (
 	"github.com/draftbox-dev/draftbox/guest/tree"
 )
 
+// Applying must be stored before the changes of d are written.
+func (b *Base) Applying(d *Diff) {
+	if b.Pending == nil {
+		b.Pending = map[string]bool{}
+	}
+	for _, c := range d.Changes {
+		if c.After.Kind != 0 && (c.Before.Kind == tree.Dir) != (c.After.Kind == tree.Dir) {
+			b.Pending[c.Path] = true
+		}
+	}
+}
+
 // Applied makes the project's new content the base of one path.
 func (b *Base) Applied(d *Diff, path string, host tree.Entry, hash []byte) {
 	c, _ := d.find(path)
+	delete(b.Pending, path)
 	b.Rebased[path] = Rebased{Host: host, Write: c.After, Hash: hash}
 }
 

@@ -28,6 +28,9 @@ type scanner struct {
 	// closed is the last write whose content is of no interest.
 	closed *write
 
+	// ignoredSizes holds the size of each ignored file.
+	ignoredSizes map[int64]bool
+
 	entries, bytes int
 	// objects and refs together tell of a commit. Either alone does not.
 	objects, refs bool
@@ -35,7 +38,7 @@ type scanner struct {
 
 func scan(ctx context.Context, writes Writes, r rules) (*scanner, error) {
 	root := &write{Entry: tree.Entry{Kind: tree.Dir}}
-	s := &scanner{rules: r, root: root, byPath: map[string]*write{"": root}}
+	s := &scanner{rules: r, root: root, ignoredSizes: map[int64]bool{}, byPath: map[string]*write{"": root}}
 	return s, writes.Scan(ctx, s.add)
 }
 
@@ -51,6 +54,7 @@ func (s *scanner) add(e tree.Entry) error {
 	if s.closed != nil && s.closed.ignored > 0 && tree.Within(e.Path, s.closed.Path) {
 		if e.Kind != tree.Dir {
 			s.closed.ignored++
+			s.ignoredSizes[e.Size] = true
 		}
 		return nil
 	}
@@ -72,6 +76,7 @@ func (s *scanner) add(e tree.Entry) error {
 	w := &write{Entry: e}
 	if !git && e.Kind != tree.Deleted && s.ignore.Ignored(e.Path, e.Kind == tree.Dir) {
 		w.ignored, s.closed = 1, w
+		s.ignoredSizes[e.Size] = true
 	}
 	s.byPath[e.Path], parent.children = w, append(parent.children, w)
 	return nil

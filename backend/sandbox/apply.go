@@ -36,7 +36,7 @@ func (s *Service) apply(ctx context.Context, b *box, paths []api.Text) (api.Appl
 	}
 	defer v.Close()
 	r := b.row()
-	result := api.ApplyResult{Applied: v.List(), Held: v.Held(), Summary: v.Summary()}
+	result := api.ApplyResult{Applied: v.List(), Held: v.Held(), Summary: v.Summary(), MayHoldDeleted: v.MayHoldDeleted()}
 	if err := refuseConflicts(r.Name, v.Changes); err != nil {
 		return result, err
 	}
@@ -60,7 +60,8 @@ func (s *Service) writeChanges(ctx context.Context, b *box, v *review) error {
 	for _, c := range v.Changes {
 		plan.Steps = append(plan.Steps, project.Step{Path: c.Path, Before: c.Before, After: c.After})
 	}
-	if err := s.save(b, update{durable: true, edit: func(r *record) { r.Staging = plan.Staging }}); err != nil {
+	v.base.Applying(v.Diff)
+	if err := s.save(b, update{durable: true, also: putBase(r.ID, v.base), edit: func(r *record) { r.Staging = plan.Staging }}); err != nil {
 		return err
 	}
 	written, applyErr := project.Apply(ctx, r.Project, plan)

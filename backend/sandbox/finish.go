@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
@@ -60,7 +61,7 @@ func (s *Service) judge(b *box, run api.Run) (err error) {
 	if err != nil {
 		return err
 	}
-	if r.AfterRun == api.AfterApply && *run.ExitCode == 0 && outcome.Summary.Changes+outcome.Summary.Held > 0 {
+	if r.AfterRun == api.AfterApply && succeeded(run) && outcome.Summary.Changes+outcome.Summary.Held > 0 {
 		applied, err := s.apply(s.ctx, b, nil)
 		if err != nil {
 			return err
@@ -68,6 +69,14 @@ func (s *Service) judge(b *box, run api.Run) (err error) {
 		outcome.Applied, outcome.Summary = &applied, applied.Summary
 		outcome.Summary.Changes = 0
 	}
-	outcome.Kept = r.AfterRun == api.AfterKeep || outcome.Summary.Changes > 0 || outcome.Summary.Commits
+	outcome.Kept = r.AfterRun == api.AfterKeep || outcome.Summary.Changes > 0 || outcome.Summary.Commits ||
+		outcome.Applied != nil && outcome.Applied.MayHoldDeleted
 	return nil
+}
+
+// succeeded is false for a command that exits 0 on being told to end.
+func succeeded(run api.Run) bool {
+	return *run.ExitCode == 0 && !slices.ContainsFunc(run.Notes, func(note api.Warning) bool {
+		return note.Code == wire.NoteKilled || note.Code == wire.NoteStopped
+	})
 }

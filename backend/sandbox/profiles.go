@@ -36,6 +36,10 @@ func (s *Service) profileFor(caller auth.Caller, dir, ref string) (profile.Profi
 		if err != nil {
 			return p, err
 		}
+		if caller.Role != api.Owner && p.Source != profile.BuiltIn && ref != caller.Ceiling && len(p.Env) > 0 {
+			return p, api.Errorf(api.CodeForbidden, "the profile %s sets variables, which may be secret", p.Name).
+				Hintf("The owner can issue a token that has it as its ceiling, with `draftbox token create --role agent --profile %s`.", p.Name)
+		}
 		chosen = &p
 	}
 	return s.profiles.ForProject(dir, chosen, func(digest string) bool { return s.trusts(dir, digest) })

@@ -68,7 +68,7 @@ func anyoneRuns(path string) bool {
 
 // maskedProc lists what /proc tells any user about the host, and bwrap leaves.
 var maskedProc = sync.OnceValue(func() (args []string) {
-	for _, name := range []string{"keys", "key-users", "cmdline", "kallsyms", "kcore", "timer_list", "sched_debug", "latency_stats", "acpi", "scsi", "asound"} {
+	for _, name := range []string{"keys", "cmdline", "kallsyms", "kcore", "timer_list", "sched_debug", "latency_stats", "acpi", "scsi", "asound"} {
 		info, err := os.Stat("/proc/" + name)
 		switch {
 		case err != nil || info.Mode()&0o004 == 0:

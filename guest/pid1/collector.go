@@ -5,12 +5,12 @@ package pid1
 import (
 	"runtime"
 	"runtime/debug"
-	"runtime/metrics"
 	"sync"
 )
 
-// collectAfter is how many bytes are allocated between two collections.
-const collectAfter = 2 << 20
+// collectAfter is how many pieces of work lie between two collections. Asking
+// the runtime for bytes would add its metrics to the start of every sandbox.
+const collectAfter = 128
 
 // collector takes the place of Go's own pacing on cgroup v2. There a fork waits
 // for the listener and cannot be preempted, so a collection would stop the
@@ -26,12 +26,9 @@ func (c *collector) start() {
 	debug.SetGCPercent(-1)
 	c.nudges = make(chan struct{}, 1)
 	go func() {
-		allocated := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
-		var last uint64
+		work := 0
 		for range c.nudges {
-			metrics.Read(allocated)
-			if now := allocated[0].Value.Uint64(); now-last > collectAfter {
-				last = now
+			if work++; work%collectAfter == 0 {
 				c.forking.Lock()
 				runtime.GC()
 				c.forking.Unlock()

@@ -101,10 +101,12 @@ func dropWith(editor *layer.Editor, drop wire.Drop) error {
 			return err
 		}
 	}
+	if editor.InUse {
+		// A process could write a path between its check and its removal.
+		return nil
+	}
 	// All are judged first, since dropping one name of a file changes the ctime of its others.
-	settled := slices.DeleteFunc(drop.Applied, func(e tree.Entry) bool {
-		return editor.InUse && e.Kind != tree.Deleted || !editor.Unchanged(e)
-	})
+	settled := slices.DeleteFunc(drop.Applied, func(e tree.Entry) bool { return !editor.Unchanged(e) })
 	for _, e := range settled {
 		if err := editor.Settle(e); err != nil {
 			return err

@@ -37,8 +37,8 @@ type cause struct {
 }
 
 var (
-	causeKilled  = cause{grace: termGrace}
-	causeStopped = cause{grace: termGrace, note: wire.Errorf("stopped", "the sandbox was stopped").Hintf("The next `draftbox exec` starts it again.")}
+	causeKilled  = cause{grace: termGrace, note: wire.Errorf(wire.NoteKilled, "the run was killed").Hintf("That follows `draftbox kill`, or the end of the client that started it.")}
+	causeStopped = cause{grace: termGrace, note: wire.Errorf(wire.NoteStopped, "the sandbox was stopped").Hintf("The next `draftbox exec` starts it again.")}
 	causeRemoved = cause{note: wire.Errorf("removed", "the sandbox was removed").Hintf("Make another with `draftbox create`.")}
 	causeDied    = cause{note: wire.Errorf("sandbox_died", "the sandbox's first process died").Hintf("The draft is kept, and the next `draftbox exec` starts it again.")}
 )

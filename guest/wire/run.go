@@ -86,6 +86,12 @@ const (
 	Denied   = "denied"
 )
 
+// The codes of the notes on a run that was told to end.
+const (
+	NoteKilled  = "killed"
+	NoteStopped = "stopped"
+)
+
 // Ending is how a run ended.
 type Ending struct {
 	ExitCode int
