@@ -24,8 +24,11 @@ var bareBwrap = strings.Fields("bwrap --unshare-all --ro-bind /usr /usr --symlin
 var rows = []row{
 	{name: "run -- true, back to back", args: runTrue, target: 3.5},
 	{name: "run -- true, 30 ms apart", args: runTrue, gap: 30 * time.Millisecond, target: 3.5},
+	// A named sandbox is never started in advance, and neither is that of a lone command.
+	{name: "run -- true, no spare", args: runNamed, gap: 30 * time.Millisecond, target: 3.5},
 	{name: "exec NAME -- true", args: execTrue, target: 1.5},
 }
 
 func runTrue(project) []string    { return []string{"run", "--", "true"} }
 func execTrue(p project) []string { return []string{"exec", p.sandbox, "--", "true"} }
+func runNamed(project) []string   { return []string{"run", "--name", "lone", "--", "true"} }

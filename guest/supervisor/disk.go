@@ -107,6 +107,13 @@ func (d *diskUse) due(free space, suspect bool) bool {
 	return !d.isSettled(free) && since > min(max(2*time.Second, 100*d.walkTook), 10*time.Second+10*d.walkTook)
 }
 
+// atMost reports whether the sandbox seemed to hold no more than size when last looked at.
+func (d *diskUse) atMost(size int64) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.used+d.taken <= size
+}
+
 func noteDiskLimit(limit int64) *wire.Error {
 	return wire.Errorf("disk_limit", "the sandbox hit its disk limit of %s", wire.Size(limit)).Hintf("Delete files in the sandbox, or raise --disk.")
 }

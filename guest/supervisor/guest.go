@@ -13,6 +13,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -37,6 +38,7 @@ type guest struct {
 	done <-chan struct{}
 	// spares holds each *spare by its id.
 	spares sync.Map
+	trash  trash
 	// removedAt is when a sandbox was last removed.
 	removedAt atomic.Int64
 	// starting bounds the sandboxes that are being built at once.
@@ -56,6 +58,8 @@ type guest struct {
 func Serve() error {
 	// Modes are meant as written, and the guest's own folder keeps others out.
 	unix.Umask(0)
+	// The heap is so small that the default would collect every few runs.
+	debug.SetGCPercent(300)
 	unix.CloseOnExec(lockFD)
 	unix.CloseOnExec(readyFD)
 	ready := os.NewFile(readyFD, "ready")
@@ -77,6 +81,7 @@ func Serve() error {
 	_ = listener.Close()
 	g.stopAll()
 	g.chores.Wait()
+	g.emptyTrash()
 	clearCgroups()
 	return nil
 }

@@ -245,11 +245,12 @@ func (g *guest) removeSandbox(_ context.Context, id string) (wire.Nothing, error
 		s.releaseNext()
 	}
 	g.removedAt.Store(time.Now().UnixNano())
+	inBurst := s.releaseNext != nil
 	g.chores.Go(func() {
 		if in != nil {
 			in.Close()
 		}
-		g.warn("delete a sandbox", os.RemoveAll(trash))
+		g.delete(trash, inBurst && in != nil && in.disk.atMost(maxWaitingSize))
 	})
 	return wire.Nothing{}, err
 }

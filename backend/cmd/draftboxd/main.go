@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -27,6 +28,8 @@ import (
 const quietSpell = 15 * time.Minute
 
 func main() {
+	// The heap is so small that the default would collect every few runs.
+	debug.SetGCPercent(300)
 	home, homeErr := paths.Find()
 	var options server.Options
 	flag.StringVar(&home.State, "state", home.State, "the folder of the database and the drafts")
