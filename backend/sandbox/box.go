@@ -63,7 +63,7 @@ type box struct {
 	starts  int
 	listing listing
 	// next goes with the first start.
-	next wire.Next
+	next []wire.Next
 
 	owners presence
 }

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"slices"
 	"sync"
 	"time"
 
@@ -8,35 +9,43 @@ import (
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
-// burstGap is the longest pause between two sandboxes of one burst.
-const burstGap = time.Second
+const (
+	// burstGap is the longest pause between two sandboxes of one burst.
+	burstGap = time.Second
+	// spares is two because a start takes longer than a short command.
+	spares = 2
+)
 
 // burst follows a caller who makes one-command sandboxes in quick succession.
-// For those the machine starts each next one in advance. A lone command leaves
+// For those the machine starts the next ones in advance. A lone command leaves
 // nothing running.
 type burst struct {
 	mu      sync.Mutex
 	caller  string
 	project string
 	last    time.Time
-	next    wire.Next
+	next    []wire.Next
 }
 
 // join gives r the id and name of the sandbox that was started for it, if one
-// was, and returns those of the one to start next, if one should be.
-func (b *burst) join(r *record) wire.Next {
+// was, and returns those of the ones to start next.
+func (b *burst) join(r *record) []wire.Next {
 	if r.AfterRun == "" || r.Name != "" || len(r.Mounts) > 0 {
-		return wire.Next{}
+		return nil
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	going := b.caller == r.CreatedBy && b.project == r.Project && r.CreatedAt.Sub(b.last) < burstGap
-	if going && b.next.ID != "" {
-		r.ID, r.Name = b.next.ID, b.next.Name
+	b.caller, b.project, b.last = r.CreatedBy, r.Project, r.CreatedAt
+	if !going {
+		b.next = nil
+		return nil
 	}
-	b.caller, b.project, b.last, b.next = r.CreatedBy, r.Project, r.CreatedAt, wire.Next{}
-	if going {
-		b.next = wire.Next{ID: store.NewID(sandboxPrefix), Name: makeName(r.Project)}
+	if len(b.next) > 0 {
+		r.ID, r.Name, b.next = b.next[0].ID, b.next[0].Name, b.next[1:]
 	}
-	return b.next
+	for len(b.next) < spares {
+		b.next = append(b.next, wire.Next{ID: store.NewID(sandboxPrefix), Name: makeName(r.Project)})
+	}
+	return slices.Clone(b.next)
 }

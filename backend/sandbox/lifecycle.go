@@ -56,7 +56,7 @@ func (s *Service) startWith(b *box, view draft.View) error {
 	if err != nil {
 		return err
 	}
-	spec.Next, b.next = b.next, wire.Next{}
+	spec.Next, b.next = b.next, nil
 	notes, err := machine.Call(s.ctx, s.Machine, r.ID, wire.StartSandbox, spec)
 	if err != nil {
 		return err

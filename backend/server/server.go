@@ -101,6 +101,7 @@ func (s *Server) Serve() error {
 	handler := s.routes()
 	server := &http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			growStack(0)
 			s.active.Add(1)
 			defer s.active.Add(-1)
 			defer func() { s.lastActive.Store(time.Now().UnixNano()) }()
@@ -152,4 +153,13 @@ func (s *Server) idle() <-chan struct{} {
 		}
 	}()
 	return idle
+}
+
+// growStack grows the caller's stack in one step, while it is shallow. Doubling
+// it again and again from deep in SQLite would cost more than the query.
+//
+//go:noinline
+func growStack(i int) byte {
+	var room [40 << 10]byte
+	return room[i]
 }

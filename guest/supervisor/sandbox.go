@@ -28,7 +28,7 @@ type sandbox struct {
 	// mu is held while it starts, stops, starts a run or has its draft edited.
 	mu      sync.Mutex
 	removed bool
-	// releaseNext starts the spare that waits for this sandbox to be done, if there is one.
+	// releaseNext starts the spares that wait for this sandbox to be done, in a burst.
 	releaseNext func()
 	running     atomic.Pointer[instance]
 }
@@ -122,7 +122,7 @@ func (g *guest) startSandbox(_ context.Context, spec wire.Spec) ([]wire.Error, e
 
 func (g *guest) newInstance(s *sandbox, spec wire.Spec) (_ *instance, err error) {
 	next := spec.Next
-	spec.Next = wire.Next{}
+	spec.Next = nil
 	config := bwrap.Config{
 		Spec: spec, Dir: s.dir, Account: g.account,
 		Image: hostimage.Find(hostimage.Request{Home: g.account.Home, Project: spec.Project, Env: spec.HostEnv}),
@@ -131,7 +131,7 @@ func (g *guest) newInstance(s *sandbox, spec wire.Spec) (_ *instance, err error)
 		return nil, err
 	}
 	var started *bwrap.Sandbox
-	if next.ID != "" {
+	if len(next) > 0 {
 		stamp := bwrap.Stamp(config)
 		started = g.claim(config, stamp)
 		s.releaseNext = g.prepare(next, config, stamp)

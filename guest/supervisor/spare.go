@@ -31,43 +31,49 @@ type spare struct {
 	offer chan *bwrap.Sandbox
 }
 
-// prepare starts a spare like the sandbox that config and stamp describe. It may
+// prepare starts spares like the sandbox that config and stamp describe. They may
 // wait a moment for release, which says that this sandbox is done.
-func (g *guest) prepare(next wire.Next, config bwrap.Config, stamp string) (release func()) {
-	config.Spec.ID, config.Spec.Name, config.Dir = next.ID, next.Name, layer.Dir(g.path(trashDir, next.ID))
+func (g *guest) prepare(next []wire.Next, config bwrap.Config, stamp string) (release func()) {
 	var delay time.Duration
 	if time.Since(time.Unix(0, g.removedAt.Load())) > sparePause {
 		delay = sparePause
 	}
 	waiting, release := context.WithTimeout(context.Background(), delay)
-	s := &spare{config: config, stamp: stamp, release: release, offer: make(chan *bwrap.Sandbox)}
-	if checkID(next.ID) != nil {
-		return release
-	}
-	if _, taken := g.spares.LoadOrStore(next.ID, s); taken {
-		return release
-	}
-	g.chores.Go(func() {
-		<-waiting.Done()
-		defer g.spares.Delete(next.ID)
-		defer close(s.offer)
-		if os.Mkdir(string(config.Dir), 0o700) != nil {
-			return
+	for _, n := range next {
+		config.Spec.ID, config.Spec.Name, config.Dir = n.ID, n.Name, layer.Dir(g.path(trashDir, n.ID))
+		s := &spare{config: config, stamp: stamp, release: release, offer: make(chan *bwrap.Sandbox)}
+		if checkID(n.ID) != nil {
+			continue
 		}
-		// A failure is left for the real start to meet and report.
-		started, err := g.host.Start(config)
-		if err == nil {
-			select {
-			case s.offer <- started:
-				return
-			case <-time.After(spareLife):
-			case <-g.done:
-			}
-			started.Close()
+		if _, known := g.spares.LoadOrStore(n.ID, s); !known {
+			g.chores.Go(func() {
+				<-waiting.Done()
+				g.hold(s)
+			})
 		}
-		g.warn("delete a spare sandbox", os.RemoveAll(string(config.Dir)))
-	})
+	}
 	return release
+}
+
+// hold starts a spare, and keeps it until it is claimed or has waited long enough.
+func (g *guest) hold(s *spare) {
+	defer g.spares.Delete(s.config.Spec.ID)
+	defer close(s.offer)
+	dir := string(s.config.Dir)
+	if os.Mkdir(dir, 0o700) != nil {
+		return
+	}
+	// A failure is left for the real start to meet and report.
+	if started, err := g.host.Start(s.config); err == nil {
+		select {
+		case s.offer <- started:
+			return
+		case <-time.After(spareLife):
+		case <-g.done:
+		}
+		started.Close()
+	}
+	g.delete(dir, false)
 }
 
 // claim returns the spare with config's id, moved to config's folder, if
@@ -93,6 +99,6 @@ func (g *guest) claim(config bwrap.Config, stamp string) *bwrap.Sandbox {
 		}
 	}
 	started.Close()
-	g.warn("delete a spare sandbox", os.RemoveAll(from))
+	g.delete(from, false)
 	return nil
 }

@@ -66,8 +66,8 @@ type Spec struct {
 	GitConfig []byte
 	GitIgnore []byte
 
-	// Next, if it is set, lets the guest start a sandbox like this one in advance.
-	Next Next
+	// Next lets the guest start sandboxes like this one in advance.
+	Next []Next
 }
 
 // Next names a sandbox that is likely to be asked for soon.

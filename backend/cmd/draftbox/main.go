@@ -3,8 +3,13 @@ package main
 
 import (
 	"os"
+	"runtime"
 
 	"github.com/draftbox-dev/draftbox/backend/cli"
 )
 
-func main() { os.Exit(cli.Main(os.Args[1:])) }
+func main() {
+	// The work is one chain of waits, and waking a second processor only slows it.
+	runtime.GOMAXPROCS(1)
+	os.Exit(cli.Main(os.Args[1:]))
+}
