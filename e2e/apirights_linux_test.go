@@ -23,36 +23,42 @@ func apiRoutes(project string) map[string]apiRoute {
 	const everyone, workers, owner = "viewer agent owner", "agent owner", "owner"
 	named := apiObject{"project": project}
 	return map[string]apiRoute{
-		"GET /healthz":                      {"nobody " + everyone, nil},
-		"GET /v1/info":                      {everyone, nil},
-		"GET /v1/events":                    {everyone, nil},
-		"POST /v1/doctor":                   {owner, nil},
-		"POST /v1/shutdown":                 {owner, nil},
-		"GET /v1/tokens":                    {owner, nil},
-		"POST /v1/tokens":                   {owner, apiObject{"role": "owner"}},
-		"DELETE /v1/tokens/{id}":            {owner, nil},
-		"GET /v1/profiles":                  {everyone, nil},
-		"POST /v1/profiles/check":           {everyone, apiObject{"profile": "strict"}},
-		"POST /v1/projects/init":            {owner, named},
-		"POST /v1/projects/trust":           {owner, named},
-		"POST /v1/projects/distrust":        {owner, named},
-		"GET /v1/sandboxes":                 {everyone, nil},
-		"POST /v1/sandboxes":                {workers, named},
-		"GET /v1/sandboxes/{name}":          {everyone, nil},
-		"DELETE /v1/sandboxes/{name}":       {workers, nil},
-		"POST /v1/sandboxes/{name}/start":   {workers, nil},
-		"POST /v1/sandboxes/{name}/stop":    {workers, nil},
-		"GET /v1/sandboxes/{name}/changes":  {everyone, nil},
-		"GET /v1/sandboxes/{name}/diff":     {everyone, nil},
-		"POST /v1/sandboxes/{name}/apply":   {owner, nil},
-		"POST /v1/sandboxes/{name}/discard": {workers, nil},
-		"GET /v1/sandboxes/{name}/runs":     {everyone, nil},
-		"POST /v1/sandboxes/{name}/runs":    {workers, apiObject{"command": []string{"true"}}},
-		"GET /v1/runs/{id}":                 {everyone, nil},
-		"GET /v1/runs/{id}/output":          {everyone, nil},
-		"GET /v1/runs/{id}/stream":          {everyone, nil},
-		"POST /v1/runs/{id}/kill":           {workers, nil},
-		"POST /v1/runs/{id}/signal":         {workers, apiObject{"signal": "CONT"}},
+		"GET /healthz":                                     {"nobody " + everyone, nil},
+		"GET /v1/info":                                     {everyone, nil},
+		"GET /v1/events":                                   {everyone, nil},
+		"POST /v1/doctor":                                  {owner, nil},
+		"POST /v1/shutdown":                                {owner, nil},
+		"GET /v1/tokens":                                   {owner, nil},
+		"POST /v1/tokens":                                  {owner, apiObject{"role": "owner"}},
+		"DELETE /v1/tokens/{id}":                           {owner, nil},
+		"GET /v1/profiles":                                 {everyone, nil},
+		"POST /v1/profiles/check":                          {everyone, apiObject{"profile": "strict"}},
+		"POST /v1/projects/init":                           {owner, named},
+		"POST /v1/projects/trust":                          {owner, named},
+		"POST /v1/projects/distrust":                       {owner, named},
+		"GET /v1/sandboxes":                                {everyone, nil},
+		"POST /v1/sandboxes":                               {workers, named},
+		"GET /v1/sandboxes/{name}":                         {everyone, nil},
+		"DELETE /v1/sandboxes/{name}":                      {workers, nil},
+		"POST /v1/sandboxes/{name}/start":                  {workers, nil},
+		"POST /v1/sandboxes/{name}/stop":                   {workers, nil},
+		"GET /v1/sandboxes/{name}/changes":                 {everyone, nil},
+		"GET /v1/sandboxes/{name}/diff":                    {everyone, nil},
+		"POST /v1/sandboxes/{name}/apply":                  {owner, nil},
+		"POST /v1/sandboxes/{name}/discard":                {workers, nil},
+		"GET /v1/sandboxes/{name}/runs":                    {everyone, nil},
+		"POST /v1/sandboxes/{name}/runs":                   {workers, apiObject{"command": []string{"true"}}},
+		"GET /v1/sandboxes/{name}/stats":                   {everyone, nil},
+		"GET /v1/sandboxes/{name}/processes":               {everyone, nil},
+		"POST /v1/sandboxes/{name}/processes/{pid}/signal": {workers, apiObject{"signal": "CONT"}},
+		"PATCH /v1/sandboxes/{name}":                       {workers, apiObject{}},
+		"POST /v1/sandboxes/{name}/mounts":                 {owner, apiObject{"mounts": []string{project + ":/mnt/again:ro"}}},
+		"POST /v1/gc":                                      {owner, nil},
+		"GET /v1/runs/{id}":                                {everyone, nil},
+		"GET /v1/runs/{id}/output":                         {everyone, nil},
+		"GET /v1/runs/{id}/stream":                         {everyone, nil},
+		"POST /v1/runs/{id}/kill":                          {workers, nil},
+		"POST /v1/runs/{id}/signal":                        {workers, apiObject{"signal": "CONT"}},
 	}
 }
 
@@ -119,6 +125,12 @@ func TestAPIEveryRoute(t *testing.T) {
 		}
 		if owner.Do("GET", "/v1/sandboxes/work", nil).Status == 404 {
 			apiCreate(t, callers["agent"], "work", w.Project)
+		}
+		if strings.HasSuffix(path, "/mounts") {
+			w.MustDraftbox("stop", "work")
+		} else if strings.Contains(path, "{pid}") {
+			w.MustDraftbox("exec", "work", "-d", "--", "sleep", "1000")
+			path = strings.Replace(path, "{pid}", fmt.Sprint(usageProcesses(w, "work")[0].PID), 1)
 		}
 		if strings.Contains(path, "{id}") {
 			run := apiWant(t, owner.Do("POST", "/v1/sandboxes/work/runs", apiObject{"command": []string{"sleep", "1000"}}), 200)

@@ -78,6 +78,7 @@ const (
 	EventSandboxCreated = "sandbox.created"
 	EventSandboxStarted = "sandbox.started"
 	EventSandboxStopped = "sandbox.stopped"
+	EventSandboxUpdated = "sandbox.updated"
 	EventSandboxRemoved = "sandbox.removed"
 	EventRunStarted     = "run.started"
 	EventRunEnded       = "run.ended"

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
@@ -28,24 +29,19 @@ func (s *Service) decideLimits(r *record, p profile.Profile, machine wire.Hello)
 		Pids: choose(p.Pids, p.Cap.Pids, defaults.Pids), DiskBytes: choose(p.Disk, p.Cap.Disk, defaults.Disk),
 		TimeoutSeconds: p.Timeout.Seconds(), LifetimeSeconds: p.Lifetime.Seconds(),
 	}
+	if err := refuseUnenforced(p, machine); err != nil {
+		return err
+	}
 	var unenforced []string
-	for _, limit := range []struct {
-		controller string
-		asked      bool
-		lift       func()
-	}{
-		{"cpu", p.CPU+p.Cap.CPU > 0, func() { r.Limits.CPU = 0 }},
-		{"memory", p.Memory+p.Cap.Memory > 0, func() { r.Limits.MemoryBytes = 0 }},
-		{"pids", p.Pids+p.Cap.Pids > 0, func() { r.Limits.Pids = 0 }},
+	for controller, lift := range map[string]func(){
+		"cpu": func() { r.Limits.CPU = 0 }, "memory": func() { r.Limits.MemoryBytes = 0 }, "pids": func() { r.Limits.Pids = 0 },
 	} {
-		why, missing := machine.Unenforced[limit.controller]
-		if missing && limit.asked {
-			return api.Errorf("limit_unenforceable", "this machine cannot enforce the %s limit: %s", limit.controller, why).Hintf("%s", machine.UnenforcedHint)
-		} else if missing {
-			limit.lift()
-			unenforced = append(unenforced, limit.controller)
+		if _, missing := machine.Unenforced[controller]; missing {
+			lift()
+			unenforced = append(unenforced, controller)
 		}
 	}
+	slices.Sort(unenforced)
 	if len(unenforced) > 0 {
 		r.addWarning("limits_unenforced", machine.UnenforcedHint, "this machine cannot enforce the default limits on %s", strings.Join(unenforced, ", "))
 		r.Warnings[len(r.Warnings)-1].Repeated = s.warned.Swap(true)
@@ -65,4 +61,20 @@ func (s *Service) checkCeiling(caller auth.Caller, p profile.Profile, defaults p
 	ceiling.Pids, p.Pids = cmp.Or(ceiling.Pids, defaults.Pids), choose(p.Pids, p.Cap.Pids, defaults.Pids)
 	ceiling.Disk, p.Disk = cmp.Or(ceiling.Disk, defaults.Disk), choose(p.Disk, p.Cap.Disk, defaults.Disk)
 	return p.Within(ceiling)
+}
+
+func refuseUnenforced(p profile.Profile, machine wire.Hello) error {
+	for _, limit := range []struct {
+		controller string
+		asked      bool
+	}{{"cpu", p.CPU+p.Cap.CPU > 0}, {"memory", p.Memory+p.Cap.Memory > 0}, {"pids", p.Pids+p.Cap.Pids > 0}} {
+		if why, missing := machine.Unenforced[limit.controller]; missing && limit.asked {
+			return api.Errorf("limit_unenforceable", "this machine cannot enforce the %s limit: %s", limit.controller, why).Hintf("%s", machine.UnenforcedHint)
+		}
+	}
+	return nil
+}
+
+func wireLimits(l api.Limits) wire.Limits {
+	return wire.Limits{CPU: l.CPU, Memory: l.MemoryBytes, Pids: l.Pids, Disk: l.DiskBytes}
 }

@@ -99,9 +99,12 @@ func (s *Service) Signal(ctx context.Context, caller auth.Caller, id, signal str
 	if err != nil {
 		return err
 	}
-	name := strings.TrimPrefix(strings.ToUpper(signal[:min(len(signal), 16)]), "SIG")
-	_, err = machine.Call(ctx, s.Machine, run.ref.Sandbox, wire.SignalRun, wire.Signal{RunRef: run.ref, Name: name})
+	_, err = machine.Call(ctx, s.Machine, run.ref.Sandbox, wire.SignalRun, wire.Signal{RunRef: run.ref, Name: signalName(signal)})
 	return err
+}
+
+func signalName(asked string) string {
+	return strings.TrimPrefix(strings.ToUpper(asked[:min(len(asked), 16)]), "SIG")
 }
 
 // Output returns what the log holds of a run's output so far.

@@ -53,7 +53,7 @@ func (s *Service) spec(r record, view draft.View) (wire.Spec, error) {
 	spec := wire.Spec{
 		ID: r.ID, Name: r.Name, Project: r.Project, GitDir: r.externalRepo(), ReadOnly: r.ReadOnly,
 		Masks: r.masks(view), Private: s.private,
-		Limits:   wire.Limits{CPU: r.Limits.CPU, Memory: r.Limits.MemoryBytes, Pids: r.Limits.Pids, Disk: r.Limits.DiskBytes},
+		Limits:   wireLimits(r.Limits),
 		Lifetime: seconds(r.Limits.LifetimeSeconds), Seccomp: r.Seccomp, SeccompJSON: r.SeccompJSON,
 		HostEnv: map[string]string{}, GitConfig: git.Config, GitIgnore: git.Excludes,
 	}

@@ -41,7 +41,7 @@ func bodyOf(r *http.Request) []byte {
 func readBody(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		r := c.Request()
-		if r.ContentLength == 0 || r.Method != http.MethodPost || callerOf(r.Context()).ID == "" {
+		if r.ContentLength == 0 || r.Method != http.MethodPost && r.Method != http.MethodPatch || callerOf(r.Context()).ID == "" {
 			return next(c)
 		}
 		if r.ContentLength > maxDrained {

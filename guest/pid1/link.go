@@ -64,6 +64,8 @@ const (
 
 // request has exactly one of its pointers set.
 type request struct {
+	Table  *tableQuery    `cbor:",omitempty"`
+	Kill   *signalProcess `cbor:",omitempty"`
 	Seq    int
 	Setup  *Setup     `cbor:",omitempty"`
 	Spawn  *Command   `cbor:",omitempty"`
@@ -84,6 +86,7 @@ type endRun struct {
 
 // reply answers the request with the same Seq, or announces an Exit.
 type reply struct {
+	Table  *Table `cbor:",omitempty"`
 	Seq    int
 	Error  *wire.Error `cbor:",omitempty"`
 	Exit   *Exit       `cbor:",omitempty"`

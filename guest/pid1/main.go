@@ -51,7 +51,7 @@ func Main() error {
 		} else if err != nil {
 			return err
 		}
-		if r.End != nil || r.Census != nil {
+		if r.End != nil || r.Census != nil || r.Table != nil {
 			go p.answer(r, fds)
 		} else {
 			p.answer(r, fds)
@@ -75,6 +75,10 @@ func (p *initProcess) answer(r request, received []int) {
 		p.signal(*r.Signal)
 	case r.End != nil:
 		end(r.End.Run, r.End.Grace)
+	case r.Table != nil:
+		a.Table = table(r.Table.Commands)
+	case r.Kill != nil:
+		err = r.Kill.send()
 	case r.Census != nil:
 		a.Census = census()
 	}

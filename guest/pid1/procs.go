@@ -3,7 +3,6 @@
 package pid1
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"strconv"
@@ -114,26 +113,9 @@ func freeze(run int) []int {
 	return pids
 }
 
-// The fields of /proc/PID/stat that are used, counted from the one after the name.
-const (
-	statSession  = 3
-	statTerminal = 4
-	statThreads  = 17
-)
-
-func statField(pid, field int) int {
-	data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-	fields := bytes.Fields(data[bytes.LastIndexByte(data, ')')+1:])
-	if field >= len(fields) {
-		return 0
-	}
-	n, _ := strconv.Atoi(string(fields[field]))
-	return n
-}
-
 func terminalLeaders(pids []int) (leaders []int) {
 	for _, pid := range pids {
-		if statField(pid, statSession) == pid && statField(pid, statTerminal) != 0 {
+		if s := readStat(pid); s.number(statSession) == pid && s.number(statTerminal) != 0 {
 			leaders = append(leaders, pid)
 		}
 	}
@@ -157,7 +139,7 @@ func census() *Census {
 	seen := map[[2]uint64]bool{}
 	for _, pid := range processes(AllRuns) {
 		if run := runOf(pid); run != 0 {
-			c.Tasks[run] += statField(pid, statThreads)
+			c.Tasks[run] += readStat(pid).number(statThreads)
 		}
 		dir := "/proc/" + strconv.Itoa(pid) + "/fd/"
 		for _, fd := range listDir(dir) {

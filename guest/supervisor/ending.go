@@ -107,7 +107,7 @@ func (r *run) judge(exit pid1.Exit) wire.Ending {
 		signal := exit.Status.Signal()
 		e.ExitCode, e.Reason, e.Signal = exitSignal+int(signal), wire.Signaled, strings.TrimPrefix(unix.SignalName(signal), "SIG")
 	}
-	limits, after := r.in.config.Spec.Limits, r.in.counters()
+	limits, after := r.in.limits.Load(), r.in.counters()
 	if after.forksRefused > r.before.forksRefused {
 		e.Notes = append(e.Notes, *wire.Errorf("process_limit", "the sandbox hit its limit of %d processes", limits.Pids).Hintf("Raise --pids."))
 	}
@@ -141,7 +141,7 @@ func (r *run) judge(exit pid1.Exit) wire.Ending {
 // clearLeftovers makes room when the background processes of an ended run,
 // such as a fork bomb's, are pressing against the limit.
 func (in *instance) clearLeftovers(now counters) []wire.Error {
-	limit := in.config.Spec.Limits.Pids
+	limit := in.limits.Load().Pids
 	if now.forksRefused == in.forksRefused || now.tasks < limit/2 {
 		return nil
 	}

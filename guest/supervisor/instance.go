@@ -13,6 +13,7 @@ import (
 	"github.com/draftbox-dev/draftbox/guest/bwrap"
 	"github.com/draftbox-dev/draftbox/guest/hostimage"
 	"github.com/draftbox-dev/draftbox/guest/pid1"
+	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
 // instance is a sandbox from one start to the next stop.
@@ -22,17 +23,22 @@ type instance struct {
 	disk    diskUse
 	polling atomic.Bool
 	stopped chan struct{}
+	// limits are those of the spec, until they are changed.
+	limits atomic.Pointer[wire.Limits]
 
 	mu      sync.Mutex
 	lastRun int
 	// runs holds those whose ending is not yet on disk.
 	runs map[string]*run
+	// runIDs names the last runs by their numbers.
+	runIDs map[int]string
 	// forksRefused is the cgroup's count when leftovers were last looked for.
 	forksRefused int64
 }
 
 func newInstance(s *bwrap.Sandbox, config bwrap.Config, fresh bool) *instance {
-	in := &instance{Sandbox: s, config: config, stopped: make(chan struct{}), runs: map[string]*run{}}
+	in := &instance{Sandbox: s, config: config, stopped: make(chan struct{}), runs: map[string]*run{}, runIDs: map[int]string{}}
+	in.limits.Store(&config.Spec.Limits)
 	in.disk.init(string(config.Dir), config.Spec.Limits.Disk, fresh)
 	return in
 }

@@ -69,7 +69,7 @@ func (g *guest) startRun(_ context.Context, spec wire.RunSpec) (started wire.Sta
 		started, err = in.start(spec)
 	}
 	if in == nil || errors.Is(err, pid1.ErrGone) {
-		err = wire.Errorf(wire.CodeNotRunning, "the sandbox has stopped").Hintf("Start it with `draftbox start`.")
+		err = errStopped()
 	}
 	return started, err
 }
@@ -103,7 +103,8 @@ func (in *instance) start(spec wire.RunSpec) (wire.Started, error) {
 	}
 	r.input = newInput(r.process.Stdin, r.tty, r.exited)
 	in.mu.Lock()
-	in.runs[r.id] = r
+	in.runs[r.id], in.runIDs[r.number] = r, r.id
+	delete(in.runIDs, r.number-namedRuns)
 	in.mu.Unlock()
 	go r.supervise(spec.Timeout)
 	return wire.Started{}, nil
@@ -211,10 +212,17 @@ func (g *guest) killRun(_ context.Context, ref wire.RunRef) (wire.Nothing, error
 	return wire.Nothing{}, nil
 }
 
+func signalNamed(name string) (unix.Signal, error) {
+	if signal := unix.SignalNum("SIG" + name); signal != 0 {
+		return signal, nil
+	}
+	return 0, wire.Errorf("invalid_request", "%q is not a signal", name).Hintf("Use a name such as INT, TERM, HUP or KILL.")
+}
+
 func (g *guest) signalRun(_ context.Context, s wire.Signal) (wire.Nothing, error) {
-	signal := unix.SignalNum("SIG" + s.Name)
-	if signal == 0 {
-		return wire.Nothing{}, wire.Errorf("invalid_request", "%q is not a signal", s.Name).Hintf("Use a name such as INT, TERM, HUP or KILL.")
+	signal, err := signalNamed(s.Name)
+	if err != nil {
+		return wire.Nothing{}, err
 	}
 	if r := g.liveRun(s.RunRef); r != nil {
 		_ = r.in.Signal(r.number, signal)

@@ -32,11 +32,12 @@ const (
 	Apply Action = "apply a draft"
 	// NameHostPaths is to name a mount or a profile's file.
 	NameHostPaths Action = "name a file or folder of the host"
+	RaiseLimits   Action = "raise a sandbox's limits"
 	Administer    Action = "manage Draftbox"
 )
 
 var rights = map[api.Role][]Action{
-	api.Owner:  {Look, Work, Apply, NameHostPaths, Administer},
+	api.Owner:  {Look, Work, Apply, NameHostPaths, RaiseLimits, Administer},
 	api.Agent:  {Look, Work},
 	api.Viewer: {Look},
 }

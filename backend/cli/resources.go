@@ -1,0 +1,167 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/client"
+)
+
+// statsSpan is the time over which the CPU's load is measured.
+const statsSpan = 500 * time.Millisecond
+
+func statsCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "stats NAME", Short: "Show what a sandbox uses, beside its limits", SuggestFor: []string{"top"},
+		Args: takes(aSandbox, 1), ValidArgsFunction: completeSandbox,
+		RunE: withManager(func(ctx context.Context, manager *client.Client, args []string) error {
+			before, err := manager.Stats(ctx, args[0])
+			if err != nil {
+				return err
+			} else if asJSON {
+				return printJSON(before)
+			}
+			now := before
+			if before.Pids > 0 {
+				time.Sleep(statsSpan)
+				if now, err = manager.Stats(ctx, args[0]); err != nil {
+					return err
+				}
+			}
+			return describeStats(before, now).write(os.Stdout)
+		}),
+	}
+	jsonFlag(cmd, &asJSON)
+	return cmd
+}
+
+func describeStats(before, now api.Stats) *table {
+	load := max(now.CPUSeconds-before.CPUSeconds, 0) / max(now.Time.Sub(before.Time), statsSpan).Seconds()
+	t, limits := new(table), now.Limits
+	row := func(name, used string, limited bool, limit, remark string) {
+		if limited {
+			used += " of " + limit
+		}
+		t.field(name, used+remark)
+	}
+	var throttled, killed string
+	if now.ThrottledSeconds > before.ThrottledSeconds {
+		throttled = ", throttled"
+	}
+	if now.OOMKills > 0 {
+		killed = ", " + count(now.OOMKills, "kill") + " for lack of memory"
+	}
+	row("cpu", fmt.Sprintf("%.2f", load), limits.CPU > 0, strconv.FormatFloat(limits.CPU, 'f', -1, 64), throttled)
+	row("mem", formatSize(now.MemoryBytes), limits.MemoryBytes > 0, formatSize(limits.MemoryBytes), killed)
+	row("pids", strconv.Itoa(now.Pids), limits.Pids > 0, strconv.Itoa(limits.Pids), "")
+	row("disk", formatSize(now.DiskBytes), limits.DiskBytes > 0, formatSize(limits.DiskBytes), "")
+	return t
+}
+
+func psCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "ps NAME", Short: "List a sandbox's processes", Args: takes(aSandbox, 1), ValidArgsFunction: completeSandbox,
+		RunE: withManager(func(ctx context.Context, manager *client.Client, args []string) error {
+			processes, err := manager.Processes(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			header := []string{"PID", "PARENT", "STATE", "MEM", "CPU TIME", "RUN", "COMMAND"}
+			return printList(processes, asJSON, "no processes", header, func(p api.Process) []string {
+				return []string{
+					strconv.Itoa(p.PID), strconv.Itoa(p.Parent), p.State, formatSize(p.MemoryBytes),
+					fmt.Sprintf("%.2fs", p.CPUSeconds), cmp.Or(p.Run, "-"), commandLine(api.Strings(p.Command)),
+				}
+			})
+		}),
+	}
+	jsonFlag(cmd, &asJSON)
+	return cmd
+}
+
+func updateCommand() *cobra.Command {
+	var request api.UpdateSandbox
+	cmd := &cobra.Command{
+		Use: "update NAME", Short: "Change a sandbox's limits, while it runs", Example: "  draftbox update work --cpu 2 --mem 4g",
+		Args: takes(aSandbox, 1), ValidArgsFunction: completeSandbox,
+	}
+	cmd.RunE = withManager(func(ctx context.Context, manager *client.Client, args []string) error {
+		if request == (api.UpdateSandbox{}) || cmd.Flags().Changed("pids") && request.Pids < 1 {
+			return usageError(cmd, "update needs --cpu, --mem or a positive --pids")
+		}
+		_, err := manager.Update(ctx, args[0], request)
+		return err
+	})
+	cmd.Flags().StringVar(&request.CPU, "cpu", "", "the most CPUs, `N`, such as 1.5")
+	cmd.Flags().StringVar(&request.Memory, "mem", "", "the most memory, a `SIZE` such as 256m")
+	cmd.Flags().IntVar(&request.Pids, "pids", 0, "the most processes and threads, `N`")
+	return cmd
+}
+
+func mountCommand() *cobra.Command {
+	var readOnly, writable []string
+	cmd := &cobra.Command{
+		Use: "mount NAME --ro|--rw HOST:GUEST", Short: "Show a file or folder of the host in a sandbox",
+		Example: "  draftbox mount work --ro ~/datasets:/mnt/data", Args: takes(aSandbox, 1), ValidArgsFunction: completeSandbox,
+	}
+	cmd.RunE = withManager(func(ctx context.Context, manager *client.Client, args []string) error {
+		var request api.AddMounts
+		for i, spec := range append(readOnly, writable...) {
+			mode := ":ro"
+			if i >= len(readOnly) {
+				mode = ":rw"
+			}
+			mount, err := absoluteMount(spec + mode)
+			if err != nil {
+				return err
+			}
+			request.Mounts = append(request.Mounts, api.Text(mount))
+		}
+		if len(request.Mounts) == 0 {
+			return usageError(cmd, "mount needs --ro or --rw")
+		}
+		_, err := manager.AddMounts(ctx, args[0], request)
+		return err
+	})
+	cmd.Flags().StringArrayVar(&readOnly, "ro", nil, "mount `HOST:GUEST` read-only")
+	cmd.Flags().StringArrayVar(&writable, "rw", nil, "mount `HOST:GUEST` so that writes go straight to the host")
+	return cmd
+}
+
+func gcCommand() *cobra.Command {
+	var request api.Collect
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "gc", Short: "Remove old, stopped sandboxes that hold nothing to review", SuggestFor: []string{"prune", "clean"},
+		Args: takes("", 0), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: withManager(func(ctx context.Context, manager *client.Client, _ []string) error {
+			collected, err := manager.Collect(ctx, request)
+			if err != nil {
+				return err
+			}
+			none := "no stopped sandbox has gone unused for " + cmp.Or(request.OlderThan, "a day") + "; see --older-than"
+			return printList(collected, asJSON, none, []string{"NAME", "DISK", "RESULT"}, func(c api.Collected) []string {
+				result := "kept for " + c.KeptFor
+				if c.Removed && request.DryRun {
+					result = "would be removed"
+				} else if c.Removed {
+					result = "removed"
+				}
+				return []string{c.Name, formatSize(c.DiskBytes), result}
+			})
+		}),
+	}
+	cmd.Flags().StringVar(&request.OlderThan, "older-than", "", "how long, `D`, a sandbox must have gone unused (default 24h)")
+	cmd.Flags().BoolVarP(&request.DryRun, "dry-run", "n", false, "only say what would be removed")
+	jsonFlag(cmd, &asJSON)
+	return cmd
+}

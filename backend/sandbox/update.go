@@ -1,0 +1,118 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/guard/profile"
+	"github.com/draftbox-dev/draftbox/backend/machine"
+	"github.com/draftbox-dev/draftbox/guest/wire"
+)
+
+const maxMounts = 64
+
+// Update changes a sandbox's limits, at once if it is running. An agent may only lower them.
+func (s *Service) Update(ctx context.Context, caller auth.Caller, ref Ref, request api.UpdateSandbox) (api.Sandbox, error) {
+	b, err := s.lock(caller, auth.Work, ref)
+	if err != nil {
+		return api.Sandbox{}, err
+	}
+	defer b.mu.Unlock()
+	r := b.row()
+	var asked profile.Profile
+	if err := cmp.Or(r.usable("update"), override(&asked, api.CreateSandbox{CPU: request.CPU, Memory: request.Memory, Pids: request.Pids})); err != nil {
+		return api.Sandbox{}, err
+	}
+	guest, err := s.Machine.Guest(ctx, r.ID)
+	if err == nil {
+		err = refuseUnenforced(asked, guest.Hello)
+	}
+	if err != nil {
+		return api.Sandbox{}, err
+	}
+	old, l := r.Limits, r.Limits
+	l.CPU, l.MemoryBytes, l.Pids = cmp.Or(asked.CPU, old.CPU), cmp.Or(asked.Memory, old.MemoryBytes), cmp.Or(asked.Pids, old.Pids)
+	if l == old {
+		return r.api(), nil
+	}
+	if l.CPU > old.CPU || l.MemoryBytes > old.MemoryBytes || l.Pids > old.Pids {
+		if err := caller.May(auth.RaiseLimits); err != nil {
+			return api.Sandbox{}, err
+		}
+	}
+	if _, err := machine.Call(s.ctx, s.Machine, r.ID, wire.SetLimits, wire.NewLimits{Sandbox: r.ID, Limits: wireLimits(l)}); err != nil {
+		return api.Sandbox{}, err
+	}
+	err = s.save(b, update{event: r.event(api.EventSandboxUpdated), edit: func(r *record) { r.Limits = l }})
+	return b.row().api(), err
+}
+
+// AddMounts gives a sandbox more mounts. That takes a restart, so it refuses
+// while anything runs there.
+func (s *Service) AddMounts(ctx context.Context, caller auth.Caller, ref Ref, request api.AddMounts) (api.Sandbox, error) {
+	b, err := s.lock(caller, auth.NameHostPaths, ref)
+	if err != nil {
+		return api.Sandbox{}, err
+	}
+	defer b.mu.Unlock()
+	old := b.row()
+	changed, err := s.withMounts(old, request.Mounts)
+	if err != nil {
+		return api.Sandbox{}, err
+	}
+	if old.State == api.Running {
+		processes, err := machine.Call(ctx, s.Machine, old.ID, wire.ListProcesses, old.ID)
+		if err == nil && len(processes) > 0 {
+			err = api.Errorf(api.CodeWrongState, "a mount takes a restart, and sandbox %s has processes", old.Name).
+				Hintf("Wait for them, or end them with `draftbox stop %s`.", old.Name)
+		}
+		if err == nil {
+			err = s.stop(b)
+		}
+		if err != nil {
+			return api.Sandbox{}, err
+		}
+	}
+	// Only mounts that have worked are stored, or one could keep the sandbox from starting.
+	if err = s.tryStart(changed); err == nil {
+		err = s.save(b, update{event: old.event(api.EventSandboxUpdated), edit: func(r *record) { r.Mounts = changed.Mounts }})
+	}
+	if old.State == api.Running {
+		err = cmp.Or(err, s.start(b))
+	}
+	return b.row().api(), err
+}
+
+func (s *Service) withMounts(r record, specs []api.Text) (record, error) {
+	var asked profile.Profile
+	if err := cmp.Or(r.usable("mount in"), override(&asked, api.CreateSandbox{Mounts: specs})); err != nil {
+		return r, err
+	}
+	r.Mounts = slices.Clone(r.Mounts)
+	if err := s.decideMounts(&r, asked.Mounts); err != nil {
+		return r, err
+	}
+	if len(r.Mounts) > maxMounts {
+		return r, api.Errorf(api.CodeTooLarge, "a sandbox takes %d mounts at most", maxMounts).Hintf("Mount a folder that holds several of them.")
+	}
+	return r, nil
+}
+
+// tryStart starts and stops a stopped sandbox as r describes it.
+func (s *Service) tryStart(r record) error {
+	view, err := s.viewer(r).View(r.workdirInProject(string(r.Workdir)))
+	if err = cmp.Or(err, r.checkWritable(view)); err != nil {
+		return err
+	}
+	spec, err := s.spec(r, view)
+	if err == nil {
+		_, err = machine.Call(s.ctx, s.Machine, r.ID, wire.StartSandbox, spec)
+	}
+	if err == nil {
+		_, err = machine.Call(s.ctx, s.Machine, r.ID, wire.StopSandbox, r.ID)
+	}
+	return err
+}
