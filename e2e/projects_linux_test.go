@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
+	"crypto/sha256"
 	"crypto/sha512"
 	"encoding/base64"
 	"errors"
@@ -109,6 +110,7 @@ func TestProjects(t *testing.T) {
 			t.Run("rust", func(t *testing.T) {
 				projectsEach(t, w.For(t), "rust", "cargo", "cargo test", "test sums ... ok", "total (line 3) ... ok")
 			})
+			t.Run("cargo's cache", func(t *testing.T) { projectsCargoCache(t, w.For(t)) })
 			t.Run("c", func(t *testing.T) { projectsEach(t, w.For(t), "c", "cc", "make", "total 5050") })
 			t.Run("java", func(t *testing.T) { projectsJava(t, w.For(t)) })
 			t.Run("node", func(t *testing.T) { projectsNode(t, w.For(t)) })
@@ -139,16 +141,32 @@ func projectsNode(t *testing.T, w *harness.World) {
 	}
 }
 
-// projectsRegistry serves the one package that the Node project needs.
-func projectsRegistry(t *testing.T) *httptest.Server {
+func projectsCargoCache(t *testing.T, w *harness.World) {
+	crate := projectsTarball(t, map[string]string{
+		"shout-1.0.0/Cargo.toml": "[package]\nname = \"shout\"\nversion = \"1.0.0\"\n",
+		"shout-1.0.0/src/lib.rs": "pub const WORD: &str = \"LOUD\";\n",
+	})
+	registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(crate) }))
+	defer registry.Close()
+	index, dir := w.Mkdir("../crates"), w.Mkdir("../needs-crate")
+	w.WriteAll(map[string]string{
+		index + "/config.json":         fmt.Sprintf(`{"dl": %q}`, registry.URL),
+		index + "/sh/ou/shout":         fmt.Sprintf(`{"name": "shout", "vers": "1.0.0", "deps": [], "features": {}, "cksum": "%x"}`, sha256.Sum256(crate)),
+		dir + "/Cargo.toml":            "[package]\nname = \"user\"\nversion = \"0.1.0\"\n[dependencies]\nshout = \"1\"\n",
+		dir + "/src/main.rs":           "fn main() { println!(\"{}\", shout::WORD); }\n",
+		w.Home + "/.cargo/config.toml": fmt.Sprintf("[source.crates-io]\nreplace-with = \"mirror\"\n[source.mirror]\nregistry = \"file://%s\"\n", index),
+	})
+	w.Commit(index)
+	w.Host("cargo", "fetch").In(dir).Must()
+	projectsWant(t, projectsBuild(t, w, dir, "cargo run"), "Compiling shout", "LOUD")
+}
+
+func projectsTarball(t *testing.T, files map[string]string) []byte {
 	var tarball bytes.Buffer
 	zipped := gzip.NewWriter(&tarball)
 	archive := tar.NewWriter(zipped)
 	var err error
-	for name, content := range map[string]string{
-		"package/package.json": `{"name": "shout", "version": "1.0.0"}`,
-		"package/index.js":     `module.exports = (text) => text.toUpperCase();`,
-	} {
+	for name, content := range files {
 		headerErr := archive.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(content))})
 		_, writeErr := archive.Write([]byte(content))
 		err = errors.Join(err, headerErr, writeErr)
@@ -156,9 +174,18 @@ func projectsRegistry(t *testing.T) *httptest.Server {
 	if err := errors.Join(err, archive.Close(), zipped.Close()); err != nil {
 		t.Fatal(err)
 	}
-	sum := sha512.Sum512(tarball.Bytes())
+	return tarball.Bytes()
+}
+
+// projectsRegistry serves the one package that the Node project needs.
+func projectsRegistry(t *testing.T) *httptest.Server {
+	tarball := projectsTarball(t, map[string]string{
+		"package/package.json": `{"name": "shout", "version": "1.0.0"}`,
+		"package/index.js":     `module.exports = (text) => text.toUpperCase();`,
+	})
+	sum := sha512.Sum512(tarball)
 	routes := http.NewServeMux()
-	routes.HandleFunc("/shout/-/shout-1.0.0.tgz", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(tarball.Bytes()) })
+	routes.HandleFunc("/shout/-/shout-1.0.0.tgz", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(tarball) })
 	routes.HandleFunc("/shout", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = fmt.Fprintf(w, `{"name": "shout", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": {"name": "shout", "version": "1.0.0",

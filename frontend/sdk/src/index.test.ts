@@ -1,0 +1,79 @@
+import { execFileSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { afterAll, expect, test } from "vitest";
+import { createClient, DraftboxError } from "./index";
+
+const program = fileURLToPath(new URL("../../../build/bin/draftbox", import.meta.url));
+const scratch = mkdtempSync(join(tmpdir(), "draftbox-sdk-"));
+const project = join(scratch, "project");
+const env = { PATH: process.env.PATH, HOME: join(scratch, "home"), DRAFTBOX_HOME: join(scratch, "state") };
+mkdirSync(project);
+mkdirSync(env.HOME);
+writeFileSync(join(project, "a.txt"), "base\n");
+
+const draftbox = (...args: string[]) => execFileSync(program, args, { cwd: project, env, encoding: "utf8" });
+const connect = (role: string, ...flags: string[]) =>
+  createClient({ endpoint: draftbox("endpoint"), token: draftbox("token", "create", "--role", role, ...flags) });
+
+afterAll(() => {
+  draftbox("rm", "-f", "work", "slow");
+  draftbox("shutdown");
+  rmSync(scratch, { recursive: true });
+}, 60_000);
+
+test("an agent changes a draft, and only the owner applies it", { timeout: 60_000 }, async () => {
+  const agent = connect("agent", "--project", project);
+  const params = { path: { name: "work" } };
+  await agent.POST("/v1/sandboxes", { body: { name: "work", project } });
+  const run = await agent.POST("/v1/sandboxes/{name}/runs", {
+    params,
+    body: { command: ["sh", "-c", "cat a.txt; cat > a.txt; touch 'b, c'"], input: "draft\n", wait: true },
+  });
+  expect(run.data).toMatchObject({ exit_code: 0, reason: "exited", stdout: "base\n" });
+
+  const changes = await agent.GET("/v1/sandboxes/{name}/changes", {
+    params: { ...params, query: { path: ["a.txt", "b, c"] } },
+  });
+  expect(changes.data?.changes.map((change) => `${change.status} ${change.path}`)).toEqual(["M a.txt", "A b, c"]);
+  expect((await agent.GET("/v1/sandboxes/{name}/diff", { params, parseAs: "text" })).data).toContain("+draft");
+
+  const refusal = agent.POST("/v1/sandboxes/{name}/apply", { params });
+  await expect(refusal).rejects.toBeInstanceOf(DraftboxError);
+  await expect(refusal).rejects.toMatchObject({
+    status: 403,
+    code: "forbidden",
+    hint: expect.stringContaining("owner"),
+  });
+  expect(readFileSync(join(project, "a.txt"), "utf8")).toBe("base\n");
+  await connect("owner").POST("/v1/sandboxes/{name}/apply", { params });
+  expect(readFileSync(join(project, "a.txt"), "utf8")).toBe("draft\n");
+});
+
+test("an abort stays an abort", { timeout: 60_000 }, async () => {
+  const owner = connect("owner");
+  await owner.POST("/v1/sandboxes", { body: { name: "slow" } });
+  const waiting = owner.POST("/v1/sandboxes/{name}/runs", {
+    params: { path: { name: "slow" } },
+    body: { command: ["sleep", "300"], wait: true },
+    signal: AbortSignal.timeout(1),
+  });
+  await expect(waiting).rejects.toMatchObject({ name: "TimeoutError" });
+});
+
+test("another server, and then none, give errors with a hint", async () => {
+  const server = createServer((_, response) => response.writeHead(502).end("<html>"));
+  await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
+  const client = createClient({ endpoint: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, token: "x" });
+  await expect(client.GET("/v1/info")).rejects.toMatchObject({
+    status: 502,
+    hint: expect.stringContaining("endpoint"),
+  });
+  server.closeAllConnections();
+  await new Promise((resolve) => server.close(resolve));
+  await expect(client.GET("/v1/info")).rejects.toMatchObject({ status: 0, code: "unavailable" });
+});
