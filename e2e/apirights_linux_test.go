@@ -51,14 +51,19 @@ func apiRoutes(project string) map[string]apiRoute {
 		"GET /v1/sandboxes/{name}/stats":                   {everyone, nil},
 		"GET /v1/sandboxes/{name}/processes":               {everyone, nil},
 		"POST /v1/sandboxes/{name}/processes/{pid}/signal": {workers, apiObject{"signal": "CONT"}},
-		"PATCH /v1/sandboxes/{name}":                       {workers, apiObject{}},
-		"POST /v1/sandboxes/{name}/mounts":                 {owner, apiObject{"mounts": []string{project + ":/mnt/again:ro"}}},
-		"POST /v1/gc":                                      {owner, nil},
-		"GET /v1/runs/{id}":                                {everyone, nil},
-		"GET /v1/runs/{id}/output":                         {everyone, nil},
-		"GET /v1/runs/{id}/stream":                         {everyone, nil},
-		"POST /v1/runs/{id}/kill":                          {workers, nil},
-		"POST /v1/runs/{id}/signal":                        {workers, apiObject{"signal": "CONT"}},
+
+		"GET /v1/sandboxes/{name}/files":         {everyone, nil},
+		"POST /v1/sandboxes/{name}/files":        {workers, apiObject{"kind": "folder"}},
+		"GET /v1/sandboxes/{name}/files/content": {everyone, nil},
+		"PUT /v1/sandboxes/{name}/files/content": {workers, "content"},
+		"PATCH /v1/sandboxes/{name}":             {workers, apiObject{}},
+		"POST /v1/sandboxes/{name}/mounts":       {owner, apiObject{"mounts": []string{project + ":/mnt/again:ro"}}},
+		"POST /v1/gc":                            {owner, nil},
+		"GET /v1/runs/{id}":                      {everyone, nil},
+		"GET /v1/runs/{id}/output":               {everyone, nil},
+		"GET /v1/runs/{id}/stream":               {everyone, nil},
+		"POST /v1/runs/{id}/kill":                {workers, nil},
+		"POST /v1/runs/{id}/signal":              {workers, apiObject{"signal": "CONT"}},
 	}
 }
 
@@ -147,7 +152,7 @@ func TestAPIEveryRoute(t *testing.T) {
 			if isSocket {
 				headers = append(headers, apiHandshake...)
 			}
-			return c.Do(method, path, route.body, headers...)
+			return c.Do(method, path+fileQueries[spec], route.body, headers...)
 		}
 		for _, header := range []string{
 			"Host: example.test" + strings.TrimPrefix(owner.Endpoint, "http://127.0.0.1"), "Host: localhost", "Origin: null",

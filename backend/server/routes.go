@@ -42,6 +42,7 @@ func (s *Server) newRouter() router {
 	r.managerRoutes()
 	r.sandboxRoutes()
 	r.usageRoutes()
+	r.fileRoutes()
 	r.runRoutes()
 	r.streamRoutes()
 	return r

@@ -67,11 +67,12 @@ type request struct {
 	Table  *tableQuery    `cbor:",omitempty"`
 	Kill   *signalProcess `cbor:",omitempty"`
 	Seq    int
-	Setup  *Setup     `cbor:",omitempty"`
-	Spawn  *Command   `cbor:",omitempty"`
-	Signal *signalRun `cbor:",omitempty"`
-	End    *endRun    `cbor:",omitempty"`
-	Census *struct{}  `cbor:",omitempty"`
+	File   *FileRequest `cbor:",omitempty"`
+	Setup  *Setup       `cbor:",omitempty"`
+	Spawn  *Command     `cbor:",omitempty"`
+	Signal *signalRun   `cbor:",omitempty"`
+	End    *endRun      `cbor:",omitempty"`
+	Census *struct{}    `cbor:",omitempty"`
 }
 
 type signalRun struct {

@@ -51,7 +51,7 @@ func Main() error {
 		} else if err != nil {
 			return err
 		}
-		if r.End != nil || r.Census != nil || r.Table != nil {
+		if r.End != nil || r.File != nil || r.Census != nil || r.Table != nil {
 			go p.answer(r, fds)
 		} else {
 			p.answer(r, fds)
@@ -71,6 +71,8 @@ func (p *initProcess) answer(r request, received []int) {
 		err = p.setup(*r.Setup, received)
 	case r.Spawn != nil:
 		fds, err = p.spawn(*r.Spawn)
+	case r.File != nil:
+		fds, err = r.File.perform(received)
 	case r.Signal != nil:
 		p.signal(*r.Signal)
 	case r.End != nil:

@@ -224,6 +224,7 @@ func (g *guest) handlers() wire.Handlers {
 	wire.HashFiles.Handle(h, g.hashFiles)
 	wire.ReadFile.HandleStream(h, g.readFile)
 	wire.DropWrites.Handle(h, g.dropWrites)
+	g.handleFiles(h)
 	// The end of the session is the reply: it says that the process is gone.
 	wire.Shutdown.HandleStream(h, func(ctx context.Context, _ wire.Nothing, _ *wire.Stream) error {
 		g.exit()

@@ -1,0 +1,180 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/draft/gitrepo"
+	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/machine"
+	"github.com/draftbox-dev/draftbox/guest/wire"
+)
+
+const (
+	maxFilePath = 4095
+	filePiece   = 256 << 10
+	// lastSecond is the end of the year 9999, past which JSON has no time.
+	lastSecond = 253402300799
+)
+
+// openPath readies a sandbox as for a run, and makes a call about one of its
+// paths. It returns the first reply, and the stream for the caller to close.
+func (s *Service) openPath(ctx context.Context, caller auth.Caller, name string, op wire.Op[wire.Place, wire.PathInfo], place wire.Place, mode string) (stream *wire.Stream, info wire.PathInfo, err error) {
+	action, works := auth.Work, caller.May(auth.Work) == nil
+	if op == wire.StatPath || op == wire.ReadPath {
+		action = auth.Look
+	}
+	b, err := s.lock(caller, action, Ref{Name: name})
+	if err != nil {
+		return nil, info, err
+	}
+	defer b.mu.Unlock()
+	r := b.row()
+	if err := r.usable("reach the files of"); err != nil {
+		return nil, info, err
+	}
+	if max(len(place.Path), len(place.Target)) > maxFilePath || strings.ContainsRune(place.Path+place.Target, 0) {
+		return nil, info, api.Errorf(api.CodeInvalidRequest, "a path is over %d bytes or holds a NUL byte", maxFilePath).Hintf("No file has such a path. Check how it was escaped.")
+	}
+	if mode != "" {
+		bits, err := strconv.ParseUint(mode, 8, 9)
+		if err != nil {
+			return nil, info, api.Errorf(api.CodeInvalidRequest, "%.20q is not a mode from 000 to 777", mode).Hintf("Give the nine permission bits in octal, as in 644.")
+		}
+		place.Mode = new(uint32(bits))
+	}
+	if !works && r.State != api.Running {
+		return nil, info, api.Errorf(api.CodeWrongState, "sandbox %s is stopped, and a viewer cannot start it to read its files", r.Name).
+			Hintf("Ask its owner to run `draftbox start %s`.", r.Name)
+	}
+	view, err := s.viewer(r).View(r.workdirInProject(string(r.Workdir)))
+	if err == nil {
+		err = r.checkWritable(view)
+	}
+	if err == nil && r.State != api.Running {
+		err = s.startWith(b, view)
+	}
+	if err == nil && works {
+		err = s.followHostIndex(b)
+	}
+	if err != nil {
+		return nil, info, err
+	}
+	// A sandbox's home can hold tokens.
+	place.Sandbox, place.Masks, place.DraftOnly = r.ID, r.masks(view), !works
+	call := func() error {
+		if stream, err = machine.Open(ctx, s.Machine, r.ID, op, place); err != nil {
+			return err
+		}
+		if err = stream.ReceiveMessage(&info); err != nil {
+			_ = stream.Close()
+		}
+		return machine.Translate(err)
+	}
+	if err = call(); works && api.IsCode(err, wire.CodeNotRunning) {
+		// It has stopped by itself, and the news is still under way.
+		if err = s.startWith(b, view); err == nil {
+			err = call()
+		}
+	}
+	return stream, info, err
+}
+
+func fileEntry(info wire.PathInfo) api.FileEntry {
+	entry := api.FileEntry{
+		Name: api.Text(info.Name), Kind: api.KindOther, Mode: fmt.Sprintf("%03o", info.Mode&0o777), Size: max(info.Size, 0),
+		Modified: time.Unix(min(max(info.Modified, 0), lastSecond), 0).UTC(), Target: api.Text(info.Target), Git: gitrepo.IsGitPath(info.Name),
+	}
+	if info.Kind == wire.PathFile || info.Kind == wire.PathFolder || info.Kind == wire.PathLink {
+		entry.Kind = info.Kind
+	}
+	return entry
+}
+
+// File describes a path of a sandbox, without following a link at its end.
+func (s *Service) File(ctx context.Context, caller auth.Caller, name, at string) (api.File, error) {
+	stream, info, err := s.openPath(ctx, caller, name, wire.StatPath, wire.Place{Path: at}, "")
+	if err != nil {
+		return api.File{}, err
+	}
+	defer stream.Close()
+	info.Name = path.Base(at)
+	file := api.File{FileEntry: fileEntry(info), Entries: []api.FileEntry{}, Truncated: info.Truncated || len(info.Entries) > wire.MaxListed}
+	for _, entry := range info.Entries[:min(len(info.Entries), wire.MaxListed)] {
+		file.Entries = append(file.Entries, fileEntry(entry))
+	}
+	return file, nil
+}
+
+// ReadFile opens a file of a sandbox. It returns the size, and what writes
+// exactly that many bytes or fails. That must be called once.
+func (s *Service) ReadFile(ctx context.Context, caller auth.Caller, name, at string) (int64, func(io.Writer) error, error) {
+	stream, info, err := s.openPath(ctx, caller, name, wire.ReadPath, wire.Place{Path: at}, "")
+	if err != nil {
+		return 0, nil, err
+	}
+	return max(info.Size, 0), func(w io.Writer) error {
+		defer stream.Close()
+		for left := info.Size; left > 0; {
+			f, err := stream.Receive()
+			if err != nil {
+				return err
+			}
+			if left -= int64(len(f.Payload)); f.Kind != wire.Data || left < 0 {
+				return errors.New("the guest sent something other than the file")
+			}
+			if _, err := w.Write(f.Payload); err != nil {
+				return err
+			}
+		}
+		return nil
+	}, nil
+}
+
+// WriteFile puts content at a path of a sandbox, whole or not at all.
+func (s *Service) WriteFile(ctx context.Context, caller auth.Caller, name, at, mode string, content io.Reader) error {
+	stream, _, err := s.openPath(ctx, caller, name, wire.WritePath, wire.Place{Path: at}, mode)
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	send := func(f wire.Frame) error {
+		err := stream.Send(f)
+		if err == nil {
+			err = stream.ReceiveMessage(new(wire.PathInfo))
+		}
+		return machine.Translate(err)
+	}
+	for piece := make([]byte, filePiece); ; {
+		n, err := content.Read(piece)
+		if n > 0 {
+			if err := send(wire.Frame{Kind: wire.Data, Payload: piece[:n]}); err != nil {
+				return err
+			}
+		}
+		if errors.Is(err, io.EOF) {
+			return send(wire.Frame{Kind: wire.End})
+		} else if err != nil {
+			return api.Errorf(api.CodeInvalidRequest, "the content did not arrive whole, so nothing was written").Hintf("Send it again, with no pause of a minute.")
+		}
+	}
+}
+
+// MakeFile makes a folder or a link in a sandbox.
+func (s *Service) MakeFile(ctx context.Context, caller auth.Caller, name, at string, request api.MakeFile) error {
+	if isLink := request.Kind == api.KindLink; isLink != (request.Target != "") || isLink && request.Mode != "" {
+		return api.Errorf(api.CodeInvalidRequest, "the fields do not fit a %s", request.Kind).Hintf("Give a link a target and no mode, and a folder no target.")
+	}
+	stream, _, err := s.openPath(ctx, caller, name, wire.MakePath, wire.Place{Path: at, Target: string(request.Target)}, request.Mode)
+	if err == nil {
+		_ = stream.Close()
+	}
+	return err
+}
