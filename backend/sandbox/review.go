@@ -49,7 +49,7 @@ func (s *Service) review(ctx context.Context, b *box, action string, selection [
 	}
 	if r.Project == "" {
 		return nil, api.Errorf(api.CodeWrongState, "cannot %s sandbox %s: it has no project", action, r.Name).
-			Hintf("Copy files out with `draftbox exec %s -- tar c . | tar x`.", r.Name)
+			Hintf("Copy files out with `draftbox cp %s:PATH .`.", r.Name)
 	}
 	v := &review{live: s.live(ctx, r)}
 	for _, text := range selection {
