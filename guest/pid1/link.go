@@ -64,15 +64,15 @@ const (
 
 // request has exactly one of its pointers set.
 type request struct {
+	Seq    int
 	Table  *tableQuery    `cbor:",omitempty"`
 	Kill   *signalProcess `cbor:",omitempty"`
-	Seq    int
-	File   *FileRequest `cbor:",omitempty"`
-	Setup  *Setup       `cbor:",omitempty"`
-	Spawn  *Command     `cbor:",omitempty"`
-	Signal *signalRun   `cbor:",omitempty"`
-	End    *endRun      `cbor:",omitempty"`
-	Census *struct{}    `cbor:",omitempty"`
+	File   *FileRequest   `cbor:",omitempty"`
+	Setup  *Setup         `cbor:",omitempty"`
+	Spawn  *Command       `cbor:",omitempty"`
+	Signal *signalRun     `cbor:",omitempty"`
+	End    *endRun        `cbor:",omitempty"`
+	Census *struct{}      `cbor:",omitempty"`
 }
 
 type signalRun struct {
@@ -87,8 +87,8 @@ type endRun struct {
 
 // reply answers the request with the same Seq, or announces an Exit.
 type reply struct {
-	Table  *Table `cbor:",omitempty"`
 	Seq    int
+	Table  *Table      `cbor:",omitempty"`
 	Error  *wire.Error `cbor:",omitempty"`
 	Exit   *Exit       `cbor:",omitempty"`
 	Census *Census     `cbor:",omitempty"`

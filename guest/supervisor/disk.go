@@ -114,6 +114,10 @@ func (d *diskUse) atMost(size int64) bool {
 	return d.used+d.taken <= size
 }
 
+func noteDiskFull() *wire.Error {
+	return wire.Errorf("disk_full", "the machine's disk has less than %s left", wire.Size(freeFloor)).Hintf("Free some space, or remove sandboxes with `draftbox rm`.")
+}
+
 func noteDiskLimit(limit int64) *wire.Error {
 	return wire.Errorf("disk_limit", "the sandbox hit its disk limit of %s", wire.Size(limit)).Hintf("Delete files in the sandbox, or raise --disk.")
 }
@@ -158,7 +162,7 @@ func (in *instance) checkDisk(suspect bool) *wire.Error {
 	case d.used > ceiling:
 		return noteDiskLimit(d.limit)
 	case d.free.bytes < freeFloor && d.used > before+diskSlack:
-		return wire.Errorf("disk_full", "the machine's disk has less than %s left", wire.Size(freeFloor)).Hintf("Free some space, or remove sandboxes with `draftbox rm`.")
+		return noteDiskFull()
 	}
 	return nil
 }

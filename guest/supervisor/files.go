@@ -42,7 +42,7 @@ type opened struct {
 
 func stoppedIfGone(err error) error {
 	if errors.Is(err, pid1.ErrGone) {
-		return wire.Errorf(wire.CodeNotRunning, "the sandbox has stopped").Hintf("Start it with `draftbox start`.")
+		return errStopped()
 	}
 	return err
 }
@@ -72,7 +72,7 @@ func (g *guest) openPath(p wire.Place, action pid1.FileAction) (*opened, error) 
 	defer s.mu.Unlock()
 	in := s.running.Load()
 	if in == nil {
-		return nil, stoppedIfGone(pid1.ErrGone)
+		return nil, errStopped()
 	}
 	draft := in.config.DraftPath()
 	o := &opened{in: in, request: pid1.FileRequest{
@@ -124,7 +124,7 @@ func (o *opened) explain(err error) error {
 		return err
 	}
 	if errors.Is(err, pid1.ErrGone) || errors.Is(err, os.ErrClosed) {
-		return stoppedIfGone(pid1.ErrGone)
+		return errStopped()
 	}
 	return pid1.FileError(o.request.Path, err)
 }
@@ -261,7 +261,7 @@ func (in *instance) reserveDisk(size int64) error {
 	}
 	free := freeSpace(string(in.config.Dir))
 	if free.bytes-size < freeFloor {
-		return wire.Errorf("disk_full", "the machine's disk has less than %s left", wire.Size(freeFloor)).Hintf("Free some space, or remove sandboxes with `draftbox rm`.")
+		return noteDiskFull()
 	}
 	if d.due(free, false) || d.used+d.taken+size+entryCost > d.limit {
 		if tooDeep, unmeasured := errors.AsType[*wire.Error](in.walkDisk()); unmeasured {
