@@ -97,4 +97,5 @@ type Event struct {
 	Sandbox   string    `json:"sandbox,omitempty"`
 	Run       string    `json:"run,omitempty"`
 	Count     int       `json:"count,omitempty" doc:"How many changes were applied or discarded."`
+	Paths     []Text    `json:"paths,omitempty" doc:"The first 20 of them."`
 }

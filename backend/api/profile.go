@@ -32,6 +32,12 @@ type CheckProfile struct {
 	Project Text `json:"project,omitempty" doc:"Without a profile: the project whose sandboxes' profile to load."`
 }
 
+// ProfileSource is the text of a profile.
+type ProfileSource struct {
+	YAML    string `json:"yaml"`
+	BuiltIn bool   `json:"built_in,omitempty" readOnly:"true" doc:"It cannot be changed."`
+}
+
 // Project names a project.
 type Project struct {
 	Project Text `json:"project" doc:"An absolute path."`

@@ -37,6 +37,8 @@ type Run struct {
 	TTY       bool      `json:"tty"`
 	State     RunState  `json:"state" enum:"running,ended"`
 	StartedAt time.Time `json:"started_at"`
+	StartedBy string    `json:"started_by,omitempty" doc:"owner, or the id of a token."`
+	Attached  bool      `json:"attached,omitempty" doc:"It was made with attach, so its terminal and its size are its owner's."`
 
 	EndedAt     *time.Time `json:"ended_at,omitempty"`
 	ExitCode    *int       `json:"exit_code,omitempty"`
@@ -88,6 +90,9 @@ const (
 	ChannelStdin  = 0
 	ChannelStdout = 1
 	ChannelStderr = 2
+	// ChannelReply is input that a terminal sends by itself, in answer to a
+	// query. Of several who watch, only one is heard.
+	ChannelReply = 3
 )
 
 // InputWindow is how much input an owner who acknowledges may have under way.
@@ -101,6 +106,8 @@ const (
 	ControlResize = "resize"
 	ControlSignal = "signal"
 	// From the manager. The last is always an end or an error.
+	ControlBacklog  = "backlog"
+	ControlSize     = "size"
 	ControlGap      = "gap"
 	ControlInputAck = "input_ack"
 	ControlEnd      = "end"
@@ -110,7 +117,8 @@ const (
 // Control is a text message on a run's stream.
 type Control struct {
 	Type string `json:"type"`
-	// Offset is how much output (ack) or input (input_ack) has been consumed.
+	// Offset is how much output (ack) or input (input_ack) has been consumed,
+	// or how much output there was when the stream opened (backlog).
 	Offset int64 `json:"offset,omitempty"`
 	// Bytes is the length of a gap: output that the log no longer holds.
 	Bytes  int64  `json:"bytes,omitempty"`
