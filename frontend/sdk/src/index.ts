@@ -69,3 +69,6 @@ async function problemOf(response: Response): Promise<Omit<Schemas["Error"], "ti
     hint: "Check that the endpoint is Draftbox's.",
   };
 }
+
+export { type EventHandlers, followEvents } from "./events";
+export type { Connect, SocketOptions } from "./stream-socket";

@@ -1,0 +1,58 @@
+// The manager's events, followed across restarts.
+import type { Schemas } from "./index";
+import { Backoff, type Connect, openSocket, resolve } from "./stream-socket";
+
+export interface EventHandlers {
+  onEvent(event: Schemas["Event"]): void;
+  /** Until a first event has come there is nothing to resume from, so fetch what you show again here. */
+  onOpen?(): void;
+  /** A connection was lost, or an attempt failed. The next attempt follows by itself. */
+  onClose?(): void;
+}
+
+/** Follows new events until the returned function is called. */
+export function followEvents(connect: Connect, handlers: EventHandlers): () => void {
+  const backoff = new Backoff();
+  let socket: WebSocket | undefined;
+  let after: number | undefined;
+  let stopped = false;
+
+  function lost() {
+    if (!stopped) {
+      backoff.retry(attempt);
+      handlers.onClose?.();
+    }
+  }
+
+  async function attempt() {
+    try {
+      const options = await resolve(connect);
+      if (stopped) {
+        return;
+      }
+      socket = openSocket(options, after === undefined ? "/v1/events" : `/v1/events?after=${after}`);
+    } catch {
+      lost();
+      return;
+    }
+    socket.onclose = lost;
+    socket.onopen = () => {
+      backoff.opened();
+      handlers.onOpen?.();
+    };
+    socket.onmessage = ({ data }: MessageEvent<string>) => {
+      if (!stopped) {
+        const event: Schemas["Event"] = JSON.parse(data);
+        after = event.seq || after;
+        handlers.onEvent(event);
+      }
+    };
+  }
+
+  void attempt();
+  return () => {
+    stopped = true;
+    backoff.cancel();
+    socket?.close();
+  };
+}
