@@ -126,10 +126,11 @@ func (s *Service) startRun(b *box, caller auth.Caller, request api.CreateRun, fi
 	spec.Masks = r.masks(view)
 	run := newLiveRun(r.ID, r.target(), api.Run{
 		ID: spec.Run, Sandbox: r.Name, Command: api.Texts(spec.Argv), TTY: spec.TTY, State: api.RunRunning, StartedAt: time.Now().UTC(),
+		StartedBy: caller.ID, Attached: spec.Owned,
 	})
 	run.owned = spec.Owned
 	settled := make(chan struct{})
-	s.starting.Store(spec.Run, settled)
+	s.starting.Store(spec.Run, startingRun{r.ID, settled})
 	defer close(settled)
 	defer s.starting.Delete(spec.Run)
 	// The row comes first, so that no crash leaves a run that nobody knows of.

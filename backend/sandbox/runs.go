@@ -3,7 +3,9 @@ package sandbox
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
@@ -20,14 +22,20 @@ const (
 	maxOutput = 16 << 20
 )
 
+// startingRun is a run that the machine has not answered for yet.
+type startingRun struct {
+	sandbox string
+	settled chan struct{}
+}
+
 // findRun is the one check of rights on a run.
 func (s *Service) findRun(caller auth.Caller, action auth.Action, id string) (*liveRun, error) {
 	if err := caller.May(action); err != nil {
 		return nil, err
 	}
 	// Its event and its row tell of a run before the machine has it.
-	if settled, ok := s.starting.Load(id); ok {
-		<-settled.(chan struct{})
+	if start, ok := s.starting.Load(id); ok {
+		<-start.(startingRun).settled
 	}
 	s.mu.Lock()
 	run := s.runs[id]
@@ -56,7 +64,43 @@ func (s *Service) Run(ctx context.Context, caller auth.Caller, id string, wait b
 	case wait:
 		return run.wait(ctx)
 	}
-	return run.now(), nil
+	return s.withDenials(ctx, run.ref.Sandbox, run.now()), nil
+}
+
+// withDenials adds to a live run the system calls that it has been refused so far.
+func (s *Service) withDenials(ctx context.Context, sandboxID string, run api.Run) api.Run {
+	if run.State != api.RunRunning {
+		return run
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	// An older guest cannot tell, and the run is worth showing without them.
+	if told, err := machine.Call(ctx, s.Machine, sandboxID, wire.RunDenials, wire.RunRef{Sandbox: sandboxID, Run: run.ID}); err == nil {
+		run.Denied = boundedDenials(told)
+	}
+	return run
+}
+
+// LiveRuns lists the runs of a sandbox that have not ended, newest first.
+func (s *Service) LiveRuns(caller auth.Caller, name string) ([]api.Run, error) {
+	b, err := s.find(caller, auth.Look, name)
+	if err != nil {
+		return nil, err
+	}
+	id := b.row().ID
+	// Whoever asks because of a run's event must find that run.
+	s.starting.Range(func(_, start any) bool {
+		if start := start.(startingRun); start.sandbox == id {
+			<-start.settled
+		}
+		return true
+	})
+	runs := []api.Run{}
+	for _, run := range s.runsOf(id) {
+		runs = append(runs, run.started)
+	}
+	slices.SortFunc(runs, func(a, b api.Run) int { return b.StartedAt.Compare(a.StartedAt) })
+	return runs, nil
 }
 
 // Runs lists a sandbox's last runs, newest first.

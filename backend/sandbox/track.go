@@ -58,6 +58,7 @@ type runRecord struct {
 func liveRunOf(row db.Run) (*liveRun, error) {
 	var record runRecord
 	err := json.Unmarshal(row.Record, &record)
+	record.Attached = record.Attached || record.Owned
 	run := newLiveRun(row.SandboxID, auth.Target{Project: row.Project, CreatedBy: row.SandboxBy}, record.Run)
 	run.owned = record.Owned
 	return run, err
@@ -117,9 +118,7 @@ func (s *Service) recordEnd(run *liveRun, e wire.Ending) {
 	if slices.Contains([]string{wire.Signaled, wire.Timeout, wire.OOM, wire.Disk, wire.Denied}, e.Reason) {
 		ended.Reason = e.Reason
 	}
-	for _, d := range e.Denials[:min(len(e.Denials), maxDenials)] {
-		ended.Denied = append(ended.Denied, api.Denial{Name: d.Name[:min(len(d.Name), 64)], Count: d.Count, Probe: d.Probe})
-	}
+	ended.Denied = boundedDenials(e.Denials)
 	for _, note := range e.Notes[:min(len(e.Notes), maxNotes)] {
 		ended.Notes = append(ended.Notes, machine.Warning(note))
 	}
@@ -138,6 +137,13 @@ func (s *Service) recordEnd(run *liveRun, e wire.Ending) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.runs, run.ref.Run)
+}
+
+func boundedDenials(told []wire.Denial) (denials []api.Denial) {
+	for _, d := range told[:min(len(told), maxDenials)] {
+		denials = append(denials, api.Denial{Name: d.Name[:min(len(d.Name), 64)], Count: d.Count, Probe: d.Probe})
+	}
+	return denials
 }
 
 func putRun(tx store.Tx, ended api.Run) error {

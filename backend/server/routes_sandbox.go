@@ -112,7 +112,13 @@ func (r router) runRoutes() {
 			return r.service.CreateRun(ctx, c, in.Name, in.Body)
 		})
 	reply(r, route{"listRuns", "GET /v1/sandboxes/{name}/runs", "List a sandbox's last 1,000 runs, newest first", 0},
-		func(ctx context.Context, c auth.Caller, in *Named) ([]api.Run, error) {
+		func(ctx context.Context, c auth.Caller, in *struct {
+			Named
+			State api.RunState `query:"state" enum:"running" doc:"List only the runs that have not ended, however many."`
+		}) ([]api.Run, error) {
+			if in.State == api.RunRunning {
+				return r.service.LiveRuns(c, in.Name)
+			}
 			return r.service.Runs(ctx, c, in.Name)
 		})
 	reply(r, route{"getRun", "GET /v1/runs/{id}", "Get a run", 0},

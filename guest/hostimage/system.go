@@ -47,3 +47,16 @@ func (d *disk) shell(preferred string) string {
 	}
 	return "/bin/sh"
 }
+
+// Additions returns the machine's paths that the image shows besides the system folders.
+func (i Image) Additions() (toolchains, caches []string) {
+	for _, bind := range i.Binds {
+		if !withinAny(bind, systemFolders) {
+			toolchains = append(toolchains, bind)
+		}
+	}
+	for _, cache := range i.Caches {
+		caches = append(caches, cache.Source)
+	}
+	return toolchains, caches
+}

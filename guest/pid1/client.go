@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
 // ErrGone means that PID 1 has ended or no longer answers.
@@ -178,4 +180,10 @@ func (c *Client) Census() (Census, error) {
 		return Census{}, err
 	}
 	return *a.Census, nil
+}
+
+// Denials lists the calls that a live run has been refused so far.
+func (c *Client) Denials(run int) ([]wire.Denial, error) {
+	a, err := c.call(request{Denials: &run}, nil)
+	return a.Denials, err
 }

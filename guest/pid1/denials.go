@@ -88,6 +88,12 @@ func (d *denials) count(run int, denial wire.Denial) {
 	}
 }
 
+func (d *denials) peek(run int) []wire.Denial {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return slices.Clone(d.byRun[run])
+}
+
 func (d *denials) take(run int) []wire.Denial {
 	d.mu.Lock()
 	defer d.mu.Unlock()

@@ -64,15 +64,16 @@ const (
 
 // request has exactly one of its pointers set.
 type request struct {
-	Seq    int
-	Table  *tableQuery    `cbor:",omitempty"`
-	Kill   *signalProcess `cbor:",omitempty"`
-	File   *FileRequest   `cbor:",omitempty"`
-	Setup  *Setup         `cbor:",omitempty"`
-	Spawn  *Command       `cbor:",omitempty"`
-	Signal *signalRun     `cbor:",omitempty"`
-	End    *endRun        `cbor:",omitempty"`
-	Census *struct{}      `cbor:",omitempty"`
+	Seq     int
+	Table   *tableQuery    `cbor:",omitempty"`
+	Kill    *signalProcess `cbor:",omitempty"`
+	File    *FileRequest   `cbor:",omitempty"`
+	Setup   *Setup         `cbor:",omitempty"`
+	Spawn   *Command       `cbor:",omitempty"`
+	Signal  *signalRun     `cbor:",omitempty"`
+	End     *endRun        `cbor:",omitempty"`
+	Census  *struct{}      `cbor:",omitempty"`
+	Denials *int           `cbor:",omitempty"`
 }
 
 type signalRun struct {
@@ -87,11 +88,12 @@ type endRun struct {
 
 // reply answers the request with the same Seq, or announces an Exit.
 type reply struct {
-	Seq    int
-	Table  *Table      `cbor:",omitempty"`
-	Error  *wire.Error `cbor:",omitempty"`
-	Exit   *Exit       `cbor:",omitempty"`
-	Census *Census     `cbor:",omitempty"`
+	Seq     int
+	Table   *Table        `cbor:",omitempty"`
+	Error   *wire.Error   `cbor:",omitempty"`
+	Exit    *Exit         `cbor:",omitempty"`
+	Census  *Census       `cbor:",omitempty"`
+	Denials []wire.Denial `cbor:",omitempty"`
 }
 
 const maxFiles = 8

@@ -83,6 +83,8 @@ func (p *initProcess) answer(r request, received []int) {
 		err = r.Kill.send()
 	case r.Census != nil:
 		a.Census = census()
+	case r.Denials != nil:
+		a.Denials = p.denials.peek(*r.Denials)
 	}
 	if err != nil {
 		a.Error = wire.AsError(err)

@@ -212,6 +212,13 @@ func (g *guest) killRun(_ context.Context, ref wire.RunRef) (wire.Nothing, error
 	return wire.Nothing{}, nil
 }
 
+func (g *guest) runDenials(_ context.Context, ref wire.RunRef) ([]wire.Denial, error) {
+	if r := g.liveRun(ref); r != nil {
+		return r.in.Denials(r.number)
+	}
+	return nil, nil
+}
+
 func signalNamed(name string) (unix.Signal, error) {
 	if signal := unix.SignalNum("SIG" + name); signal != 0 {
 		return signal, nil

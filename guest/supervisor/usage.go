@@ -27,11 +27,32 @@ func (g *guest) sampleSandbox(_ context.Context, id string) (sample wire.Sample,
 		sample.Disk, err = s.dir.Usage()
 		return sample, err
 	}
+	if sample, err = in.glance(); err == nil {
+		sample.Disk = in.diskInUse()
+	}
+	return sample, err
+}
+
+func (g *guest) glanceSandbox(_ context.Context, id string) (wire.Sample, error) {
+	s, err := g.sandbox(id, false)
+	if err != nil {
+		return wire.Sample{}, err
+	}
+	if in := s.running.Load(); in != nil {
+		return in.glance()
+	}
+	return wire.Sample{}, nil
+}
+
+func (in *instance) glance() (sample wire.Sample, _ error) {
 	table, err := in.Table(false)
 	if err != nil {
 		return sample, errStopped()
 	}
-	sample = wire.Sample{CPU: table.CPU, Throttled: in.Cgroup.Throttled(), OOMKills: in.Cgroup.OOMKills(), Disk: in.diskInUse()}
+	sample = wire.Sample{CPU: table.CPU, Throttled: in.Cgroup.Throttled(), OOMKills: in.Cgroup.OOMKills()}
+	in.disk.mu.Lock()
+	sample.Disk = max(in.disk.used, 0)
+	in.disk.mu.Unlock()
 	for _, row := range table.Rows {
 		sample.Tasks += row.Threads
 		sample.Memory += row.Memory

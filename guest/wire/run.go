@@ -13,6 +13,8 @@ const (
 	// KillRun sends TERM and then KILL to every process that the run started.
 	KillRun   Op[RunRef, Nothing] = "run.kill"
 	ResizeRun Op[Resize, Nothing] = "run.resize"
+	// RunDenials lists what a live run has been refused so far.
+	RunDenials Op[RunRef, []Denial] = "run.denials"
 	// AttachRun sends Stdout, Stderr, Gap and InputAck frames and then End. It
 	// takes Stdin, StdinEOF and Ack.
 	AttachRun Op[Attach, Nothing] = "run.attach"

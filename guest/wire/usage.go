@@ -6,6 +6,9 @@ import "time"
 const (
 	// SampleSandbox of a stopped sandbox has only its disk.
 	SampleSandbox Op[string, Sample] = "sandbox.sample"
+	// GlanceSandbox is SampleSandbox without a walk of the disk. Its Disk is
+	// what the disk limit last found, and zero if that is not known.
+	GlanceSandbox Op[string, Sample] = "sandbox.glance"
 	// ListProcesses lists at most [MaxProcesses].
 	ListProcesses Op[string, []Process]      = "sandbox.processes"
 	SignalProcess Op[ProcessSignal, Nothing] = "sandbox.signal"
