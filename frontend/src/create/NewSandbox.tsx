@@ -1,0 +1,5 @@
+export function openNewSandbox(_project?: string): void {}
+
+export function NewSandbox() {
+  return null;
+}

@@ -1,0 +1,3 @@
+export function Welcome(_: { project?: string }) {
+  return null;
+}

@@ -1,0 +1,59 @@
+// Keeps the cache in step with the manager's events, and tells whether the manager is there.
+import { followEvents } from "@draftbox/sdk";
+import type { Query } from "@tanstack/react-query";
+import { createStore } from "../kit/store";
+import { infoQuery, queryClient } from "./queries";
+import { connection } from "./session";
+
+export const connected = createStore(true);
+
+/** An agent can end hundreds of runs a second, so their events are taken together. */
+const pause = 300;
+
+export function followManager(): () => void {
+  const stale = new Set<Query>();
+  let timer: ReturnType<typeof setTimeout> | undefined;
+
+  const flush = () => {
+    timer = stale.size > 0 ? setTimeout(flush, pause) : undefined;
+    // A fetch that is under way may be older than the event. Cancelling it could starve a slow one.
+    const due = new Set([...stale].filter((query) => query.state.fetchStatus === "idle"));
+    void queryClient.invalidateQueries({ predicate: (query) => due.has(query) && stale.delete(query) });
+    for (const query of due) {
+      stale.delete(query);
+    }
+  };
+  const mark = (...queryKey: string[]) => {
+    for (const query of queryClient.getQueryCache().findAll({ queryKey })) {
+      stale.add(query);
+    }
+    timer ??= setTimeout(flush);
+  };
+
+  const stop = followEvents(connection, {
+    onOpen() {
+      const wasAway = !connected.get();
+      connected.set(true);
+      wasAway ? mark() : mark("sandboxes");
+    },
+    onClose() {
+      connected.set(false);
+      // Only a request can tell a lost manager from a revoked token.
+      void queryClient.refetchQueries(infoQuery);
+    },
+    onEvent({ type, sandbox_id: id = "" }) {
+      if (type === "gap") {
+        return mark();
+      }
+      mark("sandbox", id);
+      if (!type.startsWith("run.")) {
+        mark("sandboxes");
+        mark("overview");
+      }
+    },
+  });
+  return () => {
+    clearTimeout(timer);
+    stop();
+  };
+}

@@ -1,0 +1,25 @@
+import { expect, test } from "vitest";
+import { baseName, formatBytes, formatCommand, formatDuration, visible } from "./format";
+
+test("sizes and times round into the next unit", () => {
+  expect([0, 1023, 1536, 1048575, 268435456].map(formatBytes)).toEqual([
+    "0 B",
+    "1023 B",
+    "1.5 KiB",
+    "1 MiB",
+    "256 MiB",
+  ]);
+  expect([0.004, 0.9999, 59.6, 61, 7200].map(formatDuration)).toEqual(["4 ms", "1 s", "1 min", "1 min 1 s", "2 h"]);
+});
+
+test("a command reads as it would be typed", () => {
+  expect(formatCommand(["sh", "-c", "echo 'a b'", ""])).toBe(`sh -c 'echo '\\''a b'\\''' ''`);
+});
+
+test("a backslash parts names only on Windows", () => {
+  expect(["/a/b\\c/", "C:\\a\\b"].map(baseName)).toEqual(["b\\c", "b"]);
+});
+
+test("what would hide or reorder text is spelled out", () => {
+  expect(visible("a\u001b[2J\n\u202etxt.exe\udcff 日本😀")).toBe("a\\e[2J\\n\\u{202e}txt.exe\\xff 日本😀");
+});

@@ -1,0 +1,54 @@
+// The UI's places. They live in the URL's fragment, so the manager serves one page.
+import { useSyncExternalStore } from "react";
+
+export const tabs = ["terminals", "changes", "files", "resources", "activity", "settings"] as const;
+export type Tab = (typeof tabs)[number];
+
+export function sandboxRoute(name: string, tab?: Tab, query?: Record<string, string>): string {
+  const search = query ? `?${new URLSearchParams(query)}` : "";
+  return `/sandboxes/${encodeURIComponent(name)}${tab ? `/${tab}` : ""}${search}`;
+}
+
+export function navigate(route: string, { replace = false } = {}): void {
+  if (route.startsWith("/")) {
+    history[replace ? "replaceState" : "pushState"](null, "", `#${route}`);
+    dispatchEvent(new Event("hashchange"));
+  }
+}
+
+export interface Route {
+  /** The path's parts, as in ["sandboxes", "work", "changes"]. */
+  parts: string[];
+  query: URLSearchParams;
+}
+
+export function parseRoute(hash: string): Route {
+  const [, path = "", search = ""] = /^#(\/[^?]*)\??(.*)$/s.exec(hash) ?? [];
+  return { parts: path.split("/").filter(Boolean).map(decode), query: new URLSearchParams(search) };
+}
+
+function decode(part: string): string {
+  try {
+    return decodeURIComponent(part);
+  } catch {
+    return part;
+  }
+}
+
+let last = { hash: "", route: parseRoute("") };
+
+function current(): Route {
+  if (last.hash !== location.hash) {
+    last = { hash: location.hash, route: parseRoute(location.hash) };
+  }
+  return last.route;
+}
+
+function subscribe(changed: () => void): () => void {
+  addEventListener("hashchange", changed);
+  return () => removeEventListener("hashchange", changed);
+}
+
+export function useRoute(): Route {
+  return useSyncExternalStore(subscribe, current);
+}

@@ -1,0 +1,33 @@
+import { memo } from "react";
+import { type Glance, type Sandbox, useGlance } from "../data/queries";
+import { count, formatBytes } from "../kit/format";
+import { sandboxRoute } from "../routes";
+import { Sparkline } from "./Sparkline";
+import { StateDot, stateNames } from "./State";
+
+function doing(sandbox: Sandbox, glance: Glance | undefined): string {
+  if (sandbox.state !== "running" || !glance?.live_runs) {
+    return stateNames[sandbox.state];
+  }
+  return [count(glance.live_runs, "run"), glance.memory_bytes > 0 && formatBytes(glance.memory_bytes)]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+export const Row = memo(function Row({ sandbox, chosen }: { sandbox: Sandbox; chosen: boolean }) {
+  const glance = useGlance(sandbox);
+  const changes = glance?.summary?.changes ?? 0;
+  return (
+    <a
+      className="list-item sandbox-row"
+      href={`#${sandboxRoute(sandbox.name)}`}
+      aria-current={chosen ? "page" : undefined}
+    >
+      <StateDot state={sandbox.state} />
+      <span className="clip sandbox-name">{sandbox.name}</span>
+      {changes > 0 && <span className="badge">{count(changes, "change")}</span>}
+      <span className="clip soft sandbox-doing">{doing(sandbox, glance)}</span>
+      {sandbox.state === "running" && glance && <Sparkline cores={glance.cpu} />}
+    </a>
+  );
+});

@@ -1,0 +1,58 @@
+import "./sandboxes.css";
+import { useQuery } from "@tanstack/react-query";
+import { SearchX } from "lucide-react";
+import { useEffect } from "react";
+import { Welcome } from "../create/Welcome";
+import { overviewQuery, sandboxesQuery } from "../data/queries";
+import { Problem } from "../kit/Banner";
+import { Button } from "../kit/Button";
+import { Empty } from "../kit/Empty";
+import { Literal } from "../kit/Text";
+import { Waiting } from "../kit/Waiting";
+import { navigate, sandboxRoute, useRoute } from "../routes";
+import { Detail } from "./Detail";
+import { List } from "./List";
+import { lastVisited } from "./visits";
+
+export function SandboxesPage() {
+  const { parts, query } = useRoute();
+  const { data: all, error, refetch } = useQuery(sandboxesQuery);
+  useQuery({ ...overviewQuery, refetchInterval: 2000, notifyOnChangeProps: [] });
+
+  // The doctor's trial sandbox is gone before anybody could use it.
+  const sandboxes = all?.filter(({ project }) => !/draftbox-doctor-\d+$/.test(project));
+  const [page, name, tab] = parts;
+  const chosen = sandboxes?.find((sandbox) => sandbox.name === name || sandbox.id === name);
+  const resumed =
+    !name && !query.has("project") && (sandboxes?.find(({ id }) => id === lastVisited()) ?? sandboxes?.at(-1));
+  const resumedName = resumed ? resumed.name : undefined;
+  useEffect(() => {
+    if (resumedName) {
+      navigate(sandboxRoute(resumedName), { replace: true });
+    }
+  }, [resumedName]);
+
+  if (!sandboxes) {
+    return error ? <Problem flush error={error} retry={refetch} /> : <Waiting>Listing sandboxes</Waiting>;
+  }
+  const missing = page === "sandboxes" && name && !chosen;
+  return (
+    <div className="list-and-detail">
+      {sandboxes.length > 0 && <List sandboxes={sandboxes} chosen={chosen} />}
+      <div className="pane">
+        {chosen && <Detail key={chosen.id} sandbox={chosen} tab={tab} />}
+        {missing && (
+          <Empty
+            icon={SearchX}
+            title="This sandbox is gone"
+            actions={<Button onClick={() => navigate("/")}>Back to sandboxes</Button>}
+          >
+            There is no sandbox named <Literal text={name} />. One that <code>draftbox run</code> made is removed when
+            it ends with no changes.
+          </Empty>
+        )}
+        {!chosen && !missing && !resumed && <Welcome project={query.get("project") ?? undefined} />}
+      </div>
+    </div>
+  );
+}

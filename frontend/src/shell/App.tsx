@@ -1,0 +1,62 @@
+import "./shell.css";
+import { useEffect } from "react";
+import { listenForCommands } from "../commands/registry";
+import { NewSandbox } from "../create/NewSandbox";
+import { followManager } from "../data/live";
+import { session } from "../data/session";
+import { onDesktop } from "../desktop";
+import { HealthPage } from "../health/HealthPage";
+import { Confirmations } from "../kit/Dialog";
+import { useStore } from "../kit/store";
+import { Toasts } from "../kit/toast";
+import { Waiting } from "../kit/Waiting";
+import { ProfilesPage } from "../profiles/ProfilesPage";
+import { navigate, useRoute } from "../routes";
+import { SandboxesPage } from "../sandboxes/SandboxesPage";
+import { TokensPage } from "../tokens/TokensPage";
+import { Boundary } from "./Boundary";
+import { GlobalCommands } from "./GlobalCommands";
+import { Offline } from "./Offline";
+import { Sidebar } from "./Sidebar";
+import { SignedOut } from "./SignedOut";
+
+export function App() {
+  const current = useStore(session);
+  return (
+    <div className="window">
+      {current.state === "opening" && <Waiting>Connecting to the manager</Waiting>}
+      {current.state === "closed" && <SignedOut why={current.why} />}
+      {current.state === "open" && <Shell />}
+      <Toasts />
+    </div>
+  );
+}
+
+const pages = new Map([
+  ["profiles", ProfilesPage],
+  ["tokens", TokensPage],
+  ["health", HealthPage],
+]);
+
+function Shell() {
+  useEffect(followManager, []);
+  useEffect(listenForCommands, []);
+  useEffect(() => onDesktop("route", navigate), []);
+  const [first = ""] = useRoute().parts;
+  const page = pages.has(first) ? first : "sandboxes";
+  const Page = pages.get(page) ?? SandboxesPage;
+  return (
+    <div className="shell">
+      <Sidebar page={page} />
+      <main className="pane">
+        <Offline />
+        <Boundary key={page}>
+          <Page />
+        </Boundary>
+      </main>
+      <GlobalCommands />
+      <NewSandbox />
+      <Confirmations />
+    </div>
+  );
+}

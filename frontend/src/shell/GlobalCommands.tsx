@@ -1,0 +1,37 @@
+import { useState } from "react";
+import { Palette } from "../commands/Palette";
+import { useCommands } from "../commands/registry";
+import { Shortcuts } from "../commands/Shortcuts";
+import { openNewSandbox } from "../create/NewSandbox";
+import { signOut } from "../data/session";
+import { desktop } from "../desktop";
+import { themeChoice } from "../kit/theme";
+import { announceFailure } from "../kit/toast";
+import { navigate } from "../routes";
+import { places, themeNames, themes } from "./places";
+
+/** The commands that every screen has. */
+export function GlobalCommands() {
+  const [Open, setOpen] = useState<typeof Palette | null>(null);
+  const group = "Draftbox";
+  useCommands([
+    { id: "sandbox.new", title: "New sandbox", group: "Sandbox", keys: ["n"], run: () => openNewSandbox() },
+    ...places.map(({ id, title, key }) => ({
+      id: `go.${id}`,
+      title: `Go to ${title}`,
+      group: "Go to",
+      keys: [key],
+      run: () => navigate(`/${id}`),
+    })),
+    { id: "palette.open", title: "Command palette", group, keys: ["mod+k"], run: () => setOpen(() => Palette) },
+    { id: "help.shortcuts", title: "Keyboard shortcuts", group, keys: ["?"], run: () => setOpen(() => Shortcuts) },
+    ...themeNames.map((name) => ({
+      id: `theme.${name}`,
+      title: themes[name].title,
+      group,
+      run: () => themeChoice.set(name),
+    })),
+    !desktop && { id: "session.end", title: "Sign out", group, run: () => signOut().catch(announceFailure) },
+  ]);
+  return Open && <Open onClose={() => setOpen(null)} />;
+}

@@ -1,0 +1,65 @@
+import { useQuery } from "@tanstack/react-query";
+import { Check, Keyboard, LogOut, Search } from "lucide-react";
+import { formatShortcut } from "../commands/keys";
+import { runCommand } from "../commands/registry";
+import { doctorQuery } from "../data/queries";
+import { desktop } from "../desktop";
+import { IconButton } from "../kit/Button";
+import { Menu, MenuItem } from "../kit/Menu";
+import { useStore } from "../kit/store";
+import { themeChoice } from "../kit/theme";
+import { places, themeNames, themes } from "./places";
+
+export function Sidebar({ page }: { page: string }) {
+  const choice = useStore(themeChoice);
+  return (
+    <nav className="sidebar" aria-label="Main">
+      <div className="sidebar-brand">
+        <img src="/icon.svg" alt="" width={24} height={24} />
+        <span className="sidebar-label">Draftbox</span>
+      </div>
+      <button
+        type="button"
+        className="sidebar-item"
+        title={`Search (${formatShortcut("mod+k")})`}
+        onClick={() => runCommand("palette.open")}
+      >
+        <Search aria-hidden />
+        <span className="sidebar-label">Search</span>
+      </button>
+      {places.map(({ id, title, icon: Icon }) => (
+        <a
+          key={id}
+          className="sidebar-item"
+          href={`#/${id}`}
+          title={title}
+          aria-current={id === page ? "page" : undefined}
+        >
+          <Icon aria-hidden />
+          <span className="sidebar-label">{title}</span>
+          {id === "health" && <HealthMark />}
+        </a>
+      ))}
+      <div className="sidebar-foot">
+        <Menu trigger={<IconButton icon={themes[choice].icon} label="Theme" />}>
+          {themeNames.map((name) => (
+            <MenuItem key={name} icon={themes[name].icon} onSelect={() => themeChoice.set(name)}>
+              <span className="grow">{themes[name].title}</span>
+              {name === choice && <Check aria-hidden />}
+            </MenuItem>
+          ))}
+        </Menu>
+        <IconButton icon={Keyboard} label="Keyboard shortcuts" onClick={() => runCommand("help.shortcuts")} />
+        {!desktop && <IconButton icon={LogOut} label="Sign out" onClick={() => runCommand("session.end")} />}
+      </div>
+    </nav>
+  );
+}
+
+function HealthMark() {
+  const statuses = useQuery(doctorQuery).data?.map((check) => check.status) ?? [];
+  if (statuses.includes("fail")) {
+    return <span className="dot bad" role="img" aria-label="A check fails" />;
+  }
+  return statuses.includes("warn") && <span className="dot warn" role="img" aria-label="A check warns" />;
+}

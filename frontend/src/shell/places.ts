@@ -1,0 +1,16 @@
+import { Boxes, HeartPulse, KeyRound, Monitor, Moon, ShieldCheck, Sun } from "lucide-react";
+
+export const places = [
+  { id: "sandboxes", title: "Sandboxes", icon: Boxes, key: "S" },
+  { id: "profiles", title: "Profiles", icon: ShieldCheck, key: "P" },
+  { id: "tokens", title: "Tokens", icon: KeyRound, key: "T" },
+  { id: "health", title: "Health", icon: HeartPulse, key: "H" },
+] as const;
+
+export const themes = {
+  system: { title: "System theme", icon: Monitor },
+  light: { title: "Light theme", icon: Sun },
+  dark: { title: "Dark theme", icon: Moon },
+} as const;
+
+export const themeNames = ["system", "light", "dark"] as const;

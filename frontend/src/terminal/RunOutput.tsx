@@ -1,0 +1,5 @@
+import type { Schemas } from "@draftbox/sdk";
+
+export function RunOutput(_: { run: Schemas["Run"] }) {
+  return null;
+}

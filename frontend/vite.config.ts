@@ -1,0 +1,15 @@
+import react from "@vitejs/plugin-react";
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  plugins: [react()],
+  build: {
+    outDir: "dist/ui",
+    // The oldest webviews of the systems that Draftbox runs on.
+    target: ["safari16", "chrome111", "firefox115"],
+    // It all comes from loopback, so size costs little.
+    chunkSizeWarningLimit: 1000,
+    reportCompressedSize: false,
+  },
+  test: { include: ["src/**/*.test.ts", "sdk/src/**/*.test.ts"] },
+});
