@@ -16,6 +16,7 @@ type Info struct {
 	Endpoint string `json:"endpoint" doc:"The base URL."`
 	PID      int    `json:"pid"`
 	Role     Role   `json:"role" enum:"owner,agent,viewer" doc:"The caller's."`
+	TokenID  string `json:"token_id,omitempty" doc:"The caller's token, if it sent one."`
 }
 
 // Role is what a caller may do.

@@ -38,6 +38,12 @@ type ProfileSource struct {
 	BuiltIn bool   `json:"built_in,omitempty" readOnly:"true" doc:"It cannot be changed."`
 }
 
+// ProfileFile is one of the user's own profiles.
+type ProfileFile struct {
+	Name  string `json:"name"`
+	Error *Error `json:"error,omitempty" doc:"Why it does not load."`
+}
+
 // Project names a project.
 type Project struct {
 	Project Text `json:"project" doc:"An absolute path."`

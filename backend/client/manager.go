@@ -31,6 +31,11 @@ func (c *Client) CreateToken(ctx context.Context, request api.CreateToken) (api.
 	return call[api.Token](ctx, c, http.MethodPost, "/v1/tokens", request)
 }
 
+// CreateSignIn returns a link that signs one browser in to the UI, within ten minutes.
+func (c *Client) CreateSignIn(ctx context.Context) (api.SignIn, error) {
+	return call[api.SignIn](ctx, c, http.MethodPost, "/v1/signins", nil)
+}
+
 // Tokens lists the tokens that are valid.
 func (c *Client) Tokens(ctx context.Context) ([]api.Token, error) {
 	return call[[]api.Token](ctx, c, http.MethodGet, "/v1/tokens", nil)
