@@ -49,7 +49,7 @@ var importRules = []importRule{
 	{
 		from: "backend/cmd/draftbox", linked: true,
 		deny: "github.com/labstack/echo github.com/danielgtaylor/huma modernc.org/sqlite github.com/hashicorp/yamux " +
-			"github.com/open-policy-agent/opa github.com/wailsapp/wails",
+			"github.com/open-policy-agent/opa github.com/wailsapp/wails frontend",
 		why: "the CLI starts for every command, and these libraries add milliseconds to each start",
 	},
 	{
@@ -95,6 +95,18 @@ var importRules = []importRule{
 	{
 		from: "backend", exempt: "backend/cmd/draftboxd backend/machine/", deny: "backend/machine/",
 		why: "nothing above backend/machine knows which kind of machine it has; only the wiring picks a driver",
+	},
+	{
+		from: "backend guest", exempt: "backend/server", deny: "frontend",
+		why: "only the manager's listener and the app serve the UI",
+	},
+	{
+		from: "app", deny: "backend guest", allow: "backend/api backend/client backend/paths",
+		why: "the app is a window around the UI, and knows the manager only by its API",
+	},
+	{
+		from: "backend guest", deny: "app github.com/wailsapp/wails", linked: true,
+		why: "only the app has a window, and the other programs must start where there is no desktop",
 	},
 	{
 		from: "app backend guest", deny: "e2e",
@@ -192,6 +204,12 @@ func TestImportRulesCatchBreaches(t *testing.T) {
 		"backend/cli backend/paths":                                    false,
 		"backend/cmd/draftbox backend/cli github.com/labstack/echo/v4": true,
 		"backend/cmd/draftboxd github.com/labstack/echo/v4":            false,
+		"backend/cli frontend":                                         true,
+		"backend/server frontend":                                      false,
+		"app frontend":                                                 false,
+		"app backend/client":                                           false,
+		"app backend/store":                                            true,
+		"backend/server github.com/wailsapp/wails/v2":                  true,
 		"guest/pid1 backend/api":                                       true,
 		"backend/draft guest/layer":                                    true,
 		"backend/draft guest/tree":                                     false,

@@ -73,6 +73,20 @@ func (d *Diff) Open(ctx context.Context, e tree.Entry) (io.ReadCloser, error) {
 	return d.writes.Open(ctx, e)
 }
 
+// OpenSide reads the project's or, with after, the draft's side of a changed file, and returns its size.
+func (d *Diff) OpenSide(ctx context.Context, path string, after bool) (io.ReadCloser, int64, error) {
+	c, _ := d.find(path)
+	switch {
+	case after && c.After.Kind == tree.File:
+		file, err := d.Open(ctx, c.After)
+		return file, c.After.Size, err
+	case !after && c.Before.Kind == tree.File:
+		file, err := d.openHost(c.Before)
+		return file, c.Before.Size, err
+	}
+	return nil, 0, api.Errorf(api.CodeNotFound, "no change has a file at %.200q on that side", path).Hintf("Give a path from the list of changes.")
+}
+
 func side(e tree.Entry, open func(tree.Entry) (io.ReadCloser, error)) *patch.Side {
 	switch {
 	case e.Kind == tree.Link:

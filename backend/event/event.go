@@ -3,7 +3,9 @@ package event
 
 import (
 	"context"
+	"database/sql"
 	"encoding/json"
+	"math"
 	"sync"
 	"time"
 
@@ -21,6 +23,9 @@ const (
 
 // Log is the sequence of events.
 type Log struct {
+	// Added, unless it is nil, hears of each event within its transaction.
+	Added func(api.Event)
+
 	store *store.Store
 
 	mu   sync.Mutex
@@ -39,7 +44,32 @@ func (l *Log) Add(tx store.Tx, about auth.Target, e api.Event) error {
 	}
 	// Subscribers may wake early: their query waits for the one connection.
 	defer l.wake()
-	return tx.InsertEvent(tx.Ctx, db.InsertEventParams{Project: about.Project, SandboxBy: about.CreatedBy, Record: record})
+	if l.Added != nil {
+		l.Added(e)
+	}
+	return tx.InsertEvent(tx.Ctx, db.InsertEventParams{
+		Project: about.Project, SandboxBy: about.CreatedBy, SandboxID: sql.NullString{String: e.SandboxID, Valid: e.Run == ""}, Record: record,
+	})
+}
+
+// About returns a sandbox's last events before a time, newest first, without those of its runs.
+func (l *Log) About(ctx context.Context, sandbox string, before time.Time, limit int) (events []api.Event, _ error) {
+	query := db.ListEventsAboutParams{SandboxID: sql.NullString{String: sandbox, Valid: true}, Seq: math.MaxInt64, Limit: page}
+	for {
+		rows, err := l.store.ListEventsAbout(ctx, query)
+		for _, row := range rows {
+			var e api.Event
+			if err := json.Unmarshal(row.Record, &e); err != nil {
+				return nil, err
+			}
+			if e.Seq, query.Seq = row.Seq, row.Seq; e.Time.Before(before) {
+				events = append(events, e)
+			}
+		}
+		if len(rows) < page || len(events) >= limit {
+			return events[:min(len(events), limit)], err
+		}
+	}
 }
 
 func (l *Log) wake() {

@@ -73,6 +73,10 @@ func (s *Service) writeChanges(ctx context.Context, b *box, v *review) error {
 	if len(written) > 0 {
 		done.event = r.event(api.EventApplied)
 		done.event.Count = min(len(written), len(v.List()))
+		done.event.Paths = firstPaths(slices.DeleteFunc(v.List(), func(c api.Change) bool {
+			_, ok := written[string(c.Path)]
+			return !ok
+		}))
 	}
 	return cmp.Or(applyErr, s.save(b, done))
 }
@@ -118,7 +122,7 @@ func (s *Service) Discard(ctx context.Context, caller auth.Caller, ref Ref, sele
 	v.base.Discarded(v.Diff)
 	result := api.DiscardResult{Discarded: v.List()}
 	event := r.event(api.EventDiscarded)
-	event.Count = len(result.Discarded)
+	event.Count, event.Paths = len(result.Discarded), firstPaths(result.Discarded)
 	dropsIndex := slices.ContainsFunc(v.paths, func(path string) bool { return tree.Within(indexPath, path) })
 	if err := s.save(b, update{event: event, also: putBase(r.ID, v.base)}); err != nil || !dropsIndex {
 		return result, err

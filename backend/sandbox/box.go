@@ -60,12 +60,19 @@ type box struct {
 	// current is replaced under mu, and read without it.
 	current atomic.Pointer[record]
 	// starts counts the starts, so that news of an earlier one's end is ignored.
-	starts  int
+	starts  atomic.Int64
 	listing listing
 	// next goes with the first start.
 	next []wire.Next
 
 	owners presence
+
+	meter meter
+	tally atomic.Pointer[tally]
+	// touches counts the runs that ended and the files that were written.
+	touches atomic.Int64
+	// toMeasure and toCount are set while an overview's job waits or runs.
+	toMeasure, toCount atomic.Bool
 }
 
 func newBox(r record) *box {

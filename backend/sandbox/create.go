@@ -33,8 +33,47 @@ func (s *Service) Create(ctx context.Context, caller auth.Caller, request api.Cr
 	if err := caller.May(auth.Work); err != nil {
 		return api.Sandbox{}, err
 	}
+	p, err := s.plan(ctx, caller, request)
+	if err != nil {
+		return api.Sandbox{}, err
+	}
+	r := p.record
+	for i, warning := range r.Warnings {
+		if warning.Code == warnUnenforced {
+			r.Warnings[i].Repeated = s.warned.Swap(true)
+		}
+	}
+	next := s.burst.join(&r)
+	b, err := s.reserve(r, request.Name)
+	if err != nil {
+		return api.Sandbox{}, err
+	}
+	defer b.mu.Unlock()
+	b.next = next
+	if err = s.Store.Write(b.row().insert); err == nil {
+		err = s.startWith(b, p.view)
+	}
+	if err != nil {
+		s.warn("clear a sandbox that did not start", s.remove(b, nil))
+		return api.Sandbox{}, err
+	}
+	s.markSkipWorktree(b, p.tracked)
+	s.listBase(b)
+	return b.row().api(), nil
+}
+
+// planned is a sandbox that has been decided, and not made.
+type planned struct {
+	record
+	view draft.View
+	// tracked holds the hidden paths that git tracks.
+	tracked []string
+}
+
+// plan leaves no trace.
+func (s *Service) plan(ctx context.Context, caller auth.Caller, request api.CreateSandbox) (planned, error) {
 	if name := request.Name; name != "" && (!validName.MatchString(name) || strings.HasPrefix(name, sandboxPrefix) || strings.HasPrefix(name, runPrefix)) {
-		return api.Sandbox{}, api.Errorf(api.CodeInvalidRequest, "%.80q cannot be a sandbox's name", name).
+		return planned{}, api.Errorf(api.CodeInvalidRequest, "%.80q cannot be a sandbox's name", name).
 			Hintf("Use up to 63 letters, digits, '.', '_' and '-'. Start with a letter or a digit, and not with %s or %s.", sandboxPrefix, runPrefix)
 	}
 	r := record{
@@ -42,35 +81,15 @@ func (s *Service) Create(ctx context.Context, caller auth.Caller, request api.Cr
 		CreatedBy: caller.ID, CreatedAt: time.Now().UTC(), AfterRun: request.AfterRun,
 	}
 	if err := s.decide(ctx, caller, request, &r); err != nil {
-		return api.Sandbox{}, err
+		return planned{}, err
 	}
 	live := s.live(ctx, r)
 	view, err := live.View(r.workdirInProject(string(r.Workdir)))
 	if err != nil {
-		return api.Sandbox{}, err
+		return planned{}, err
 	}
 	tracked, err := s.noteHidden(&r, live, view)
-	if err != nil {
-		return api.Sandbox{}, err
-	}
-
-	next := s.burst.join(&r)
-	b, err := s.reserve(r, request.Name != "")
-	if err != nil {
-		return api.Sandbox{}, err
-	}
-	defer b.mu.Unlock()
-	b.next = next
-	if err = s.Store.Write(b.row().insert); err == nil {
-		err = s.startWith(b, view)
-	}
-	if err != nil {
-		s.warn("clear a sandbox that did not start", s.remove(b, nil))
-		return api.Sandbox{}, err
-	}
-	s.markSkipWorktree(b, tracked)
-	s.listBase(b)
-	return b.row().api(), nil
+	return planned{r, view, tracked}, err
 }
 
 // noteHidden records what the user must be told, and returns the hidden paths that git tracks.
@@ -88,16 +107,11 @@ func (s *Service) noteHidden(r *record, live draft.Live, view draft.View) ([]str
 }
 
 // reserve takes the sandbox's name, or finds it one, and returns its box locked.
-func (s *Service) reserve(r record, named bool) (*box, error) {
+func (s *Service) reserve(r record, asked string) (*box, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	switch {
-	case s.closing:
-		return nil, errClosing()
-	case len(s.byID) >= maxSandboxes:
-		return nil, api.Errorf(api.CodeTooLarge, "there are %d sandboxes already", maxSandboxes).Hintf("Remove some with `draftbox rm`.")
-	case named && s.byName[r.Name] != nil:
-		return nil, api.Errorf(api.CodeNameTaken, "there is a sandbox named %s already", r.Name).Hintf("Choose another name, or remove it with `draftbox rm %s`.", r.Name)
+	if err := s.checkRoom(asked); err != nil {
+		return nil, err
 	}
 	for r.Name == "" || s.byName[r.Name] != nil {
 		r.Name = makeName(r.Project)
@@ -106,6 +120,19 @@ func (s *Service) reserve(r record, named bool) (*box, error) {
 	b.mu.Lock()
 	s.byName[r.Name], s.byID[r.ID] = b, b
 	return b, nil
+}
+
+// checkRoom refuses one more sandbox, whose name may be "". It needs the service's lock.
+func (s *Service) checkRoom(name string) error {
+	switch {
+	case s.closing:
+		return errClosing()
+	case len(s.byID) >= maxSandboxes:
+		return api.Errorf(api.CodeTooLarge, "there are %d sandboxes already", maxSandboxes).Hintf("Remove some with `draftbox rm`.")
+	case s.byName[name] != nil:
+		return api.Errorf(api.CodeNameTaken, "there is a sandbox named %s already", name).Hintf("Choose another name, or remove it with `draftbox rm %s`.", name)
+	}
+	return nil
 }
 
 func makeName(project string) string {

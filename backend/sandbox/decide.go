@@ -75,7 +75,7 @@ func (s *Service) decide(ctx context.Context, caller auth.Caller, request api.Cr
 		}
 		r.ExpiresAt = r.CreatedAt.Add(ttl)
 	}
-	return cmp.Or(s.decideLimits(r, p, guest.Hello), s.decideMounts(r, p.Mounts), decideRepo(r))
+	return cmp.Or(decideLimits(r, p, guest.Hello), s.decideMounts(r, p.Mounts), decideRepo(r))
 }
 
 func checkChoices(caller auth.Caller, request api.CreateSandbox) error {

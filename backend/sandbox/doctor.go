@@ -13,6 +13,9 @@ import (
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
+// doctorPrefix starts the name of the doctor's project.
+const doctorPrefix = "draftbox-doctor-"
+
 // Doctor checks the machine. It runs a real sandbox by the path that every
 // other takes, so that it cannot pass where they fail.
 func (s *Service) Doctor(ctx context.Context, caller auth.Caller, request api.Doctor) ([]api.Check, error) {
@@ -85,7 +88,7 @@ func (s *Service) trialEnv(caller auth.Caller, request api.Doctor) []api.Text {
 
 func (s *Service) trySandbox(ctx context.Context, caller auth.Caller, request api.Doctor) api.Check {
 	const name = "sandbox"
-	project, err := os.MkdirTemp("", "draftbox-doctor-")
+	project, err := os.MkdirTemp("", doctorPrefix)
 	if err != nil {
 		return failed(name, err)
 	}

@@ -145,6 +145,7 @@ func (s *Service) WriteFile(ctx context.Context, caller auth.Caller, name, at, m
 		return err
 	}
 	defer stream.Close()
+	defer s.touchNamed(caller, name)
 	send := func(f wire.Frame) error {
 		err := stream.Send(f)
 		if err == nil {
@@ -175,6 +176,13 @@ func (s *Service) MakeFile(ctx context.Context, caller auth.Caller, name, at str
 	stream, _, err := s.openPath(ctx, caller, name, wire.MakePath, wire.Place{Path: at, Target: string(request.Target)}, request.Mode)
 	if err == nil {
 		_ = stream.Close()
+		s.touchNamed(caller, name)
 	}
 	return err
+}
+
+func (s *Service) touchNamed(caller auth.Caller, name string) {
+	if b, err := s.find(caller, auth.Work, name); err == nil {
+		b.touches.Add(1)
+	}
 }

@@ -87,15 +87,14 @@ func (s *Service) started(b *box, notes []wire.Error) error {
 
 // watch notices a sandbox that stops by itself. It needs the box's lock.
 func (s *Service) watch(b *box) {
-	b.starts++
-	start, id := b.starts, b.row().ID
+	start, id := b.starts.Add(1), b.row().ID
 	s.spawn(func() {
 		if _, err := machine.Await(s.ctx, s.Machine, id, wire.WaitSandbox, id); err != nil {
 			return
 		}
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		if b.starts == start && b.row().State == api.Running {
+		if b.starts.Load() == start && b.row().State == api.Running {
 			s.warn("record a stop", s.stopped(b))
 		}
 	})

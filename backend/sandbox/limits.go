@@ -11,6 +11,8 @@ import (
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
+const warnUnenforced = "limits_unenforced"
+
 // defaultLimits stop a runaway, and get in no build's way.
 func defaultLimits(machine wire.Hello) profile.Limits {
 	return profile.Limits{CPU: float64(machine.CPUs), Memory: machine.Memory / 4 * 3 &^ (1<<20 - 1), Pids: 4096, Disk: 20 << 30}
@@ -22,7 +24,7 @@ func choose[T float64 | int64 | int](asked, capped, fallback T) T {
 
 // decideLimits refuses a limit that was asked for and cannot be enforced, and
 // warns of a default one.
-func (s *Service) decideLimits(r *record, p profile.Profile, machine wire.Hello) error {
+func decideLimits(r *record, p profile.Profile, machine wire.Hello) error {
 	defaults := defaultLimits(machine)
 	r.Limits = api.Limits{
 		CPU: choose(p.CPU, p.Cap.CPU, defaults.CPU), MemoryBytes: choose(p.Memory, p.Cap.Memory, defaults.Memory),
@@ -43,8 +45,7 @@ func (s *Service) decideLimits(r *record, p profile.Profile, machine wire.Hello)
 	}
 	slices.Sort(unenforced)
 	if len(unenforced) > 0 {
-		r.addWarning("limits_unenforced", machine.UnenforcedHint, "this machine cannot enforce the default limits on %s", strings.Join(unenforced, ", "))
-		r.Warnings[len(r.Warnings)-1].Repeated = s.warned.Swap(true)
+		r.addWarning(warnUnenforced, machine.UnenforcedHint, "this machine cannot enforce the default limits on %s", strings.Join(unenforced, ", "))
 	}
 	return nil
 }

@@ -61,7 +61,7 @@ func (s *Service) reconcile() error {
 	for _, b := range known {
 		b.mu.Lock()
 		switch r := b.row(); {
-		case b.starts > 0 || s.boxByID(r.ID) != b:
+		case b.starts.Load() > 0 || s.boxByID(r.ID) != b:
 			// This manager has dealt with it since.
 		case r.State == api.Creating || r.State == api.Removing:
 			err = s.remove(b, nil)
@@ -120,6 +120,9 @@ func (s *Service) tend(reconciled bool) {
 		s.tendBoxes()
 		if time.Since(pruned) > pruneEvery {
 			pruned = time.Now()
+			for _, b := range s.boxes() {
+				b.meter.ring.Expire(pruned)
+			}
 			s.warn("prune events", s.events.Prune(s.ctx))
 			s.warn("prune runs", s.Store.PruneRuns(s.ctx, pruned.Add(-runsOutlive).UnixNano()))
 			s.warn("prune idempotency keys", s.Store.PruneReplies(s.ctx, pruned.UnixNano()))

@@ -114,3 +114,21 @@ func (s *Service) Patch(ctx context.Context, caller auth.Caller, name string, pa
 		return v.WritePatch(ctx, w)
 	}, nil
 }
+
+// ReadChange opens one side of a changed file, as [Service.ReadFile] does a file. It starts no sandbox.
+func (s *Service) ReadChange(ctx context.Context, caller auth.Caller, name, at string, after bool) (int64, func(io.Writer) error, error) {
+	v, err := s.look(ctx, caller, name, nil)
+	if err != nil {
+		return 0, nil, err
+	}
+	defer v.Close()
+	file, size, err := v.OpenSide(ctx, at, after)
+	if err != nil {
+		return 0, nil, err
+	}
+	return size, func(w io.Writer) error {
+		defer file.Close()
+		_, err := io.CopyN(w, file, size)
+		return err
+	}, nil
+}

@@ -39,6 +39,11 @@ type Service struct {
 	gitUser  gitrepo.User
 	tracked  draft.TrackedCache
 	burst    burst
+	signIns  auth.SignIns
+	// measuring and counting hold a value for each job of an overview that is under way.
+	measuring, counting chan struct{}
+	// editing is held for each change to the user's profiles.
+	editing sync.Mutex
 	// private lists Draftbox's own folders.
 	private []string
 	// warned is set once a sandbox has been told which limits the machine lacks.
@@ -68,6 +73,12 @@ func Open(ctx context.Context, parts Parts) (*Service, error) {
 		Parts: parts, events: event.NewLog(parts.Store), profiles: profile.Library{Dir: parts.Home.Profiles()},
 		private: parts.Home.Private(),
 		byName:  map[string]*box{}, byID: map[string]*box{}, runs: map[string]*liveRun{},
+		measuring: make(chan struct{}, maxMeasuring), counting: make(chan struct{}, maxCounting),
+	}
+	s.events.Added = func(e api.Event) {
+		if e.Type == api.EventRunEnded {
+			s.touch(e.SandboxID)
+		}
 	}
 	s.ctx, s.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	if err := s.load(ctx); err != nil {

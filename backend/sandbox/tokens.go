@@ -57,3 +57,16 @@ func (s *Service) RevokeToken(caller auth.Caller, id string) error {
 	}
 	return s.Tokens.Revoke(id)
 }
+
+// CreateSignIn makes a code that lets one browser in as the owner.
+func (s *Service) CreateSignIn(caller auth.Caller) (api.SignIn, error) {
+	if err := caller.May(auth.Administer); err != nil {
+		return api.SignIn{}, err
+	}
+	return s.signIns.Create(s.Tokens, caller, time.Now())
+}
+
+// RedeemSignIn trades a code for a token. The code is all the right that it takes.
+func (s *Service) RedeemSignIn(code string) (api.Token, error) {
+	return s.signIns.Redeem(s.Tokens, code, time.Now())
+}

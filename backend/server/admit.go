@@ -11,6 +11,7 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/frontend"
 )
 
 // A browser cannot set headers on a WebSocket, so it offers its token as a
@@ -39,14 +40,20 @@ func (s *Server) admit(next echo.HandlerFunc) echo.HandlerFunc {
 		c.Response().Header().Set("X-Content-Type-Options", "nosniff")
 		c.Response().Header().Set("Cache-Control", "no-store")
 		onSocket := r.Context().Value(socketKey{}) == true
-		if err := s.checkSource(r, onSocket); err != nil {
+		app := fromApp(r)
+		preflight := app && allowApp(c.Response().Header(), r)
+		switch err := s.checkSource(r, onSocket); {
+		case err != nil:
 			return err
-		}
-		if r.URL.Path == "/healthz" {
+		case preflight:
+			return c.NoContent(http.StatusNoContent)
+		case isUI(r):
+			return serveUI(c, frontend.Files())
+		case r.URL.Path == "/healthz" || r.URL.Path == redeemPath:
 			return next(c)
 		}
 		caller, valid := auth.Owner, context.Background()
-		if token, offered := bearer(r); offered || !onSocket {
+		if token, offered := bearer(r); offered || app || !onSocket {
 			var err error
 			if caller, valid, err = s.service.Tokens.Authenticate(token); err != nil {
 				c.Response().Header().Set("WWW-Authenticate", "Bearer")
@@ -95,6 +102,9 @@ func (s *Server) checkSource(r *http.Request, onSocket bool) error {
 	host := strings.ToLower(r.Host)
 	if !slices.Contains(hosts, host) && (!onSocket || host != "localhost" && host != "127.0.0.1") {
 		return api.Errorf(api.CodeForbidden, "the Host %.100q is not this manager's", r.Host).Hintf("Use %s.", s.Endpoint())
+	}
+	if fromApp(r) {
+		return nil
 	}
 	for _, origin := range r.Header.Values("Origin") {
 		if rest, ok := strings.CutPrefix(origin, "http://"); !ok || !slices.Contains(hosts, rest) {

@@ -16,6 +16,8 @@ import (
 const (
 	// maxBody holds the longest command line and environment that Linux takes, as JSON.
 	maxBody = 8 << 20
+	// maxOpenBody is for a request that needs no token.
+	maxOpenBody = 1 << 10
 	// Decoding and validating cost far more for each value than for each byte.
 	maxValues = 250_000
 	maxDepth  = 16
@@ -41,21 +43,27 @@ func bodyOf(r *http.Request) []byte {
 func readBody(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		r := c.Request()
-		if r.ContentLength == 0 || r.Method != http.MethodPost && r.Method != http.MethodPatch || callerOf(r.Context()).ID == "" {
+		// The other PUT is a file's, which is read as it arrives.
+		isJSON := r.Method == http.MethodPost || r.Method == http.MethodPatch || r.Method == http.MethodPut && strings.HasPrefix(r.URL.Path, profilesPrefix)
+		if r.ContentLength == 0 || !isJSON || r.URL.Path == "/healthz" {
 			return next(c)
 		}
-		if r.ContentLength > maxDrained {
-			return errBodyTooLarge()
+		limit, drained, errTooLarge := int64(maxBody), int64(maxDrained), errBodyTooLarge
+		if callerOf(r.Context()).ID == "" {
+			limit, drained, errTooLarge = maxOpenBody, maxOpenBody, errOpenBodyTooLarge
+		}
+		if r.ContentLength > drained {
+			return errTooLarge()
 		}
 		// net/http lifts the deadline at the body's end. One that stayed would cancel the request.
 		_ = http.NewResponseController(c.Response()).SetReadDeadline(time.Now().Add(bodyTime))
-		data, err := io.ReadAll(io.LimitReader(r.Body, maxBody+1))
+		data, err := io.ReadAll(io.LimitReader(r.Body, limit+1))
 		if err != nil {
 			return api.Errorf(api.CodeInvalidRequest, "the request's body did not arrive whole").Hintf("Send all of it within a minute.")
 		}
-		if len(data) > maxBody {
-			_, _ = io.CopyN(io.Discard, r.Body, maxDrained)
-			return errBodyTooLarge()
+		if int64(len(data)) > limit {
+			_, _ = io.CopyN(io.Discard, r.Body, drained)
+			return errTooLarge()
 		}
 		data = bytes.TrimPrefix(data, []byte("\ufeff"))
 		if err := checkShape(data); err != nil {
@@ -98,4 +106,8 @@ func checkShape(data []byte) error {
 
 func errBodyTooLarge() *api.Error {
 	return api.Errorf(api.CodeTooLarge, "the request's body is over %d MiB", maxBody>>20).Hintf("Send large input on a run's stream.")
+}
+
+func errOpenBodyTooLarge() *api.Error {
+	return api.Errorf(api.CodeTooLarge, "the request's body is over %d KiB", maxOpenBody>>10).Hintf("Send only the sign-in's code.")
 }

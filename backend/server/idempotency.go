@@ -154,7 +154,7 @@ func (r *replies) record(c echo.Context, next echo.HandlerFunc, key replyKey, fi
 		row.Status = int64(status)
 	}
 	r.mu.Lock()
-	if delete(r.secret, key); c.Request().URL.Path == tokensPath {
+	if delete(r.secret, key); c.Request().URL.Path == tokensPath || c.Request().URL.Path == signInsPath {
 		r.secret[key] = answer.body.Bytes()
 	} else {
 		row.Body = append(row.Body, answer.body.Bytes()...)

@@ -44,6 +44,10 @@ func (s *Server) newRouter() router {
 	r.usageRoutes()
 	r.fileRoutes()
 	r.runRoutes()
+	r.signInRoutes()
+	r.watchRoutes()
+	r.previewRoutes()
+	r.sourceRoutes()
 	r.streamRoutes()
 	return r
 }

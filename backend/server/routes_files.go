@@ -63,13 +63,19 @@ func (r router) fileRoutes() {
 			}
 			return err
 		})
-	bytes := map[string]*huma.MediaType{octetStream: {Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}}}
 	item := r.api.OpenAPI().Paths[content]
-	item.Get.Responses["200"].Content, item.Put.RequestBody = bytes, &huma.RequestBody{Content: bytes}
+	item.Get.Responses["200"].Content, item.Put.RequestBody = rawBytes(), &huma.RequestBody{Content: rawBytes()}
+}
+
+func rawBytes() map[string]*huma.MediaType {
+	return map[string]*huma.MediaType{octetStream: {Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}}}
 }
 
 func (r router) readFile(ctx context.Context, caller auth.Caller, in *Placed) (*huma.StreamResponse, error) {
-	size, write, err := r.service.ReadFile(ctx, caller, in.Name, in.Path)
+	return download(r.service.ReadFile(ctx, caller, in.Name, in.Path))
+}
+
+func download(size int64, write func(io.Writer) error, err error) (*huma.StreamResponse, error) {
 	return &huma.StreamResponse{Body: func(c huma.Context) {
 		// What a sandbox made must never be a document on this origin.
 		c.SetHeader("Content-Type", octetStream)

@@ -17,7 +17,11 @@ func (r router) managerRoutes() {
 	r.api.OpenAPI().Paths["/healthz"].Get.Security = []map[string][]string{{}}
 	reply(r, route{"getInfo", "GET /v1/info", "Describe the manager and the caller", 0},
 		func(_ context.Context, c auth.Caller, _ *nothing) (api.Info, error) {
-			return api.Info{Version: api.Version, Endpoint: r.Endpoint(), PID: os.Getpid(), Role: c.Role}, nil
+			info := api.Info{Version: api.Version, Endpoint: r.Endpoint(), PID: os.Getpid(), Role: c.Role}
+			if c.ID != auth.Owner.ID {
+				info.TokenID = c.ID
+			}
+			return info, nil
 		})
 	reply(r, route{"doctor", "POST /v1/doctor", "Check the machine with a real sandbox", 0},
 		func(ctx context.Context, c auth.Caller, in *optional[api.Doctor]) ([]api.Check, error) {

@@ -33,6 +33,12 @@ SELECT * FROM runs WHERE id = ?;
 -- name: ListRuns :many
 SELECT record FROM runs WHERE sandbox_id = ? ORDER BY started_at DESC LIMIT ?;
 
+-- name: ListRunsBefore :many
+SELECT record FROM runs WHERE sandbox_id = ? AND started_at < ? ORDER BY started_at DESC LIMIT ?;
+
+-- name: ListProjectsOfRuns :many
+SELECT project, CAST(max(started_at) AS INTEGER) AS used_at FROM runs GROUP BY project;
+
 -- name: ListLiveRuns :many
 SELECT * FROM runs WHERE ended_at = 0;
 
@@ -40,7 +46,10 @@ SELECT * FROM runs WHERE ended_at = 0;
 DELETE FROM runs WHERE ended_at > 0 AND ended_at < ? AND sandbox_id NOT IN (SELECT id FROM sandboxes);
 
 -- name: InsertEvent :exec
-INSERT INTO events (project, sandbox_by, record) VALUES (?, ?, ?);
+INSERT INTO events (project, sandbox_by, sandbox_id, record) VALUES (?, ?, ?, ?);
+
+-- name: ListEventsAbout :many
+SELECT seq, record FROM events WHERE sandbox_id = ? AND seq < ? ORDER BY seq DESC LIMIT ?;
 
 -- name: ListEvents :many
 SELECT * FROM events WHERE seq > ? ORDER BY seq LIMIT ?;

@@ -72,11 +72,20 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.listEventsStmt, err = db.PrepareContext(ctx, listEvents); err != nil {
 		return nil, fmt.Errorf("error preparing query ListEvents: %w", err)
 	}
+	if q.listEventsAboutStmt, err = db.PrepareContext(ctx, listEventsAbout); err != nil {
+		return nil, fmt.Errorf("error preparing query ListEventsAbout: %w", err)
+	}
 	if q.listLiveRunsStmt, err = db.PrepareContext(ctx, listLiveRuns); err != nil {
 		return nil, fmt.Errorf("error preparing query ListLiveRuns: %w", err)
 	}
+	if q.listProjectsOfRunsStmt, err = db.PrepareContext(ctx, listProjectsOfRuns); err != nil {
+		return nil, fmt.Errorf("error preparing query ListProjectsOfRuns: %w", err)
+	}
 	if q.listRunsStmt, err = db.PrepareContext(ctx, listRuns); err != nil {
 		return nil, fmt.Errorf("error preparing query ListRuns: %w", err)
+	}
+	if q.listRunsBeforeStmt, err = db.PrepareContext(ctx, listRunsBefore); err != nil {
+		return nil, fmt.Errorf("error preparing query ListRunsBefore: %w", err)
 	}
 	if q.listSandboxesStmt, err = db.PrepareContext(ctx, listSandboxes); err != nil {
 		return nil, fmt.Errorf("error preparing query ListSandboxes: %w", err)
@@ -196,14 +205,29 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing listEventsStmt: %w", cerr)
 		}
 	}
+	if q.listEventsAboutStmt != nil {
+		if cerr := q.listEventsAboutStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing listEventsAboutStmt: %w", cerr)
+		}
+	}
 	if q.listLiveRunsStmt != nil {
 		if cerr := q.listLiveRunsStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing listLiveRunsStmt: %w", cerr)
 		}
 	}
+	if q.listProjectsOfRunsStmt != nil {
+		if cerr := q.listProjectsOfRunsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing listProjectsOfRunsStmt: %w", cerr)
+		}
+	}
 	if q.listRunsStmt != nil {
 		if cerr := q.listRunsStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing listRunsStmt: %w", cerr)
+		}
+	}
+	if q.listRunsBeforeStmt != nil {
+		if cerr := q.listRunsBeforeStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing listRunsBeforeStmt: %w", cerr)
 		}
 	}
 	if q.listSandboxesStmt != nil {
@@ -298,71 +322,77 @@ func (q *Queries) queryRow(ctx context.Context, stmt *sql.Stmt, query string, ar
 }
 
 type Queries struct {
-	db                DBTX
-	tx                *sql.Tx
-	deleteReplyStmt   *sql.Stmt
-	deleteSandboxStmt *sql.Stmt
-	deleteTokenStmt   *sql.Stmt
-	deleteTrustStmt   *sql.Stmt
-	getBaseStmt       *sql.Stmt
-	getReplyStmt      *sql.Stmt
-	getRunStmt        *sql.Stmt
-	getSettingStmt    *sql.Stmt
-	getTrustStmt      *sql.Stmt
-	hasBaseStmt       *sql.Stmt
-	insertEventStmt   *sql.Stmt
-	insertRunStmt     *sql.Stmt
-	insertSandboxStmt *sql.Stmt
-	insertTokenStmt   *sql.Stmt
-	lastEventStmt     *sql.Stmt
-	listEventsStmt    *sql.Stmt
-	listLiveRunsStmt  *sql.Stmt
-	listRunsStmt      *sql.Stmt
-	listSandboxesStmt *sql.Stmt
-	listTokensStmt    *sql.Stmt
-	pruneEventsStmt   *sql.Stmt
-	pruneRepliesStmt  *sql.Stmt
-	pruneRunsStmt     *sql.Stmt
-	putBaseStmt       *sql.Stmt
-	putReplyStmt      *sql.Stmt
-	putSettingStmt    *sql.Stmt
-	putTrustStmt      *sql.Stmt
-	updateRunStmt     *sql.Stmt
-	updateSandboxStmt *sql.Stmt
+	db                     DBTX
+	tx                     *sql.Tx
+	deleteReplyStmt        *sql.Stmt
+	deleteSandboxStmt      *sql.Stmt
+	deleteTokenStmt        *sql.Stmt
+	deleteTrustStmt        *sql.Stmt
+	getBaseStmt            *sql.Stmt
+	getReplyStmt           *sql.Stmt
+	getRunStmt             *sql.Stmt
+	getSettingStmt         *sql.Stmt
+	getTrustStmt           *sql.Stmt
+	hasBaseStmt            *sql.Stmt
+	insertEventStmt        *sql.Stmt
+	insertRunStmt          *sql.Stmt
+	insertSandboxStmt      *sql.Stmt
+	insertTokenStmt        *sql.Stmt
+	lastEventStmt          *sql.Stmt
+	listEventsStmt         *sql.Stmt
+	listEventsAboutStmt    *sql.Stmt
+	listLiveRunsStmt       *sql.Stmt
+	listProjectsOfRunsStmt *sql.Stmt
+	listRunsStmt           *sql.Stmt
+	listRunsBeforeStmt     *sql.Stmt
+	listSandboxesStmt      *sql.Stmt
+	listTokensStmt         *sql.Stmt
+	pruneEventsStmt        *sql.Stmt
+	pruneRepliesStmt       *sql.Stmt
+	pruneRunsStmt          *sql.Stmt
+	putBaseStmt            *sql.Stmt
+	putReplyStmt           *sql.Stmt
+	putSettingStmt         *sql.Stmt
+	putTrustStmt           *sql.Stmt
+	updateRunStmt          *sql.Stmt
+	updateSandboxStmt      *sql.Stmt
 }
 
 func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 	return &Queries{
-		db:                tx,
-		tx:                tx,
-		deleteReplyStmt:   q.deleteReplyStmt,
-		deleteSandboxStmt: q.deleteSandboxStmt,
-		deleteTokenStmt:   q.deleteTokenStmt,
-		deleteTrustStmt:   q.deleteTrustStmt,
-		getBaseStmt:       q.getBaseStmt,
-		getReplyStmt:      q.getReplyStmt,
-		getRunStmt:        q.getRunStmt,
-		getSettingStmt:    q.getSettingStmt,
-		getTrustStmt:      q.getTrustStmt,
-		hasBaseStmt:       q.hasBaseStmt,
-		insertEventStmt:   q.insertEventStmt,
-		insertRunStmt:     q.insertRunStmt,
-		insertSandboxStmt: q.insertSandboxStmt,
-		insertTokenStmt:   q.insertTokenStmt,
-		lastEventStmt:     q.lastEventStmt,
-		listEventsStmt:    q.listEventsStmt,
-		listLiveRunsStmt:  q.listLiveRunsStmt,
-		listRunsStmt:      q.listRunsStmt,
-		listSandboxesStmt: q.listSandboxesStmt,
-		listTokensStmt:    q.listTokensStmt,
-		pruneEventsStmt:   q.pruneEventsStmt,
-		pruneRepliesStmt:  q.pruneRepliesStmt,
-		pruneRunsStmt:     q.pruneRunsStmt,
-		putBaseStmt:       q.putBaseStmt,
-		putReplyStmt:      q.putReplyStmt,
-		putSettingStmt:    q.putSettingStmt,
-		putTrustStmt:      q.putTrustStmt,
-		updateRunStmt:     q.updateRunStmt,
-		updateSandboxStmt: q.updateSandboxStmt,
+		db:                     tx,
+		tx:                     tx,
+		deleteReplyStmt:        q.deleteReplyStmt,
+		deleteSandboxStmt:      q.deleteSandboxStmt,
+		deleteTokenStmt:        q.deleteTokenStmt,
+		deleteTrustStmt:        q.deleteTrustStmt,
+		getBaseStmt:            q.getBaseStmt,
+		getReplyStmt:           q.getReplyStmt,
+		getRunStmt:             q.getRunStmt,
+		getSettingStmt:         q.getSettingStmt,
+		getTrustStmt:           q.getTrustStmt,
+		hasBaseStmt:            q.hasBaseStmt,
+		insertEventStmt:        q.insertEventStmt,
+		insertRunStmt:          q.insertRunStmt,
+		insertSandboxStmt:      q.insertSandboxStmt,
+		insertTokenStmt:        q.insertTokenStmt,
+		lastEventStmt:          q.lastEventStmt,
+		listEventsStmt:         q.listEventsStmt,
+		listEventsAboutStmt:    q.listEventsAboutStmt,
+		listLiveRunsStmt:       q.listLiveRunsStmt,
+		listProjectsOfRunsStmt: q.listProjectsOfRunsStmt,
+		listRunsStmt:           q.listRunsStmt,
+		listRunsBeforeStmt:     q.listRunsBeforeStmt,
+		listSandboxesStmt:      q.listSandboxesStmt,
+		listTokensStmt:         q.listTokensStmt,
+		pruneEventsStmt:        q.pruneEventsStmt,
+		pruneRepliesStmt:       q.pruneRepliesStmt,
+		pruneRunsStmt:          q.pruneRunsStmt,
+		putBaseStmt:            q.putBaseStmt,
+		putReplyStmt:           q.putReplyStmt,
+		putSettingStmt:         q.putSettingStmt,
+		putTrustStmt:           q.putTrustStmt,
+		updateRunStmt:          q.updateRunStmt,
+		updateSandboxStmt:      q.updateSandboxStmt,
 	}
 }

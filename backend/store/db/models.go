@@ -4,6 +4,10 @@
 
 package db
 
+import (
+	"database/sql"
+)
+
 type Basis struct {
 	SandboxID string
 	Record    []byte
@@ -14,6 +18,7 @@ type Event struct {
 	Project   string
 	SandboxBy string
 	Record    []byte
+	SandboxID sql.NullString
 }
 
 type Reply struct {

@@ -7,6 +7,7 @@ package db
 
 import (
 	"context"
+	"database/sql"
 )
 
 const deleteReply = `-- name: DeleteReply :exec
@@ -138,17 +139,23 @@ func (q *Queries) HasBase(ctx context.Context, sandboxID string) (int64, error) 
 }
 
 const insertEvent = `-- name: InsertEvent :exec
-INSERT INTO events (project, sandbox_by, record) VALUES (?, ?, ?)
+INSERT INTO events (project, sandbox_by, sandbox_id, record) VALUES (?, ?, ?, ?)
 `
 
 type InsertEventParams struct {
 	Project   string
 	SandboxBy string
+	SandboxID sql.NullString
 	Record    []byte
 }
 
 func (q *Queries) InsertEvent(ctx context.Context, arg InsertEventParams) error {
-	_, err := q.exec(ctx, q.insertEventStmt, insertEvent, arg.Project, arg.SandboxBy, arg.Record)
+	_, err := q.exec(ctx, q.insertEventStmt, insertEvent,
+		arg.Project,
+		arg.SandboxBy,
+		arg.SandboxID,
+		arg.Record,
+	)
 	return err
 }
 
@@ -242,7 +249,7 @@ func (q *Queries) LastEvent(ctx context.Context) (int64, error) {
 }
 
 const listEvents = `-- name: ListEvents :many
-SELECT seq, project, sandbox_by, record FROM events WHERE seq > ? ORDER BY seq LIMIT ?
+SELECT seq, project, sandbox_by, record, sandbox_id FROM events WHERE seq > ? ORDER BY seq LIMIT ?
 `
 
 type ListEventsParams struct {
@@ -264,7 +271,46 @@ func (q *Queries) ListEvents(ctx context.Context, arg ListEventsParams) ([]Event
 			&i.Project,
 			&i.SandboxBy,
 			&i.Record,
+			&i.SandboxID,
 		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listEventsAbout = `-- name: ListEventsAbout :many
+SELECT seq, record FROM events WHERE sandbox_id = ? AND seq < ? ORDER BY seq DESC LIMIT ?
+`
+
+type ListEventsAboutParams struct {
+	SandboxID sql.NullString
+	Seq       int64
+	Limit     int64
+}
+
+type ListEventsAboutRow struct {
+	Seq    int64
+	Record []byte
+}
+
+func (q *Queries) ListEventsAbout(ctx context.Context, arg ListEventsAboutParams) ([]ListEventsAboutRow, error) {
+	rows, err := q.query(ctx, q.listEventsAboutStmt, listEventsAbout, arg.SandboxID, arg.Seq, arg.Limit)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListEventsAboutRow
+	for rows.Next() {
+		var i ListEventsAboutRow
+		if err := rows.Scan(&i.Seq, &i.Record); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -313,6 +359,38 @@ func (q *Queries) ListLiveRuns(ctx context.Context) ([]Run, error) {
 	return items, nil
 }
 
+const listProjectsOfRuns = `-- name: ListProjectsOfRuns :many
+SELECT project, CAST(max(started_at) AS INTEGER) AS used_at FROM runs GROUP BY project
+`
+
+type ListProjectsOfRunsRow struct {
+	Project string
+	UsedAt  int64
+}
+
+func (q *Queries) ListProjectsOfRuns(ctx context.Context) ([]ListProjectsOfRunsRow, error) {
+	rows, err := q.query(ctx, q.listProjectsOfRunsStmt, listProjectsOfRuns)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListProjectsOfRunsRow
+	for rows.Next() {
+		var i ListProjectsOfRunsRow
+		if err := rows.Scan(&i.Project, &i.UsedAt); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listRuns = `-- name: ListRuns :many
 SELECT record FROM runs WHERE sandbox_id = ? ORDER BY started_at DESC LIMIT ?
 `
@@ -324,6 +402,39 @@ type ListRunsParams struct {
 
 func (q *Queries) ListRuns(ctx context.Context, arg ListRunsParams) ([][]byte, error) {
 	rows, err := q.query(ctx, q.listRunsStmt, listRuns, arg.SandboxID, arg.Limit)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items [][]byte
+	for rows.Next() {
+		var record []byte
+		if err := rows.Scan(&record); err != nil {
+			return nil, err
+		}
+		items = append(items, record)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listRunsBefore = `-- name: ListRunsBefore :many
+SELECT record FROM runs WHERE sandbox_id = ? AND started_at < ? ORDER BY started_at DESC LIMIT ?
+`
+
+type ListRunsBeforeParams struct {
+	SandboxID string
+	StartedAt int64
+	Limit     int64
+}
+
+func (q *Queries) ListRunsBefore(ctx context.Context, arg ListRunsBeforeParams) ([][]byte, error) {
+	rows, err := q.query(ctx, q.listRunsBeforeStmt, listRunsBefore, arg.SandboxID, arg.StartedAt, arg.Limit)
 	if err != nil {
 		return nil, err
 	}

@@ -52,6 +52,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/folders": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the folders in one of the host's */
+        get: operations["getFolder"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/gc": {
         parameters: {
             query?: never;
@@ -86,6 +103,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/overview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get what a list shows of each sandbox besides its record */
+        get: operations["getOverview"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/previews": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Tell what a sandbox would reach, without making it */
+        post: operations["previewSandbox"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/profiles": {
         parameters: {
             query?: never;
@@ -114,6 +165,59 @@ export interface paths {
         put?: never;
         /** Load a profile, or say what is wrong with it */
         post: operations["checkProfile"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/profiles/files": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the user's own profiles, with what is wrong with each */
+        get: operations["listProfileFiles"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/profiles/{name}/source": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a profile's text */
+        get: operations["getProfileSource"];
+        /** Save one of the user's profiles, if it would load */
+        put: operations["putProfileSource"];
+        post?: never;
+        /** Delete one of the user's profiles */
+        delete: operations["deleteProfileSource"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/projects": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the 20 projects that were used last */
+        get: operations["listProjects"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -293,6 +397,23 @@ export interface paths {
         patch: operations["updateSandbox"];
         trace?: never;
     };
+    "/v1/sandboxes/{name}/activity": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a sandbox's runs and other events, newest first */
+        get: operations["listActivity"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/sandboxes/{name}/apply": {
         parameters: {
             query?: never;
@@ -319,6 +440,23 @@ export interface paths {
         };
         /** List how a draft differs from its project */
         get: operations["listChanges"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/sandboxes/{name}/changes/content": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get the bytes of one side of a changed file */
+        get: operations["readChange"];
         put?: never;
         post?: never;
         delete?: never;
@@ -466,6 +604,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/sandboxes/{name}/samples": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Measure a sandbox, and get the samples of the last five minutes */
+        get: operations["getSamples"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/sandboxes/{name}/start": {
         parameters: {
             query?: never;
@@ -534,6 +689,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/signins": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make a link that signs one browser in, within ten minutes */
+        post: operations["createSignIn"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/signins/redeem": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Trade a sign-in's code for an owner's token of 12 hours. It needs no token. */
+        post: operations["redeemSignIn"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/tokens": {
         parameters: {
             query?: never;
@@ -573,6 +762,15 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        Activity: {
+            event?: components["schemas"]["Event"];
+            run?: components["schemas"]["Run"];
+            /**
+             * Format: date-time
+             * @description Pass the last one as 'before' for the next page.
+             */
+            time: string;
+        };
         AddMounts: {
             /** @description HOST:GUEST[:ro|rw], with an absolute HOST. Each replaces any mount at its GUEST. */
             mounts: string[];
@@ -785,6 +983,8 @@ export interface components {
              * @description How many changes were applied or discarded.
              */
             count?: number;
+            /** @description The first 20 of them. */
+            paths?: string[];
             run?: string;
             sandbox?: string;
             sandbox_id?: string;
@@ -843,6 +1043,32 @@ export interface components {
             /** @description Where a link leads. */
             target?: string;
         };
+        Folder: {
+            /** @description At most 1,000, by name, without those whose name starts with a dot. */
+            folders: components["schemas"]["Subfolder"][];
+            /** @description Absent at the root. */
+            parent?: string;
+            /** @description Absolute, without links. */
+            path: string;
+            /** @description Why it cannot be a project. */
+            refusal?: components["schemas"]["Error"];
+            truncated: boolean;
+        };
+        Glance: {
+            /** @description Cores in use over the last 30 steps of 4 seconds, oldest first, with -1 for a step that has no sample. Empty if none has one. */
+            cpu: number[];
+            id: string;
+            /** Format: int64 */
+            live_runs: number;
+            /**
+             * Format: int64
+             * @description At the last sample, or 0 unless it is running.
+             */
+            memory_bytes: number;
+            name: string;
+            /** @description Absent until it has been counted, and without a project. It may be some seconds old. */
+            summary?: components["schemas"]["Summary"];
+        };
         Health: {
             /** @enum {string} */
             status: "ok";
@@ -861,6 +1087,8 @@ export interface components {
              * @enum {string}
              */
             role: "owner" | "agent" | "viewer";
+            /** @description The caller's token, if it sent one. */
+            token_id?: string;
             version: string;
         };
         Limits: {
@@ -919,6 +1147,14 @@ export interface components {
             /** @description The exact bytes, where they are not UTF-8. */
             stdout_base64?: string;
         };
+        Preview: {
+            /** @description The host's download caches, which would lie beneath its own. */
+            caches: string[];
+            /** @description Without an id, and without a name unless one was asked for. */
+            sandbox: components["schemas"]["Sandbox"];
+            /** @description What it could read of the host besides the system's folders, the project and the mounts. */
+            toolchains: string[];
+        };
         Process: {
             /** @description Its first 1,024 bytes. */
             command: string[];
@@ -964,6 +1200,16 @@ export interface components {
             /** @description Its file, or built-in. */
             source: string;
         };
+        ProfileFile: {
+            /** @description Why it does not load. */
+            error?: components["schemas"]["Error"];
+            name: string;
+        };
+        ProfileSource: {
+            /** @description It cannot be changed. */
+            readonly built_in?: boolean;
+            yaml: string;
+        };
         Project: {
             /** @description An absolute path. */
             project: string;
@@ -975,7 +1221,12 @@ export interface components {
             profile: components["schemas"]["Profile"];
             trusted: boolean;
         };
+        Redeem: {
+            code: string;
+        };
         Run: {
+            /** @description It was made with attach, so its terminal and its size are its owner's. */
+            attached?: boolean;
             /** @description Empty for the user's shell. */
             command: string[];
             denied_syscalls?: components["schemas"]["Denial"][];
@@ -997,11 +1248,15 @@ export interface components {
             signal?: string;
             /** Format: date-time */
             started_at: string;
+            /** @description owner, or the id of a token. */
+            started_by?: string;
             /** @enum {string} */
             state: "running" | "ended";
             tty: boolean;
         };
         RunResult: {
+            /** @description It was made with attach, so its terminal and its size are its owner's. */
+            attached?: boolean;
             /** @description Empty for the user's shell. */
             command: string[];
             denied_syscalls?: components["schemas"]["Denial"][];
@@ -1028,6 +1283,8 @@ export interface components {
             signal?: string;
             /** Format: date-time */
             started_at: string;
+            /** @description owner, or the id of a token. */
+            started_by?: string;
             /** @enum {string} */
             state: "running" | "ended";
             stderr: string;
@@ -1037,6 +1294,34 @@ export interface components {
             /** @description The exact bytes, where they are not UTF-8. */
             stdout_base64?: string;
             tty: boolean;
+        };
+        Sample: {
+            /**
+             * Format: double
+             * @description Cores in use. Absent in the first sample after a gap.
+             */
+            cpu?: number;
+            /** Format: int64 */
+            disk_bytes: number;
+            /** @description Nobody looked for a while before it, or the sandbox was stopped. */
+            gap: boolean;
+            /** Format: int64 */
+            memory_bytes: number;
+            /** Format: int64 */
+            oom_kills: number;
+            /** Format: int64 */
+            pids: number;
+            /** @description The CPU limit held it back. */
+            throttled: boolean;
+            /** Format: date-time */
+            time: string;
+        };
+        Samples: {
+            limits: components["schemas"]["Limits"];
+            /** Format: date-time */
+            now: string;
+            /** @description Oldest first. */
+            samples: components["schemas"]["Sample"][];
         };
         Sandbox: {
             base: string;
@@ -1078,6 +1363,13 @@ export interface components {
             /** @description Files or folders, relative to the project. None means all. */
             paths?: string[];
         };
+        SignIn: {
+            code: string;
+            /** Format: date-time */
+            expires_at: string;
+            /** @description The UI, with the code in its fragment, which no server is sent. */
+            url: string;
+        };
         Signal: {
             /** @example INT */
             signal: string;
@@ -1107,6 +1399,12 @@ export interface components {
             throttled_seconds: number;
             /** Format: date-time */
             time: string;
+        };
+        Subfolder: {
+            /** @description It is the root of a repository. */
+            git: boolean;
+            name: string;
+            path: string;
         };
         Summary: {
             /** Format: int64 */
@@ -1259,6 +1557,38 @@ export interface operations {
             };
         };
     };
+    getFolder: {
+        parameters: {
+            query?: {
+                /** @description Absolute, or starting with ~. None means the home folder. */
+                path?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Folder"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
     collect: {
         parameters: {
             query?: never;
@@ -1324,6 +1654,71 @@ export interface operations {
             };
         };
     };
+    getOverview: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Glance"][];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    previewSandbox: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat of the request gets the first one's answer. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["CreateSandbox"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Preview"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
     listProfiles: {
         parameters: {
             query?: never;
@@ -1376,6 +1771,165 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Profile"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    listProfileFiles: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProfileFile"][];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    getProfileSource: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The profile's name. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProfileSource"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    putProfileSource: {
+        parameters: {
+            query?: {
+                /** @description Refuse to replace a profile. */
+                create?: boolean;
+            };
+            header?: never;
+            path: {
+                /** @description The profile's name. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ProfileSource"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Profile"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    deleteProfileSource: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The profile's name. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    listProjects: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": string[];
                 };
             };
             /** @description Error */
@@ -1641,6 +2195,8 @@ export interface operations {
                 acks?: boolean;
                 /** @description The client made the run with attach set. */
                 owner?: boolean;
+                /** @description Send a backlog first, and the terminal's sizes in order with the output. */
+                screen?: boolean;
                 /** @description The offset of the owner's first input byte. */
                 input_offset?: number;
             };
@@ -1652,7 +2208,7 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description A binary message is one byte (0 stdin, 1 stdout, 2 stderr) and data. A text message is a Control. */
+            /** @description A binary message is one byte (0 stdin, 1 stdout, 2 stderr, 3 a terminal's reply) and data. A text message is a Control. */
             101: {
                 headers: {
                     [name: string]: unknown;
@@ -1847,6 +2403,42 @@ export interface operations {
             };
         };
     };
+    listActivity: {
+        parameters: {
+            query?: {
+                /** @description Only what is older than this. */
+                before?: string;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                /** @description The sandbox's name or id. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Activity"][];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
     apply: {
         parameters: {
             query?: never;
@@ -1912,6 +2504,42 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Changes"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    readChange: {
+        parameters: {
+            query: {
+                /** @description As the list of changes has it. */
+                path: string;
+                side: "before" | "after";
+            };
+            header?: never;
+            path: {
+                /** @description The sandbox's name or id. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": string;
                 };
             };
             /** @description Error */
@@ -2264,7 +2892,10 @@ export interface operations {
     };
     listRuns: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description List only the runs that have not ended, however many. */
+                state?: "running";
+            };
             header?: never;
             path: {
                 /** @description The sandbox's name or id. */
@@ -2320,6 +2951,38 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["RunResult"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    getSamples: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The sandbox's name or id. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Samples"];
                 };
             };
             /** @description Error */
@@ -2459,6 +3122,71 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    createSignIn: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat of the request gets the first one's answer. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SignIn"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    redeemSignIn: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Redeem"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Token"];
+                };
             };
             /** @description Error */
             default: {

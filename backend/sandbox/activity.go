@@ -1,0 +1,60 @@
+package sandbox
+
+import (
+	"context"
+	"encoding/json"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/store/db"
+)
+
+const maxEventPaths = 20
+
+// Activity returns a sandbox's runs and other events, newest first. Unless
+// before is zero, they are those from before that time.
+func (s *Service) Activity(ctx context.Context, caller auth.Caller, name string, before time.Time, limit int) ([]api.Activity, error) {
+	b, err := s.find(caller, auth.Look, name)
+	if err != nil {
+		return nil, err
+	}
+	// The database's times end in 2262.
+	if end := time.Unix(0, math.MaxInt64); before.IsZero() || before.After(end) {
+		before = end
+	} else if before.Unix() < 0 {
+		before = time.Unix(0, 0)
+	}
+	id := b.row().ID
+	records, err := s.Store.ListRunsBefore(ctx, db.ListRunsBeforeParams{SandboxID: id, StartedAt: before.UnixNano(), Limit: int64(limit)})
+	if err != nil {
+		return nil, err
+	}
+	list := []api.Activity{}
+	for _, record := range records {
+		var run api.Run
+		if err := json.Unmarshal(record, &run); err != nil {
+			return nil, err
+		}
+		run = s.withDenials(ctx, id, run)
+		list = append(list, api.Activity{Time: run.StartedAt, Run: &run})
+	}
+	events, err := s.events.About(ctx, id, before, limit)
+	for _, event := range events {
+		list = append(list, api.Activity{Time: event.Time, Event: &event})
+	}
+	slices.SortStableFunc(list, func(a, b api.Activity) int { return b.Time.Compare(a.Time) })
+	return list[:min(len(list), limit)], err
+}
+
+// firstPaths names, for an event, the first of the changes that it tells of.
+func firstPaths(changes []api.Change) (paths []api.Text) {
+	for _, c := range changes {
+		if len(paths) < maxEventPaths && !slices.Contains(paths, c.Path) {
+			paths = append(paths, c.Path)
+		}
+	}
+	return paths
+}

@@ -1,0 +1,147 @@
+package sandbox
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+)
+
+const (
+	// overviewWait is how long an overview waits for fresh figures.
+	overviewWait = 200 * time.Millisecond
+	// How many sandboxes are measured, and how many counted, at one time.
+	maxMeasuring = 4
+	maxCounting  = 2
+
+	recountBusy = 3 * time.Second
+	// recountIdle catches up with the host's own edits.
+	recountIdle = time.Minute
+	// restPerCost keeps the counting of one draft to a twentieth of the time.
+	restPerCost = 20
+	countTime   = 2 * time.Minute
+)
+
+// stamp changes with all that the manager knows to have written to a draft.
+type stamp struct{ version, touches int64 }
+
+func (b *box) stamp() stamp { return stamp{b.row().Version, b.touches.Load()} }
+
+// touch notes that a sandbox's draft may have changed.
+func (s *Service) touch(id string) {
+	if b := s.boxByID(id); b != nil {
+		b.touches.Add(1)
+	}
+}
+
+// tally is the last counting of a draft.
+type tally struct {
+	// summary is nil where that failed.
+	summary *api.Summary
+	stamp   stamp
+	// busy says that something ran, which may have written since.
+	busy bool
+	at   time.Time
+	cost time.Duration
+}
+
+func (t *tally) due(now time.Time, stamp stamp, busy bool) bool {
+	if t == nil {
+		return true
+	}
+	age := now.Sub(t.at)
+	return age >= restPerCost*t.cost && (stamp != t.stamp || age >= recountIdle || age >= recountBusy && (busy || t.busy))
+}
+
+// Overview returns what a list shows of each sandbox that caller sees, oldest
+// first. Figures that take long are there for a later call.
+func (s *Service) Overview(ctx context.Context, caller auth.Caller) ([]api.Glance, error) {
+	if err := caller.May(auth.Look); err != nil {
+		return nil, err
+	}
+	boxes := slices.DeleteFunc(s.boxes(), func(b *box) bool { return !caller.Sees(b.row().target()) })
+	slices.SortFunc(boxes, func(a, b *box) int { return a.current.Load().CreatedAt.Compare(b.current.Load().CreatedAt) })
+	liveRuns := s.countLiveRuns()
+	s.refresh(ctx, boxes, liveRuns)
+
+	list, now := make([]api.Glance, len(boxes)), time.Now().UTC()
+	for i, b := range boxes {
+		r := b.row()
+		list[i] = api.Glance{ID: r.ID, Name: r.Name, LiveRuns: liveRuns[r.ID], CPU: b.meter.ring.CPU(now)}
+		if last, _ := b.meter.ring.Last(); r.State == api.Running && last.Start == b.starts.Load() {
+			list[i].Memory = last.Memory
+		}
+		if t := b.tally.Load(); t != nil {
+			list[i].Summary = t.summary
+		}
+	}
+	return list, nil
+}
+
+func (s *Service) countLiveRuns() map[string]int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	counts := map[string]int{}
+	for _, run := range s.runs {
+		if run.now().State == api.RunRunning {
+			counts[run.ref.Sandbox]++
+		}
+	}
+	return counts
+}
+
+// refresh starts the measuring and counting that is due, and waits a moment for it.
+func (s *Service) refresh(ctx context.Context, boxes []*box, liveRuns map[string]int) {
+	done, started := make(chan struct{}, 2*len(boxes)), 0
+	queue := func(queued *atomic.Bool, slots chan struct{}, work func()) {
+		if queued.Swap(true) {
+			return
+		}
+		started++
+		s.spawn(func() {
+			slots <- struct{}{}
+			if s.ctx.Err() == nil {
+				work()
+			}
+			<-slots
+			queued.Store(false)
+			done <- struct{}{}
+		})
+	}
+	for _, b := range boxes {
+		r := b.row()
+		running := r.State == api.Running
+		if running && b.meter.due(false) {
+			// A failure shows as a step without a sample.
+			queue(&b.toMeasure, s.measuring, func() { _ = s.measure(s.ctx, b, false) })
+		}
+		last, _ := b.meter.ring.Last()
+		busy := running && (liveRuns[r.ID] > 0 || last.Tasks > 0)
+		if r.Project != "" && (running || r.State == api.Stopped) && b.tally.Load().due(time.Now(), b.stamp(), busy) {
+			queue(&b.toCount, s.counting, func() { s.recount(b, busy) })
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, overviewWait)
+	defer cancel()
+	for range started {
+		select {
+		case <-done:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (s *Service) recount(b *box, busy bool) {
+	ctx, cancel := context.WithTimeout(s.ctx, countTime)
+	defer cancel()
+	t, began := &tally{stamp: b.stamp(), busy: busy}, time.Now()
+	if summary, err := s.summarise(ctx, b); err == nil {
+		t.summary = &summary
+	}
+	t.at, t.cost = time.Now(), time.Since(began)
+	b.tally.Store(t)
+}

@@ -1,0 +1,34 @@
+package sandbox
+
+import (
+	"context"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/machine"
+	"github.com/draftbox-dev/draftbox/guest/wire"
+)
+
+// Preview decides as [Service.Create] does, and makes nothing.
+func (s *Service) Preview(ctx context.Context, caller auth.Caller, request api.CreateSandbox) (api.Preview, error) {
+	if err := caller.May(auth.Administer); err != nil {
+		return api.Preview{}, err
+	}
+	p, err := s.plan(ctx, caller, request)
+	if err != nil {
+		return api.Preview{}, err
+	}
+	s.mu.Lock()
+	err = s.checkRoom(request.Name)
+	s.mu.Unlock()
+	if err != nil {
+		return api.Preview{}, err
+	}
+	spec, err := s.spec(p.record, p.view)
+	if err != nil {
+		return api.Preview{}, err
+	}
+	image, err := machine.Call(ctx, s.Machine, p.ID, wire.DescribeImage, wire.ImageQuery{HostEnv: spec.HostEnv, Project: spec.Project, Private: spec.Private})
+	p.ID = ""
+	return api.Preview{Sandbox: p.api(), Toolchains: orEmpty(api.Texts(image.Toolchains)), Caches: orEmpty(api.Texts(image.Caches))}, err
+}
