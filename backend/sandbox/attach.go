@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"io"
+	"sync/atomic"
 	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
@@ -15,6 +16,7 @@ import (
 type AttachOptions struct {
 	Offset, InputOffset int64
 	Follow, Acks, Owner bool
+	Screen              bool
 }
 
 // Attachment is one caller's stream of a run.
@@ -27,6 +29,11 @@ type Attachment struct {
 	// stream is nil where the run's output has gone with its sandbox.
 	stream  *wire.Stream
 	release func()
+	// begun and held belong to Next. held is a frame that was read ahead.
+	begun bool
+	held  *wire.Frame
+	// mute says that its replies are not to be heard.
+	mute atomic.Bool
 }
 
 // Attach opens a run's stream, which lasts until ctx ends. The caller closes it.
@@ -46,7 +53,7 @@ func (s *Service) Attach(ctx context.Context, caller auth.Caller, id string, o A
 		return nil, api.Errorf(api.CodeNotFound, "the output of %s went with its sandbox", id).Hintf("Use `draftbox run --keep` to keep it.")
 	default:
 		a.stream, err = machine.Open(ctx, s.Machine, run.ref.Sandbox, wire.AttachRun, wire.Attach{
-			RunRef: run.ref, Offset: o.Offset, InputOffset: o.InputOffset, Follow: o.Follow, Acks: o.Acks, Owner: o.Owner,
+			RunRef: run.ref, Offset: o.Offset, InputOffset: o.InputOffset, Follow: o.Follow, Acks: o.Acks, Owner: o.Owner, Screen: o.Screen,
 		})
 	}
 	if err == nil && o.Owner && a.box != nil {
@@ -59,19 +66,24 @@ func (s *Service) Attach(ctx context.Context, caller auth.Caller, id string, o A
 // Next returns output with its channel, valid until the next call, or a
 // control. After the output it returns io.EOF.
 func (a *Attachment) Next() (channel byte, data []byte, control *api.Control, _ error) {
-	if a.stream == nil {
-		return 0, nil, nil, io.EOF
+	if a.options.Screen && !a.begun {
+		a.begun = true
+		control, err := a.backlog()
+		return 0, nil, control, err
 	}
-	f, err := a.stream.Receive()
+	f, err := a.receive()
 	switch {
 	case err != nil:
-		return 0, nil, nil, machine.Translate(err)
+		return 0, nil, nil, err
 	case f.Kind == wire.Stdout:
 		return api.ChannelStdout, f.Payload, nil, nil
 	case f.Kind == wire.Stderr:
 		return api.ChannelStderr, f.Payload, nil, nil
 	case f.Kind == wire.Gap:
 		return 0, nil, &api.Control{Type: api.ControlGap, Bytes: f.Number()}, nil
+	case f.Kind == wire.WindowSize:
+		rows, cols := f.Window()
+		return 0, nil, &api.Control{Type: api.ControlSize, Rows: rows, Cols: cols}, nil
 	case f.Kind == wire.InputAck:
 		return 0, nil, &api.Control{Type: api.ControlInputAck, Offset: f.Number()}, nil
 	}
@@ -101,6 +113,7 @@ func (a *Attachment) send(f wire.Frame) {
 func (a *Attachment) Input(data []byte) error {
 	err := a.caller.May(auth.Work)
 	if err == nil {
+		a.run.speaker.Store(a)
 		a.send(wire.Frame{Kind: wire.Stdin, Payload: data})
 	}
 	return err
@@ -130,6 +143,7 @@ func (a *Attachment) Control(ctx context.Context, c api.Control) error {
 // Close ends the stream. If an owner hung up, its run ends too, as a command
 // does with its terminal. The manager's own exit is no hang-up.
 func (a *Attachment) Close(hungUp bool) {
+	a.mute.Store(true)
 	if a.stream != nil {
 		_ = a.stream.Close()
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
@@ -34,6 +35,8 @@ type liveRun struct {
 	// owned runs last only as long as their owner, whose presence is counted.
 	owned    bool
 	presence presence
+	// speaker is the attachment whose replies the run hears.
+	speaker atomic.Pointer[Attachment]
 	// ended is set before done is closed.
 	ended api.Run
 	done  chan struct{}

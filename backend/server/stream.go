@@ -38,6 +38,7 @@ type streaming struct {
 	Follow      bool  `query:"follow" default:"true" doc:"Wait for more until the run ends."`
 	Acks        bool  `query:"acks" doc:"The client sends an ack at least every 32 KiB, and the command runs only so far ahead of those."`
 	Owner       bool  `query:"owner" doc:"The client made the run with attach set."`
+	Screen      bool  `query:"screen" doc:"Send a backlog first, and the terminal's sizes in order with the output."`
 	InputOffset int64 `query:"input_offset" minimum:"0" doc:"The offset of the owner's first input byte."`
 }
 
@@ -49,7 +50,7 @@ type subscribing struct {
 func (r router) streamRoutes() {
 	handle(r, route{"streamRun", "GET /v1/runs/{id}/stream", "A run's input and output, as a WebSocket", http.StatusSwitchingProtocols}, r.stream)
 	r.describeMessages("/v1/runs/{id}/stream", reflect.TypeFor[api.Control](),
-		"A binary message is one byte (0 stdin, 1 stdout, 2 stderr) and data. A text message is a Control.")
+		"A binary message is one byte (0 stdin, 1 stdout, 2 stderr, 3 a terminal's reply) and data. A text message is a Control.")
 	handle(r, route{"streamEvents", "GET /v1/events", "What happens, as a WebSocket", http.StatusSwitchingProtocols}, r.events)
 	r.describeMessages("/v1/events", reflect.TypeFor[api.Event](), "Each text message is an Event.")
 }
@@ -109,7 +110,7 @@ func (r router) stream(ctx context.Context, caller auth.Caller, in *streaming) (
 	// connection before the client has been told.
 	outputCtx, endOutput := context.WithCancelCause(ctx)
 	a, err := r.service.Attach(outputCtx, caller, in.ID, sandbox.AttachOptions{
-		Offset: in.Offset, InputOffset: in.InputOffset, Follow: in.Follow, Acks: in.Acks, Owner: in.Owner,
+		Offset: in.Offset, InputOffset: in.InputOffset, Follow: in.Follow, Acks: in.Acks, Owner: in.Owner, Screen: in.Screen,
 	})
 	if err != nil {
 		endOutput(nil)
@@ -181,6 +182,8 @@ func receive(ctx context.Context, conn *websocket.Conn, a *sandbox.Attachment) e
 			return errHungUp
 		case kind == websocket.MessageBinary && len(message) > 0 && message[0] == api.ChannelStdin:
 			err = a.Input(message[1:])
+		case kind == websocket.MessageBinary && len(message) > 0 && message[0] == api.ChannelReply:
+			a.Reply(message[1:])
 		case kind == websocket.MessageText && json.Unmarshal(message, &control) == nil:
 			err = a.Control(ctx, control)
 		default:

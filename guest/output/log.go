@@ -2,7 +2,8 @@
 // who fetch it by offset.
 //
 // A log is a folder of segments, each named for its first offset and holding
-// wire frames. The first segment and the last few are kept.
+// wire frames. The first segment and the last few are kept. A terminal's log
+// also has its sizes, so that a replay draws the same screen.
 package output
 
 import (
@@ -49,6 +50,7 @@ type Log struct {
 	mu       sync.Mutex
 	changed  chan struct{}
 	segments []segment
+	marks    []mark
 	size     int64
 	closed   bool
 	cursors  map[*cursor]struct{}
@@ -75,6 +77,9 @@ func Open(dir string) (*Log, error) {
 		return nil, err
 	}
 	for _, name := range names {
+		if name.Name() == sizesFile {
+			l.loadMarks()
+		}
 		start, err := strconv.ParseInt(name.Name(), 10, 64)
 		if err != nil {
 			continue
@@ -178,6 +183,7 @@ func (l *Log) Close() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.closed = true
+	l.saveMarks()
 	l.notify()
 }
 

@@ -17,6 +17,8 @@ type Reader struct {
 	offset int64
 	// until is where a reader that does not follow stops; -1 for one that does.
 	until int64
+	// told is the last size returned, or nil if none is wanted.
+	told *mark
 
 	file    *os.File
 	segment int64
@@ -54,6 +56,10 @@ func (r *Reader) Consumed(offset int64) { r.log.advance(r.cursor, offset) }
 func (r *Reader) Next(ctx context.Context) (wire.Frame, error) {
 	for {
 		r.log.mu.Lock()
+		if r.newSize() {
+			r.log.mu.Unlock()
+			return wire.Window(r.told.Rows, r.told.Cols), nil
+		}
 		changed, ended := r.log.changed, r.log.closed || r.until >= 0
 		available := r.offset < r.log.size && (r.until < 0 || r.offset < r.until)
 		var gap int64

@@ -27,6 +27,12 @@ func (g *guest) attachRun(ctx context.Context, a wire.Attach, stream *wire.Strea
 	}
 	reader := log.NewReader(a.Offset, a.Follow, a.Owner)
 	defer reader.Close()
+	if a.Screen {
+		reader.WithSizes()
+		if err := stream.Send(wire.Number(wire.Backlog, log.Size())); err != nil {
+			return err
+		}
+	}
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
 	go func() {

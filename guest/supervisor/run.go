@@ -40,6 +40,8 @@ type run struct {
 	overDisk atomic.Pointer[wire.Error]
 	// killing is held while its processes are being ended.
 	killing sync.Mutex
+	// resizing keeps the log's last size and the terminal's the same.
+	resizing sync.Mutex
 	// exited, ended and saved are closed in this order.
 	exited, ended, saved chan struct{}
 	ending               wire.Ending
@@ -100,6 +102,9 @@ func (in *instance) start(spec wire.RunSpec) (wire.Started, error) {
 			return wire.Started{}, err
 		}
 		return wire.Started{Failed: true}, saveEnding(in.config.Dir, r.id, ending)
+	}
+	if r.tty {
+		r.log.Resize(command.Rows, command.Cols)
 	}
 	r.input = newInput(r.process.Stdin, r.tty, r.exited)
 	in.mu.Lock()
@@ -239,6 +244,10 @@ func (g *guest) signalRun(_ context.Context, s wire.Signal) (wire.Nothing, error
 
 func (g *guest) resizeRun(_ context.Context, size wire.Resize) (wire.Nothing, error) {
 	if r := g.liveRun(size.RunRef); r != nil && r.tty {
+		r.resizing.Lock()
+		defer r.resizing.Unlock()
+		// The mark comes first, so that the redraw lies after it.
+		r.log.Resize(size.Rows, size.Cols)
 		control(r.process.Stdout, func(fd int) {
 			_ = unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{Row: size.Rows, Col: size.Cols})
 		})

@@ -20,7 +20,7 @@ const HeaderSize = 5
 // Kind says what a frame holds.
 type Kind byte
 
-// The kinds of frame. Gap, Ack and InputAck hold one number.
+// The kinds of frame. Gap, Ack, InputAck and Backlog hold one number.
 const (
 	// Message is a request or a reply, in CBOR.
 	Message Kind = iota
@@ -41,6 +41,10 @@ const (
 	Ack
 	// InputAck is the offset up to which a run has consumed its owner's input.
 	InputAck
+	// Backlog is how much output there was when a reader came.
+	Backlog
+	// WindowSize is the terminal's size for the output that follows.
+	WindowSize
 )
 
 // Frame is one unit of a stream.
@@ -61,6 +65,12 @@ func (f Frame) Number() int64 {
 	}
 	return max(int64(binary.BigEndian.Uint64(f.Payload)), 0)
 }
+
+// Window makes a WindowSize frame.
+func Window(rows, cols uint16) Frame { return Number(WindowSize, int64(rows)<<16|int64(cols)) }
+
+// Window returns the size that a WindowSize frame holds.
+func (f Frame) Window() (rows, cols uint16) { return uint16(f.Number() >> 16), uint16(f.Number()) }
 
 // Append appends the bytes of f to buf.
 func (f Frame) Append(buf []byte) []byte {

@@ -76,6 +76,8 @@ type Attach struct {
 	// InputOffset is the offset of the owner's first Stdin byte, so that input
 	// sent again after a reconnection is not doubled.
 	InputOffset int64
+	// Screen asks for a Backlog frame first, and for WindowSize frames. An older guest sends neither.
+	Screen bool `cbor:",omitempty"`
 }
 
 // The reasons for which a run ends.
