@@ -72,3 +72,4 @@ async function problemOf(response: Response): Promise<Omit<Schemas["Error"], "ti
 
 export { type EventHandlers, followEvents } from "./events";
 export type { Connect, SocketOptions } from "./stream-socket";
+export { type AttachOptions, attachRun, type ConnectionState, type RunHandlers, type RunStream } from "./stream";
