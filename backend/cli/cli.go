@@ -71,6 +71,7 @@ func commands() []entry {
 		{"mount", "sandboxes", mountCommand},
 		{"stop", "sandboxes", stopCommand}, {"start", "sandboxes", startCommand}, {"rm", "sandboxes", rmCommand},
 		{"gc", "sandboxes", gcCommand},
+		{"app", "ui", appCommand}, {"ui", "ui", uiCommand},
 		{"init", "profiles", initCommand}, {"trust", "profiles", trustCommand}, {"profile", "profiles", profileCommand},
 		{"doctor", "manager", doctorCommand}, {"endpoint", "manager", endpointCommand}, {"token", "manager", tokenCommand},
 		{"serve", "manager", serveCommand}, {"shutdown", "manager", shutdownCommand},
@@ -97,8 +98,8 @@ func newRoot(args []string) *cobra.Command {
 	}
 	root.AddGroup(
 		&cobra.Group{ID: "runs", Title: "Runs:"}, &cobra.Group{ID: "drafts", Title: "Drafts:"},
-		&cobra.Group{ID: "sandboxes", Title: "Sandboxes:"}, &cobra.Group{ID: "profiles", Title: "Profiles:"},
-		&cobra.Group{ID: "manager", Title: "The manager:"},
+		&cobra.Group{ID: "sandboxes", Title: "Sandboxes:"}, &cobra.Group{ID: "ui", Title: "The UI:"},
+		&cobra.Group{ID: "profiles", Title: "Profiles:"}, &cobra.Group{ID: "manager", Title: "The manager:"},
 	)
 	entries := commands()
 	if i := slices.IndexFunc(entries, func(e entry) bool { return len(args) > 0 && e.name == args[0] }); i >= 0 {
