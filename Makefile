@@ -9,38 +9,74 @@ PLATFORMS := linux/amd64 linux/arm64 darwin/arm64 windows/amd64
 GOLANGCI_LINT := build/tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 SQLC := build/tools/sqlc-$(SQLC_VERSION)/sqlc
 NODE_MODULES := frontend/node_modules/.package-lock.json
+UI := frontend/dist/ui/index.html
+# With the folders, so that a deleted file counts as a change.
+UI_SOURCES := $(shell find frontend/src frontend/public frontend/sdk/src) frontend/index.html frontend/vite.config.ts
+
+STAMP := -X github.com/draftbox-dev/draftbox/backend/api.Version=$(VERSION)
+# e2e/harness builds the app with the same flags, so that Wails is compiled once.
+APP_FLAGS := -trimpath -tags desktop,production,webkit2_41
 
 # For example: make test PACKAGES=./e2e/... ARGS='-run Apply -v'
 PACKAGES ?= ./...
 ARGS ?=
 
-.PHONY: build run test bench lint generate clean
+.PHONY: build ui app windows run test bench screenshots lint generate clean
 
-build:
-	CGO_ENABLED=0 go build -trimpath -o build/bin/ \
-		-ldflags '-X github.com/draftbox-dev/draftbox/backend/api.Version=$(VERSION)' $(PROGRAMS)
+build: ui
+	CGO_ENABLED=0 go build -trimpath -o build/bin/ -ldflags '$(STAMP)' $(PROGRAMS)
+
+ui: $(UI)
+
+ifeq ($(shell uname -s),Darwin)
+app: export CGO_LDFLAGS += -framework UniformTypeIdentifiers
+endif
+
+app: build
+	@build/setup.sh app
+	CGO_ENABLED=1 go build $(APP_FLAGS) -o build/bin/draftbox-app -ldflags '$(STAMP)' ./app
+
+# Without -trimpath this shares its compiled packages with `make lint`.
+windows: ui
+	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build -tags desktop,production \
+		-o build/tmp/windows/draftbox-app.exe -ldflags '-H windowsgui $(STAMP)' ./app
 
 run: build
 	@build/setup.sh run
 	@build/example.sh
+	@build/example.sh open
 
 # AppArmor knows the guest by its path, so where it restricts user namespaces
 # the tests use build/bin in place of programs that they build themselves.
 ifeq ($(shell cat /proc/sys/kernel/apparmor_restrict_unprivileged_userns 2>/dev/null),1)
 test: export DRAFTBOX_TEST_BIN ?= $(CURDIR)/build/bin
+test: app
 endif
 
-test: build $(NODE_MODULES)
+ifeq ($(PACKAGES)$(ARGS),./...)
+test: app windows
+endif
+
+test: build
 	@build/setup.sh test
 ifeq ($(PACKAGES)$(ARGS),./...)
 	npm --prefix frontend test
+	npm --prefix frontend run e2e
 endif
 	CGO_ENABLED=1 go test -race -count=1 -timeout=20m $(PACKAGES) $(ARGS)
 
 bench: build
-	@build/setup.sh run
+	@build/setup.sh bench
 	DRAFTBOX_TEST_BIN=build/bin go run ./e2e/bench $(ARGS)
+ifeq ($(ARGS),)
+	npm --prefix frontend run bench
+endif
 
+screenshots: build
+	@build/setup.sh screenshots
+	npm --prefix frontend run screenshots
+
+# Only app/webview depends on the desktop tags, and it needs WebKitGTK's headers.
 lint: $(GOLANGCI_LINT) $(NODE_MODULES)
 	npm --prefix frontend run lint
 	CGO_ENABLED=0 $(GOLANGCI_LINT) run --allow-parallel-runners $(PACKAGES)
@@ -48,6 +84,9 @@ lint: $(GOLANGCI_LINT) $(NODE_MODULES)
 		echo "go vet for $$platform"; \
 		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go vet $(PACKAGES); \
 	done
+	@if pkg-config --exists webkit2gtk-4.1 2>/dev/null; then \
+		echo "go vet for WebKitGTK"; CGO_ENABLED=1 go vet $(APP_FLAGS) ./app/webview; \
+	else echo "app/webview/gtk.go is not checked until 'make app' has installed WebKitGTK"; fi
 
 generate: $(SQLC) $(NODE_MODULES)
 	$(SQLC) generate --file backend/store/sqlc.yaml
@@ -56,9 +95,13 @@ generate: $(SQLC) $(NODE_MODULES)
 
 clean:
 	@build/example.sh clean
-	rm -rf build/bin build/tools build/tmp frontend/node_modules
+	rm -rf build/bin build/tools build/tmp frontend/node_modules frontend/dist/ui
+
+$(UI): $(UI_SOURCES) $(NODE_MODULES)
+	npm --prefix frontend run build
 
 $(NODE_MODULES): frontend/package-lock.json
+	@build/setup.sh ui
 	npm --prefix frontend ci --no-audit --no-fund
 
 $(GOLANGCI_LINT):

@@ -1,11 +1,20 @@
 #!/usr/bin/env bash
 # Runs the example project's release script in a sandbox and shows the draft.
-# With "clean", only removes what the last time left.
+# With "open", only opens the UI on it. With "clean", only removes what the last time left.
 set -euo pipefail
 
 build=$(cd "$(dirname "$0")" && pwd -P)
 project=$build/tmp/example
 export DRAFTBOX_HOME=$build/tmp/home PATH=$build/bin:$PATH
+
+if [[ ${1:-} == open ]]; then
+	if [[ -n ${DISPLAY:-}${WAYLAND_DISPLAY:-} ]]; then
+		printf '\nOpening the app. Its first build takes a few minutes.\n'
+		make --silent --no-print-directory -C "$build/.." app && draftbox app example --tab changes && exit
+	fi
+	printf '\nTo see the draft in a browser, use this link. It works once, and `draftbox ui example` makes another.\n\n'
+	exec draftbox ui example --tab changes
+fi
 
 if [[ -d $DRAFTBOX_HOME ]]; then
 	if [[ -x $build/bin/draftbox ]]; then
@@ -13,9 +22,12 @@ if [[ -d $DRAFTBOX_HOME ]]; then
 	fi
 	# Overlays leave folders that even their owner cannot enter.
 	chmod -R u+rwX "$DRAFTBOX_HOME"
+	# A window that is still open stays this home's only one.
+	find "$DRAFTBOX_HOME" -mindepth 1 -maxdepth 1 ! -name 'app.*' ! -name window.json -exec rm -rf {} +
 fi
-rm -rf "$DRAFTBOX_HOME" "$project"
+rm -rf "$project"
 if [[ ${1:-} == clean ]]; then
+	rm -rf "$DRAFTBOX_HOME"
 	exit
 fi
 

@@ -1,13 +1,21 @@
 #!/usr/bin/env bash
-# Installs what `make run` or `make test` needs and this machine lacks.
+# Installs what a goal of the Makefile needs and this machine lacks.
 set -euo pipefail
 
 goal=${1:-}
-if [[ $goal != run && $goal != test ]]; then
-	echo "usage: build/setup.sh run|test" >&2
+case $goal in
+ui | app) parts=$goal ;;
+run) parts="ui sandbox" ;;
+bench | screenshots) parts="ui sandbox browser" ;;
+test) parts="ui app sandbox browser test" ;;
+*)
+	echo "usage: build/setup.sh ui|app|run|bench|screenshots|test" >&2
 	exit 2
-fi
-if [[ $(uname -s) != Linux ]]; then
+	;;
+esac
+wants() { [[ " $parts " == *" $1 "* ]]; }
+
+if wants sandbox && [[ $(uname -s) != Linux ]]; then
 	echo "Sandboxes need Linux, and this is $(uname -s)." >&2
 	exit 1
 fi
@@ -37,7 +45,7 @@ as_root() {
 have() {
 	local program found
 	for program; do
-		if [[ $goal == run ]]; then
+		if [[ $goal != test ]]; then
 			PATH=$callers_path command -v "$program" >/dev/null || return
 		else
 			found=$(PATH=$system_path command -v "$program") || return
@@ -51,6 +59,9 @@ have_c() { have gcc && works gcc -E -include stdio.h -x c -; }
 have_venv() { have python3 && works python3 -c 'import ensurepip, venv'; }
 # Some systems' cargo is only rustup's stub, which needs a toolchain in the user's home.
 have_rust() { have cargo rustc && works env HOME=/nonexistent RUSTUP_HOME= RUSTUP_AUTO_INSTALL=0 rustc --version; }
+have_webkit() { have pkg-config && pkg-config --exists gtk+-3.0 webkit2gtk-4.1; }
+have_chromium() { [[ -x ${CHROMIUM:-} ]] || have chromium || have chromium-browser || have google-chrome; }
+have_font() { have fc-list && [[ -n $(fc-list :spacing=mono) ]]; }
 
 manager=
 for candidate in apt-get dnf pacman; do
@@ -72,11 +83,27 @@ need() {
 	esac
 }
 
-need "have bwrap" "bubblewrap, which makes the sandboxes" bubblewrap bubblewrap bubblewrap
-need "have git" "git, to make repositories to work on" git git git
-need "have node npm" "Node and npm, to run a Node project" "nodejs npm" "nodejs npm" "nodejs npm"
-if [[ $goal == test ]]; then
-	need have_c "a C compiler, for the race detector and a C project" "gcc libc6-dev" "gcc glibc-devel" gcc
+if wants ui; then
+	need "have node npm" "Node and npm, to build the UI" "nodejs npm" "nodejs npm" "nodejs npm"
+fi
+if wants sandbox; then
+	need "have bwrap" "bubblewrap, which makes the sandboxes" bubblewrap bubblewrap bubblewrap
+	need "have git" "git, to make repositories to work on" git git git
+fi
+# Other systems bring a webview of their own.
+if wants app && [[ $(uname -s) == Linux ]]; then
+	need have_c "a C compiler, for the app and the race detector" "gcc libc6-dev" "gcc glibc-devel" gcc
+	need have_webkit "GTK and WebKitGTK with their headers, for the app's window" "pkg-config libgtk-3-dev libwebkit2gtk-4.1-dev" \
+		"pkgconf-pkg-config gtk3-devel webkit2gtk4.1-devel" "pkgconf gtk3 webkit2gtk-4.1"
+fi
+if wants browser; then
+	need have_chromium "Chromium, to drive the UI" chromium chromium chromium
+	need have_font "a font, to draw the UI" "fontconfig fonts-dejavu-core" "fontconfig dejavu-sans-fonts dejavu-sans-mono-fonts" "fontconfig ttf-dejavu"
+	need "have vim" "Vim, to try the UI's terminal" vim vim-enhanced vim
+fi
+if wants test; then
+	need "have Xvfb" "Xvfb, a display for the app's window" "xvfb xauth" "xorg-x11-server-Xvfb xorg-x11-xauth" "xorg-server-xvfb xorg-xauth"
+	need "have xdotool" "xdotool, to type in that window" xdotool xdotool xdotool
 	need "have make" "make, to build a C project" make make make
 	need have_venv "Python with venv, to test a Python project" "python3 python3-venv" python3 python
 	need have_rust "Rust and Cargo, to test a Rust project" cargo cargo rust
@@ -103,8 +130,15 @@ if ((${#reasons[@]})); then
 	esac
 fi
 
+# Vite needs one of these, and some systems' own Node is older.
+if wants ui && ! PATH=$callers_path node -e 'const [a, b] = process.versions.node.split(".").map(Number)
+	process.exit(a > 22 || (a == 22 && b >= 12) || (a == 20 && b >= 19) ? 0 : 1)'; then
+	say "The UI is built with Node 20.19, or 22.12 or later, and this is $(node --version)." "Put a newer one first on PATH, then try again."
+	exit 1
+fi
+
 # Ubuntu 24.04 and later withhold a user namespace's powers from programs without a profile.
-if [[ $(cat /proc/sys/kernel/apparmor_restrict_unprivileged_userns 2>/dev/null) == 1 ]]; then
+if wants sandbox && [[ $(cat /proc/sys/kernel/apparmor_restrict_unprivileged_userns 2>/dev/null) == 1 ]]; then
 	guest=$build/bin/draftbox-guest
 	if [[ $guest == *[\"\'\\*?{}^@\[\]]* ]]; then
 		say "An AppArmor profile cannot safely name $guest." "Move the checkout to a path without quotes or pattern characters."
