@@ -64,6 +64,20 @@ func apiRoutes(project string) map[string]apiRoute {
 		"GET /v1/runs/{id}/stream":               {everyone, nil},
 		"POST /v1/runs/{id}/kill":                {workers, nil},
 		"POST /v1/runs/{id}/signal":              {workers, apiObject{"signal": "CONT"}},
+
+		"POST /v1/signins":                         {owner, nil},
+		"POST /v1/signins/redeem":                  {"nobody " + everyone, nil},
+		"GET /v1/overview":                         {everyone, nil},
+		"GET /v1/sandboxes/{name}/samples":         {everyone, nil},
+		"GET /v1/sandboxes/{name}/activity":        {everyone, nil},
+		"GET /v1/sandboxes/{name}/changes/content": {everyone, nil},
+		"POST /v1/previews":                        {owner, named},
+		"GET /v1/folders":                          {owner, nil},
+		"GET /v1/projects":                         {owner, nil},
+		"GET /v1/profiles/files":                   {owner, nil},
+		"GET /v1/profiles/{name}/source":           {owner, nil},
+		"PUT /v1/profiles/{name}/source":           {owner, apiObject{"yaml": "pids: 100"}},
+		"DELETE /v1/profiles/{name}/source":        {owner, nil},
 	}
 }
 
@@ -125,6 +139,9 @@ func TestAPIEveryRoute(t *testing.T) {
 	fill := func(path string) string {
 		if strings.HasPrefix(path, "/v1/tokens/") {
 			return "/v1/tokens/" + apiWant(t, owner.Do("POST", "/v1/tokens", apiObject{"role": "viewer"}), 201)["id"].(string)
+		} else if strings.HasPrefix(path, "/v1/profiles/{name}") {
+			w.Write(filepath.Join(w.Paths().Profiles(), "own.yaml"), "")
+			return strings.Replace(path, "{name}", "own", 1)
 		} else if !strings.Contains(path, "{") {
 			return path
 		}
@@ -133,6 +150,8 @@ func TestAPIEveryRoute(t *testing.T) {
 		}
 		if strings.HasSuffix(path, "/mounts") {
 			w.MustDraftbox("stop", "work")
+		} else if strings.HasSuffix(path, "/changes/content") {
+			apiRun(t, owner, "work", "echo new > new.txt")
 		} else if strings.Contains(path, "{pid}") {
 			w.MustDraftbox("exec", "work", "-d", "--", "sleep", "1000")
 			path = strings.Replace(path, "{pid}", fmt.Sprint(usageProcesses(w, "work")[0].PID), 1)
@@ -151,6 +170,9 @@ func TestAPIEveryRoute(t *testing.T) {
 		send := func(c *harness.Caller, headers ...string) harness.Response {
 			if isSocket {
 				headers = append(headers, apiHandshake...)
+			}
+			if spec == "POST "+redeemPath {
+				route.body = apiObject{"code": signInCode(t, owner)}
 			}
 			return c.Do(method, path+fileQueries[spec], route.body, headers...)
 		}

@@ -17,6 +17,8 @@ var fileQueries = map[string]string{
 	"GET /v1/sandboxes/{name}/files/content": "?path=a.txt",
 	"PUT /v1/sandboxes/{name}/files/content": "?path=/tmp/put",
 	"POST /v1/sandboxes/{name}/files":        "?path=/tmp/made",
+
+	"GET /v1/sandboxes/{name}/changes/content": "?path=new.txt&side=after",
 }
 
 // cp takes "@" for the sandbox's name.

@@ -70,6 +70,10 @@ func (s *Service) measure(ctx context.Context, b *box, full bool) (err error) {
 	case r.State == api.Running:
 		reading.Start, m.walked.version = b.starts.Load(), 0
 		reading.Sample, err = machine.Call(ctx, s.Machine, r.ID, op, r.ID)
+		if api.IsCode(err, api.CodeUnsupported) {
+			// An older guest serves on until its sandboxes stop.
+			reading.Sample, err = machine.Call(ctx, s.Machine, r.ID, wire.SampleSandbox, r.ID)
+		}
 	case !full || r.State == api.Creating || r.State == api.Removing:
 		return nil
 	case m.walked == stamp:

@@ -46,7 +46,7 @@ func (s *Service) DeleteProfile(caller auth.Caller, name string) error {
 	for _, token := range s.Tokens.Valid() {
 		if p.Source != profile.BuiltIn && token.Ceiling != "" && strings.EqualFold(token.Ceiling, name) {
 			return api.Errorf(api.CodeConflict, "the token %s has the profile %s as its ceiling", token.ID, token.Ceiling).
-				Hintf("Revoke it first, with `draftbox token revoke %s`.", token.ID)
+				Hintf("Revoke it first, with `draftbox token rm %s`.", token.ID)
 		}
 	}
 	return s.profiles.Delete(name)
