@@ -21,6 +21,7 @@ linters:
       locale: UK
       ignore-rules:
         - signaled # a run's reason in the API, and a method of syscall.WaitStatus
+        - signins # the route /v1/signins
         - unauthorized # an error code, as HTTP spells it
         - color # in NO_COLOR
         - artifact # Maven's word

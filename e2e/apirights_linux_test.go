@@ -137,22 +137,24 @@ func TestAPIEveryRoute(t *testing.T) {
 
 	// fill gives a route something of the agent's to act on.
 	fill := func(path string) string {
-		if strings.HasPrefix(path, "/v1/tokens/") {
+		switch {
+		case strings.HasPrefix(path, "/v1/tokens/"):
 			return "/v1/tokens/" + apiWant(t, owner.Do("POST", "/v1/tokens", apiObject{"role": "viewer"}), 201)["id"].(string)
-		} else if strings.HasPrefix(path, "/v1/profiles/{name}") {
+		case strings.HasPrefix(path, "/v1/profiles/{name}"):
 			w.Write(filepath.Join(w.Paths().Profiles(), "own.yaml"), "")
 			return strings.Replace(path, "{name}", "own", 1)
-		} else if !strings.Contains(path, "{") {
+		case !strings.Contains(path, "{"):
 			return path
 		}
 		if owner.Do("GET", "/v1/sandboxes/work", nil).Status == 404 {
 			apiCreate(t, callers["agent"], "work", w.Project)
 		}
-		if strings.HasSuffix(path, "/mounts") {
+		switch {
+		case strings.HasSuffix(path, "/mounts"):
 			w.MustDraftbox("stop", "work")
-		} else if strings.HasSuffix(path, "/changes/content") {
+		case strings.HasSuffix(path, "/changes/content"):
 			apiRun(t, owner, "work", "echo new > new.txt")
-		} else if strings.Contains(path, "{pid}") {
+		case strings.Contains(path, "{pid}"):
 			w.MustDraftbox("exec", "work", "-d", "--", "sleep", "1000")
 			path = strings.Replace(path, "{pid}", fmt.Sprint(usageProcesses(w, "work")[0].PID), 1)
 		}

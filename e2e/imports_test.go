@@ -101,7 +101,7 @@ var importRules = []importRule{
 		why: "only the manager's listener and the app serve the UI",
 	},
 	{
-		from: "app", deny: "backend guest", allow: "backend/api backend/client backend/paths",
+		from: "app", linked: true, deny: "backend guest", allow: "backend/api backend/client backend/paths backend/cli/launch",
 		why: "the app is a window around the UI, and knows the manager only by its API",
 	},
 	{
