@@ -1,5 +1,80 @@
+import { Trash2 } from "lucide-react";
+import { useMakers } from "../activity/makers";
 import type { Sandbox } from "../data/queries";
+import { Banner } from "../kit/Banner";
+import { Button } from "../kit/Button";
+import { CopyButton } from "../kit/Copy";
+import { Literal, Prose } from "../kit/Text";
+import { removeSandbox } from "../sandboxes/actions";
+import { Limits } from "./Limits";
+import { Fact, Reach } from "./Reach";
+import "./settings.css";
 
-export function SettingsTab(_: { sandbox: Sandbox }) {
-  return null;
+const calendar = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+export function SettingsTab({ sandbox }: { sandbox: Sandbox }) {
+  return (
+    <div className="scroll">
+      <div className="sheet">
+        {sandbox.warnings.length > 0 && (
+          <div className="stack">
+            {sandbox.warnings.map(({ code, message, hint }) => (
+              <Banner key={code + message} tone="warn" title={<Prose text={message} />}>
+                {hint && <Prose text={hint} />}
+              </Banner>
+            ))}
+          </div>
+        )}
+        <Limits sandbox={sandbox} />
+        <Reach sandbox={sandbox} />
+        <About sandbox={sandbox} />
+        <section className="card settings-part row" aria-label="Remove">
+          <div className="grow">
+            <h2>Remove this sandbox</h2>
+            <p className="soft">This ends its processes, and deletes its draft and its home.</p>
+          </div>
+          <Button variant="danger" icon={Trash2} onClick={() => removeSandbox(sandbox)}>
+            Remove…
+          </Button>
+        </section>
+      </div>
+    </div>
+  );
+}
+
+function About({ sandbox }: { sandbox: Sandbox }) {
+  const { id, profile, base, created_by: by, expires_at: expiry } = sandbox;
+  const maker = useMakers([by])(by);
+  const name = <Literal text={profile} />;
+  return (
+    <section className="section" aria-label="About">
+      <h2>About</h2>
+      <dl className="card">
+        <Fact name="ID">
+          <div className="row settings-id">
+            <code>{id}</code>
+            <CopyButton text={id} label="Copy the ID" />
+          </div>
+        </Fact>
+        {/* A profile that was given as a file has no page. */}
+        <Fact name="Profile">
+          {/[/\\]/.test(profile) ? name : <a href={`#/profiles/${encodeURIComponent(profile)}`}>{name}</a>}
+        </Fact>
+        <Fact name="Machine">{sandbox.machine}</Fact>
+        <Fact name="Base" note={base === "live" ? "Your own edits to the project show through." : undefined}>
+          {base}
+        </Fact>
+        <Fact name="Image">
+          <Literal text={sandbox.image} />
+        </Fact>
+        <Fact name="Made">
+          {calendar.format(new Date(sandbox.created_at))}
+          {maker && <Literal text={` by ${maker}`} />}
+        </Fact>
+        <Fact name="Expires" note={expiry && "It is then removed, with any unapplied changes."}>
+          {expiry ? calendar.format(new Date(expiry)) : "Never"}
+        </Fact>
+      </dl>
+    </section>
+  );
 }
