@@ -11,6 +11,8 @@ export interface Command {
   group: string;
   /** As keys.ts spells them. The first is the one that is shown. */
   keys?: string[];
+  /** A key that is held down runs it only once. */
+  once?: boolean;
   run(): void;
 }
 
@@ -51,7 +53,9 @@ export function listenForCommands(): () => void {
     if (command && !dialogOpen()) {
       event.preventDefault();
       event.stopPropagation();
-      command.run();
+      if (!event.repeat || !command.once) {
+        command.run();
+      }
     }
   };
   // Captured, so that it comes before a terminal.
