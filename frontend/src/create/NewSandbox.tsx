@@ -1,5 +1,150 @@
-export function openNewSandbox(_project?: string): void {}
+import "./create.css";
+import { useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { profilesQuery } from "../data/queries";
+import { Button } from "../kit/Button";
+import { Dialog } from "../kit/Dialog";
+import { Field, TextField } from "../kit/Field";
+import { formatBytes, visible } from "../kit/format";
+import { createStore, useStore } from "../kit/store";
+import { Literal } from "../kit/Text";
+import { Steps } from "../kit/Waiting";
+import { notInForce } from "../profiles/words";
+import { ProjectField } from "./ProjectField";
+import { Reach } from "./Reach";
+import { FieldError, Refusal } from "./Refusal";
+import { asTyped, blankForm, type Form, fieldOf } from "./request";
+import { useCreate } from "./useCreate";
+import { usePreview } from "./usePreview";
+
+const opened = createStore<Form | null>(null);
+const close = () => opened.set(null);
+
+export function openNewSandbox(project = ""): void {
+  opened.set({ ...blankForm, project: asTyped(project) });
+}
 
 export function NewSandbox() {
-  return null;
+  const form = useStore(opened);
+  return form && <Flow initial={form} />;
+}
+
+const limits = [
+  { field: "cpu", label: "CPU", key: "cpu", format: String },
+  { field: "memory", label: "Memory", key: "memory_bytes", format: formatBytes },
+  { field: "pids", label: "Processes", key: "pids", format: String },
+  { field: "disk", label: "Disk", key: "disk_bytes", format: formatBytes },
+] as const;
+
+function Flow({ initial }: { initial: Form }) {
+  const [form, setForm] = useState(initial);
+  const { preview, stale, error: foreseen, refetch } = usePreview(form);
+  const bare = usePreview({ ...blankForm, project: form.project, profile: form.profile });
+  const defaults = bare.stale ? undefined : bare.preview?.sandbox.limits;
+  const { create, steps, isPending, error: refused, form: sent } = useCreate(close);
+  const profiles = useQuery(profilesQuery).data ?? [];
+  const profile = profiles.find(({ name }) => name === form.profile);
+
+  const error = (sent === form && refused) || foreseen;
+  const atFault = fieldOf(error, form);
+  const errorAt = (field: keyof Form) => atFault === field && <FieldError error={error} />;
+  const set = (field: keyof Form, value: string) => isPending || setForm({ ...form, [field]: value });
+  const bind = (field: keyof Form) => ({
+    value: form[field],
+    onChange: (event: { target: { value: string } }) => set(field, event.target.value),
+  });
+  const limitAtFault = limits.some(({ field }) => field === atFault);
+  const retry = () => {
+    // A new form is no longer the one that was refused.
+    setForm({ ...form });
+    void refetch();
+    void bare.refetch({ cancelRefetch: false });
+  };
+
+  const actions = (
+    <>
+      <div className="grow create-steps" role="status">
+        {isPending && <Steps steps={steps} />}
+      </div>
+      <Button onClick={close}>{isPending ? "Close" : "Cancel"}</Button>
+      <Button type="submit" variant="primary" aria-disabled={isPending}>
+        Create sandbox
+      </Button>
+    </>
+  );
+  return (
+    <Dialog wide title="New sandbox" onClose={close} onSubmit={() => create(form)} actions={actions}>
+      <div className="create-columns">
+        <div className="create-fields">
+          <ProjectField
+            recent
+            label="Project folder"
+            value={form.project}
+            hint="Leave it empty for a sandbox with no project."
+            error={errorAt("project")}
+            onChange={(value) => set("project", value)}
+          />
+          <Field
+            label="Profile"
+            error={errorAt("profile")}
+            hint={
+              <span className="wrap">
+                {profile ? (
+                  <>
+                    <Literal text={profile.description} /> {notInForce(profile).join(" ")}
+                  </>
+                ) : (
+                  "The project's draftbox.yaml if it has one, else standard."
+                )}
+              </span>
+            }
+          >
+            {(control) => (
+              <select className="input" {...control} {...bind("profile")}>
+                <option value="">Default</option>
+                {profiles.map(({ name }) => (
+                  <option key={name} value={name}>
+                    {visible(name)}
+                  </option>
+                ))}
+              </select>
+            )}
+          </Field>
+          <TextField label="Name" placeholder="Optional" error={errorAt("name")} {...bind("name")} />
+          <fieldset className="field" aria-label="Limits">
+            <div className="create-limits">
+              {limits.map(({ field, label, key, format }) => (
+                <TextField
+                  key={field}
+                  label={label}
+                  placeholder={defaults && (defaults[key] ? format(defaults[key]) : "No limit")}
+                  aria-invalid={atFault === field}
+                  aria-describedby={!limitAtFault || atFault === field ? "create-limits-note" : undefined}
+                  {...bind(field)}
+                />
+              ))}
+            </div>
+            <p id="create-limits-note" className={limitAtFault ? "bad" : "soft"}>
+              {limitAtFault ? <FieldError error={error} /> : "Sizes take a unit, as in 512m or 4g."}
+            </p>
+          </fieldset>
+        </div>
+        <section className="create-preview" aria-label="What it can reach" aria-busy={stale}>
+          <div className="row">
+            <h3 className="grow">What it can reach</h3>
+            <span className="soft" role="status">
+              {stale && "Checking…"}
+            </span>
+          </div>
+          {error && !atFault && <Refusal error={error} project={form.project} retry={retry} />}
+          {atFault && <p className="soft">This shows once the marked field is put right.</p>}
+          {preview && !error && (
+            <div className={stale ? "stack create-stale" : "stack"} aria-hidden={stale}>
+              <Reach preview={preview} />
+            </div>
+          )}
+        </section>
+      </div>
+    </Dialog>
+  );
 }

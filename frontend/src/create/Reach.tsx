@@ -1,0 +1,86 @@
+import type { Schemas } from "@draftbox/sdk";
+import { EyeOff, FilePen, FolderSymlink, Gauge, Globe, Lock, type LucideIcon, Variable, Wrench } from "lucide-react";
+import type { ReactNode } from "react";
+import { Banner } from "../kit/Banner";
+import { baseName } from "../kit/format";
+import { Literal, Prose } from "../kit/Text";
+import { Mounts, Names } from "../profiles/Lists";
+import { limitsInWords, networkInWords } from "../profiles/words";
+import { useShortPath } from "./projects";
+
+function Item({ icon: Icon, title, children }: { icon: LucideIcon; title: ReactNode; children: ReactNode }) {
+  return (
+    <li>
+      <Icon aria-hidden className="soft" />
+      <div className="grow wrap">
+        <strong>{title}</strong>
+        <div className="soft">{children}</div>
+      </div>
+    </li>
+  );
+}
+
+export function Reach({ preview: { sandbox, toolchains, caches } }: { preview: Schemas["Preview"] }) {
+  const short = useShortPath();
+  const { project, mounts, hidden, hidden_count, read_only, warnings, env_names } = sandbox;
+  const writesThrough = mounts.some(({ mode }) => mode === "rw");
+  const fromHost = [...toolchains, ...caches].map(short);
+  const draft = (
+    <>
+      {read_only ? "A read-only draft of " : "A draft of "}
+      <Literal text={baseName(project)} />
+    </>
+  );
+  return (
+    <>
+      {warnings.map(({ code, message, hint }) => (
+        <Banner key={code + message} tone="warn" title={<Prose text={message} />}>
+          <Prose text={hint} />
+        </Banner>
+      ))}
+      <ul className="create-reach">
+        {project ? (
+          <Item icon={FilePen} title={draft}>
+            Nothing {writesThrough && "in the draft "}reaches <Literal text={short(project)} /> until you apply it.
+          </Item>
+        ) : (
+          <Item icon={FilePen} title={read_only ? "An empty, read-only draft" : "An empty draft"}>
+            There is no project to read or to apply to.
+          </Item>
+        )}
+        {mounts.length > 0 && (
+          <Item icon={FolderSymlink} title="Mounts">
+            <Mounts mounts={mounts} />
+          </Item>
+        )}
+        <Item icon={Wrench} title="Your tools, read-only">
+          {fromHost.length === 0 ? "The system's programs." : "The system's programs, and these toolchains and caches:"}
+          <Names names={fromHost} />
+        </Item>
+        {env_names.length > 0 && (
+          <Item icon={Variable} title="Variables">
+            <Names names={env_names} />
+          </Item>
+        )}
+        <Item icon={Globe} title={networkInWords(sandbox.net)}>
+          {sandbox.net === "none" && "It can connect only to itself."}
+        </Item>
+        <Item icon={Gauge} title="Limits">
+          {limitsInWords(sandbox.limits).join(" · ")}
+        </Item>
+      </ul>
+      <h3>What it never sees</h3>
+      <ul className="create-reach">
+        {project && (
+          <Item icon={EyeOff} title="Hidden files">
+            {hidden_count === 0 && "None were found."}
+            <Names names={hidden} total={hidden_count} />
+          </Item>
+        )}
+        <Item icon={Lock} title={mounts.length > 0 ? "Your home and keys, unless mounted above" : "Your home and keys"}>
+          It has a home of its own, and no SSH agent, display or Docker socket.
+        </Item>
+      </ul>
+    </>
+  );
+}

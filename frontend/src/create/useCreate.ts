@@ -1,0 +1,70 @@
+import { DraftboxError } from "@draftbox/sdk";
+import { useMutation } from "@tanstack/react-query";
+import { useEffect, useRef, useState } from "react";
+import { putSandbox } from "../data/queries";
+import { api, body } from "../data/session";
+import { announceFailure } from "../kit/toast";
+import type { Step } from "../kit/Waiting";
+import { navigate, sandboxRoute } from "../routes";
+import { findProject } from "./projects";
+import { type Form, requestOf } from "./request";
+
+/** The request whose answer never came. Sent again with its key, it makes no second sandbox. */
+let unanswered: { text: string; key: string } | undefined;
+
+async function send(request: ReturnType<typeof requestOf>) {
+  const text = JSON.stringify(request);
+  // randomUUID needs a secure context, which the app's page is not on every system.
+  const key = unanswered?.text === text ? unanswered.key : crypto.getRandomValues(new Uint32Array(4)).join("-");
+  unanswered = undefined;
+  try {
+    return await body(api().POST("/v1/sandboxes", { params: { header: { "Idempotency-Key": key } }, body: request }));
+  } catch (error) {
+    if (error instanceof DraftboxError && error.status === 0) {
+      unanswered = { text, key };
+    }
+    throw error;
+  }
+}
+
+/** Makes a sandbox and opens a shell in it. */
+export function useCreate(onCreated?: () => void) {
+  const [steps, setSteps] = useState<Step[]>([]);
+  const [shown, busy] = [useRef(false), useRef(false)];
+  useEffect(() => {
+    shown.current = true;
+    return () => {
+      shown.current = false;
+    };
+  }, [shown]);
+
+  const { mutate, isPending, error, variables } = useMutation({
+    async mutationFn(form: Form) {
+      const finding = form.project.trim() ? [{ name: "Check the project folder", started: Date.now() }] : [];
+      const name = "Make the draft and start the sandbox";
+      setSteps([...finding, { name }]);
+      const project = await findProject(form.project);
+      setSteps([...finding.map((step) => ({ ...step, ended: Date.now() })), { name, started: Date.now() }]);
+      return send(requestOf(form, project));
+    },
+    onSuccess(sandbox) {
+      putSandbox(sandbox);
+      if (shown.current) {
+        onCreated?.();
+      }
+      navigate(sandboxRoute(sandbox.name, "terminals", { new: "1" }));
+    },
+    onError: (failure) => shown.current || announceFailure(failure),
+    onSettled() {
+      busy.current = false;
+    },
+  });
+  const create = (form: Form) => {
+    // The second of a double click can come before isPending does.
+    if (!busy.current) {
+      busy.current = true;
+      mutate(form);
+    }
+  };
+  return { create, steps, isPending, error, form: variables };
+}

@@ -1,0 +1,44 @@
+import type { Schemas } from "@draftbox/sdk";
+import type { ReactNode } from "react";
+import { formatCommand } from "../kit/format";
+import { Literal } from "../kit/Text";
+import { Mounts, Names } from "./Lists";
+import { limitsInWords, networkInWords, syscallsInWords } from "./words";
+
+function Fact({ name, children }: { name: string; children: ReactNode }) {
+  return (
+    children && (
+      <>
+        <dt>{name}</dt>
+        <dd>{children}</dd>
+      </>
+    )
+  );
+}
+
+const names = (list: string[] = []) => list.length > 0 && <Names names={list} />;
+
+/** A profile in words, with all that it extends folded in. */
+export function Allows({ profile }: { profile: Schemas["Profile"] }) {
+  const { read_only, net, allow, seccomp, mounts, env, entrypoint, hide, commands, intents = {} } = profile;
+  return (
+    <dl className="facts profiles-facts">
+      <Fact name="Draft">{read_only ? "Read-only" : "Writable. Changes wait for you to apply them"}</Fact>
+      <Fact name="Network">{networkInWords(net)}</Fact>
+      <Fact name="Listed hosts">{names(allow)}</Fact>
+      <Fact name="System calls">
+        <Literal text={syscallsInWords(seccomp)} />
+      </Fact>
+      <Fact name="Limits">{limitsInWords(profile.limits).join(" · ") || "The machine's defaults"}</Fact>
+      <Fact name="Mounts">{mounts.length > 0 ? <Mounts mounts={mounts} /> : "None"}</Fact>
+      <Fact name="Hidden files">{names([".env*", ...hide])}</Fact>
+      <Fact name="Variables">{names(env.map((entry) => entry.replace(/=.*/s, "")))}</Fact>
+      <Fact name="Entrypoint">{entrypoint.length > 0 && names([formatCommand(entrypoint)])}</Fact>
+      <Fact name="Allows">{names(commands?.allow)}</Fact>
+      <Fact name="Asks before">{names(commands?.ask)}</Fact>
+      <Fact name="Denies">{names(commands?.deny)}</Fact>
+      <Fact name="Other commands">{commands?.default}</Fact>
+      <Fact name="Intents">{names(Object.entries(intents).map(([intent, line]) => `${intent}: ${line}`))}</Fact>
+    </dl>
+  );
+}
