@@ -14,6 +14,9 @@ function findChromium(): string {
   return found;
 }
 
+const launchOptions = { executablePath: findChromium(), args: ["--disable-gpu", "--disable-quic"] };
+const desktopFonts = { ...process.env, FONTCONFIG_FILE: join(import.meta.dirname, "e2e/fonts.conf") };
+
 export default defineConfig({
   testDir: "e2e",
   fullyParallel: true,
@@ -28,11 +31,11 @@ export default defineConfig({
     locale: "en-US",
     reducedMotion: "reduce",
     screenshot: "only-on-failure",
-    launchOptions: { executablePath: findChromium(), args: ["--disable-gpu", "--disable-quic"] },
+    launchOptions,
   },
   projects: [
     { name: "tests", testMatch: "*.spec.ts" },
-    { name: "screenshots", testMatch: "*.shots.ts" },
+    { name: "screenshots", testMatch: "*.shots.ts", use: { launchOptions: { ...launchOptions, env: desktopFonts } } },
     { name: "bench", testMatch: "*.bench.ts" },
   ],
 });

@@ -51,6 +51,8 @@ type config struct {
 	Hidden       []api.Text    `json:"hidden,omitempty"`
 	HiddenCount  int           `json:"hidden_count,omitempty"`
 	Warnings     []api.Warning `json:"warnings,omitempty"`
+	// Trial marks the doctor's sandbox, which no list shows.
+	Trial bool `json:"trial,omitempty"`
 }
 
 // box is a sandbox in memory.
@@ -85,6 +87,8 @@ func newBox(r record) *box {
 func (b *box) row() record { return *b.current.Load() }
 
 func (r record) target() auth.Target { return auth.Target{Project: r.Project, CreatedBy: r.CreatedBy} }
+
+func (r record) listedFor(caller auth.Caller) bool { return !r.Trial && caller.Sees(r.target()) }
 
 func (r record) event(kind string) api.Event {
 	return api.Event{Type: kind, SandboxID: r.ID, Sandbox: r.Name}
@@ -260,7 +264,7 @@ func (s *Service) Get(caller auth.Caller, name string) (api.Sandbox, error) {
 func (s *Service) List(caller auth.Caller) ([]api.Sandbox, error) {
 	list := []api.Sandbox{}
 	for _, b := range s.boxes() {
-		if r := b.row(); caller.Sees(r.target()) {
+		if r := b.row(); r.listedFor(caller) {
 			list = append(list, r.api())
 		}
 	}

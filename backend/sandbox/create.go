@@ -30,6 +30,10 @@ var (
 
 // Create makes a sandbox and starts it. If that fails, nothing is left.
 func (s *Service) Create(ctx context.Context, caller auth.Caller, request api.CreateSandbox) (api.Sandbox, error) {
+	return s.create(ctx, caller, request, false)
+}
+
+func (s *Service) create(ctx context.Context, caller auth.Caller, request api.CreateSandbox, trial bool) (api.Sandbox, error) {
 	if err := caller.May(auth.Work); err != nil {
 		return api.Sandbox{}, err
 	}
@@ -38,8 +42,9 @@ func (s *Service) Create(ctx context.Context, caller auth.Caller, request api.Cr
 		return api.Sandbox{}, err
 	}
 	r := p.record
+	r.Trial = trial
 	for i, warning := range r.Warnings {
-		if warning.Code == warnUnenforced {
+		if warning.Code == warnUnenforced && !trial {
 			r.Warnings[i].Repeated = s.warned.Swap(true)
 		}
 	}

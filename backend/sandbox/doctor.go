@@ -96,7 +96,7 @@ func (s *Service) trySandbox(ctx context.Context, caller auth.Caller, request ap
 	if err := os.WriteFile(filepath.Join(project, "base"), []byte("base\n"), 0o600); err != nil {
 		return failed(name, err)
 	}
-	sandbox, err := s.Create(ctx, caller, api.CreateSandbox{Project: api.Text(project), HostEnv: s.trialEnv(caller, request), TTL: "5m"})
+	sandbox, err := s.create(ctx, caller, api.CreateSandbox{Project: api.Text(project), HostEnv: s.trialEnv(caller, request), TTL: "5m"}, true)
 	if err != nil {
 		return failed(name, err)
 	}

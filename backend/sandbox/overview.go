@@ -62,7 +62,7 @@ func (s *Service) Overview(ctx context.Context, caller auth.Caller) ([]api.Glanc
 	if err := caller.May(auth.Look); err != nil {
 		return nil, err
 	}
-	boxes := slices.DeleteFunc(s.boxes(), func(b *box) bool { return !caller.Sees(b.row().target()) })
+	boxes := slices.DeleteFunc(s.boxes(), func(b *box) bool { return !b.row().listedFor(caller) })
 	slices.SortFunc(boxes, func(a, b *box) int { return a.current.Load().CreatedAt.Compare(b.current.Load().CreatedAt) })
 	liveRuns := s.countLiveRuns()
 	s.refresh(ctx, boxes, liveRuns)

@@ -18,7 +18,7 @@ export function followManager(): () => void {
     timer = stale.size > 0 ? setTimeout(flush, pause) : undefined;
     // A fetch that is under way may be older than the event. Cancelling it could starve a slow one.
     const due = new Set([...stale].filter((query) => query.state.fetchStatus === "idle"));
-    void queryClient.invalidateQueries({ predicate: (query) => due.has(query) && stale.delete(query) });
+    void queryClient.invalidateQueries({ predicate: (query) => due.has(query) });
     for (const query of due) {
       stale.delete(query);
     }

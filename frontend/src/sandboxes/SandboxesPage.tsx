@@ -16,11 +16,9 @@ import { lastVisited } from "./visits";
 
 export function SandboxesPage() {
   const { parts, query } = useRoute();
-  const { data: all, error, refetch } = useQuery(sandboxesQuery);
+  const { data: sandboxes, error, refetch } = useQuery({ ...sandboxesQuery, refetchInterval: 15_000 });
   useQuery({ ...overviewQuery, refetchInterval: 2000, notifyOnChangeProps: [] });
 
-  // The doctor's trial sandbox is gone before anybody could use it.
-  const sandboxes = all?.filter(({ project }) => !/draftbox-doctor-\d+$/.test(project));
   const [page, name, tab] = parts;
   const chosen = sandboxes?.find((sandbox) => sandbox.name === name || sandbox.id === name);
   const resumed =
