@@ -15,6 +15,7 @@ type Change struct {
 	Kind     string `json:"kind" enum:"file,link,folder"`
 	Size     int64  `json:"size"`
 	Conflict string `json:"conflict,omitempty" doc:"What the host has done to this path since, which bars applying it."`
+	Revision string `json:"revision,omitempty" doc:"Opaque. It differs once the project or the draft has written to this path."`
 	Lines    *Lines `json:"lines,omitempty" doc:"Only when asked for."`
 }
 

@@ -1,6 +1,9 @@
 package draft
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -17,6 +20,19 @@ type Change struct {
 	Before, After tree.Entry
 	// Conflict says what the host has done to the path since the base.
 	Conflict string
+}
+
+// revision names this state of both sides without reading either.
+func (c Change) revision() string {
+	hash := sha256.New()
+	for _, e := range []tree.Entry{c.Before, c.After} {
+		fmt.Fprintln(hash, e.Kind, e.Perm)
+		// A folder's times follow what it holds, which are changes of their own.
+		if e.Kind != tree.Dir {
+			fmt.Fprintln(hash, e.Size, e.Inode, e.Modified, e.Changed)
+		}
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:8])
 }
 
 type ignoredWrite struct {
@@ -131,7 +147,7 @@ func (d *Diff) List() []api.Change {
 		add := func(status string, e tree.Entry) {
 			kind := map[tree.Kind]string{tree.File: "file", tree.Link: "link", tree.Dir: kindFolder}[e.Kind]
 			if e.Kind != tree.Dir || status == api.Modified || !implied[c.Path] || c.Conflict != "" {
-				list = append(list, api.Change{Path: api.Text(c.Path), Status: status, Kind: kind, Size: e.Size, Conflict: c.Conflict})
+				list = append(list, api.Change{Path: api.Text(c.Path), Status: status, Kind: kind, Size: e.Size, Conflict: c.Conflict, Revision: c.revision()})
 			}
 		}
 		if c.Before.Kind != 0 && c.After.Kind != 0 && (c.Before.Kind == tree.Dir) == (c.After.Kind == tree.Dir) {

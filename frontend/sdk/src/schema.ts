@@ -793,6 +793,8 @@ export interface components {
             lines?: components["schemas"]["Lines"];
             /** @description Relative to the project. */
             path: string;
+            /** @description Opaque. It differs once the project or the draft has written to this path. */
+            revision?: string;
             /** Format: int64 */
             size: number;
             /** @enum {string} */
