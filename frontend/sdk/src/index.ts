@@ -1,5 +1,6 @@
 // A typed client of Draftbox's HTTP API, for Node and for pages on the manager's own origin.
 import createFetchClient, { type Client as FetchClient } from "openapi-fetch";
+import { serializeQuery } from "./query";
 import type { components, paths } from "./schema";
 
 /** The API's types by name, as in `Schemas["Sandbox"]`. */
@@ -37,6 +38,7 @@ export function createClient({ endpoint, token }: ClientOptions): Client {
     baseUrl: endpoint.trim(),
     headers: { Authorization: `Bearer ${token.trim()}` },
     redirect: "error",
+    querySerializer: serializeQuery,
   });
   client.use({
     async onResponse({ response }) {
@@ -71,5 +73,6 @@ async function problemOf(response: Response): Promise<Omit<Schemas["Error"], "ti
 }
 
 export { type EventHandlers, followEvents } from "./events";
-export type { Connect, SocketOptions } from "./stream-socket";
+export { encodeText } from "./query";
 export { type AttachOptions, attachRun, type ConnectionState, type RunHandlers, type RunStream } from "./stream";
+export type { Connect, SocketOptions } from "./stream-socket";
