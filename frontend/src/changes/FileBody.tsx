@@ -1,0 +1,156 @@
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import type { ViewType } from "react-diff-view";
+import { pathOf, type Sandbox } from "../data/queries";
+import { api } from "../data/session";
+import { imageType, Picture } from "../files/Picture";
+import { shellWord } from "../files/paths";
+import { Problem } from "../kit/Banner";
+import { Button } from "../kit/Button";
+import { CommandLine } from "../kit/Copy";
+import { count, formatBytes } from "../kit/format";
+import { Literal } from "../kit/Text";
+import { Hunks, lineHeight } from "./Hunks";
+import type { Change } from "./list";
+import type { Patch } from "./patch";
+import { limits, linesOf, patchQuery, weightOf } from "./patches";
+
+export interface BodyProps {
+  sandbox: Pick<Sandbox, "id" | "name">;
+  change: Change;
+  view: ViewType;
+  /** The user has asked for it, though it is large. */
+  loaded: boolean;
+  onLoad(change: Change): void;
+}
+
+const link = "120000";
+const isImage = ({ kind, path }: Change) => kind === "file" && imageType(path) !== undefined;
+
+export function diffCommand(sandbox: string, path: string): string {
+  return `draftbox diff ${sandbox} ${shellWord(path.startsWith("-") ? `./${path}` : path)}`;
+}
+
+function textHeight(change: Change): number {
+  const context = change.status === "M" ? 7 : 0;
+  return weightOf(change) === "light" ? Math.max(linesOf(change) + context, 2) * lineHeight : 44;
+}
+
+/** A guess, for as long as it has not been drawn. */
+export function bodyHeight(change: Change): number {
+  return isImage(change) ? 280 : textHeight(change);
+}
+
+export function FileBody(props: BodyProps) {
+  const { sandbox, change } = props;
+  const { path, status, revision } = change;
+  if (change.kind === "folder") {
+    const what = { A: "A new folder.", M: "The folder's permissions changed.", D: "The folder is deleted." };
+    return <p className="changes-remark">{what[status]}</p>;
+  }
+  if (!isImage(change)) {
+    return <Text {...props} />;
+  }
+  const picture = (side: "before" | "after", label: string) => {
+    const params = { path: pathOf(sandbox), query: { path, side } };
+    const open = (signal: AbortSignal) =>
+      api().GET("/v1/sandboxes/{name}/changes/content", { params, parseAs: "stream", signal });
+    return <Picture path={path} label={label} version={[sandbox.id, revision]} open={open} />;
+  };
+  return (
+    <>
+      <div className="changes-pictures">
+        {status !== "A" && picture("before", "Before")}
+        {status !== "D" && picture("after", "After")}
+      </div>
+      {change.lines && !change.lines.binary && <Text {...props} />}
+    </>
+  );
+}
+
+function Text({ sandbox, change, view, loaded, onLoad }: BodyProps) {
+  const weight = weightOf(change);
+  const wanted = weight === "light" || (weight === "heavy" && loaded);
+  const query = useQuery({
+    ...patchQuery(sandbox.id, change),
+    enabled: wanted && Boolean(change.counted),
+    placeholderData: keepPreviousData,
+  });
+  const patch = query.data;
+  const size = formatBytes(change.size);
+  const extent = linesOf(change) > limits.lines[0] ? count(linesOf(change), "changed line") : size;
+  const limit = (i: 0 | 1) => `${count(limits.lines[i], "line")} or ${formatBytes(limits.bytes[i])}`;
+  const stub = (why: string) => (
+    <div className="changes-remark row">
+      <span className="grow">{why}</span>
+      <Button onClick={() => onLoad(change)}>Load diff</Button>
+    </div>
+  );
+  if (weight === "none" || (wanted && patch?.binary)) {
+    return <p className="changes-remark">A binary file of {size}.</p>;
+  }
+  if (weight === "excessive") {
+    return (
+      <div className="changes-remark stack">
+        {extent}. A diff over {limit(1)} is not shown here. Read it in the project's folder:
+        <CommandLine text={diffCommand(sandbox.name, change.path)} />
+      </div>
+    );
+  }
+  if (!wanted) {
+    return stub(`${extent}. A diff over ${limit(0)} waits until you ask.`);
+  }
+  if (query.error) {
+    return <Problem flush error={query.error} retry={query.refetch} />;
+  }
+  if (!patch) {
+    return (
+      <div className="changes-remark" style={{ height: textHeight(change) }}>
+        <span className="waiting">Reading the diff…</span>
+      </div>
+    );
+  }
+  const lines = patch.hunks.flatMap((hunk) => hunk.changes);
+  if (!loaded && lines.some(({ content }) => content.length > limits.lineLength)) {
+    return stub(`It looks minified: a line is over ${count(limits.lineLength, "character")}.`);
+  }
+  if ([patch.oldMode ?? link, patch.newMode ?? link].every((mode) => mode === link) && lines.length > 0) {
+    const target = (other: string) => {
+      const own = lines.filter(({ type }) => type !== other);
+      const text = own.map(({ content, ending }) => content + { LF: "\n", CRLF: "\r\n", none: "" }[ending]).join("");
+      return (
+        <code>
+          <Literal text={text} />
+        </code>
+      );
+    };
+    return (
+      <p className="changes-remark prose wrap">
+        {change.status === "D" ? "It was a link to " : "A link to "}
+        {target(change.status === "D" ? "insert" : "delete")}
+        {change.status === "M" && <>, which led to {target("insert")}</>}
+      </p>
+    );
+  }
+  const remark = remarkOn(patch, change);
+  return (
+    <>
+      {remark && <p className="changes-remark">{remark}</p>}
+      <Hunks path={change.path} hunks={patch.hunks} view={change.status === "M" ? view : "unified"} />
+    </>
+  );
+}
+
+/** What the lines do not tell. */
+function remarkOn({ oldMode, newMode, hunks }: Patch, { status }: Change): string {
+  const executable = "100755";
+  if (oldMode && newMode && oldMode !== newMode) {
+    if (oldMode === link || newMode === link) {
+      return newMode === link ? "The file became a link, to the path that is added." : "The link became a file.";
+    }
+    return newMode === executable ? "It is now executable." : "It is no longer executable.";
+  }
+  if (hunks.length === 0) {
+    return status === "M" ? "Only its permissions changed." : "An empty file.";
+  }
+  return !oldMode && newMode === executable ? "It is executable." : "";
+}

@@ -1,0 +1,46 @@
+import type { Schemas } from "@draftbox/sdk";
+import { CommandLine } from "../kit/Copy";
+import { count } from "../kit/format";
+import { Literal } from "../kit/Text";
+
+const and = new Intl.ListFormat("en-GB");
+
+/** What the draft holds that apply never writes. */
+export function LeftOut({ sandbox, list: { summary, held } }: { sandbox: string; list: Schemas["Changes"] }) {
+  const parts = [
+    summary.ignored > 0 && count(summary.ignored, "ignored file"),
+    summary.held > 0 && count(summary.held, "held write"),
+    summary.commits && "the draft's commits",
+  ].filter((part) => part !== false);
+  if (parts.length === 0) {
+    return null;
+  }
+  return (
+    <details className="changes-left-out soft wrap">
+      <summary>Apply leaves out {and.format(parts)}.</summary>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard scrolls it */}
+      <div className="stack" tabIndex={0}>
+        {summary.ignored > 0 && <p>Files that git ignores stay in the sandbox. Download them from Files.</p>}
+        {held.length > 0 && (
+          <ul>
+            {held.map(({ path, reason }) => (
+              <li key={path}>
+                <code>
+                  <Literal text={path} />
+                </code>
+                : {reason}
+              </li>
+            ))}
+            {summary.held > held.length && <li>And {(summary.held - held.length).toLocaleString()} more.</li>}
+          </ul>
+        )}
+        {summary.commits && (
+          <div>
+            <p>What the commits changed is listed as changes. To save the commits themselves:</p>
+            <CommandLine text={`draftbox exec ${sandbox} -- git format-patch --stdout RANGE`} />
+          </div>
+        )}
+      </div>
+    </details>
+  );
+}
