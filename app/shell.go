@@ -66,7 +66,7 @@ func (s *shell) options() *options.App {
 		OnStartup:   s.startup, OnDomReady: returnHome, OnBeforeClose: s.beforeClose,
 		OnShutdown: func(context.Context) { s.session.close() },
 		// With acceleration WebKitGTK shows a blank window on some drivers.
-		Linux:   &linux.Options{Icon: icon, ProgramName: "draftbox", WebviewGpuPolicy: linux.WebviewGpuPolicyNever},
+		Linux:   &linux.Options{Icon: icon, ProgramName: "draftbox-app", WebviewGpuPolicy: linux.WebviewGpuPolicyNever},
 		Mac:     &mac.Options{About: &mac.AboutInfo{Title: title, Message: "Version " + api.Version, Icon: icon}},
 		Windows: &windows.Options{WebviewUserDataPath: s.home.AppWebview()},
 	}

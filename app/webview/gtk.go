@@ -4,6 +4,7 @@ package webview
 
 /*
 #cgo pkg-config: gtk+-3.0 webkit2gtk-4.1
+#include <locale.h>
 #include <webkit2/webkit2.h>
 
 static gboolean decide(WebKitWebView *view, WebKitPolicyDecision *decision, WebKitPolicyDecisionType type, gpointer data) {
@@ -19,10 +20,13 @@ static gboolean decide(WebKitWebView *view, WebKitPolicyDecision *decision, WebK
 }
 
 static void visit(GtkWidget *widget, gpointer data) {
-	if (WEBKIT_IS_WEB_VIEW(widget))
+	if (WEBKIT_IS_WEB_VIEW(widget)) {
 		g_signal_connect(widget, "decide-policy", G_CALLBACK(decide), NULL);
-	else if (GTK_IS_CONTAINER(widget))
+		WebKitSettings *settings = webkit_web_view_get_settings(WEBKIT_WEB_VIEW(widget));
+		webkit_settings_set_enable_write_console_messages_to_stdout(settings, g_getenv("DRAFTBOX_APP_CONSOLE") != NULL);
+	} else if (GTK_IS_CONTAINER(widget)) {
 		gtk_container_foreach(GTK_CONTAINER(widget), visit, NULL);
+	}
 }
 
 static gboolean confine(gpointer data) {
@@ -30,6 +34,10 @@ static gboolean confine(gpointer data) {
 	for (GList *window = windows; window; window = window->next)
 		visit(window->data, NULL);
 	g_list_free(windows);
+	// In C.UTF-8 navigator.language would be "C", which makes Intl throw.
+	const char *locale = setlocale(LC_CTYPE, NULL);
+	if (locale && g_str_has_prefix(locale, "C."))
+		webkit_web_context_set_preferred_languages(webkit_web_context_get_default(), (const gchar *[]){"en-US", NULL});
 	// F10 belongs to the program in the terminal.
 	g_object_set(gtk_settings_get_default(), "gtk-menu-bar-accel", "<Control><Shift>F10", NULL);
 	return G_SOURCE_REMOVE;

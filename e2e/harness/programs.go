@@ -58,7 +58,11 @@ func Programs(dir string) (string, error) {
 func programs() (string, error) { return Programs(filepath.Join(suite.dir, "bin")) }
 
 func build(dir, cgo string, args ...string) error {
-	cmd := exec.Command("go", append([]string{"build", "-o", dir + "/"}, args...)...)
+	return goBuild(cgo, append([]string{"-o", dir + "/"}, args...)...)
+}
+
+func goBuild(cgo string, args ...string) error {
+	cmd := exec.Command("go", append([]string{"build"}, args...)...)
 	cmd.Env = append(os.Environ(), "CGO_ENABLED="+cgo)
 	_, err := output(cmd)
 	return err

@@ -1,0 +1,114 @@
+package e2e
+
+import (
+	"net/http"
+	"net/url"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/e2e/harness"
+)
+
+// appScript writes a program, in a folder of the world's own.
+func appScript(w *harness.World, name, script string) {
+	w.Chmod(w.Write(filepath.Join(w.Dir, name), "#!/bin/sh\n"+script+"\n"), 0o755)
+}
+
+// appBrowser stands in for the user's browser, and returns a wait for the links that it was given.
+func appBrowser(w *harness.World) (opened func() string) {
+	file := filepath.Join(w.Dir, "opened")
+	appScript(w, "browser/xdg-open", `printf '%s\n' "$@" >>`+file)
+	w.Setenv("PATH", filepath.Join(w.Dir, "browser")+":"+w.Getenv("PATH"))
+	return func() string {
+		w.Eventually("the browser opens", func() bool { return w.Exists(file) && strings.HasSuffix(w.Read(file), "\n") })
+		return w.Read(file)
+	}
+}
+
+// appCopy returns a folder with these of the programs, and so without the others.
+func appCopy(w *harness.World, programs ...string) string {
+	dir := w.Mkdir(filepath.Join(w.Dir, "bin"))
+	for _, program := range programs {
+		w.Host("cp", filepath.Join(w.Bin, program), dir).Must()
+	}
+	return dir
+}
+
+func appRefused(t *testing.T, r harness.Result, words ...string) {
+	t.Helper()
+	for _, word := range append(words, "\nhint: ") {
+		if r.Code != 1 || r.Stdout != "" || !strings.Contains(r.Stderr, word) || strings.Contains(r.Stderr, "goroutine") {
+			t.Errorf("want exit code 1 and %q; got %s", word, r)
+		}
+	}
+}
+
+func TestUIPrintsAOneTimeLink(t *testing.T) {
+	t.Parallel()
+	w := harness.New(t, harness.User)
+	opened := appBrowser(w)
+	w.MustDraftbox("create", "--name", "box")
+	odd := w.Mkdir(filepath.Join(w.Home, "a b+c&d#é%"))
+	w.Mkdir(filepath.Join(odd, ".git"))
+	fragment := func(command *harness.Command) url.Values {
+		t.Helper()
+		r := command.Run()
+		rest, ours := strings.CutPrefix(r.Stdout, w.Endpoint()+"/#")
+		values, err := url.ParseQuery(strings.TrimSuffix(rest, "\n"))
+		if r.Code != 0 || r.Stderr != "" || !ours || err != nil || values.Get("signin") == "" {
+			t.Fatalf("want only a link: %v, %s", err, r)
+		}
+		return values
+	}
+
+	for want, command := range map[string]*harness.Command{
+		"/sandboxes/box":         w.CLI("ui", "box"),
+		"/sandboxes/box/changes": w.CLI("ui", "box", "--tab", "changes", "--print").Env("DISPLAY=none"),
+		"":                       w.CLI("ui").In(w.Home),
+	} {
+		if got := fragment(command).Get("next"); got != want {
+			t.Errorf("next is %q, want %q", got, want)
+		}
+	}
+	link := fragment(w.CLI("ui").In(w.Mkdir(filepath.Join(odd, "src"))))
+	if next, err := url.Parse(link.Get("next")); err != nil || next.Path != "/" || next.Query().Get("project") != odd {
+		t.Errorf("next is %q, want the project %q: %v", link.Get("next"), odd, err)
+	}
+	for _, status := range []int{http.StatusCreated, http.StatusUnauthorized} {
+		apiWant(t, w.HTTP("").Do("POST", "/v1/signins/redeem", api.Redeem{Code: link.Get("signin")}), status)
+	}
+
+	// None of those had both a display and leave to open it.
+	if printed := w.CLI("ui").Env("DISPLAY=none").Must(); opened() != printed {
+		t.Errorf("the browser got %q, want only %q", opened(), printed)
+	}
+	appScript(w, "browser/xdg-open", "echo noise; exit 3")
+	if r := w.CLI("ui").Env("DISPLAY=none").Run(); r.Code != 0 || !strings.HasPrefix(r.Stdout, "http://") || strings.Contains(r.Stdout, "noise") {
+		t.Errorf("want the link though the browser fails: %s", r)
+	}
+	appRefused(t, w.Draftbox("ui", "nothing"), "nothing")
+	appRefused(t, w.Draftbox("ui", "box", "--tab", "change"), "--tab changes")
+	appRefused(t, w.Draftbox("ui", "--tab", "changes"), "name of a sandbox")
+}
+
+func TestAppSaysWhyItDoesNotOpen(t *testing.T) {
+	t.Parallel()
+	w := harness.New(t, harness.User)
+	w.InstallApp()
+	appRefused(t, w.Draftbox("app"), "no display", "draftbox ui")
+	appRefused(t, w.Host("draftbox-app").Run(), "no display", "draftbox ui")
+	appRefused(t, w.Host("draftbox-app", "https://example.com").Run(), "not a route")
+
+	w.Setenv("DISPLAY", "none")
+	appRefused(t, w.Draftbox("app"), "did not start: the display cannot be opened", "draftbox ui")
+	appRefused(t, w.Draftbox("app", "nothing"), "nothing")
+	alone := w.Host(filepath.Join(appCopy(w, "draftbox"), "draftbox"), "app")
+	appRefused(t, alone.Run(), "draftbox-app is not beside", "make app", "draftbox ui")
+	appScript(w, "bin/draftbox-app", `printf 'error while loading\n\033[31mlibwebkit' >&2; exit 127`)
+	r := alone.Run()
+	if appRefused(t, r, "error while loading", "libwebkit", "make app"); strings.Contains(r.Stderr, "\x1b") {
+		t.Errorf("an escape code got through: %q", r.Stderr)
+	}
+}
