@@ -13,7 +13,7 @@ import { useStore } from "../kit/store";
 import { Waiting } from "../kit/Waiting";
 import { sandboxRoute } from "../routes";
 import { EventRow } from "./EventRow";
-import { type Entry, type Filter, filters, fold, keyOf, sectionsOf } from "./entries";
+import { type Entry, type Filter, filters, fold, isLive, keyOf, sectionsOf } from "./entries";
 import { Line } from "./Line";
 import { useMakers } from "./makers";
 import { RunRow } from "./RunRow";
@@ -143,7 +143,9 @@ export function ActivityTab({ sandbox }: { sandbox: Sandbox }) {
       >
         {sections.map(([heading, section]) => (
           <section key={heading} aria-label={heading}>
-            <h2 className="activity-heading">{heading}</h2>
+            <h2 className="activity-heading">
+              {section.some(isLive) && !section.map(current).some(isLive) ? "Just ended" : heading}
+            </h2>
             <ol>
               {(filter === "all" ? fold(section) : section).flatMap((item) =>
                 Array.isArray(item) ? folded(item) : [row(item)],

@@ -118,13 +118,9 @@ function Details({ run }: { run: Run }) {
   return (
     <div className="activity-beneath activity-details">
       {run.command.length > 0 && <CommandLine text={formatCommand(run.command)} />}
-      {run.state === "ended" && run.output_bytes === 0 ? (
-        <p className="soft">It printed nothing.</p>
-      ) : (
-        <div className="activity-output card">
-          <RunOutput run={run} />
-        </div>
-      )}
+      <div className={run.state === "ended" && run.output_bytes === 0 ? undefined : "activity-output card"}>
+        <RunOutput run={run} />
+      </div>
       {probes.length > 0 && (
         <p className="soft">Also denied, though programs do without them: {probes.map(formatDenial).join(", ")}</p>
       )}

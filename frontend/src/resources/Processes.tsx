@@ -46,7 +46,7 @@ export const Processes = memo(function Processes({ sandbox, quiet }: { sandbox: 
       const list = await body(api().GET("/v1/sandboxes/{name}/processes", { params: { path: pathOf(sandbox) } }));
       return nextPoll(queryClient.getQueryData<Poll>(queryKey), list, performance.now());
     },
-    refetchInterval: 1500,
+    refetchInterval: ({ state }) => state.data !== undefined && 1500,
     structuralSharing: false,
     gcTime: 0,
   });

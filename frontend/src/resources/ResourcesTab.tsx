@@ -47,7 +47,8 @@ function Running({ sandbox }: { sandbox: Sandbox }) {
   const { data, error, refetch } = useQuery({
     queryKey: ["samples", sandbox.id],
     queryFn: () => body(api().GET("/v1/sandboxes/{name}/samples", { params: { path: pathOf(sandbox) } })),
-    refetchInterval: 1000,
+    // With nothing to show, each new try would make the failure blink.
+    refetchInterval: ({ state }) => state.data !== undefined && 1000,
     gcTime: 0,
   });
   const seconds = Number(minutes) * 60;
