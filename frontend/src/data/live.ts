@@ -35,6 +35,8 @@ export function followManager(): () => void {
       const wasAway = !connected.get();
       connected.set(true);
       wasAway ? mark() : mark("sandboxes");
+      // A tab may have been fetched before the events began.
+      mark("sandbox");
     },
     onClose() {
       connected.set(false);
