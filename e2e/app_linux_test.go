@@ -31,12 +31,14 @@ func appTokens(w *harness.World) (tokens []api.Token) {
 }
 
 // appTerminals waits until so many terminals run in a sandbox.
-func appTerminals(w *harness.World, name string, count int) {
+func appTerminals(w *harness.World, name string, count int) (runs []api.Run) {
 	w.Eventually("a terminal opens in "+name, func() bool {
-		var runs []api.Run
+		runs = nil
 		w.CLI("runs", name, "--json").JSON(&runs)
-		return len(slices.DeleteFunc(runs, func(run api.Run) bool { return !run.TTY || run.State != api.RunRunning })) == count
+		runs = slices.DeleteFunc(runs, func(run api.Run) bool { return !run.TTY || run.State != api.RunRunning })
+		return len(runs) == count
 	})
+	return runs
 }
 
 func TestAppWindow(t *testing.T) {
@@ -54,12 +56,14 @@ func TestAppWindow(t *testing.T) {
 	})
 	window := appWindow(w, "Draftbox")
 
-	appTerminals(w, "box", 1)
-	// Nothing outside the page tells when its terminal has the keyboard, so the line may need typing again.
-	w.Eventually("the typed command has its effect", func() bool {
-		w.Xdotool("type", "echo typed $((6*7)) >note\n")
-		return runsSh(w, "cat note").Run().Stdout == "typed 42\n"
+	shell := appTerminals(w, "box", 1)[0]
+	// Until the terminal has the keyboard a letter is a shortcut, so try a key that is none.
+	w.Eventually("the terminal has the keyboard", func() bool {
+		w.Xdotool("type", "%")
+		return strings.Contains(w.MustDraftbox("logs", shell.ID), "%")
 	})
+	w.Xdotool("key", "ctrl+u", "type", "echo typed $((6*7)) >note\n")
+	w.Eventually("the typed command has its effect", func() bool { return runsSh(w, "cat note").Run().Stdout == "typed 42\n" })
 	if got := w.MustDraftbox("diff", "box", "--name-status"); !strings.Contains(got, "A\tnote\n") || w.Exists("note") {
 		t.Errorf("want the note in the draft alone; the draft has %q", got)
 	}

@@ -83,4 +83,13 @@ func TestAppWebviewIsConfined(t *testing.T) {
 	appWindow(w, "Choose a project")
 	w.Xdotool("key", "Escape")
 	expect(`picked: ""`)
+
+	w.Host(program, "/save").Must()
+	appWindow(w, "Save the file")
+	saved := filepath.Join(w.Home, "saved.txt")
+	// The dialog takes no answer until it has read its folder.
+	w.Eventually("the download is saved", func() bool {
+		w.Xdotool("key", "Return")
+		return w.Exists(saved) && w.Read(saved) == "from a sandbox"
+	})
 }

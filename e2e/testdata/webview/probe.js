@@ -25,6 +25,10 @@ await tell("open a page", await code(desktop.OpenExternal(`${allowed}/page`)));
 const steps = {
   "/leave": () => location.assign(outside),
   "/pick": async () => tell("picked", JSON.stringify(await desktop.PickFolder("/no/such/folder"))),
+  "/save": () => {
+    const href = URL.createObjectURL(new Blob(["from a sandbox"], { type: "application/octet-stream" }));
+    Object.assign(document.createElement("a"), { href, download: "saved.txt" }).click();
+  },
   "/where": () => tell("at", location.href),
 };
 window.runtime.EventsOn("route", (route) => steps[route]());
