@@ -2,9 +2,9 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import type { ViewType } from "react-diff-view";
 import { pathOf, type Sandbox } from "../data/queries";
 import { api } from "../data/session";
+import { Failure } from "../files/Failure";
 import { imageType, Picture } from "../files/Picture";
 import { shellWord } from "../files/paths";
-import { Problem } from "../kit/Banner";
 import { Button } from "../kit/Button";
 import { CommandLine } from "../kit/Copy";
 import { count, formatBytes } from "../kit/format";
@@ -100,7 +100,7 @@ function Text({ sandbox, change, view, loaded, onLoad }: BodyProps) {
     return stub(`${extent}. A diff over ${limit(0)} waits until you ask.`);
   }
   if (query.error) {
-    return <Problem flush error={query.error} retry={query.refetch} />;
+    return <Failure error={query.error} retry={query.refetch} />;
   }
   if (!patch) {
     return (

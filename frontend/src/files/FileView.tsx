@@ -1,7 +1,6 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Binary, File, FileQuestion, FileSymlink, FileWarning } from "lucide-react";
 import type { Sandbox } from "../data/queries";
-import { Problem } from "../kit/Banner";
 import { Button } from "../kit/Button";
 import { CommandLine, CopyButton } from "../kit/Copy";
 import { Empty } from "../kit/Empty";
@@ -10,6 +9,7 @@ import { Literal } from "../kit/Text";
 import { Waiting } from "../kit/Waiting";
 import { readAtMost, textOf } from "./bytes";
 import { type Entry, openFile } from "./data";
+import { Failure } from "./Failure";
 import { imageType, Picture } from "./Picture";
 import { shellWord } from "./paths";
 import { Source } from "./Source";
@@ -73,7 +73,7 @@ export function FileView({ sandbox, path, entry, version, onFollow }: FileViewPr
       );
     }
     if (error || !data) {
-      return error ? <Problem flush error={error} retry={refetch} /> : <Waiting>Reading the file</Waiting>;
+      return error ? <Failure error={error} retry={refetch} /> : <Waiting>Reading the file</Waiting>;
     }
     if (data.text === null) {
       return (

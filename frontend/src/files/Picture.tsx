@@ -1,9 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { Problem } from "../kit/Banner";
 import { formatBytes } from "../kit/format";
 import { readAtMost } from "./bytes";
 import { endingOf } from "./code/languages";
+import { Failure } from "./Failure";
 import "./files.css";
 
 const maxImage = 8 << 20;
@@ -53,7 +53,7 @@ export function Picture({ path, label, version, open }: PictureProps) {
   return (
     <figure className="files-picture">
       <div className={data && !broken ? "files-checkers" : "soft"}>
-        {error && <Problem error={error} retry={refetch} />}
+        {error && <Failure error={error} retry={refetch} />}
         {data === null && `Images over ${formatBytes(maxImage)} are not shown.`}
         {broken && "This is not an image that can be shown."}
         {data && !broken && (
