@@ -2,6 +2,7 @@ package output
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -82,6 +83,29 @@ func TestWhoHoldsACommandUp(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAStalledScreenSkipsToThePresent(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const pieces = 20
+		l := New(t.TempDir(), testPace, false)
+		r := l.NewReader(0, true, false)
+		r.WithWindow()
+		go fill(t, l, pieces)
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		var err error
+		for err == nil {
+			_, err = r.Next(ctx)
+		}
+		if !errors.Is(err, context.DeadlineExceeded) || r.Offset() != testPace.Lead {
+			t.Fatalf("with nothing consumed, it got %d bytes and then %v", r.Offset(), err)
+		}
+		r.Consumed(r.Offset())
+		if read, missed := drain(t, r); read != piece || missed != (pieces-1)*piece-testPace.Lead {
+			t.Errorf("then it read %d bytes and missed %d", read, missed)
+		}
+	})
 }
 
 func TestOpenAfterACrash(t *testing.T) {

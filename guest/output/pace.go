@@ -77,3 +77,22 @@ func (l *Log) owed(s segment) bool {
 	}
 	return false
 }
+
+// minWindow is well above what a reader may consume without saying so.
+const minWindow = 128 << 10
+
+// WithWindow suits a screen, which is slow and must show the present. Next then
+// runs only so far ahead of Consumed, and once the command has stopped waiting
+// for the reader, it skips to the newest output.
+func (r *Reader) WithWindow() { r.window = max(r.log.pace.Lead, minWindow) }
+
+// full and overdue are called with the log's lock held.
+func (r *Reader) full() bool { return r.window > 0 && r.offset-r.cursor.consumed >= r.window }
+
+// overdue is how much output to skip.
+func (r *Reader) overdue() int64 {
+	if behind := r.log.size - r.offset; r.window > 0 && r.until < 0 && r.cursor.lagging && behind > r.window {
+		return behind - r.window/4
+	}
+	return 0
+}

@@ -19,6 +19,8 @@ type Reader struct {
 	until int64
 	// told is the last size returned, or nil if none is wanted.
 	told *mark
+	// window bounds what is returned and not yet consumed; 0 is no bound.
+	window int64
 
 	file    *os.File
 	segment int64
@@ -64,8 +66,12 @@ func (r *Reader) Next(ctx context.Context) (wire.Frame, error) {
 		available := r.offset < r.log.size && (r.until < 0 || r.offset < r.until)
 		var gap int64
 		var err error
-		if available {
-			gap, err = r.seek()
+		if available && r.full() {
+			available, ended = false, false
+		} else if available {
+			if gap = r.overdue(); gap == 0 {
+				gap, err = r.seek()
+			}
 		}
 		r.log.mu.Unlock()
 

@@ -27,6 +27,9 @@ func (g *guest) attachRun(ctx context.Context, a wire.Attach, stream *wire.Strea
 	}
 	reader := log.NewReader(a.Offset, a.Follow, a.Owner)
 	defer reader.Close()
+	if a.Screen && a.Acks && !a.Owner {
+		reader.WithWindow()
+	}
 	if a.Screen {
 		reader.WithSizes()
 		if err := stream.Send(wire.Number(wire.Backlog, log.Size())); err != nil {
