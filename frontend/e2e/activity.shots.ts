@@ -1,3 +1,4 @@
+import { createClient } from "@draftbox/sdk";
 import { expect, shoot, test } from "./fixtures";
 
 test("activity", async ({ page, world }) => {
@@ -7,7 +8,8 @@ test("activity", async ({ page, world }) => {
   await expect(page.getByRole("heading", { name: "Nothing has run yet" })).toBeVisible();
   await shoot(page, "activity-empty");
 
-  const api = await world.api();
+  const token = await world.cli("token", "create", "--role", "owner", "--name", "build-bot");
+  const api = createClient({ endpoint: await world.cli("endpoint"), token });
   const run = (command: string[], more = {}) =>
     api.POST("/v1/sandboxes/{name}/runs", { params: { path: { name } }, body: { command, wait: true, ...more } });
   for (const word of "cart total price tax coupon order stock basket refund invoice".split(" ")) {

@@ -170,17 +170,17 @@ export function ActivityTab({ sandbox }: { sandbox: Sandbox }) {
 }
 
 function NoRuns({ sandbox }: { sandbox: Sandbox }) {
-  const terminal = (
-    <a className="button" href={`#${sandboxRoute(sandbox.name, "terminals", { new: "1" })}`}>
-      Open a terminal
-    </a>
+  const ways = (
+    <>
+      <CommandLine text={`draftbox exec ${sandbox.name} -- ls`} />
+      <a className="button" href={`#${sandboxRoute(sandbox.name, "terminals", { new: "1" })}`}>
+        Open a terminal
+      </a>
+    </>
   );
   return (
-    <Empty icon={History} title="Nothing has run yet" actions={terminal}>
-      <div className="stack">
-        Each command that you or an agent runs here is listed, with its output and how it ended.
-        <CommandLine text={`draftbox exec ${sandbox.name} -- ls`} />
-      </div>
+    <Empty icon={History} title="Nothing has run yet" actions={<div className="stack activity-ways">{ways}</div>}>
+      Each command that you or an agent runs here is listed, with its output and how it ended.
     </Empty>
   );
 }

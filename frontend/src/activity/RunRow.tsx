@@ -114,13 +114,15 @@ function Duration({ run }: { run: Run }) {
 }
 
 function Details({ run }: { run: Run }) {
+  const command = formatCommand(run.command);
   const probes = run.denied_syscalls?.filter(({ probe }) => probe) ?? [];
   return (
     <div className="activity-beneath activity-details">
-      {run.command.length > 0 && <CommandLine text={formatCommand(run.command)} />}
       <div className={run.state === "ended" && run.output_bytes === 0 ? undefined : "activity-output card"}>
         <RunOutput run={run} />
       </div>
+      {/* The row may have clipped it. */}
+      {command.length > 24 && <CommandLine text={command} />}
       {probes.length > 0 && (
         <p className="soft">Also denied, though programs do without them: {probes.map(formatDenial).join(", ")}</p>
       )}
