@@ -55,9 +55,18 @@ export function FolderBrowser({ start, onChoose, onClose }: FolderBrowserProps) 
   return (
     <Dialog title="Choose a folder" onClose={onClose} actions={actions}>
       <div className="create-browser">
-        <Menu className="section" label="Filter folders" shouldFilter={false} vimBindings={false} loop>
+        {/* A new one for each folder, since it selects nothing when all its items are replaced. */}
+        <Menu
+          key={folder?.path}
+          className="section"
+          label="Filter folders"
+          shouldFilter={false}
+          vimBindings={false}
+          loop
+        >
           <Menu.Input
             ref={field}
+            autoFocus
             className="input"
             placeholder="Filter folders"
             value={filter}

@@ -39,8 +39,9 @@ const limits = [
 function Flow({ initial }: { initial: Form }) {
   const [form, setForm] = useState(initial);
   const { preview, stale, error: foreseen, refetch } = usePreview(form);
+  // So that the defaults still show while a limit or the name is refused.
   const bare = usePreview({ ...blankForm, project: form.project, profile: form.profile });
-  const defaults = bare.stale ? undefined : bare.preview?.sandbox.limits;
+  const defaults = [{ preview, stale }, bare].find((each) => each.preview && !each.stale)?.preview?.sandbox.limits;
   const { create, steps, isPending, error: refused, form: sent } = useCreate(close);
   const profiles = useQuery(profilesQuery).data ?? [];
   const profile = profiles.find(({ name }) => name === form.profile);
@@ -51,6 +52,7 @@ function Flow({ initial }: { initial: Form }) {
   const set = (field: keyof Form, value: string) => isPending || setForm({ ...form, [field]: value });
   const bind = (field: keyof Form) => ({
     value: form[field],
+    readOnly: isPending,
     onChange: (event: { target: { value: string } }) => set(field, event.target.value),
   });
   const limitAtFault = limits.some(({ field }) => field === atFault);
@@ -78,6 +80,7 @@ function Flow({ initial }: { initial: Form }) {
         <div className="create-fields">
           <ProjectField
             recent
+            readOnly={isPending}
             label="Project folder"
             value={form.project}
             hint="Leave it empty for a sandbox with no project."
@@ -100,7 +103,7 @@ function Flow({ initial }: { initial: Form }) {
             }
           >
             {(control) => (
-              <select className="input" {...control} {...bind("profile")}>
+              <select className="input" value={form.profile} onChange={bind("profile").onChange} {...control}>
                 <option value="">Default</option>
                 {profiles.map(({ name }) => (
                   <option key={name} value={name}>
@@ -129,7 +132,8 @@ function Flow({ initial }: { initial: Form }) {
             </p>
           </fieldset>
         </div>
-        <section className="create-preview" aria-label="What it can reach" aria-busy={stale}>
+        {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
+        <section className="create-preview" aria-label="What it can reach" aria-busy={stale} tabIndex={0}>
           <div className="row">
             <h3 className="grow">What it can reach</h3>
             <span className="soft" role="status">

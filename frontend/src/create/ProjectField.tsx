@@ -28,10 +28,11 @@ interface ProjectFieldProps {
   error?: ReactNode;
   /** Offers the projects that were used last. */
   recent?: boolean;
+  readOnly?: boolean;
   onChange(value: string): void;
 }
 
-export function ProjectField({ label, value, hint, error, recent, onChange }: ProjectFieldProps) {
+export function ProjectField({ label, value, hint, error, recent, readOnly, onChange }: ProjectFieldProps) {
   const [browsing, setBrowsing] = useState(false);
   const projects = useQuery(projectsQuery).data?.slice(0, 4) ?? [];
   const short = useShortPath();
@@ -51,6 +52,7 @@ export function ProjectField({ label, value, hint, error, recent, onChange }: Pr
               autoCapitalize="off"
               spellCheck={false}
               value={value}
+              readOnly={readOnly}
               onChange={(event) => onChange(event.target.value)}
               {...control}
             />

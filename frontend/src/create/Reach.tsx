@@ -66,19 +66,22 @@ export function Reach({ preview: { sandbox, toolchains, caches } }: { preview: S
           {sandbox.net === "none" && "It can connect only to itself."}
         </Item>
         <Item icon={Gauge} title="Limits">
-          {limitsInWords(sandbox.limits).join(" · ")}
+          {limitsInWords(sandbox.limits)
+            .map((limit) => limit.replaceAll(" ", "\u00a0"))
+            .join(" · ")}
         </Item>
       </ul>
       <h3>What it never sees</h3>
       <ul className="create-reach">
         {project && (
           <Item icon={EyeOff} title="Hidden files">
-            {hidden_count === 0 && "None were found."}
             <Names names={hidden} total={hidden_count} />
+            {hidden_count === 0 && "None were found. "}
+            {sandbox.base === "live" && "A .env in a subfolder is readable without a hide rule."}
           </Item>
         )}
         <Item icon={Lock} title={mounts.length > 0 ? "Your home and keys, unless mounted above" : "Your home and keys"}>
-          It has a home of its own, and no SSH agent, display or Docker socket.
+          Nor your SSH agent, display or Docker socket.
         </Item>
       </ul>
     </>

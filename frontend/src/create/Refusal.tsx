@@ -29,7 +29,7 @@ export function Refusal({ error, project, retry }: { error: unknown; project: st
   return (
     <Banner tone="bad" title="This project's draftbox.yaml is not trusted">
       <div className="section create-untrusted">
-        <Prose text={error.message} />
+        <Prose text={error.message.replace(/^.*?[/\\](?=draftbox\.yaml:\d+: )/gm, "")} />
         <p>A trusted file can mount your folders and pass on your variables. Read it first, then run:</p>
         <CommandLine text={`draftbox trust --project ${shellPath(cleanPath(project))}`} />
         <div>

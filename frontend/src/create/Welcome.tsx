@@ -45,7 +45,7 @@ export function Welcome({ project }: { project?: string }) {
           <h1>Let an agent work on a draft</h1>
           <p className="soft create-pitch">
             Draftbox runs agents and commands in a sandbox, on a draft of your project. You watch them live, and apply
-            only the changes that you accept.
+            only what you accept.
           </p>
         </header>
         {offered.length > 0 && (

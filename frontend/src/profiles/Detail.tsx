@@ -16,6 +16,7 @@ import { navigate } from "../routes";
 import { Allows } from "./Allows";
 import { beginProfile, refreshProfiles, sourceQuery } from "./data";
 import { setEdit } from "./edits";
+import { problemsOf } from "./problems";
 import { notInForce } from "./words";
 
 /** A line of the list. A file that does not load has an error in place of a profile. */
@@ -31,6 +32,7 @@ export function Detail({ entry: { name, own, profile, error } }: { entry: Entry 
   const online = useStore(connected);
   const short = useShortPath();
   const yaml = source.data?.yaml;
+  const problems = problemsOf(error?.detail ?? "", name);
   const removal = useMutation({
     mutationFn: () => api().DELETE("/v1/profiles/{name}/source", { params: { path: { name } } }),
     async onSuccess() {
@@ -85,7 +87,12 @@ export function Detail({ entry: { name, own, profile, error } }: { entry: Entry 
         <div className="sheet">
           {error && (
             <Banner tone="bad" title="This file does not load, so no sandbox can be made from it">
-              <Prose text={error.detail} />
+              {problems.length === 0 && <Prose text={error.detail} />}
+              {problems.map(({ line, text }) => (
+                <p key={`${line} ${text}`}>
+                  <Literal text={line === undefined ? text : `Line ${line}: ${text}`} />
+                </p>
+              ))}
               {yaml === undefined && (
                 <p>
                   <Prose text={error.hint} />
