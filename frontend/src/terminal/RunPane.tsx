@@ -64,8 +64,12 @@ function Opened({ desk, pane, readOnly, screen, retry }: PaneProps & { screen: S
   const wantsKeys = useStore(desk.wantsKeys) === pane.run;
   useEffect(() => {
     if (wantsKeys) {
-      desk.wantsKeys.set("");
-      screen.terminal.focus();
+      // A click that led here has yet to focus what was clicked.
+      const timer = setTimeout(() => {
+        desk.wantsKeys.set("");
+        screen.terminal.focus();
+      });
+      return () => clearTimeout(timer);
     }
   }, [desk, screen, wantsKeys]);
 

@@ -56,6 +56,31 @@ export function createEmulator(tty: boolean, { showLink, find }: Hooks): Termina
   return terminal;
 }
 
+/**
+ * xterm 6.0 moves its scrollbar, and resets a timer, for every line that scrolls by. That is most of
+ * what a flood costs. This has it done once for each run of the parser, and does nothing if xterm's insides change.
+ */
+export function calmScrollbar(terminal: Terminal): void {
+  type Insides = { _core?: { _viewport?: { _sync?: (top?: number) => void } } };
+  const viewport = (terminal as Insides)._core?._viewport;
+  const sync = viewport?._sync?.bind(viewport);
+  if (!viewport || !sync) {
+    return;
+  }
+  let due = false;
+  viewport._sync = (top) => {
+    if (top !== undefined) {
+      sync(top);
+    } else if (!due) {
+      due = true;
+      queueMicrotask(() => {
+        due = false;
+        sync();
+      });
+    }
+  };
+}
+
 let gpu: boolean | undefined;
 
 function hasGpu(): boolean {

@@ -25,8 +25,8 @@ export class Feed {
   #busy = false;
 
   /**
-   * The manager stops waiting for a page that stalls, as one in the background can. With more than
-   * `limit` new bytes waiting, the feed skips ahead, and so the manager waits for it again.
+   * An older guest sends without bound to a page that has stalled, as one in the background can.
+   * With more than `limit` new bytes waiting, the feed skips ahead.
    */
   constructor(sink: Sink, limit: number) {
     this.#sink = sink;

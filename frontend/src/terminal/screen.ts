@@ -7,7 +7,7 @@ import { formatBytes } from "../kit/format";
 import { createStore } from "../kit/store";
 import { theme } from "../kit/theme";
 import { terminalColours } from "./colours";
-import { accelerate, createEmulator } from "./emulator";
+import { accelerate, calmScrollbar, createEmulator } from "./emulator";
 import { Feed, type Piece } from "./feed";
 import { isReply } from "./replies";
 import { Sizer } from "./sizer";
@@ -82,6 +82,7 @@ export class Screen {
     pane.append(this.#element);
     if (!this.terminal.element) {
       this.terminal.open(this.#element);
+      calmScrollbar(this.terminal);
     }
     const undo = [accelerate(this.terminal), this.#sizer.watch(), () => this.#element.remove()];
     const hide = () => {
