@@ -11,9 +11,10 @@ import (
 	"github.com/draftbox-dev/draftbox/e2e/harness"
 )
 
-// appScript writes a program, in a folder of the world's own.
+// appScript writes a program, in a folder of the world's own. A shell does it,
+// since a file that this process had open while another test forked may be busy.
 func appScript(w *harness.World, name, script string) {
-	w.Chmod(w.Write(filepath.Join(w.Dir, name), "#!/bin/sh\n"+script+"\n"), 0o755)
+	w.Host("sh", "-c", `mkdir -p "${0%/*}" && cat >"$0" && chmod 755 "$0"`, filepath.Join(w.Dir, name)).Stdin("#!/bin/sh\n" + script + "\n").Must()
 }
 
 // appBrowser stands in for the user's browser, and returns a wait for the links that it was given.
