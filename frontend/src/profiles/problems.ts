@@ -6,7 +6,7 @@ export interface LineProblem {
 
 /** Splits the manager's "FILE:LINE: text" lines. It gives none for an error that is about no line. */
 export function problemsOf(message: string, name: string): LineProblem[] {
-  const matches = message.split("\n").map((text) => /^.*?([^/\\]+)\.ya?ml:(\d+): (.*)$/i.exec(text) ?? text);
+  const matches = message.split("\n").map((text) => /^.*?[/\\]([\w.-]+)\.ya?ml:(\d+): (.*)$/i.exec(text) ?? text);
   if (matches.every((match) => typeof match === "string")) {
     return [];
   }
