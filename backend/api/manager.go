@@ -32,6 +32,12 @@ const (
 	Viewer Role = "viewer"
 )
 
+// Holder is the role and the name of a token, which outlast it in what it made.
+type Holder struct {
+	Role Role   `json:"role" enum:"owner,agent,viewer"`
+	Name string `json:"name,omitempty"`
+}
+
 // CreateToken asks for a bearer token.
 type CreateToken struct {
 	Role     Role   `json:"role" enum:"owner,agent,viewer"`
@@ -99,4 +105,5 @@ type Event struct {
 	Run       string    `json:"run,omitempty"`
 	Count     int       `json:"count,omitempty" doc:"How many changes were applied or discarded."`
 	Paths     []Text    `json:"paths,omitempty" doc:"The first 20 of them."`
+	Detail    string    `json:"detail,omitempty" doc:"What changed, in words."`
 }

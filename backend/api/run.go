@@ -38,6 +38,7 @@ type Run struct {
 	State     RunState  `json:"state" enum:"running,ended"`
 	StartedAt time.Time `json:"started_at"`
 	StartedBy string    `json:"started_by,omitempty" doc:"owner, or the id of a token."`
+	StartedAs *Holder   `json:"started_as,omitempty" doc:"Absent on the owner's socket."`
 	Attached  bool      `json:"attached,omitempty" doc:"It was made with attach, so its terminal and its size are its owner's."`
 
 	EndedAt     *time.Time `json:"ended_at,omitempty"`

@@ -76,6 +76,7 @@ type Sandbox struct {
 	Warnings []Warning `json:"warnings"`
 
 	CreatedBy string     `json:"created_by" doc:"owner, or the id of a token."`
+	CreatedAs *Holder    `json:"created_as,omitempty" doc:"Absent on the owner's socket."`
 	CreatedAt time.Time  `json:"created_at"`
 	ExpiresAt *time.Time `json:"expires_at,omitempty"`
 }

@@ -51,6 +51,7 @@ type config struct {
 	Hidden       []api.Text    `json:"hidden,omitempty"`
 	HiddenCount  int           `json:"hidden_count,omitempty"`
 	Warnings     []api.Warning `json:"warnings,omitempty"`
+	CreatedAs    *api.Holder   `json:"created_as,omitempty"`
 	// Trial marks the doctor's sandbox, which no list shows.
 	Trial bool `json:"trial,omitempty"`
 }
@@ -94,13 +95,19 @@ func (r record) event(kind string) api.Event {
 	return api.Event{Type: kind, SandboxID: r.ID, Sandbox: r.Name}
 }
 
+func (r record) eventAbout(kind, detail string) api.Event {
+	event := r.event(kind)
+	event.Detail = detail
+	return event
+}
+
 func (r record) api() api.Sandbox {
 	sandbox := api.Sandbox{
 		ID: r.ID, Name: r.Name, State: r.State, Version: r.Version, Project: api.Text(r.Project), Workdir: r.Workdir,
 		Profile: r.Profile, Machine: onlyMachine, Base: onlyBase, Image: onlyImage, Net: onlyNet,
 		ReadOnly: r.ReadOnly, Seccomp: r.Seccomp, Limits: r.Limits, Mounts: orEmpty(r.Mounts), EnvNames: []string{},
 		Hidden: orEmpty(r.Hidden), Hides: r.HiddenCount, Warnings: orEmpty(r.Warnings),
-		CreatedBy: r.CreatedBy, CreatedAt: r.CreatedAt,
+		CreatedBy: r.CreatedBy, CreatedAs: r.CreatedAs, CreatedAt: r.CreatedAt,
 	}
 	for _, entry := range r.Env {
 		if name, _, _ := strings.Cut(string(entry), "="); !slices.Contains(sandbox.EnvNames, name) {

@@ -64,6 +64,7 @@ func (s *Service) decide(ctx context.Context, caller auth.Caller, request api.Cr
 		Profile: p.Name, Workdir: cmp.Or(request.Workdir, r.callerWorkdir(request.CallerDir)), FixedWorkdir: request.Workdir != "",
 		ReadOnly: p.ReadOnly, Seccomp: p.Seccomp, SeccompJSON: p.SeccompJSON,
 		Env: fillEnv(p.Env, hostEnv), HostEnv: fillEnv(guest.HostVars, hostEnv), Entrypoint: api.Texts(p.Entrypoint), Hide: p.Hide,
+		CreatedAs: caller.Holder,
 	}
 	if request.Net != "" && p.Net != onlyNet {
 		r.addWarning("no_network", "Fetch what you need on the host: its download caches show inside.", "sandboxes have no network yet, so %s acts as none", p.Net)

@@ -3,7 +3,9 @@ package sandbox
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
@@ -46,8 +48,22 @@ func (s *Service) Update(ctx context.Context, caller auth.Caller, ref Ref, reque
 	if _, err := machine.Call(s.ctx, s.Machine, r.ID, wire.SetLimits, wire.NewLimits{Sandbox: r.ID, Limits: wireLimits(l)}); err != nil {
 		return api.Sandbox{}, err
 	}
-	err = s.save(b, update{event: r.event(api.EventSandboxUpdated), edit: func(r *record) { r.Limits = l }})
+	err = s.save(b, update{event: r.eventAbout(api.EventSandboxUpdated, limitsChanged(old, l)), edit: func(r *record) { r.Limits = l }})
 	return b.row().api(), err
+}
+
+func limitsChanged(old, now api.Limits) string {
+	var changes []string
+	if now.CPU != old.CPU {
+		changes = append(changes, fmt.Sprintf("the CPU limit to %g", now.CPU))
+	}
+	if now.MemoryBytes != old.MemoryBytes {
+		changes = append(changes, "the memory limit to "+wire.Size(now.MemoryBytes))
+	}
+	if now.Pids != old.Pids {
+		changes = append(changes, fmt.Sprintf("the process limit to %d", now.Pids))
+	}
+	return "set " + strings.Join(changes, " and ")
 }
 
 // AddMounts gives a sandbox more mounts. That takes a restart, so it refuses
@@ -78,7 +94,8 @@ func (s *Service) AddMounts(ctx context.Context, caller auth.Caller, ref Ref, re
 	}
 	// Only mounts that have worked are stored, or one could keep the sandbox from starting.
 	if err = s.tryStart(changed); err == nil {
-		err = s.save(b, update{event: old.event(api.EventSandboxUpdated), edit: func(r *record) { r.Mounts = changed.Mounts }})
+		event := old.eventAbout(api.EventSandboxUpdated, "added "+count(len(request.Mounts), "mount"))
+		err = s.save(b, update{event: event, edit: func(r *record) { r.Mounts = changed.Mounts }})
 	}
 	if old.State == api.Running {
 		err = cmp.Or(err, s.start(b))

@@ -60,7 +60,7 @@ test("a busy agent neither buries a live run nor moves what is being read", asyn
   }
   await world.open(page, "/sandboxes/work/activity");
   const entries = page.getByRole("tabpanel").getByRole("listitem");
-  const newest = [/sleep 120.*by browser/, /step-209/, /step-208/, /step-207/];
+  const newest = [/sleep 120.*by agent browser/, /step-209/, /step-208/, /step-207/];
   await expect(entries).toHaveText([...newest, "97 more runs succeeded"]);
   await page.getByRole("button", { name: "Show older" }).click();
   await expect(entries).toHaveText([...newest, "197 more runs succeeded"]);

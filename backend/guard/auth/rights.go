@@ -15,6 +15,8 @@ type Caller struct {
 	Projects []string
 	// Ceiling names the widest profile that an agent may use.
 	Ceiling string
+	// Holder is nil on the owner's socket.
+	Holder *api.Holder
 }
 
 // Owner is whoever can open the manager's socket.

@@ -71,7 +71,10 @@ func (t *Tokens) Authenticate(secret string) (Caller, context.Context, error) {
 		return Caller{}, nil, api.Errorf(api.CodeUnauthorized, "the token is missing, unknown, revoked or expired").
 			Hintf("Make one with `draftbox token create --role agent`, and send it as `Authorization: Bearer TOKEN`.")
 	}
-	return Caller{ID: token.ID, Role: token.Role, Projects: api.Strings(token.Projects), Ceiling: token.Ceiling}, token.valid, nil
+	return Caller{
+		ID: token.ID, Role: token.Role, Projects: api.Strings(token.Projects), Ceiling: token.Ceiling,
+		Holder: &api.Holder{Role: token.Role, Name: token.Name},
+	}, token.valid, nil
 }
 
 // Issue stores a token, and returns it with its id and its secret.

@@ -60,6 +60,8 @@ func hostPath(p, dir string) (string, error) {
 		p = filepath.Join(home, p[1:])
 	case strings.HasPrefix(p, "~"):
 		return "", badValue("cannot expand %s: ~ stands only for your own home", quote(p)).Hintf("write the path in full")
+	case !filepath.IsAbs(p) && dir == "":
+		return "", badValue("%s is not an absolute path", quote(p)).Hintf("write the path in full")
 	case !filepath.IsAbs(p):
 		p = filepath.Join(dir, p)
 	}

@@ -985,6 +985,8 @@ export interface components {
              * @description How many changes were applied or discarded.
              */
             count?: number;
+            /** @description What changed, in words. */
+            detail?: string;
             /** @description The first 20 of them. */
             paths?: string[];
             run?: string;
@@ -1078,6 +1080,11 @@ export interface components {
         Held: {
             path: string;
             reason: string;
+        };
+        Holder: {
+            name?: string;
+            /** @enum {string} */
+            role: "owner" | "agent" | "viewer";
         };
         Info: {
             /** @description The base URL. */
@@ -1248,6 +1255,8 @@ export interface components {
             /** @description The sandbox's name. */
             sandbox: string;
             signal?: string;
+            /** @description Absent on the owner's socket. */
+            started_as?: components["schemas"]["Holder"];
             /** Format: date-time */
             started_at: string;
             /** @description owner, or the id of a token. */
@@ -1283,6 +1292,8 @@ export interface components {
             /** @description The sandbox's name. */
             sandbox: string;
             signal?: string;
+            /** @description Absent on the owner's socket. */
+            started_as?: components["schemas"]["Holder"];
             /** Format: date-time */
             started_at: string;
             /** @description owner, or the id of a token. */
@@ -1327,6 +1338,8 @@ export interface components {
         };
         Sandbox: {
             base: string;
+            /** @description Absent on the owner's socket. */
+            created_as?: components["schemas"]["Holder"];
             /** Format: date-time */
             created_at: string;
             /** @description owner, or the id of a token. */

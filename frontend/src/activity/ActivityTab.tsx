@@ -15,7 +15,7 @@ import { sandboxRoute } from "../routes";
 import { EventRow } from "./EventRow";
 import { type Entry, type Filter, filters, fold, isLive, keyOf, sectionsOf } from "./entries";
 import { Line } from "./Line";
-import { useMakers } from "./makers";
+import { makerOf } from "./makers";
 import { RunRow } from "./RunRow";
 import { useTimeline } from "./timeline";
 import "./activity.css";
@@ -44,7 +44,6 @@ export function ActivityTab({ sandbox }: { sandbox: Sandbox }) {
   const [aiming, onPointerMove] = useAiming();
   const timeline = useTimeline(sandbox, aiming || scrolled || open.length > 0);
   const { entries, fresh, error, hasOlder } = timeline;
-  const makerOf = useMakers(entries.map(({ run }) => run?.started_by));
   const toggle = useCallback(
     (key: string) => setOpen((keys) => (keys.includes(key) ? keys.filter((each) => each !== key) : [...keys, key])),
     [],
@@ -89,7 +88,7 @@ export function ActivityTab({ sandbox }: { sandbox: Sandbox }) {
         sandbox={sandbox}
         run={run}
         adrift={!fresh.has(key)}
-        maker={makerOf(run.started_by)}
+        maker={makerOf(run.started_by, run.started_as)}
         open={open.includes(key)}
         onToggle={toggle}
       />

@@ -13,7 +13,10 @@ const kinds: Record<string, { icon: LucideIcon; title(event: Event): string }> =
   "sandbox.created": { icon: Box, title: () => "Sandbox created" },
   "sandbox.started": { icon: Play, title: () => "Sandbox started" },
   "sandbox.stopped": { icon: Square, title: () => "Sandbox stopped" },
-  "sandbox.updated": { icon: SlidersHorizontal, title: () => "Limits or mounts changed" },
+  "sandbox.updated": {
+    icon: SlidersHorizontal,
+    title: ({ detail = "settings changed" }) => detail.replace(/^./, (letter) => letter.toUpperCase()),
+  },
   "draft.applied": { icon: FileCheck, title: (event) => `Applied ${changes(event)} to the project` },
   "draft.discarded": { icon: FileX, title: (event) => `Discarded ${changes(event)}` },
 };

@@ -1,5 +1,6 @@
 import { Copy, Ellipsis, Play, Square, Trash2 } from "lucide-react";
 import { useCommands } from "../commands/registry";
+import { useShortPath } from "../create/projects";
 import type { Sandbox } from "../data/queries";
 import { Button, IconButton } from "../kit/Button";
 import { copyText } from "../kit/Copy";
@@ -15,6 +16,7 @@ export function Header({ sandbox }: { sandbox: Sandbox }) {
   const [start, stop, remove] = [() => startSandbox(sandbox), () => stopSandbox(sandbox), () => removeSandbox(sandbox)];
   const copyShell = () =>
     copyText(`draftbox shell ${name}`).then(() => announce(`Copied \`draftbox shell ${name}\``), announceFailure);
+  const short = useShortPath();
   const group = "Sandbox";
   useCommands([
     state === "stopped" && { id: "sandbox.start", title: `Start ${name}`, group, keys: ["mod+."], run: start },
@@ -33,7 +35,7 @@ export function Header({ sandbox }: { sandbox: Sandbox }) {
         </div>
         <p className="row soft sandbox-facts">
           <span className="clip" title={visible(project)}>
-            {project ? <Literal text={project} /> : "No project"}
+            {project ? <Literal text={short(project)} /> : "No project"}
           </span>
           {state !== "unknown" && (
             <span>

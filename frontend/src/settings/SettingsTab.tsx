@@ -1,5 +1,5 @@
 import { Trash2 } from "lucide-react";
-import { useMakers } from "../activity/makers";
+import { makerOf } from "../activity/makers";
 import type { Sandbox } from "../data/queries";
 import { Banner } from "../kit/Banner";
 import { Button } from "../kit/Button";
@@ -44,7 +44,7 @@ export function SettingsTab({ sandbox }: { sandbox: Sandbox }) {
 
 function About({ sandbox }: { sandbox: Sandbox }) {
   const { id, profile, base, created_by: by, expires_at: expiry } = sandbox;
-  const maker = useMakers([by])(by);
+  const maker = makerOf(by, sandbox.created_as);
   const name = <Literal text={profile} />;
   return (
     <section className="section" aria-label="About">
