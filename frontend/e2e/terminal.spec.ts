@@ -266,10 +266,30 @@ test("two pages on one shell give one reply", async ({ page, context, world }) =
 });
 
 test("a full-screen program redraws after output that the log has dropped", async ({ page, world }) => {
-  const script = `trap 'clear; echo redrawn' WINCH; head -c 12000000 /dev/zero; touch flooded; while :; do read -t 0.1; done`;
+  const script = `trap 'clear; echo redrawn' WINCH; echo waiting
+    until [ -e go ]; do read -t 0.1; done
+    head -c 11000000 /dev/zero; touch flooded
+    while :; do read -t 0.1; done`;
   const pane = await openShell(page, world, { script });
   await enter(page, "bash script");
-  await expect.poll(() => world.sh("work", "ls")).toContain("flooded");
-  await page.reload();
+  await expectText(pane, /waiting/);
+  await page.goto("about:blank");
+  await world.sh("work", "touch go; until [ -e flooded ]; do sleep 0.1; done");
+  await page.goBack();
   await expectText(pane, /^redrawn$/);
+});
+
+test("a viewer watches, and can neither type nor resize", async ({ page, browser, world }) => {
+  const pane = await openShell(page, world);
+  const token = (await world.cli("token", "create", "--role", "viewer")).trim();
+  const viewer = await browser.newPage({ viewport: { width: 1000, height: 500 } });
+  await viewer.addInitScript((value) => localStorage.setItem("draftbox.v1.token", value), JSON.stringify(token));
+  await viewer.goto(page.url());
+  const watched = paneOf(viewer, "shell");
+  await expectText(watched, /^>$/);
+  await expect(viewer.getByRole("button", { name: /New terminal|Split|End run/ })).toHaveCount(0);
+  await watched.getByRole("textbox").pressSequentially("ignored");
+  await enter(page, "stty size");
+  await expectText(watched, new RegExp(`^> stty size\\n${(await rowsOf(pane)).length} \\d+\\n>$`));
+  await viewer.close();
 });

@@ -5,9 +5,10 @@ import { Problem } from "../kit/Banner";
 import { Button, IconButton } from "../kit/Button";
 import { visible } from "../kit/format";
 import { useStore } from "../kit/store";
-import { Literal, Prose } from "../kit/Text";
+import { Literal } from "../kit/Text";
 import { Waiting } from "../kit/Waiting";
 import { type Desk, runQuery } from "./desk";
+import { Ending } from "./Ending";
 import type { Pane } from "./layout";
 import { discard, screenOf } from "./pool";
 import { ScreenView } from "./ScreenView";
@@ -105,27 +106,4 @@ function describeWatched({ tty, attached }: Run, readOnly: boolean): string {
   return attached
     ? "This is open in another terminal, which sets its size. What you type reaches it too."
     : "This was started elsewhere. Closing its tab leaves it running.";
-}
-
-const reasons = { timeout: "Timed out", oom: "Out of memory", disk: "Out of disk space", denied: "Denied" };
-
-function Ending({ run }: { run: Run }) {
-  const { exit_code: code, reason = "exited", signal, notes = [] } = run;
-  const asked = notes.some((note) => note.code === "stopped" || note.code === "killed");
-  const how = reason === "exited" ? "Exited" : reason === "signaled" ? `Ended by SIG${signal}` : reasons[reason];
-  return (
-    <>
-      <span className={asked ? "dot" : code === 0 ? "dot ok" : "dot bad"} />
-      <div className="grow wrap">
-        <strong>
-          <Literal text={`${how}${reason === "exited" ? " with" : ", exit"} code ${code}`} />
-        </strong>
-        {notes.map(({ code, message, hint }) => (
-          <p key={code} className="soft">
-            <Prose text={`${message}. ${asked ? "" : hint}`} />
-          </p>
-        ))}
-      </div>
-    </>
-  );
 }

@@ -88,6 +88,7 @@ export class Screen {
     const hide = () => {
       if (this.#hide === hide) {
         this.#hide = undefined;
+        this.find(false);
         for (const step of undo) {
           step();
         }
