@@ -21,8 +21,15 @@ test("a diff of 2,000 files", async ({ page, world }) => {
   console.log(`2,000 files: the first diff after ${first.toFixed(0)} ms, all counted after ${counted.toFixed(0)} ms`);
 
   const diff = page.getByRole("region", { name: "Diff" });
-  const scroll = (steps: number, pixels?: number) =>
-    frames(page, () =>
+  // Frame times suffer from whatever else the machine does. The page's own CPU time hardly does.
+  const devtools = await page.context().newCDPSession(page);
+  await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
+  const cpu = async () =>
+    1000 *
+    Number((await devtools.send("Performance.getMetrics")).metrics.find((m) => m.name === "TaskDuration")?.value);
+  const scroll = async (name: string, steps: number, pixels?: number) => {
+    const before = await cpu();
+    const times = await frames(page, () =>
       diff.evaluate(
         async (element, { steps, pixels }) => {
           for (let step = 1; step <= steps; step++) {
@@ -33,8 +40,11 @@ test("a diff of 2,000 files", async ({ page, world }) => {
         { steps, pixels },
       ),
     );
+    report(`frames, 2,000 files, ${name}`, times, idle);
+    console.log(`  the page's thread worked ${(((await cpu()) - before) / times.length).toFixed(1)} ms a frame`);
+  };
   report("frames, idle", idle);
-  report("frames, 2,000 files, scrolling 60 px a frame", await scroll(400, 60), idle);
-  report("frames, 2,000 files, dragging from top to end", await scroll(200), idle);
+  await scroll("scrolling 60 px a frame", 300, 60);
+  await scroll("dragging from top to end", 100);
   await expect(page.getByRole("article").last()).toContainText("derive");
 });

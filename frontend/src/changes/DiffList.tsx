@@ -9,6 +9,7 @@ import {
   useImperativeHandle,
   useLayoutEffect,
   useRef,
+  useState,
 } from "react";
 import { bodyHeight } from "./FileBody";
 import type { Change } from "./list";
@@ -33,8 +34,20 @@ interface DiffListProps {
 const headerHeight = 39;
 const stride = 20;
 
+type Stretch = { id: string; changes: Change[]; step: number };
+
 /** Keeps the diffs on either side of the screen at hand. It moves in strides, so that they come in batches. */
-const ReadAhead = memo(({ id, changes, step }: { id: string; changes: Change[]; step: number }) => {
+const ReadAhead = memo(({ id, changes, step }: Stretch) => {
+  // A scroll bar that is dragged passes a stride each frame.
+  const [rested, setRested] = useState(step);
+  useEffect(() => {
+    const timer = setTimeout(() => setRested(step), 150);
+    return () => clearTimeout(timer);
+  }, [step]);
+  return <Fetch id={id} changes={changes} step={rested} />;
+});
+
+const Fetch = memo(({ id, changes, step }: Stretch) => {
   const near = changes.slice(Math.max(step - 1, 0) * stride, (step + 3) * stride);
   const due = near.filter((change) => change.counted && weightOf(change) === "light");
   useQueries({ queries: due.map((change) => ({ ...patchQuery(id, change), notifyOnChangeProps: [] })) });
@@ -52,7 +65,7 @@ export function DiffList({ id, changes, collapsed, current, onCurrent, children,
       const change = changes[i] as Change;
       return headerHeight + (collapsed.has(keyOf(change)) ? 0 : bodyHeight(change));
     },
-    overscan: 2,
+    overscan: 1,
   });
   // Whatever changes size above the top must not move what is being read.
   list.shouldAdjustScrollPositionOnItemSizeChange = (item) => item.end <= (list.scrollOffset ?? 0) + 1;

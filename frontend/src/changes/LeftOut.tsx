@@ -20,7 +20,11 @@ export function LeftOut({ sandbox, list: { summary, held } }: { sandbox: string;
       <summary>Apply leaves out {and.format(parts)}.</summary>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard scrolls it */}
       <div className="stack" tabIndex={0}>
-        {summary.ignored > 0 && <p>Files that git ignores stay in the sandbox. Download them from Files.</p>}
+        {summary.ignored > 0 && (
+          <p>
+            Files that git ignores stay in the sandbox. Copy them out with <code>draftbox cp</code>.
+          </p>
+        )}
         {held.length > 0 && (
           <ul>
             {held.map(({ path, reason }) => (
