@@ -30,15 +30,16 @@ func appTokens(w *harness.World) (tokens []api.Token) {
 	return tokens
 }
 
-// appTerminals waits until so many terminals run in a sandbox.
-func appTerminals(w *harness.World, name string, count int) (runs []api.Run) {
+// appTerminal waits until just one terminal runs in a sandbox.
+func appTerminal(w *harness.World, name string) api.Run {
+	var runs []api.Run
 	w.Eventually("a terminal opens in "+name, func() bool {
 		runs = nil
 		w.CLI("runs", name, "--json").JSON(&runs)
 		runs = slices.DeleteFunc(runs, func(run api.Run) bool { return !run.TTY || run.State != api.RunRunning })
-		return len(runs) == count
+		return len(runs) == 1
 	})
-	return runs
+	return runs[0]
 }
 
 func TestAppWindow(t *testing.T) {
@@ -56,7 +57,7 @@ func TestAppWindow(t *testing.T) {
 	})
 	window := appWindow(w, "Draftbox")
 
-	shell := appTerminals(w, "box", 1)[0]
+	shell := appTerminal(w, "box")
 	// Until the terminal has the keyboard a letter is a shortcut, so try a key that is none.
 	w.Eventually("the terminal has the keyboard", func() bool {
 		w.Xdotool("type", "%")
@@ -71,7 +72,7 @@ func TestAppWindow(t *testing.T) {
 	// Later launches hand over their routes, and end.
 	w.MustDraftbox("app")
 	w.Host("draftbox-app", "/sandboxes/other/terminals?new=1").Must()
-	appTerminals(w, "other", 1)
+	appTerminal(w, "other")
 	if windows, tokens := w.Windows("Draftbox"), appTokens(w); len(windows) != 1 || len(tokens) != 1 || tokens[0].Name != "app" {
 		t.Errorf("want one window with one token; got %v and %+v", windows, tokens)
 	}
@@ -82,8 +83,8 @@ func TestAppWindow(t *testing.T) {
 	if r := app.Wait(); r.Code != 0 {
 		t.Fatalf("closing the window: %s", r)
 	}
-	appTerminals(w, "box", 1)
-	appTerminals(w, "other", 1)
+	appTerminal(w, "box")
+	appTerminal(w, "other")
 	if tokens := appTokens(w); len(tokens) > 0 {
 		t.Errorf("a token outlives the app, and keeps the manager up: %+v", tokens)
 	}
