@@ -4,14 +4,13 @@ import { listenForCommands } from "../commands/registry";
 import { NewSandbox } from "../create/NewSandbox";
 import { followManager } from "../data/live";
 import { session } from "../data/session";
-import { onDesktop } from "../desktop";
 import { HealthPage } from "../health/HealthPage";
 import { Confirmations } from "../kit/Dialog";
 import { useStore } from "../kit/store";
 import { Toasts } from "../kit/toast";
 import { Waiting } from "../kit/Waiting";
 import { ProfilesPage } from "../profiles/ProfilesPage";
-import { navigate, useRoute } from "../routes";
+import { useRoute } from "../routes";
 import { SandboxesPage } from "../sandboxes/SandboxesPage";
 import { TokensPage } from "../tokens/TokensPage";
 import { Boundary } from "./Boundary";
@@ -41,7 +40,6 @@ const pages = new Map([
 function Shell() {
   useEffect(followManager, []);
   useEffect(listenForCommands, []);
-  useEffect(() => onDesktop("route", navigate), []);
   const [first = ""] = useRoute().parts;
   const page = pages.has(first) ? first : "sandboxes";
   const Page = pages.get(page) ?? SandboxesPage;

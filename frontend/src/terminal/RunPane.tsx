@@ -18,10 +18,12 @@ interface PaneProps {
   desk: Desk;
   pane: Pane;
   readOnly: boolean;
+  /** It shares its tab, and so has a title of its own. */
+  split: boolean;
 }
 
-export function RunPane({ split, ...props }: PaneProps & { split: boolean }) {
-  const { desk, pane } = props;
+export function RunPane(props: PaneProps) {
+  const { desk, pane, split } = props;
   const current = useStore(desk.layout).current === pane.run;
   const [attempt, setAttempt] = useState(0);
   const retry = () => {
@@ -60,7 +62,7 @@ function Opening(props: PaneProps & { retry(): void }) {
   return error ? <Problem flush error={error} retry={refetch} /> : <Waiting>Opening the terminal</Waiting>;
 }
 
-function Opened({ desk, pane, readOnly, screen, retry }: PaneProps & { screen: Screen; retry(): void }) {
+function Opened({ desk, pane, readOnly, split, screen, retry }: PaneProps & { screen: Screen; retry(): void }) {
   const { ended, error, connection } = useStore(screen.status);
   const wantsKeys = useStore(desk.wantsKeys) === pane.run;
   useEffect(() => {
@@ -82,7 +84,7 @@ function Opened({ desk, pane, readOnly, screen, retry }: PaneProps & { screen: S
       {ended && (
         <div className="terminal-foot" role="status">
           <Ending run={ended} />
-          <Button onClick={() => desk.close(pane)}>Close</Button>
+          {!split && <Button onClick={() => desk.close(pane)}>Close</Button>}
           {!readOnly && <Button onClick={() => desk.newShell({ run: pane.run, how: "instead" })}>New terminal</Button>}
         </div>
       )}
