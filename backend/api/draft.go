@@ -49,7 +49,8 @@ type Changes struct {
 
 // Selection names part of a draft.
 type Selection struct {
-	Paths []Text `json:"paths,omitempty" maxItems:"10000" doc:"Files or folders, relative to the project. None means all."`
+	Paths     []Text   `json:"paths,omitempty" maxItems:"10000" doc:"Files or folders, relative to the project. None means all."`
+	Revisions []string `json:"revisions,omitempty" maxItems:"200000" doc:"Those of the changes that were seen. If any other change is selected, nothing is done."`
 }
 
 // ApplyResult is what an apply wrote to the project, and what it left out.

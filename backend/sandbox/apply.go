@@ -23,21 +23,21 @@ func (s *Service) Apply(ctx context.Context, caller auth.Caller, ref Ref, select
 		return api.ApplyResult{}, err
 	}
 	defer b.mu.Unlock()
-	return s.apply(ctx, b, selection.Paths)
+	return s.apply(ctx, b, selection)
 }
 
-func (s *Service) apply(ctx context.Context, b *box, paths []api.Text) (api.ApplyResult, error) {
+func (s *Service) apply(ctx context.Context, b *box, selection api.Selection) (api.ApplyResult, error) {
 	// Or two drafts could each find a file unchanged, and both write it.
 	s.applying.Lock()
 	defer s.applying.Unlock()
-	v, err := s.review(ctx, b, "apply", paths, draft.ToApply)
+	v, err := s.review(ctx, b, "apply", selection.Paths, draft.ToApply)
 	if err != nil {
 		return api.ApplyResult{}, err
 	}
 	defer v.Close()
 	r := b.row()
 	result := api.ApplyResult{Applied: v.List(), Held: v.Held(), Summary: v.Summary(), MayHoldDeleted: v.MayHoldDeleted()}
-	if err := refuseConflicts(r.Name, v.Changes); err != nil {
+	if err := cmp.Or(refuseUnseen(result.Applied, selection, "applied"), refuseConflicts(r.Name, v.Changes)); err != nil {
 		return result, err
 	}
 	agreed := v.base.Agreed(v.Diff)
@@ -81,6 +81,18 @@ func (s *Service) writeChanges(ctx context.Context, b *box, v *review) error {
 	return cmp.Or(applyErr, s.save(b, done))
 }
 
+// refuseUnseen holds a caller who names revisions to exactly those.
+func refuseUnseen(changes []api.Change, selection api.Selection, done string) error {
+	seen := slices.Sorted(slices.Values(selection.Revisions))
+	for _, c := range changes {
+		if _, ok := slices.BinarySearch(seen, c.Revision); !ok && selection.Revisions != nil {
+			return api.Errorf(api.CodeConflict, "nothing was %s: %q changed a moment ago", done, c.Path).
+				Hintf("Look at it again. If the sandbox keeps writing to it, stop the sandbox first.")
+		}
+	}
+	return nil
+}
+
 func refuseConflicts(name string, changes []draft.Change) error {
 	const shown = 20
 	var conflicts []string
@@ -113,6 +125,9 @@ func (s *Service) Discard(ctx context.Context, caller auth.Caller, ref Ref, sele
 	}
 	defer v.Close()
 	r := b.row()
+	if err := refuseUnseen(v.List(), selection, "discarded"); err != nil {
+		return api.DiscardResult{}, err
+	}
 	if len(v.paths) == 0 {
 		v.paths = []string{""}
 	}

@@ -62,7 +62,7 @@ func (s *Service) judge(b *box, run api.Run) (err error) {
 		return err
 	}
 	if r.AfterRun == api.AfterApply && succeeded(run) && outcome.Summary.Changes+outcome.Summary.Held > 0 {
-		applied, err := s.apply(s.ctx, b, nil)
+		applied, err := s.apply(s.ctx, b, api.Selection{})
 		if err != nil {
 			return err
 		}

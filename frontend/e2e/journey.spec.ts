@@ -36,7 +36,7 @@ test("a newcomer makes a sandbox, works in it, sees the load and applies the cha
   }).toPass();
 
   await page.getByRole("tab", { name: "Changes" }).click();
-  await expect(page.getByRole("tabpanel").getByRole("cell", { name: "12", exact: true })).toBeVisible();
+  await expect(page.getByRole("tabpanel").getByText("12", { exact: true })).toBeVisible();
   await page.getByRole("button", { name: "Apply all" }).click();
   await expect.poll(() => world.read(project, "price.txt")).toBe("12\n");
   await page.getByRole("tab", { name: "Activity" }).click();

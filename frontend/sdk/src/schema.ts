@@ -1377,6 +1377,8 @@ export interface components {
         Selection: {
             /** @description Files or folders, relative to the project. None means all. */
             paths?: string[];
+            /** @description Those of the changes that were seen. If any other change is selected, nothing is done. */
+            revisions?: string[];
         };
         SignIn: {
             code: string;
