@@ -60,7 +60,9 @@ have_venv() { have python3 && works python3 -c 'import ensurepip, venv'; }
 # Some systems' cargo is only rustup's stub, which needs a toolchain in the user's home.
 have_rust() { have cargo rustc && works env HOME=/nonexistent RUSTUP_HOME= RUSTUP_AUTO_INSTALL=0 rustc --version; }
 have_webkit() { have pkg-config && pkg-config --exists gtk+-3.0 webkit2gtk-4.1; }
-have_chromium() { [[ -x ${CHROMIUM:-} ]] || have chromium || have chromium-browser || have google-chrome; }
+# The headless build opens a page in a fraction of the time.
+apt_chromium() { if works apt-cache show chromium-headless-shell; then echo chromium-headless-shell; else echo chromium; fi; }
+have_chromium() { [[ -x ${CHROMIUM:-} ]] || have chromium-headless-shell || have chromium || have chromium-browser || have google-chrome; }
 have_font() { have fc-list && [[ -n $(fc-list :spacing=mono) ]]; }
 
 manager=
@@ -97,7 +99,7 @@ if wants app && [[ $(uname -s) == Linux ]]; then
 		"pkgconf-pkg-config gtk3-devel webkit2gtk4.1-devel" "pkgconf gtk3 webkit2gtk-4.1"
 fi
 if wants browser; then
-	need have_chromium "Chromium, to drive the UI" chromium chromium chromium
+	need have_chromium "Chromium, to drive the UI" "$(apt_chromium)" chromium chromium
 	need have_font "a font, to draw the UI" "fontconfig fonts-dejavu-core" "fontconfig dejavu-sans-fonts dejavu-sans-mono-fonts" "fontconfig ttf-dejavu"
 	need "have vim" "Vim, to try the UI's terminal" vim vim-enhanced vim
 fi

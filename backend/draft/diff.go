@@ -25,6 +25,7 @@ type Change struct {
 // revision names this state of both sides without reading either.
 func (c Change) revision() string {
 	hash := sha256.New()
+	fmt.Fprintf(hash, "%q", c.Path)
 	for _, e := range []tree.Entry{c.Before, c.After} {
 		fmt.Fprintln(hash, e.Kind, e.Perm)
 		// A folder's times follow what it holds, which are changes of their own.

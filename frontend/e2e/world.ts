@@ -1,6 +1,8 @@
 // One Draftbox of its own for each test: the real programs, with a scratch HOME.
 import { execFile } from "node:child_process";
+import { once } from "node:events";
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -25,13 +27,25 @@ export class World {
   };
   readonly program = join(programs, "draftbox");
   #api?: Client;
+  #ownPort?: Promise<unknown>;
 
   constructor() {
     mkdirSync(this.home);
   }
 
+  /** A manager keeps to its last port. On the usual one, another test's would move in during a restart. */
+  async #takePort(): Promise<void> {
+    const probe = createServer().listen(0, "127.0.0.1");
+    await once(probe, "listening");
+    const { port } = probe.address() as AddressInfo;
+    await once(probe.close(), "close");
+    await exec(join(programs, "draftboxd"), ["--port", `${port}`, "--idle-exit", "1ms"], { env: this.env });
+  }
+
   /** Runs the CLI, and returns its output. It throws unless that exits 0. */
   async cli(...args: string[]): Promise<string> {
+    this.#ownPort ??= this.#takePort();
+    await this.#ownPort;
     return (await exec(this.program, args, { cwd: this.home, env: this.env, maxBuffer: 64 << 20 })).stdout;
   }
 
