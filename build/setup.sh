@@ -60,8 +60,8 @@ have_venv() { have python3 && works python3 -c 'import ensurepip, venv'; }
 # Some systems' cargo is only rustup's stub, which needs a toolchain in the user's home.
 have_rust() { have cargo rustc && works env HOME=/nonexistent RUSTUP_HOME= RUSTUP_AUTO_INSTALL=0 rustc --version; }
 have_webkit() { have pkg-config && pkg-config --exists gtk+-3.0 webkit2gtk-4.1; }
-# The headless build opens a page in a fraction of the time.
-apt_chromium() { if works apt-cache show chromium-headless-shell; then echo chromium-headless-shell; else echo chromium; fi; }
+# Debian has a headless build, which opens a page in a fraction of the time.
+apt_chromium() { if grep -qsx ID=debian /etc/os-release; then echo chromium-headless-shell; else echo chromium; fi; }
 have_chromium() { [[ -x ${CHROMIUM:-} ]] || have chromium-headless-shell || have chromium || have chromium-browser || have google-chrome; }
 have_font() { have fc-list && [[ -n $(fc-list :spacing=mono) ]]; }
 
