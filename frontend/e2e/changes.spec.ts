@@ -32,6 +32,13 @@ test("changes are applied and discarded by file, by folder and all at once", asy
   await expect(page.getByText("Apply leaves out 1 ignored file.")).toBeVisible();
   await expectAccessible(page);
 
+  // None of these applies anything: a double click's second half, Caps Lock, and a key while a folder is selected.
+  await button(page, "Apply b.txt").dispatchEvent("click", { detail: 2 });
+  await pick(page, "b.txt");
+  await page.getByRole("tree").dispatchEvent("keydown", { key: "A" });
+  await page.getByRole("treeitem", { name: "old/deep" }).click({ position: { x: 40, y: 10 } });
+  await page.keyboard.press("Shift+A");
+  await page.keyboard.press("Enter");
   await button(page, "Apply a.ts").click();
   await expect(file(page, "a.ts")).toBeHidden();
   expect([world.read(project, "a.ts"), world.read(project, "b.txt")]).toEqual(["const price = 25;\n", "b\n"]);
@@ -71,18 +78,18 @@ test("what has not been listed is not applied", async ({ page, world }) => {
   await world.sh("work", "echo one > seen");
   await world.open(page, route);
   const applyAfter = async (script: string) => {
-    // The sandbox writes between the click and the page's next look at the draft.
+    // The sandbox writes between the click and the request's arrival.
     const written = page.evaluate(
       () => new Promise((done) => addEventListener("click", () => done(0), { once: true })),
     );
     const ready = written.then(() => world.sh("work", script));
-    await page.route("**/changes", (request) => ready.then(() => request.continue()));
+    await page.route("**/apply", (request) => ready.then(() => request.continue()));
     await button(page, "Apply all").click();
     await page.unrouteAll({ behavior: "wait" });
   };
   await expect(file(page, "seen")).toContainText("one");
   await applyAfter("echo two > seen");
-  await expect(page.getByRole("alert")).toContainText("Nothing was applied: seen changed a moment ago");
+  await expect(page.getByRole("alert")).toContainText(/Nothing was applied: .?seen.? changed a moment ago/);
   await expect(file(page, "seen")).toContainText("two");
   expect(existsSync(join(project, "seen"))).toBe(false);
 
@@ -90,6 +97,25 @@ test("what has not been listed is not applied", async ({ page, world }) => {
   await expect(file(page, "seen")).toBeHidden();
   await expect(file(page, "unseen")).toContainText("An empty file.");
   expect([world.read(project, "seen"), existsSync(join(project, "unseen"))]).toEqual(["two\n", false]);
+
+  let release = () => {};
+  const released = new Promise<void>((resolve) => {
+    release = resolve;
+  });
+  await page.route(/\/diff\?/, (request) => released.then(() => request.continue()));
+  await world.sh("work", "echo three > unseen");
+  await expect(file(page, "unseen")).toContainText("+1");
+  await button(page, "Apply unseen").click();
+  await expect(page.getByRole("alert")).toContainText("its new diff is not shown yet");
+  release();
+  await expect(file(page, "unseen")).toContainText("three");
+
+  await button(page, "Discard all").click();
+  await world.sh("work", "echo four > unseen");
+  await expect(page.getByText("four", { exact: true })).toBeVisible();
+  await page.getByRole("dialog").getByRole("button", { name: "Discard all" }).click();
+  await expect(page.getByRole("alert")).toContainText("Nothing was discarded");
+  expect([await world.sh("work", "cat unseen"), existsSync(join(project, "unseen"))]).toEqual(["four\n", false]);
 });
 
 test("every kind of change reads rightly, and names and contents stay text", async ({ page, world }) => {
@@ -143,9 +169,15 @@ test("every kind of change reads rightly, and names and contents stay text", asy
   await expect(page).toHaveURL(/path=caf%E9$/);
   await page.reload();
   await expect(page.getByRole("treeitem", { selected: true })).toContainText("caf\\xe9");
-  await page.keyboard.press("A");
+  await page.keyboard.press("Shift+A");
   await expect(file(page, "caf\\xe9")).toBeHidden();
   expect(readFileSync(Buffer.from(`${project}/caf\xe9`, "latin1"), "latin1")).toBe("caf\xe9\n");
+
+  await page.getByRole("treeitem", { name: "swap" }).last().click();
+  await button(page, "Apply swap").click();
+  await page.getByRole("dialog", { name: "Apply 2 changes?" }).getByRole("button", { name: "Apply" }).click();
+  await expect(file(page, "swap")).toBeHidden();
+  expect(world.read(project, "swap/in")).toBe("inside\n");
 });
 
 test("a long list keeps its place, and is worked by keyboard", async ({ page, world }) => {
@@ -168,7 +200,7 @@ test("a long list keeps its place, and is worked by keyboard", async ({ page, wo
 
   await page.keyboard.press("]");
   await expect(selected).toContainText("f251");
-  await page.keyboard.press("D");
+  await page.keyboard.press("Shift+D");
   await page.getByRole("dialog", { name: "Discard f251?" }).getByRole("button", { name: "Discard" }).click();
   await expect(selected).toContainText("f252");
   await page.keyboard.press("[");

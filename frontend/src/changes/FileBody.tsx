@@ -11,6 +11,7 @@ import { count, formatBytes } from "../kit/format";
 import { Literal } from "../kit/Text";
 import { Hunks, lineHeight } from "./Hunks";
 import type { Change } from "./list";
+import { useOutdated } from "./outdated";
 import type { Patch } from "./patch";
 import { limits, linesOf, patchQuery, weightOf } from "./patches";
 
@@ -75,6 +76,7 @@ function Text({ sandbox, change, view, loaded, onLoad }: BodyProps) {
     enabled: wanted && Boolean(change.counted),
     placeholderData: keepPreviousData,
   });
+  useOutdated(sandbox.id, change.path, wanted && query.isPlaceholderData);
   const patch = query.data;
   const size = formatBytes(change.size);
   const extent = linesOf(change) > limits.lines[0] ? count(linesOf(change), "changed line") : size;

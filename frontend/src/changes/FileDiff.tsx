@@ -7,7 +7,7 @@ import { CommandLine } from "../kit/Copy";
 import { visible } from "../kit/format";
 import { Literal } from "../kit/Text";
 import { navigate } from "../routes";
-import type { Actions } from "./actions";
+import { type Actions, onFirstClick } from "./actions";
 import { type BodyProps, diffCommand, FileBody } from "./FileBody";
 import type { Change } from "./list";
 import { Counts, Status } from "./Marks";
@@ -56,7 +56,11 @@ export const FileDiff = memo(({ actions, busy, collapsed, onToggle, ...body }: F
           disabled={busy}
           onClick={() => actions.discard([change])}
         />
-        <Button aria-label={`Apply ${label}`} disabled={busy || !!conflict} onClick={() => actions.apply([change])}>
+        <Button
+          aria-label={`Apply ${label}`}
+          disabled={busy || !!conflict}
+          onClick={onFirstClick(() => actions.apply([change]))}
+        >
           Apply
         </Button>
       </header>

@@ -1,10 +1,20 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { Check, ChevronDown, ChevronRight, TriangleAlert, Undo2 } from "lucide-react";
-import { type KeyboardEvent, type MouseEvent, useEffect, useId, useMemo, useRef, useState } from "react";
+import {
+  type KeyboardEvent,
+  type MouseEvent,
+  useEffect,
+  useId,
+  useLayoutEffect,
+  useMemo,
+  useRef,
+  useState,
+} from "react";
 import { rowAfterKey } from "../files/keys";
 import { IconButton } from "../kit/Button";
 import { visible } from "../kit/format";
 import { Literal } from "../kit/Text";
+import { onFirstClick } from "./actions";
 import type { Change } from "./list";
 import { Counts, Status } from "./Marks";
 import { type Row, rowsOf, toggled } from "./tree";
@@ -15,11 +25,13 @@ interface FileTreeProps {
   busy: boolean;
   onPick(change: Change): void;
   onFolder(action: "apply" | "discard", path: string): void;
+  /** Told whether the selection is on a folder, and so not on the current file. */
+  onFolderSelected(is: boolean): void;
 }
 
 const rowHeight = 26;
 
-export function FileTree({ changes, current, busy, onPick, onFolder }: FileTreeProps) {
+export function FileTree({ changes, current, busy, onPick, onFolder, onFolderSelected }: FileTreeProps) {
   const id = useId();
   const scroller = useRef<HTMLDivElement>(null);
   const [closed, setClosed] = useState<ReadonlySet<string>>(new Set());
@@ -42,6 +54,11 @@ export function FileTree({ changes, current, busy, onPick, onFolder }: FileTreeP
   useEffect(() => {
     at >= 0 && list.scrollToIndex(at);
   }, [selected]);
+  const folderSelected = at >= 0 && !rows[at]?.change;
+  useLayoutEffect(() => {
+    onFolderSelected(folderSelected);
+    return () => onFolderSelected(false);
+  }, [folderSelected, onFolderSelected]);
 
   const select = (row: Row | undefined) => {
     setRest(row && !row.change ? { key: row.key, during: current?.path } : undefined);
@@ -75,7 +92,7 @@ export function FileTree({ changes, current, busy, onPick, onFolder }: FileTreeP
     tabIndex: key === selected ? 0 : -1,
     onClick: (event: MouseEvent) => {
       event.stopPropagation();
-      onFolder(action, path);
+      onFirstClick(() => onFolder(action, path))(event);
     },
   });
 

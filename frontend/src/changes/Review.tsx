@@ -9,7 +9,7 @@ import { Segmented } from "../kit/Field";
 import { count, visible } from "../kit/format";
 import { createChoice, useStore } from "../kit/store";
 import { navigate } from "../routes";
-import type { Actions } from "./actions";
+import { type Actions, onFirstClick } from "./actions";
 import { DiffList, type DiffListHandle } from "./DiffList";
 import { FileDiff } from "./FileDiff";
 import { FileTree } from "./FileTree";
@@ -55,6 +55,7 @@ export function Review({ sandbox: { id, name }, listed, actions, doing }: Review
   const [currentKey, setCurrentKey] = useState<string>();
   const at = places.get(currentKey ?? "") ?? -1;
   const current = changes[at];
+  const [folderSelected, setFolderSelected] = useState(false);
   const [collapsed, setCollapsed] = useState<ReadonlySet<string>>(new Set());
   const [loaded, setLoaded] = useState<ReadonlySet<string>>(new Set());
   const onLoad = useCallback((change: Change) => setLoaded((old) => new Set(old).add(keyOf(change))), []);
@@ -115,8 +116,8 @@ export function Review({ sandbox: { id, name }, listed, actions, doing }: Review
   useCommands([
     command("next", "Next file", "]", () => step(1), false),
     command("previous", "Previous file", "[", () => step(-1), false),
-    current && command("apply", "Apply this file", "A", () => actions.apply([current])),
-    current && command("discard", "Discard this file", "D", () => actions.discard([current])),
+    current && !folderSelected && command("apply", "Apply this file", "A", () => actions.apply([current])),
+    current && !folderSelected && command("discard", "Discard this file", "D", () => actions.discard([current])),
     current && command("collapse", "Collapse or expand this file", "x", () => onToggle(current)),
     command("view", "Switch between unified and split", "v", () =>
       viewChoice.set(view === "split" ? "unified" : "split"),
@@ -151,7 +152,7 @@ export function Review({ sandbox: { id, name }, listed, actions, doing }: Review
         <Button disabled={busy || changes.length === 0} onClick={discardShown}>
           Discard {scope}
         </Button>
-        <Button variant="primary" disabled={!canApply} onClick={() => actions.apply(changes)}>
+        <Button variant="primary" disabled={!canApply} onClick={onFirstClick(() => actions.apply(changes))}>
           Apply {scope}
         </Button>
       </div>
@@ -163,7 +164,7 @@ export function Review({ sandbox: { id, name }, listed, actions, doing }: Review
             Show
           </Button>
           {clean.length > 0 && (
-            <Button disabled={busy} onClick={() => actions.apply(clean)}>
+            <Button disabled={busy} onClick={onFirstClick(() => actions.apply(clean))}>
               Apply the rest
             </Button>
           )}
@@ -184,7 +185,14 @@ export function Review({ sandbox: { id, name }, listed, actions, doing }: Review
               onKeyDown={({ key, currentTarget }) => (key === "Escape" || key === "Enter") && currentTarget.blur()}
             />
             {changes.length > 0 && (
-              <FileTree changes={changes} current={current} busy={busy} onPick={pick} onFolder={onFolder} />
+              <FileTree
+                changes={changes}
+                current={current}
+                busy={busy}
+                onPick={pick}
+                onFolder={onFolder}
+                onFolderSelected={setFolderSelected}
+              />
             )}
           </div>
         )}

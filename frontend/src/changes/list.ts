@@ -15,7 +15,7 @@ export const maxText = 8 << 20;
 
 const took = new Map<string, number>();
 
-export function fetchChanges(id: string): Promise<Schemas["Changes"]> {
+function fetchChanges(id: string): Promise<Schemas["Changes"]> {
   return body(api().GET("/v1/sandboxes/{name}/changes", { params: { path: pathOf({ id }) } }));
 }
 

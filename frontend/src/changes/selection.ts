@@ -21,9 +21,3 @@ export function beneath(paths: string[], changes: Change[]): Change[] {
   const named = new Set(paths);
   return changes.filter(({ path }) => named.has(path) || parentsOf(path).some((folder) => named.has(folder)));
 }
-
-/** The first of some changes that is not in a list, or is there in another revision. */
-export function firstUnseen(changes: Change[], listed: Change[]): Change | undefined {
-  const seen = new Map(listed.map((change) => [keyOf(change), change.revision]));
-  return changes.find((change) => !seen.has(keyOf(change)) || seen.get(keyOf(change)) !== change.revision);
-}

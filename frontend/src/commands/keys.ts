@@ -11,9 +11,8 @@ export function shortcutOf(event: KeyboardEvent): string {
   const { target, key, code, metaKey, ctrlKey, shiftKey, altKey } = event;
   const within = (selector: string) => target instanceof Element && target.closest(selector) !== null;
   // A letter goes by the layout, and the rest by place, since Shift changes what they type.
-  const name = /^[a-z]$/i.test(key)
-    ? key.toLowerCase()
-    : (codes[code] ?? code.replace(/^(Key|Digit)/, "").toLowerCase());
+  const isLetter = /^[a-z]$/i.test(key);
+  const name = isLetter ? key.toLowerCase() : (codes[code] ?? code.replace(/^(Key|Digit)/, "").toLowerCase());
   if (altKey || event.isComposing) {
     return "";
   }
@@ -23,7 +22,9 @@ export function shortcutOf(event: KeyboardEvent): string {
     return `mod+${name}`;
   }
   const typing = within("input:not([type=checkbox]), textarea, select, [contenteditable], [role=menu]");
-  return metaKey || ctrlKey || typing ? "" : key;
+  // Only Shift makes a capital, or Caps Lock would turn a stray "a" into Apply.
+  const plain = isLetter ? (shiftKey ? name.toUpperCase() : name) : key;
+  return metaKey || ctrlKey || typing ? "" : plain;
 }
 
 export function formatShortcut(shortcut: string): string {
