@@ -182,7 +182,7 @@ test("splits, tabs and search, which outlast a reload and a visit elsewhere", as
   await expect.poll(width).toBe(dragged);
   await expectText(second, /^>$/);
   await second.click();
-  await enter(page, "sleep 100");
+  await enter(page, "exec sleep 100");
   await running(world, "sleep 100");
 
   const element = await second.locator(".xterm").elementHandle();
@@ -232,6 +232,11 @@ test("runs of the CLI can be watched, and watching changes nothing", async ({ pa
   const id = (await liveRuns(world)).find((run) => run.attached)?.id;
   await page.evaluate((run) => location.assign(`#/sandboxes/work/terminals?run=${run}`), id);
   await expectText(attached, /ours 24 80/);
+  await page.keyboard.press("Control+Shift+Enter");
+  await readyShell(page, "Shell 2");
+  await enter(page, "exit");
+  await expectText(attached, /ours 24 80/);
+  await expect(attached.getByRole("textbox")).not.toBeFocused();
   await attached.getByRole("button", { name: "End run" }).click();
   await page.getByRole("dialog").getByRole("button", { name: "End run" }).click();
   await expect.poll(() => cli.exitCode).toBe(143);

@@ -29,6 +29,12 @@ export function paneFor(run: Run, origin: layouts.Pane["origin"]): layouts.Pane 
   return { run: run.id, title: formatCommand(run.command).slice(0, 200), origin };
 }
 
+/** After `exec`, a terminal's first process is another program, or a shell that runs a script. */
+function isPrompt([program = "", ...args]: string[]): boolean {
+  const shell = /^-?((a|ba|da|z|k|mk|c|tc|ya|pw|xon)?sh|fish|nu|elvish)$/;
+  return shell.test(baseName(program)) && args.every((arg) => arg.startsWith("-"));
+}
+
 export class Desk {
   readonly layout: Store<layouts.Layout>;
   /** Counts the shells that are being started. */
@@ -129,7 +135,7 @@ export class Desk {
       for (const { run } of panes) {
         this.change((layout) => ({ ...layouts.remove(layout, run), hidden: [...layout.hidden, run] }));
       }
-      this.focus();
+      this.#passKeys();
       await Promise.all(shells.map(({ run }) => this.#end(run, busy.length === 0)));
     } catch (error) {
       announceFailure(error);
@@ -143,6 +149,14 @@ export class Desk {
     }
   }
 
+  /** Keys that were meant for a shell that has gone must not reach an agent, or the CLI's run. */
+  #passKeys(): void {
+    const { tabs, current } = this.layout.get();
+    if (layouts.panesOf(...tabs).some(({ run, origin }) => run === current && origin === "own")) {
+      this.focus();
+    }
+  }
+
   /** Names the processes of these runs, but for the shells themselves. */
   async #programsOf(runs: string[]): Promise<string[]> {
     const params = { path: pathOf(this.#sandbox) };
@@ -152,7 +166,7 @@ export class Desk {
         all
           .filter(({ run }) => run === id)
           .toSorted((a, b) => a.pid - b.pid)
-          .slice(1),
+          .filter(({ command }, i) => i > 0 || !isPrompt(command)),
       )
       .map(({ command }) => visible(baseName(command[0] ?? "")).slice(0, 40));
   }
@@ -175,12 +189,14 @@ export class Desk {
   #ended({ id, exit_code, reason }: Run): void {
     const pane = layouts.panesOf(...this.layout.get().tabs).find(({ run }) => run === id);
     if (pane?.origin === "own" && exit_code === 0 && reason === "exited") {
-      const hadKeys = layouts
+      const withKeys = layouts
         .panesOf(layouts.tabOf(this.layout.get(), id) ?? pane)
-        .some(({ run }) => screenOf(run)?.terminal.textarea === document.activeElement);
+        .find(({ run }) => screenOf(run)?.terminal.textarea === document.activeElement);
       this.change((layout) => ({ ...layouts.remove(layout, id), hidden: [...layout.hidden, id] }));
       this.ending.set([...this.ending.get().slice(-100), id]);
-      if (hadKeys) {
+      if (withKeys?.run === id) {
+        this.#passKeys();
+      } else if (withKeys) {
         this.focus();
       }
     }
