@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/e2e/harness"
@@ -175,6 +176,26 @@ func TestGcKeepsAllThatHoldsWork(t *testing.T) {
 		strings.Count(dry, "would be removed") != 2 || names() != all {
 		t.Errorf("gc printed %q, and its dry run %q; left are %s", young, dry, names())
 	}
+	collect := func(request api.Collect) []api.Collected {
+		list, err := w.Client().Collect(w.Context(), request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return list
+	}
+	for _, only := range [][]string{{}, {"changed", "absent"}} {
+		if list := collect(api.Collect{OlderThan: "1ms", Only: only}); len(list) != min(len(only), 1) || names() != all {
+			t.Errorf("gc of only %q gave %+v; left are %s", only, list, names())
+		}
+	}
+	unused := time.Now()
+	w.MustDraftbox("start", "clean")
+	w.MustDraftbox("stop", "clean")
+	w.Eventually("gc counts a start as a use", func() bool {
+		age := time.Since(unused).Truncate(time.Millisecond).String()
+		list := collect(api.Collect{OlderThan: age, DryRun: true, Only: []string{"clean", "ignored"}})
+		return len(list) == 1 && list[0].Name == "ignored"
+	})
 	if text := w.MustDraftbox("gc", "--older-than", "1ms"); !strings.Contains(text, "kept for 1 unapplied change") ||
 		names() != "changed committed held running scratch" {
 		t.Errorf("gc printed %q; left are %s", text, names())

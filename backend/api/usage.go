@@ -41,8 +41,9 @@ type AddMounts struct {
 
 // Collect asks for the removal of stopped sandboxes that hold nothing to review.
 type Collect struct {
-	OlderThan string `json:"older_than,omitempty" example:"7d" doc:"How long ago they were made and last ran a command; 24h by default."`
-	DryRun    bool   `json:"dry_run,omitempty"`
+	OlderThan string   `json:"older_than,omitempty" example:"7d" doc:"How long ago they were last used; 24h by default."`
+	DryRun    bool     `json:"dry_run,omitempty"`
+	Only      []string `json:"only,omitzero" required:"false" maxItems:"10000" doc:"Names, such as those of a dry run. If it is given, no other sandbox is removed."`
 }
 
 // Collected is a stopped sandbox that was old enough to be removed.

@@ -27,11 +27,15 @@ func (s *Service) Collect(ctx context.Context, caller auth.Caller, request api.C
 	if err := parseInto("older_than", request.OlderThan, profile.ParseDuration, &age); err != nil {
 		return nil, err
 	}
+	cutoff := time.Now().Add(-age)
 	boxes := s.boxes()
 	slices.SortFunc(boxes, func(a, b *box) int { return a.row().CreatedAt.Compare(b.row().CreatedAt) })
 	list := []api.Collected{}
 	for _, b := range boxes {
-		collected, err := s.collect(ctx, b, time.Now().Add(-age), request.DryRun)
+		if request.Only != nil && !slices.Contains(request.Only, b.row().Name) {
+			continue
+		}
+		collected, err := s.collect(ctx, b, cutoff, request.DryRun)
 		if err != nil {
 			return nil, err
 		}
@@ -53,6 +57,11 @@ func (s *Service) collect(ctx context.Context, b *box, cutoff time.Time, dryRun 
 	last, err := s.Store.ListRuns(ctx, db.ListRunsParams{SandboxID: r.ID, Limit: 1})
 	var run api.Run
 	if err != nil || len(last) > 0 && (json.Unmarshal(last[0], &run) != nil || run.EndedAt == nil || run.EndedAt.After(cutoff)) {
+		return nil, err
+	}
+	// A start, a copy or an apply is a use too, and leaves no run.
+	events, err := s.events.About(ctx, r.ID, time.Now(), 1)
+	if err != nil || len(events) > 0 && events[0].Time.After(cutoff) {
 		return nil, err
 	}
 	// The size is only for the report.

@@ -42,10 +42,13 @@ test("clean-up lists first, and keeps unapplied work", async ({ page, world }) =
   await find("1ms");
   await expect(cleanUp.getByRole("row", { name: "busy" })).toContainText("Kept for 1 unapplied change");
   expect(await world.cli("ls")).toContain("idle");
+  await world.create("late", project);
+  await world.cli("stop", "late");
   await cleanUp.getByRole("button", { name: "Remove 1 sandbox" }).click();
   await page.getByRole("dialog").getByRole("button", { name: "Remove" }).click();
   await expect(cleanUp).toContainText("Removed 1 sandbox");
   const left = await world.cli("ls");
   expect(left).toContain("busy");
+  expect(left).toContain("late");
   expect(left).not.toContain("idle");
 });

@@ -822,10 +822,12 @@ export interface components {
         Collect: {
             dry_run?: boolean;
             /**
-             * @description How long ago they were made and last ran a command; 24h by default.
+             * @description How long ago they were last used; 24h by default.
              * @example 7d
              */
             older_than?: string;
+            /** @description Names, such as those of a dry run. If it is given, no other sandbox is removed. */
+            only?: string[];
         };
         Collected: {
             /** Format: int64 */

@@ -14,10 +14,11 @@ const sandboxes = (n: number) => count(n, "sandbox", "sandboxes");
 export function CleanUp() {
   const [age, setAge] = useState("");
   const collect = useMutation({
-    mutationFn: (dry_run: boolean) =>
-      body(api().POST("/v1/gc", { body: { dry_run, older_than: age.trim() || undefined } })),
+    mutationFn: (request: Pick<Schemas["Collect"], "dry_run" | "only">) =>
+      body(api().POST("/v1/gc", { body: { ...request, older_than: age.trim() || undefined } })),
   });
-  const { data: list, error, variables: dry, isPending } = collect;
+  const { data: list, error, variables, isPending } = collect;
+  const dry = variables?.dry_run;
   const going = list?.filter(({ removed }) => removed) ?? [];
   const size = formatBytes(going.reduce((sum, { disk_bytes }) => sum + disk_bytes, 0));
   const remove = async () => {
@@ -28,7 +29,8 @@ export function CleanUp() {
       danger: true,
     };
     if (await confirm(question)) {
-      collect.mutate(false);
+      // Others may have grown old enough since the list was made.
+      collect.mutate({ only: going.map(({ name }) => name) });
     }
   };
   const outcome = dry
@@ -42,7 +44,7 @@ export function CleanUp() {
         className="health-age"
         onSubmit={(event) => {
           event.preventDefault();
-          collect.mutate(true);
+          collect.mutate({ dry_run: true });
         }}
       >
         <TextField
