@@ -94,6 +94,23 @@ func TestFilesCopy(t *testing.T) {
 			d.cp("@:/tmp/b/.git", "out", 0, "left out")
 			d.is(d.host("cd out; cat real/f file; ls -A . s"), "mine\nx\n.:\ndir\nfile\nreal\ns\n\ns:\n")
 		},
+		"links that the sandbox chose, and bare repositories": func(d draftCase) {
+			d.create("mkdir -p out half/objects half/refs; echo mine >out/f")
+			d.inside(`cd /tmp; mkdir -p a l/s r/bare/objects r/bare/refs r/bare/hooks r/plain/hooks h; ln -s /no/where a/f
+				ln -s ../f l/s/near; ln -s ../../f l/s/far; ln -s /no/where l/abs; ln -s .. l/s/top; ln -s top/.. l/s/via
+				touch r/bare/HEAD r/bare/config r/plain/config h/HEAD h/config`)
+			d.cp("@:/tmp/a/.", "out", 1, "another kind")
+			d.cp("@:/tmp/a/f", "out/f", 1, "another kind")
+			d.is(d.host("cat out/f"), "mine\n")
+			links := d.Draftbox("cp", d.name+":/tmp/l", "l")
+			d.says(links, 0, "far is a link", "abs is a link", "via is a link")
+			if strings.Count(links.Stderr, "may lead out") != 3 {
+				d.t.Errorf("want a notice for three links, got %q", links.Stderr)
+			}
+			d.cp("@:/tmp/r", "r", 0, "bare/config", "bare/hooks")
+			d.cp("@:/tmp/h/.", "half", 0, "left out")
+			d.is(d.host("ls r/bare; ls r/plain; ls half"), "HEAD\nobjects\nrefs\nconfig\nhooks\nHEAD\nobjects\nrefs\n")
+		},
 		"read-only draft": func(d draftCase) {
 			d.host("echo x >f; mkdir d")
 			d.MustDraftbox("create", "--name", d.name, "--profile", "strict")

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -205,6 +206,9 @@ func (c *copier) get(source string, entry api.FileEntry, root *os.Root, name str
 	if there != nil && (there.IsDir() != isFolder || there.Mode().Type()&^(fs.ModeDir|fs.ModeSymlink) != 0) {
 		return errInTheWay(filepath.Join(root.Name(), name), entry.Kind)
 	}
+	if there != nil && there.Mode().IsRegular() && entry.Kind == api.KindLink {
+		return errInTheWay(filepath.Join(root.Name(), name), entry.Kind)
+	}
 	if isFolder {
 		return c.getFolder(source, fs.FileMode(bits), root, name, there == nil, depth)
 	}
@@ -219,8 +223,44 @@ func (c *copier) get(source string, entry api.FileEntry, root *os.Root, name str
 	}
 	if err != nil {
 		_ = root.Remove(staged)
+	} else if entry.Kind == api.KindLink && mayLeadOut(string(entry.Target), max(depth-1, 0)) {
+		say(os.Stderr, "%s is a link to %s, which may lead out of the destination", quotePath(filepath.Join(root.Name(), name)), quotePath(string(entry.Target)))
 	}
 	return err
+}
+
+// mayLeadOut judges a link that is depth folders beneath the top of the copy.
+func mayLeadOut(target string, depth int) bool {
+	if target = filepath.ToSlash(target); path.IsAbs(target) || filepath.VolumeName(target) != "" {
+		return true
+	}
+	for step := range strings.SplitSeq(target, "/") {
+		switch step {
+		case "", ".":
+		case "..":
+			if depth--; depth < 0 {
+				return true
+			}
+		default:
+			// It may be a link itself, and then ".." could be anywhere.
+			depth = 0
+		}
+	}
+	return false
+}
+
+// gitSettings names what git would obey in a folder that it takes for a bare
+// repository, once entries have joined what root holds.
+func gitSettings(entries []api.FileEntry, root *os.Root) []string {
+	has := func(name string) bool {
+		_, err := root.Lstat(name)
+		return err == nil || slices.ContainsFunc(entries, func(e api.FileEntry) bool { return strings.EqualFold(string(e.Name), name) })
+	}
+	// With commondir, the objects and refs are in another folder.
+	if has("HEAD") && (has("objects") && has("refs") || has("commondir")) {
+		return []string{"config", "config.worktree", "commondir", "hooks"}
+	}
+	return nil
 }
 
 func (c *copier) getFile(source string, mode fs.FileMode, root *os.Root, name string) error {
@@ -253,7 +293,12 @@ func (c *copier) getFolder(source string, mode fs.FileMode, root *os.Root, name 
 		return err
 	}
 	defer inner.Close()
+	settings := gitSettings(folder.Entries, inner)
 	for _, entry := range folder.Entries {
+		if slices.ContainsFunc(settings, func(name string) bool { return strings.EqualFold(string(entry.Name), name) }) {
+			say(os.Stderr, "left out %s: its folder is a bare repository, and git on the host would run what it names", quotePath(source+"/"+string(entry.Name)))
+			continue
+		}
 		if err := c.get(source+"/"+string(entry.Name), entry, inner, string(entry.Name), depth+1); err != nil {
 			return err
 		}
