@@ -2,7 +2,7 @@ import { DraftboxError } from "@draftbox/sdk";
 import { Banner, explain, Problem } from "../kit/Banner";
 import { Button } from "../kit/Button";
 import { CommandLine } from "../kit/Copy";
-import { formatCommand } from "../kit/format";
+import { quote } from "../kit/format";
 import { Prose } from "../kit/Text";
 import { cleanPath } from "./request";
 
@@ -18,7 +18,7 @@ export function FieldError({ error }: { error: unknown }) {
 
 /** A path as a shell takes it. A leading ~ stays outside the quotes, or it would not be expanded. */
 export function shellPath(path: string): string {
-  return path.startsWith("~/") ? `~/${formatCommand([path.slice(2)])}` : formatCommand([path]);
+  return path.startsWith("~/") ? `~/${quote(path.slice(2))}` : quote(path);
 }
 
 /** Why a sandbox cannot be made, where no field is at fault. */

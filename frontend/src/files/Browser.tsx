@@ -5,7 +5,6 @@ import { changesQuery } from "../changes/list";
 import { useCommands } from "../commands/registry";
 import { connected } from "../data/live";
 import type { Sandbox } from "../data/queries";
-import { desktop } from "../desktop";
 import { Banner, Problem } from "../kit/Banner";
 import { Button, IconButton } from "../kit/Button";
 import { Empty } from "../kit/Empty";
@@ -16,7 +15,7 @@ import { announceFailure } from "../kit/toast";
 import { Waiting } from "../kit/Waiting";
 import { navigate } from "../routes";
 import { Breadcrumbs } from "./Breadcrumbs";
-import { download, fetchEntry } from "./data";
+import { canDownload, download, fetchEntry } from "./data";
 import { FileView } from "./FileView";
 import { Listing } from "./Listing";
 import { isWithin, nameOf, parentsOf, pathRoute, resolvePath, useRoutePath } from "./paths";
@@ -79,7 +78,7 @@ export function Browser({ sandbox }: { sandbox: Sandbox }) {
   };
 
   const saving = useMutation({ mutationFn: () => download(id, path), onError: announceFailure });
-  const canSave = !desktop && file?.kind === "file";
+  const canSave = canDownload && file?.kind === "file";
   const group = "Files";
   useCommands([
     canGoUp && { id: "files.up", title: "Go to the folder above", group, keys: ["u"], run: () => go("..") },

@@ -8,7 +8,7 @@ import { formatBytes, formatTime } from "../kit/format";
 import { Literal } from "../kit/Text";
 import { Waiting } from "../kit/Waiting";
 import { readAtMost, textOf } from "./bytes";
-import { type Entry, openFile } from "./data";
+import { canDownload, type Entry, openFile } from "./data";
 import { Failure } from "./Failure";
 import { imageType, Picture } from "./Picture";
 import { shellWord } from "./paths";
@@ -67,7 +67,7 @@ export function FileView({ sandbox, path, entry, version, onFollow }: FileViewPr
     }
     if (size > maxText || data === null) {
       return (
-        <Empty icon={FileWarning} title="Too large to show" actions={copy}>
+        <Empty icon={FileWarning} title="Too large to show" actions={canDownload && copy}>
           Files over {formatBytes(maxText)} are not shown here. Copy it out to read it.
         </Empty>
       );
@@ -77,7 +77,7 @@ export function FileView({ sandbox, path, entry, version, onFollow }: FileViewPr
     }
     if (data.text === null) {
       return (
-        <Empty icon={Binary} title="A binary file" actions={copy}>
+        <Empty icon={Binary} title="A binary file" actions={canDownload && copy}>
           Copy it out to open it in another program.
         </Empty>
       );
@@ -93,6 +93,7 @@ export function FileView({ sandbox, path, entry, version, onFollow }: FileViewPr
   return (
     <>
       <div className="pane files-content">{content()}</div>
+      {!canDownload && <div className="files-foot">{copy}</div>}
       <div className="files-foot row soft">
         <span className="grow clip">
           {formatBytes(size)} · Mode {entry.mode} · Modified {formatTime(entry.modified)}

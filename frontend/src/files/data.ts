@@ -3,11 +3,15 @@
 import { DraftboxError, type Schemas } from "@draftbox/sdk";
 import { pathOf, putSandbox } from "../data/queries";
 import { api, body } from "../data/session";
+import { desktop } from "../desktop";
 import { formatBytes, visible } from "../kit/format";
 import { readAtMost } from "./bytes";
 import { nameOf } from "./paths";
 
 export type Entry = Schemas["FileEntry"];
+
+/** The app saves files only on Linux. */
+export const canDownload = !desktop || /Linux/.test(navigator.platform);
 
 const maxDownload = 512 << 20;
 

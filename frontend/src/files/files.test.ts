@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { decodeBytes, readAtMost, textOf } from "./bytes";
 import { pathInRoute, resolvePath, shellWord } from "./paths";
 
-const names = ["plain", "a b+c&d=%41", "it's $(x) !", "é💀\udce9\n\u001b'"];
+const names = ["plain", "a b+c&d=%41", "it's $(x) !", "a\\';echo b #\\", "é💀\udce9\n\u001b'"];
 
 test("any name comes back from a route, and from a shell", () => {
   for (const name of names) {

@@ -1,4 +1,5 @@
 import { encodeText } from "@draftbox/sdk";
+import { quote } from "../kit/format";
 import { sandboxRoute, useRoute } from "../routes";
 import { decodeByteString } from "./bytes";
 
@@ -51,11 +52,8 @@ export function resolvePath(root: string, ...steps: string[]): string {
 
 /** A path as one word of a shell's command, with nothing in it that a terminal would act on. */
 export function shellWord(path: string): string {
-  if (/^[\w@+=:,./-]+$/.test(path)) {
-    return path;
-  }
   if (!/[\p{C}\p{Zl}\p{Zp}]/u.test(path)) {
-    return `'${path.replaceAll("'", "'\\''")}'`;
+    return quote(path);
   }
   return `$'${encodeText(path).replaceAll("'", "%27").replaceAll("!", "%21").replaceAll("%", "\\x")}'`;
 }

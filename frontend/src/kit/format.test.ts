@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { baseName, formatBytes, formatCommand, formatDuration, visible } from "./format";
+import { baseName, formatBytes, formatCommand, formatDuration, quote, visible } from "./format";
 
 test("sizes and times round into the next unit", () => {
   expect([0, 1023, 1536, 1048575, 268435456].map(formatBytes)).toEqual([
@@ -14,6 +14,10 @@ test("sizes and times round into the next unit", () => {
 
 test("a command reads as it would be typed", () => {
   expect(formatCommand(["sh", "-c", "echo 'a b'", ""])).toBe(`sh -c 'echo '\\''a b'\\''' ''`);
+});
+
+test("no backslash is left inside quotes, where fish would read it", () => {
+  expect(quote(String.raw`a\';id #`)).toBe(String.raw`'a'\\''\'';id #'`);
 });
 
 test("a backslash parts names only on Windows", () => {

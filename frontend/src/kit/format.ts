@@ -40,9 +40,13 @@ export function count(n: number, noun: string, plural = `${noun}s`): string {
   return `${n.toLocaleString()} ${n === 1 ? noun : plural}`;
 }
 
+/** One word of a command. Backslashes go outside the quotes too, since fish reads them as escapes inside. */
+export function quote(word: string): string {
+  return /^(?![%=])[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replace(/['\\]/g, "'\\$&'")}'`;
+}
+
 /** An argv as it would be typed in a shell. None is the user's shell. */
 export function formatCommand(argv: string[]): string {
-  const quote = (word: string) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
   return argv.length === 0 ? "shell" : argv.map(quote).join(" ");
 }
 
