@@ -8,7 +8,7 @@ export default defineConfig({
     // The oldest webviews of the systems that Draftbox runs on.
     target: ["safari16", "chrome111", "firefox115"],
     // It all comes from loopback, so size costs little.
-    chunkSizeWarningLimit: 1000,
+    chunkSizeWarningLimit: 2000,
     reportCompressedSize: false,
   },
   test: { include: ["src/**/*.test.ts", "sdk/src/**/*.test.ts"] },
