@@ -61,7 +61,7 @@ var importRules = []importRule{
 		why: "the guest does and the manager decides: policy, secrets and the database stay off the machine",
 	},
 	{
-		from: "backend", deny: "guest", allow: "guest/wire guest/tree",
+		from: "backend", deny: "guest", allow: "guest/wire guest/tree guest/fault",
 		why: "the manager runs on any system and reaches a guest only by the protocol",
 	},
 	{

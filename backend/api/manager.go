@@ -91,6 +91,14 @@ const (
 	EventRunEnded       = "run.ended"
 	EventApplied        = "draft.applied"
 	EventDiscarded      = "draft.discarded"
+	EventUndone         = "draft.undone"
+	EventSynced         = "draft.synced"
+	EventBranched       = "draft.branched"
+	EventPromoted       = "draft.promoted"
+	// A snapshot's events have its name as their Detail.
+	EventSnapshotCreated  = "snapshot.created"
+	EventSnapshotRestored = "snapshot.restored"
+	EventSnapshotRemoved  = "snapshot.removed"
 	// EventGap says that events before its Seq are no longer kept.
 	EventGap = "gap"
 )

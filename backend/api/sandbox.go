@@ -15,6 +15,12 @@ const (
 	Unknown State = "unknown"
 )
 
+// The kinds of base.
+const (
+	BaseLive   = "live"
+	BaseFrozen = "frozen"
+)
+
 // AfterRun is what becomes of a sandbox that was made for one command.
 type AfterRun string
 
@@ -44,7 +50,10 @@ type CreateSandbox struct {
 	Env       []Text `json:"env,omitempty" maxItems:"4096" doc:"NAME=value, or NAME to pass on the value from host_env."`
 	Mounts    []Text `json:"mounts,omitempty" maxItems:"64" doc:"HOST:GUEST[:ro|rw], with an absolute HOST. For the owner only."`
 	Net       string `json:"net,omitempty" doc:"none, listed, ask or public. At present each acts as none."`
-	Base      string `json:"base,omitempty" doc:"At present only live."`
+	Base      string `json:"base,omitempty" doc:"frozen or live. The default is frozen, unless after_run may remove the sandbox."`
+	From      string `json:"from,omitempty" maxLength:"255" doc:"Start from this commit, without uncommitted work."`
+	Include   []Text `json:"include,omitempty" maxItems:"100" doc:"Git-ignored paths that a frozen base carries whatever their size."`
+	Template  string `json:"template,omitempty" example:"work@ready" doc:"Start with the project, the base, the draft and the home of this snapshot."`
 	Image     string `json:"image,omitempty" doc:"At present only host."`
 	Machine   string `json:"machine,omitempty" doc:"At present only local."`
 	Driver    string `json:"driver,omitempty" doc:"Only bwrap."`
@@ -65,6 +74,7 @@ type Sandbox struct {
 	Machine  string    `json:"machine"`
 	Base     string    `json:"base"`
 	Image    string    `json:"image"`
+	ForkOf   string    `json:"fork_of,omitempty" doc:"The sandbox and the snapshot that it started from, as NAME@SNAP."`
 	Net      string    `json:"net" doc:"The mode in force."`
 	ReadOnly bool      `json:"read_only"`
 	Seccomp  string    `json:"seccomp"`

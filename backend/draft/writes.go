@@ -22,10 +22,25 @@ type Writes interface {
 	Open(ctx context.Context, file tree.Entry) (io.ReadCloser, error)
 }
 
+// Stack is the layers of a frozen base, as their manifests tell them. An entry
+// has the inode and the times that the host's file had, or none.
+type Stack interface {
+	// Lookup returns an entry with no Kind where nothing is.
+	Lookup(path string) tree.Entry
+	// Children lists a folder by name. The root is "".
+	Children(dir string) []tree.Entry
+	// Open reads a file from the machine.
+	Open(ctx context.Context, file tree.Entry) (io.ReadCloser, error)
+}
+
 // Remote is the [Writes] of a sandbox on a machine.
 type Remote struct {
 	Machine *machine.Machine
 	Sandbox string
+	// Snapshot names a snapshot or a review to read in place of the present writes.
+	Snapshot string
+	// Base is needed to change the writes.
+	Base wire.Stacks
 }
 
 func errHostile(cause error) error {
@@ -34,7 +49,7 @@ func errHostile(cause error) error {
 
 // Scan implements [Writes].
 func (r Remote) Scan(ctx context.Context, yield func(tree.Entry) error) error {
-	stream, err := machine.Open(ctx, r.Machine, r.Sandbox, wire.ScanDraft, r.Sandbox)
+	stream, err := r.openScan(ctx)
 	if err != nil {
 		return err
 	}
@@ -55,9 +70,16 @@ func (r Remote) Scan(ctx context.Context, yield func(tree.Entry) error) error {
 	}
 }
 
+func (r Remote) openScan(ctx context.Context) (*wire.Stream, error) {
+	if r.Snapshot != "" {
+		return machine.Open(ctx, r.Machine, r.Sandbox, wire.ScanSnapshot, wire.SnapshotRef{Sandbox: r.Sandbox, Snapshot: r.Snapshot})
+	}
+	return machine.Open(ctx, r.Machine, r.Sandbox, wire.ScanDraft, r.Sandbox)
+}
+
 // Hash implements [Writes].
 func (r Remote) Hash(ctx context.Context, paths []string) ([][]byte, error) {
-	hashes, err := machine.Call(ctx, r.Machine, r.Sandbox, wire.HashFiles, wire.Paths{Sandbox: r.Sandbox, Paths: paths})
+	hashes, err := machine.Call(ctx, r.Machine, r.Sandbox, wire.HashFiles, wire.Paths{Sandbox: r.Sandbox, Paths: paths, Snapshot: r.Snapshot})
 	if err == nil && len(hashes) != len(paths) {
 		err = errHostile(fmt.Errorf("%d hashes for %d files", len(hashes), len(paths)))
 	}
@@ -66,7 +88,7 @@ func (r Remote) Hash(ctx context.Context, paths []string) ([][]byte, error) {
 
 // Open implements [Writes].
 func (r Remote) Open(ctx context.Context, file tree.Entry) (io.ReadCloser, error) {
-	stream, err := machine.Open(ctx, r.Machine, r.Sandbox, wire.ReadFile, wire.FileRef{Sandbox: r.Sandbox, Entry: file})
+	stream, err := machine.Open(ctx, r.Machine, r.Sandbox, wire.ReadFile, wire.FileRef{Sandbox: r.Sandbox, Entry: file, Snapshot: r.Snapshot})
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +125,7 @@ func (f *remoteFile) Read(p []byte) (int, error) {
 // Drop lets the base show through again, as [wire.Drop] says.
 func (r Remote) Drop(ctx context.Context, paths []string, applied []tree.Entry) error {
 	for len(paths)+len(applied) > 0 {
-		drop := wire.Drop{Sandbox: r.Sandbox, Paths: paths[:min(len(paths), batchSize/2)], Applied: applied[:min(len(applied), batchSize/2)]}
+		drop := wire.Drop{Sandbox: r.Sandbox, Base: r.Base, Paths: paths[:min(len(paths), batchSize/2)], Applied: applied[:min(len(applied), batchSize/2)]}
 		if _, err := machine.Call(ctx, r.Machine, r.Sandbox, wire.DropWrites, drop); err != nil {
 			return err
 		}

@@ -76,6 +76,9 @@ func (h Home) Database() string { return filepath.Join(h.State, "draftbox.db") }
 // Guest is the folder of the local machine's guest, which holds the drafts.
 func (h Home) Guest() string { return filepath.Join(h.State, "guest") }
 
+// Blobs holds, by hash, what a sandbox's applies wrote and replaced.
+func (h Home) Blobs(sandbox string) string { return filepath.Join(h.State, "applied", sandbox) }
+
 // Profiles holds the user's own profiles.
 func (h Home) Profiles() string { return filepath.Join(h.Config, "profiles") }
 

@@ -52,6 +52,10 @@ type config struct {
 	HiddenCount  int           `json:"hidden_count,omitempty"`
 	Warnings     []api.Warning `json:"warnings,omitempty"`
 	CreatedAs    *api.Holder   `json:"created_as,omitempty"`
+	// Frozen is nil for a live base.
+	Frozen *frozenBase `json:"frozen,omitempty"`
+	// Pending names the snapshot to which the sandbox must be restored before any use.
+	Pending string `json:"pending,omitempty"`
 	// Trial marks the doctor's sandbox, which no list shows.
 	Trial bool `json:"trial,omitempty"`
 }

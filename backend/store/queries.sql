@@ -95,3 +95,24 @@ INSERT OR REPLACE INTO settings (name, value) VALUES (?, ?);
 
 -- name: GetSetting :one
 SELECT value FROM settings WHERE name = ?;
+
+-- name: InsertApply :exec
+INSERT INTO applies (sandbox_id, record) VALUES (?, ?);
+
+-- name: ListApplies :many
+SELECT seq, record FROM applies WHERE sandbox_id = ? ORDER BY seq DESC;
+
+-- name: CountApplies :one
+SELECT count(*) FROM applies WHERE sandbox_id = ?;
+
+-- name: DeleteApply :exec
+DELETE FROM applies WHERE seq = ?;
+
+-- name: PutJournal :exec
+INSERT OR REPLACE INTO journals (staging, sandbox_id, project, journal) VALUES (?, ?, ?, ?);
+
+-- name: ListJournals :many
+SELECT * FROM journals;
+
+-- name: DeleteJournal :exec
+DELETE FROM journals WHERE staging = ?;

@@ -58,7 +58,7 @@ func Programs(dir string) (string, error) {
 func programs() (string, error) { return Programs(filepath.Join(suite.dir, "bin")) }
 
 func build(dir, cgo string, args ...string) error {
-	return goBuild(cgo, append([]string{"-o", dir + "/"}, args...)...)
+	return goBuild(cgo, append([]string{"-tags", "faults", "-o", dir + "/"}, args...)...)
 }
 
 func goBuild(cgo string, args ...string) error {

@@ -25,6 +25,8 @@ type Scan struct {
 type Paths struct {
 	Sandbox string
 	Paths   []string
+	// Snapshot names one to read in place of the present writes.
+	Snapshot string
 }
 
 // FileRef names a written file as it was scanned. Reading fails if it has
@@ -32,6 +34,8 @@ type Paths struct {
 type FileRef struct {
 	Sandbox string
 	Entry   tree.Entry
+	// Snapshot names one to read in place of the present writes.
+	Snapshot string
 }
 
 // Drop names writes to forget.
@@ -42,4 +46,5 @@ type Drop struct {
 	// Applied entries are dropped only if they are as they were scanned, and no
 	// process could still be writing to them. Folders come after what they hold.
 	Applied []tree.Entry
+	Base    Stacks
 }

@@ -44,8 +44,10 @@ type Held struct {
 type Spec struct {
 	ID   string
 	Name string
-	// Project is the live base, a path without links, or "" for an empty draft.
+	// Project is where the draft lies, a path without links, or "" for an empty
+	// draft. Unless Base has layers, it is the live base too.
 	Project string
+	Base    Stacks
 	// GitDir is the repository of a linked worktree or a submodule, where that
 	// lies outside Project. It joins the draft.
 	GitDir   string
@@ -69,6 +71,10 @@ type Spec struct {
 	// Next lets the guest start sandboxes like this one in advance.
 	Next []Next
 }
+
+// Stacks is a frozen base: the layers of the project and of a repository
+// outside it, topmost first. It is empty for a live base.
+type Stacks struct{ Draft, Git []string }
 
 // Next names a sandbox that is likely to be asked for soon.
 type Next struct{ ID, Name string }

@@ -24,6 +24,15 @@ func New(db DBTX) *Queries {
 func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	q := Queries{db: db}
 	var err error
+	if q.countAppliesStmt, err = db.PrepareContext(ctx, countApplies); err != nil {
+		return nil, fmt.Errorf("error preparing query CountApplies: %w", err)
+	}
+	if q.deleteApplyStmt, err = db.PrepareContext(ctx, deleteApply); err != nil {
+		return nil, fmt.Errorf("error preparing query DeleteApply: %w", err)
+	}
+	if q.deleteJournalStmt, err = db.PrepareContext(ctx, deleteJournal); err != nil {
+		return nil, fmt.Errorf("error preparing query DeleteJournal: %w", err)
+	}
 	if q.deleteReplyStmt, err = db.PrepareContext(ctx, deleteReply); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteReply: %w", err)
 	}
@@ -54,6 +63,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.hasBaseStmt, err = db.PrepareContext(ctx, hasBase); err != nil {
 		return nil, fmt.Errorf("error preparing query HasBase: %w", err)
 	}
+	if q.insertApplyStmt, err = db.PrepareContext(ctx, insertApply); err != nil {
+		return nil, fmt.Errorf("error preparing query InsertApply: %w", err)
+	}
 	if q.insertEventStmt, err = db.PrepareContext(ctx, insertEvent); err != nil {
 		return nil, fmt.Errorf("error preparing query InsertEvent: %w", err)
 	}
@@ -69,11 +81,17 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.lastEventStmt, err = db.PrepareContext(ctx, lastEvent); err != nil {
 		return nil, fmt.Errorf("error preparing query LastEvent: %w", err)
 	}
+	if q.listAppliesStmt, err = db.PrepareContext(ctx, listApplies); err != nil {
+		return nil, fmt.Errorf("error preparing query ListApplies: %w", err)
+	}
 	if q.listEventsStmt, err = db.PrepareContext(ctx, listEvents); err != nil {
 		return nil, fmt.Errorf("error preparing query ListEvents: %w", err)
 	}
 	if q.listEventsAboutStmt, err = db.PrepareContext(ctx, listEventsAbout); err != nil {
 		return nil, fmt.Errorf("error preparing query ListEventsAbout: %w", err)
+	}
+	if q.listJournalsStmt, err = db.PrepareContext(ctx, listJournals); err != nil {
+		return nil, fmt.Errorf("error preparing query ListJournals: %w", err)
 	}
 	if q.listLiveRunsStmt, err = db.PrepareContext(ctx, listLiveRuns); err != nil {
 		return nil, fmt.Errorf("error preparing query ListLiveRuns: %w", err)
@@ -105,6 +123,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.putBaseStmt, err = db.PrepareContext(ctx, putBase); err != nil {
 		return nil, fmt.Errorf("error preparing query PutBase: %w", err)
 	}
+	if q.putJournalStmt, err = db.PrepareContext(ctx, putJournal); err != nil {
+		return nil, fmt.Errorf("error preparing query PutJournal: %w", err)
+	}
 	if q.putReplyStmt, err = db.PrepareContext(ctx, putReply); err != nil {
 		return nil, fmt.Errorf("error preparing query PutReply: %w", err)
 	}
@@ -125,6 +146,21 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 
 func (q *Queries) Close() error {
 	var err error
+	if q.countAppliesStmt != nil {
+		if cerr := q.countAppliesStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing countAppliesStmt: %w", cerr)
+		}
+	}
+	if q.deleteApplyStmt != nil {
+		if cerr := q.deleteApplyStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing deleteApplyStmt: %w", cerr)
+		}
+	}
+	if q.deleteJournalStmt != nil {
+		if cerr := q.deleteJournalStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing deleteJournalStmt: %w", cerr)
+		}
+	}
 	if q.deleteReplyStmt != nil {
 		if cerr := q.deleteReplyStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing deleteReplyStmt: %w", cerr)
@@ -175,6 +211,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing hasBaseStmt: %w", cerr)
 		}
 	}
+	if q.insertApplyStmt != nil {
+		if cerr := q.insertApplyStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing insertApplyStmt: %w", cerr)
+		}
+	}
 	if q.insertEventStmt != nil {
 		if cerr := q.insertEventStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing insertEventStmt: %w", cerr)
@@ -200,6 +241,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing lastEventStmt: %w", cerr)
 		}
 	}
+	if q.listAppliesStmt != nil {
+		if cerr := q.listAppliesStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing listAppliesStmt: %w", cerr)
+		}
+	}
 	if q.listEventsStmt != nil {
 		if cerr := q.listEventsStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing listEventsStmt: %w", cerr)
@@ -208,6 +254,11 @@ func (q *Queries) Close() error {
 	if q.listEventsAboutStmt != nil {
 		if cerr := q.listEventsAboutStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing listEventsAboutStmt: %w", cerr)
+		}
+	}
+	if q.listJournalsStmt != nil {
+		if cerr := q.listJournalsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing listJournalsStmt: %w", cerr)
 		}
 	}
 	if q.listLiveRunsStmt != nil {
@@ -258,6 +309,11 @@ func (q *Queries) Close() error {
 	if q.putBaseStmt != nil {
 		if cerr := q.putBaseStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing putBaseStmt: %w", cerr)
+		}
+	}
+	if q.putJournalStmt != nil {
+		if cerr := q.putJournalStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing putJournalStmt: %w", cerr)
 		}
 	}
 	if q.putReplyStmt != nil {
@@ -324,6 +380,9 @@ func (q *Queries) queryRow(ctx context.Context, stmt *sql.Stmt, query string, ar
 type Queries struct {
 	db                     DBTX
 	tx                     *sql.Tx
+	countAppliesStmt       *sql.Stmt
+	deleteApplyStmt        *sql.Stmt
+	deleteJournalStmt      *sql.Stmt
 	deleteReplyStmt        *sql.Stmt
 	deleteSandboxStmt      *sql.Stmt
 	deleteTokenStmt        *sql.Stmt
@@ -334,13 +393,16 @@ type Queries struct {
 	getSettingStmt         *sql.Stmt
 	getTrustStmt           *sql.Stmt
 	hasBaseStmt            *sql.Stmt
+	insertApplyStmt        *sql.Stmt
 	insertEventStmt        *sql.Stmt
 	insertRunStmt          *sql.Stmt
 	insertSandboxStmt      *sql.Stmt
 	insertTokenStmt        *sql.Stmt
 	lastEventStmt          *sql.Stmt
+	listAppliesStmt        *sql.Stmt
 	listEventsStmt         *sql.Stmt
 	listEventsAboutStmt    *sql.Stmt
+	listJournalsStmt       *sql.Stmt
 	listLiveRunsStmt       *sql.Stmt
 	listProjectsOfRunsStmt *sql.Stmt
 	listRunsStmt           *sql.Stmt
@@ -351,6 +413,7 @@ type Queries struct {
 	pruneRepliesStmt       *sql.Stmt
 	pruneRunsStmt          *sql.Stmt
 	putBaseStmt            *sql.Stmt
+	putJournalStmt         *sql.Stmt
 	putReplyStmt           *sql.Stmt
 	putSettingStmt         *sql.Stmt
 	putTrustStmt           *sql.Stmt
@@ -362,6 +425,9 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 	return &Queries{
 		db:                     tx,
 		tx:                     tx,
+		countAppliesStmt:       q.countAppliesStmt,
+		deleteApplyStmt:        q.deleteApplyStmt,
+		deleteJournalStmt:      q.deleteJournalStmt,
 		deleteReplyStmt:        q.deleteReplyStmt,
 		deleteSandboxStmt:      q.deleteSandboxStmt,
 		deleteTokenStmt:        q.deleteTokenStmt,
@@ -372,13 +438,16 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		getSettingStmt:         q.getSettingStmt,
 		getTrustStmt:           q.getTrustStmt,
 		hasBaseStmt:            q.hasBaseStmt,
+		insertApplyStmt:        q.insertApplyStmt,
 		insertEventStmt:        q.insertEventStmt,
 		insertRunStmt:          q.insertRunStmt,
 		insertSandboxStmt:      q.insertSandboxStmt,
 		insertTokenStmt:        q.insertTokenStmt,
 		lastEventStmt:          q.lastEventStmt,
+		listAppliesStmt:        q.listAppliesStmt,
 		listEventsStmt:         q.listEventsStmt,
 		listEventsAboutStmt:    q.listEventsAboutStmt,
+		listJournalsStmt:       q.listJournalsStmt,
 		listLiveRunsStmt:       q.listLiveRunsStmt,
 		listProjectsOfRunsStmt: q.listProjectsOfRunsStmt,
 		listRunsStmt:           q.listRunsStmt,
@@ -389,6 +458,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		pruneRepliesStmt:       q.pruneRepliesStmt,
 		pruneRunsStmt:          q.pruneRunsStmt,
 		putBaseStmt:            q.putBaseStmt,
+		putJournalStmt:         q.putJournalStmt,
 		putReplyStmt:           q.putReplyStmt,
 		putSettingStmt:         q.putSettingStmt,
 		putTrustStmt:           q.putTrustStmt,

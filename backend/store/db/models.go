@@ -8,6 +8,12 @@ import (
 	"database/sql"
 )
 
+type Apply struct {
+	Seq       int64
+	SandboxID string
+	Record    []byte
+}
+
 type Basis struct {
 	SandboxID string
 	Record    []byte
@@ -19,6 +25,23 @@ type Event struct {
 	SandboxBy string
 	Record    []byte
 	SandboxID sql.NullString
+}
+
+type Journal struct {
+	Staging   string
+	SandboxID string
+	Project   string
+	Journal   []byte
+}
+
+type Layer struct {
+	ID        string
+	Source    string
+	Parent    string
+	CreatedAt int64
+	UsedAt    int64
+	Bytes     int64
+	Manifest  []byte
 }
 
 type Reply struct {
@@ -58,6 +81,17 @@ type Sandbox struct {
 type Setting struct {
 	Name  string
 	Value string
+}
+
+type Snapshot struct {
+	SandboxID string
+	ID        string
+	Name      string
+	CreatedAt int64
+	DraftTop  string
+	GitTop    string
+	Base      []byte
+	Record    []byte
 }
 
 type Token struct {

@@ -10,6 +10,35 @@ import (
 	"database/sql"
 )
 
+const countApplies = `-- name: CountApplies :one
+SELECT count(*) FROM applies WHERE sandbox_id = ?
+`
+
+func (q *Queries) CountApplies(ctx context.Context, sandboxID string) (int64, error) {
+	row := q.queryRow(ctx, q.countAppliesStmt, countApplies, sandboxID)
+	var count int64
+	err := row.Scan(&count)
+	return count, err
+}
+
+const deleteApply = `-- name: DeleteApply :exec
+DELETE FROM applies WHERE seq = ?
+`
+
+func (q *Queries) DeleteApply(ctx context.Context, seq int64) error {
+	_, err := q.exec(ctx, q.deleteApplyStmt, deleteApply, seq)
+	return err
+}
+
+const deleteJournal = `-- name: DeleteJournal :exec
+DELETE FROM journals WHERE staging = ?
+`
+
+func (q *Queries) DeleteJournal(ctx context.Context, staging string) error {
+	_, err := q.exec(ctx, q.deleteJournalStmt, deleteJournal, staging)
+	return err
+}
+
 const deleteReply = `-- name: DeleteReply :exec
 DELETE FROM replies WHERE caller = ? AND key = ?
 `
@@ -138,6 +167,20 @@ func (q *Queries) HasBase(ctx context.Context, sandboxID string) (int64, error) 
 	return count, err
 }
 
+const insertApply = `-- name: InsertApply :exec
+INSERT INTO applies (sandbox_id, record) VALUES (?, ?)
+`
+
+type InsertApplyParams struct {
+	SandboxID string
+	Record    []byte
+}
+
+func (q *Queries) InsertApply(ctx context.Context, arg InsertApplyParams) error {
+	_, err := q.exec(ctx, q.insertApplyStmt, insertApply, arg.SandboxID, arg.Record)
+	return err
+}
+
 const insertEvent = `-- name: InsertEvent :exec
 INSERT INTO events (project, sandbox_by, sandbox_id, record) VALUES (?, ?, ?, ?)
 `
@@ -248,6 +291,38 @@ func (q *Queries) LastEvent(ctx context.Context) (int64, error) {
 	return column_1, err
 }
 
+const listApplies = `-- name: ListApplies :many
+SELECT seq, record FROM applies WHERE sandbox_id = ? ORDER BY seq DESC
+`
+
+type ListAppliesRow struct {
+	Seq    int64
+	Record []byte
+}
+
+func (q *Queries) ListApplies(ctx context.Context, sandboxID string) ([]ListAppliesRow, error) {
+	rows, err := q.query(ctx, q.listAppliesStmt, listApplies, sandboxID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListAppliesRow
+	for rows.Next() {
+		var i ListAppliesRow
+		if err := rows.Scan(&i.Seq, &i.Record); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listEvents = `-- name: ListEvents :many
 SELECT seq, project, sandbox_by, record, sandbox_id FROM events WHERE seq > ? ORDER BY seq LIMIT ?
 `
@@ -311,6 +386,38 @@ func (q *Queries) ListEventsAbout(ctx context.Context, arg ListEventsAboutParams
 	for rows.Next() {
 		var i ListEventsAboutRow
 		if err := rows.Scan(&i.Seq, &i.Record); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listJournals = `-- name: ListJournals :many
+SELECT staging, sandbox_id, project, journal FROM journals
+`
+
+func (q *Queries) ListJournals(ctx context.Context) ([]Journal, error) {
+	rows, err := q.query(ctx, q.listJournalsStmt, listJournals)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Journal
+	for rows.Next() {
+		var i Journal
+		if err := rows.Scan(
+			&i.Staging,
+			&i.SandboxID,
+			&i.Project,
+			&i.Journal,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -562,6 +669,27 @@ type PutBaseParams struct {
 
 func (q *Queries) PutBase(ctx context.Context, arg PutBaseParams) error {
 	_, err := q.exec(ctx, q.putBaseStmt, putBase, arg.Record, arg.ID)
+	return err
+}
+
+const putJournal = `-- name: PutJournal :exec
+INSERT OR REPLACE INTO journals (staging, sandbox_id, project, journal) VALUES (?, ?, ?, ?)
+`
+
+type PutJournalParams struct {
+	Staging   string
+	SandboxID string
+	Project   string
+	Journal   []byte
+}
+
+func (q *Queries) PutJournal(ctx context.Context, arg PutJournalParams) error {
+	_, err := q.exec(ctx, q.putJournalStmt, putJournal,
+		arg.Staging,
+		arg.SandboxID,
+		arg.Project,
+		arg.Journal,
+	)
 	return err
 }
 
