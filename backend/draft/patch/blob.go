@@ -17,6 +17,11 @@ const (
 	sniffSize = 8000
 )
 
+// IsText reports whether content is compared and merged by line.
+func IsText(content []byte) bool {
+	return len(content) <= maxTextSize && bytes.IndexByte(content[:min(len(content), sniffSize)], 0) < 0
+}
+
 // blob is a side that has been read once. An absent one has mode 0.
 type blob struct {
 	Side
@@ -44,7 +49,7 @@ func loadBlob(s *Side, newHash func() hash.Hash) (b blob, err error) {
 	buf := bytes.NewBuffer(make([]byte, 0, s.Size))
 	b.id, err = b.read(buf)
 	b.data = buf.Bytes()
-	b.binary = bytes.IndexByte(b.data[:min(len(b.data), sniffSize)], 0) >= 0
+	b.binary = !IsText(b.data)
 	return b, err
 }
 
