@@ -4,12 +4,11 @@ package project
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"io/fs"
-	"slices"
+	"os"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/guest/fault"
 	"github.com/draftbox-dev/draftbox/guest/tree"
 )
 
@@ -19,17 +18,35 @@ type Step struct {
 	Before, After tree.Entry
 }
 
+// replaces reports whether a file or link takes the place of another.
+func (s Step) replaces() bool { return isLeaf(s.Before) && isLeaf(s.After) }
+
+// removes reports whether Before has to go before anything can take its place.
+func (s Step) removes() bool {
+	return s.Before.Kind != 0 && s.Before.Kind != s.After.Kind && !s.replaces()
+}
+
+func (s Step) makesFolder() bool { return s.After.Kind == tree.Dir && s.Before.Kind != tree.Dir }
+
+func isLeaf(e tree.Entry) bool { return e.Kind != 0 && e.Kind != tree.Dir }
+
 // Plan is one apply.
 type Plan struct {
 	// Steps are sorted by path.
 	Steps []Step
-	// Staging names a new folder in the project's root, where content waits
-	// until all of it has arrived.
+	// Staging names a new folder in the project's root. New content waits there
+	// until all of it has arrived, and old content until Commit has succeeded.
 	Staging string
 	// Open reads the content of an After.
 	Open func(context.Context, tree.Entry) (io.ReadCloser, error)
 	// Barred says which paths must not be touched.
 	Barred func(path string, isDir bool) bool
+	// Begin is called before the first change. It must store the journal durably,
+	// outside the project, for [Recover].
+	Begin func(journal []byte) error
+	// Commit is called when every change is on disk. It must durably forget the
+	// journal, or fail. A deleted path is written with no Kind.
+	Commit func(written map[string]Written) error
 }
 
 // Written is a path as an apply left it.
@@ -39,14 +56,43 @@ type Written struct {
 	Hash []byte
 }
 
-// Apply carries out a plan in the project at dir. It changes nothing until it
-// has all the content on disk and has found each path as the plan expects. It
-// returns what it wrote, even with an error.
-func Apply(ctx context.Context, dir string, plan Plan) (map[string]Written, error) {
+// ErrUnfinished means that a project is neither in its old state nor in its new
+// one. The journal must be kept, and [Recover] tried later.
+var ErrUnfinished = errors.New("an apply is not yet rolled back")
+
+// host holds what tests replace.
+type host struct {
+	at    func(label string) error
+	probe func(staging *os.Root) (abilities, error)
+}
+
+var thisHost = host{at: fault.At, probe: probe}
+
+type application struct {
+	*folders
+	host
+	abilities
+	Plan
+	journal journal
+	written map[string]Written
+	// kept names, by step, the old entry in the staging folder.
+	kept map[int]string
+	// respelled holds the new paths at which the host still finds one that is to go.
+	respelled map[string]bool
+}
+
+// Apply carries out all of a plan in the project at dir, or none of it. After a
+// failure, restored holds the paths that were moved and put back: they are as
+// they were, but for their ctime.
+func Apply(ctx context.Context, dir string, plan Plan) (restored map[string]tree.Entry, err error) {
+	return thisHost.apply(ctx, dir, plan)
+}
+
+func (h host) apply(ctx context.Context, dir string, plan Plan) (map[string]tree.Entry, error) {
 	for _, s := range plan.Steps {
 		barred := func(e tree.Entry) bool { return e.Kind != 0 && plan.Barred(s.Path, e.Kind == tree.Dir) }
-		if !tree.ValidPath(s.Path) || barred(s.Before) || barred(s.After) || s.After.Kind > tree.Link || tree.Within(s.Path, plan.Staging) {
-			return nil, api.Errorf(api.CodeForbidden, "apply must not touch %q", s.Path).Hintf("Apply the other paths by name.")
+		if !tree.ValidPath(s.Path) || barred(s.Before) || barred(s.After) || s.After.Kind > tree.Link || touches(s.Path, plan.Staging) {
+			return nil, api.Errorf(api.CodeForbidden, "%q must not be touched", s.Path).Hintf("Choose the other paths by name.")
 		}
 	}
 	p, err := open(dir)
@@ -54,107 +100,98 @@ func Apply(ctx context.Context, dir string, plan Plan) (map[string]Written, erro
 		return nil, err
 	}
 	defer p.close()
-	a := &application{folders: p, Plan: plan, written: map[string]Written{}, hashes: make([][]byte, len(plan.Steps))}
-	defer func() { _ = p.root.RemoveAll(plan.Staging) }()
-	if err = a.stage(ctx); err == nil {
-		err = a.verify()
+	a := &application{
+		folders: p, host: h, Plan: plan, journal: newJournal(plan.Steps),
+		written: map[string]Written{}, kept: map[int]string{}, respelled: map[string]bool{},
 	}
-	if err != nil {
-		return nil, explain(err, "Nothing was applied.")
+	if a.noteFolder(""); len(a.journal.Folders) == 0 {
+		return nil, explain(os.ErrPermission, unchanged)
 	}
-	err = errors.Join(a.commit(), p.settle())
-	return a.written, explain(err, "Part of the draft was applied. Apply again for the rest.")
+	if err := p.mkdir(plan.Staging); err != nil {
+		if !errors.Is(err, os.ErrExist) {
+			_ = p.root.Remove(plan.Staging)
+		}
+		return nil, explain(err, unchanged)
+	}
+	if err := a.prepare(ctx); err != nil {
+		_ = p.clear(plan.Staging)
+		p.restoreTime(a.journal.Folders[0])
+		return nil, explain(err, unchanged)
+	}
+	if err := a.change(); err != nil {
+		return h.rollBack(p, plan.Staging, a.journal, explain(err, unchanged))
+	}
+	// Nothing can fail the apply now. What is left is for [ClearStaging].
+	_ = h.at("apply.committed")
+	_ = p.clear(plan.Staging)
+	_ = h.at("apply.cleared")
+	return nil, nil
 }
+
+// prepare does all that can be done without changing a path of the user's.
+func (a *application) prepare(ctx context.Context) error {
+	return inTurn(
+		a.furnish,
+		a.checkNames,
+		func() error { return a.stage(ctx) },
+		a.step("apply.staged"),
+		a.verify,
+		ctx.Err,
+		a.step("apply.verified"),
+		func() error {
+			journal, err := a.journal.encode()
+			if err != nil {
+				return err
+			}
+			return a.Begin(journal)
+		},
+	)
+}
+
+func (a *application) change() error {
+	return inTurn(
+		a.step("apply.begun"),
+		a.removeAll,
+		a.step("apply.removed"),
+		a.moveAll,
+		a.step("apply.moved"),
+		a.settle,
+		a.step("apply.synced"),
+		a.checkKept,
+		func() error { return a.Commit(a.written) },
+	)
+}
+
+func (a *application) step(label string) func() error {
+	return func() error { return a.at(label) }
+}
+
+func inTurn(steps ...func() error) error {
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+const unchanged = "Nothing was changed."
 
 func explain(err error, state string) error {
 	if _, known := errors.AsType[*api.Error](err); known || err == nil {
 		return err
 	}
-	return api.Errorf("apply_failed", "cannot write to the project: %v", err).Hintf("Check its permissions and its free space. %s", state)
+	return api.Errorf("apply_failed", "cannot write the files: %v", err).
+		Hintf("Check the folder's permissions, and the free space there and in Draftbox's own folder. %s", state)
 }
 
-type application struct {
-	*folders
-	Plan
-	hashes  [][]byte
-	written map[string]Written
-}
-
-// verify closes most of the gap between comparing and writing.
-func (a *application) verify() error {
-	earlier := map[string]Step{}
-	for _, s := range a.Steps {
-		earlier[s.Path] = s
-		dir, _ := tree.Split(s.Path)
-		if parent, planned := earlier[dir]; planned && parent.Before.Kind != tree.Dir {
-			if parent.After.Kind != tree.Dir || s.Before.Kind != 0 {
-				return fmt.Errorf("%q lies in no folder", s.Path)
-			}
-			continue
-		}
-		now, err := a.lstat(s.Path)
-		if err != nil {
-			return err
-		}
-		if now.Kind != s.Before.Kind || now.Kind != tree.Dir && !s.Before.Untouched(now) {
-			return api.Errorf(api.CodeConflict, "%q changed on the host during the apply, so nothing was applied", s.Path).Hintf("Try again.")
-		}
-	}
-	return nil
-}
-
-func (a *application) commit() error {
-	for _, s := range slices.Backward(a.Steps) {
-		// A file takes the place of a file or a link in one step, later.
-		if s.Before.Kind == 0 || s.After.Kind != 0 && (s.Before.Kind == tree.Dir) == (s.After.Kind == tree.Dir) {
-			continue
-		}
-		if err := a.remove(s.Path); err != nil {
-			return err
-		}
-		a.written[s.Path] = Written{}
-	}
-	for i, s := range a.Steps {
-		var err error
-		switch {
-		case s.After.Kind == 0:
-			continue
-		case s.After.Kind != tree.Dir:
-			err = a.moveIn(a.Staging, stagedName(i), s.Path)
-		case s.Before.Kind != tree.Dir:
-			err = a.mkdir(s.Path)
-		}
-		if err != nil {
-			return err
-		}
-		now, err := a.lstat(s.Path)
-		if s.After.Kind == tree.Dir {
-			now.Perm = s.After.Perm
-			a.modes[s.Path] = s.After.Perm | a.inherited(s.Path)
-		}
-		if err != nil {
-			return err
-		}
-		now.Target = s.After.Target
-		a.written[s.Path] = Written{now, a.hashes[i]}
-	}
-	return nil
-}
-
-// inherited returns the bits that a folder of the user's keeps whatever a draft says.
-func (a *application) inherited(path string) fs.FileMode {
-	if info, err := a.root.Lstat(path); err == nil {
-		return info.Mode() & (fs.ModeSetgid | fs.ModeSticky)
-	}
-	return 0
-}
-
-// ClearStaging removes what an apply that was cut short left in the project.
+// ClearStaging removes the staging folder of an apply that has no journal:
+// one that never began, or that was committed.
 func ClearStaging(dir, staging string) error {
 	p, err := open(dir)
 	if err != nil {
 		return err
 	}
 	defer p.close()
-	return p.root.RemoveAll(staging)
+	return p.clear(staging)
 }

@@ -32,6 +32,7 @@ func applyBeside(t *testing.T, content io.Reader, steps ...Step) (paths []string
 	}
 	_, applyErr = Apply(t.Context(), dir, Plan{
 		Steps: steps, Staging: "staging",
+		Begin: func([]byte) error { return nil }, Commit: func(map[string]Written) error { return nil },
 		Barred: func(path string, _ bool) bool { return tree.Within(path, ".git") },
 		Open:   func(context.Context, tree.Entry) (io.ReadCloser, error) { return io.NopCloser(content), nil },
 	})

@@ -24,6 +24,11 @@ type folders struct {
 	modes   map[string]fs.FileMode
 }
 
+var errNoFolder = errors.New("a link or a file where a folder should be")
+
+// isAbsent reports whether err says that a path, or a folder above it, is not there.
+func isAbsent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, errNoFolder) }
+
 func open(dir string) (*folders, error) {
 	f := &folders{touched: map[string]bool{}, modes: map[string]fs.FileMode{}}
 	var err error
@@ -60,6 +65,9 @@ func (f *folders) openFolder(path string) (*os.Root, error) {
 	for name := range strings.SplitSeq(path, "/") {
 		var next *os.Root
 		seen, err := dir.Lstat(name)
+		if err == nil && !seen.IsDir() {
+			err = fmt.Errorf("%q is %w", name, errNoFolder)
+		}
 		if err == nil {
 			next, err = dir.OpenRoot(name)
 		}
@@ -100,25 +108,35 @@ func (f *folders) edit(path string, change func(dir *os.Root, name string) error
 		return err
 	}
 	defer dir.Close()
-	if !f.touched[parent] {
-		f.touched[parent] = true
-		if info, err := dir.Stat("."); err == nil && info.Mode()&0o200 == 0 && parent != "" && dir.Chmod(".", info.Mode()|0o200) == nil {
-			if _, planned := f.modes[parent]; !planned {
-				f.modes[parent] = info.Mode()
-			}
-		}
-	}
+	f.unlock(dir, parent)
 	if err := change(dir, name); err != nil {
 		return fmt.Errorf("%q: %w", path, err)
 	}
 	return nil
 }
 
+// unlock makes the folder dir, which lies at path, writable until [folders.settle].
+func (f *folders) unlock(dir *os.Root, path string) {
+	if f.touched[path] {
+		return
+	}
+	f.touched[path] = true
+	if info, err := dir.Stat("."); err == nil && info.Mode()&0o200 == 0 && path != "" && dir.Chmod(".", info.Mode()|0o200) == nil {
+		if _, planned := f.modes[path]; !planned {
+			f.modes[path] = info.Mode()
+		}
+	}
+}
+
+func (f *folders) forget(path string) {
+	delete(f.touched, path)
+	delete(f.modes, path)
+}
+
 func (f *folders) remove(path string) error {
 	err := f.edit(path, (*os.Root).Remove)
 	if err == nil {
-		delete(f.touched, path)
-		delete(f.modes, path)
+		f.forget(path)
 	}
 	return err
 }
@@ -133,18 +151,31 @@ func (f *folders) mkdir(path string) error {
 	})
 }
 
-func (f *folders) moveIn(staging, staged, path string) error {
-	from, err := f.openFolder(staging)
+// across renames between a name in the staging folder and a path.
+func (f *folders) across(staging *os.Root, staged, path string, how func(*os.Root, string, *os.Root, string) error) error {
+	return f.edit(path, func(dir *os.Root, name string) error { return how(staging, staged, dir, name) })
+}
+
+// takeOut is [rename] the other way round, for [folders.across].
+func takeOut(staging *os.Root, staged string, dir *os.Root, name string) error {
+	return rename(dir, name, staging, staged)
+}
+
+// list returns the sorted names in a folder.
+func (f *folders) list(path string) ([]string, error) {
+	dir, err := f.openFolder(path)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer from.Close()
-	return f.edit(path, func(dir *os.Root, name string) error {
-		if err := f.own(from, staged, dir, name); err != nil {
-			return err
-		}
-		return rename(from, staged, dir, name)
-	})
+	defer dir.Close()
+	self, err := dir.Open(".")
+	if err != nil {
+		return nil, err
+	}
+	defer self.Close()
+	names, err := self.Readdirnames(0)
+	slices.Sort(names)
+	return names, err
 }
 
 // settle sets the folders' modes and syncs them, innermost first.
@@ -154,6 +185,9 @@ func (f *folders) settle() (err error) {
 	}
 	for _, path := range slices.Backward(slices.Sorted(maps.Keys(f.touched))) {
 		dir, openErr := f.openFolder(path)
+		if isAbsent(openErr) {
+			continue
+		}
 		if err = errors.Join(err, openErr); openErr == nil {
 			mode, set := f.modes[path]
 			err = errors.Join(err, finishFolder(dir, mode, set), dir.Close())

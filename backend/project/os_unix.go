@@ -3,6 +3,7 @@
 package project
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -35,7 +36,25 @@ func (f *folders) own(dir *os.Root, name string, folder *os.Root, target string)
 	return nil
 }
 
+// rename never replaces anything.
 func rename(from *os.Root, oldName string, to *os.Root, newName string) error {
+	err := renameWith(from, oldName, to, newName, noReplace)
+	if !errors.Is(err, unix.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
+		return err
+	}
+	// NFS, for one, cannot refuse by itself.
+	if _, err := to.Lstat(newName); !errors.Is(err, fs.ErrNotExist) {
+		return cmp.Or(err, fs.ErrExist)
+	}
+	return renameWith(from, oldName, to, newName, 0)
+}
+
+// exchange swaps two names in one step.
+func exchange(a *os.Root, aName string, b *os.Root, bName string) error {
+	return renameWith(a, aName, b, bName, swap)
+}
+
+func renameWith(from *os.Root, oldName string, to *os.Root, newName string, flags uint) error {
 	source, err := from.Open(".")
 	if err != nil {
 		return err
@@ -46,7 +65,19 @@ func rename(from *os.Root, oldName string, to *os.Root, newName string) error {
 		return err
 	}
 	defer target.Close()
-	return unix.Renameat(int(source.Fd()), oldName, int(target.Fd()), newName)
+	if flags == 0 {
+		return unix.Renameat(int(source.Fd()), oldName, int(target.Fd()), newName)
+	}
+	return renameat(int(source.Fd()), oldName, int(target.Fd()), newName, flags)
+}
+
+// deviceAt leaves out the device of a file, which in an overlay is its layer's.
+func deviceAt(dir *os.Root, name string) (mount, error) {
+	info, err := dir.Lstat(name)
+	if err != nil || !info.IsDir() {
+		return mount{}, err
+	}
+	return mount{device: uint64(info.Sys().(*syscall.Stat_t).Dev)}, nil //nolint:unconvert // Its type differs by system.
 }
 
 func finishFolder(dir *os.Root, mode fs.FileMode, setMode bool) error {

@@ -8,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"strconv"
 
 	"golang.org/x/sync/errgroup"
 
@@ -18,13 +17,41 @@ import (
 // stagers work at once because each mostly waits for its fsync.
 const stagers = 16
 
-func stagedName(step int) string { return strconv.Itoa(step) }
+// ignoreFile keeps the staging folder out of `git status`.
+const ignoreFile = ".gitignore"
+
+// furnish hides the staging folder from git, and tries the file system in it.
+func (a *application) furnish() error {
+	staging, err := a.openFolder(a.Staging)
+	if err != nil {
+		return err
+	}
+	defer staging.Close()
+	if err = staging.WriteFile(ignoreFile, []byte("*\n"), 0o644); err == nil {
+		a.abilities, err = a.probe(staging)
+	}
+	return err
+}
+
+// clear removes a staging folder, which stays hidden from git to the last.
+func (f *folders) clear(staging string) error {
+	if !tree.ValidPath(staging) {
+		return fmt.Errorf("%q is no staging folder", staging)
+	}
+	names, _ := f.list(staging)
+	for _, name := range names {
+		if name == ignoreFile {
+			continue
+		}
+		if err := f.root.RemoveAll(tree.Join(staging, name)); err != nil {
+			return err
+		}
+	}
+	return f.root.RemoveAll(staging)
+}
 
 // stage puts the new files and links on disk, beside their places.
 func (a *application) stage(ctx context.Context) error {
-	if err := a.mkdir(a.Staging); err != nil {
-		return err
-	}
 	staging, err := a.openFolder(a.Staging)
 	if err != nil {
 		return err
@@ -33,20 +60,35 @@ func (a *application) stage(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(stagers)
 	for i, s := range a.Steps {
-		group.Go(func() error {
-			err := ctx.Err()
-			switch {
-			case err != nil:
-				return err
-			case s.After.Kind == tree.Link:
-				err = staging.Symlink(s.After.Target, stagedName(i))
-			case s.After.Kind == tree.File:
-				a.hashes[i], err = a.stageFile(ctx, staging, stagedName(i), s.After)
-			}
-			return err
-		})
+		if isLeaf(s.After) {
+			group.Go(func() error { return a.stageOne(ctx, staging, i, s.After) })
+		}
 	}
-	return group.Wait()
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return errors.Join(finishFolder(staging, 0, false), finishFolder(a.root, 0, false))
+}
+
+func (a *application) stageOne(ctx context.Context, staging *os.Root, step int, e tree.Entry) error {
+	m, err := &a.journal.Moves[step], ctx.Err()
+	switch {
+	case err != nil:
+	case e.Kind == tree.Link:
+		err = staging.Symlink(e.Target, slot(step))
+	default:
+		m.Hash, err = a.stageFile(ctx, staging, slot(step), e)
+	}
+	if err != nil {
+		return err
+	}
+	info, err := staging.Lstat(slot(step))
+	if err != nil {
+		return err
+	}
+	m.New = tree.FromInfo("", info)
+	m.New.Target = e.Target
+	return a.at("apply.staging")
 }
 
 func (a *application) stageFile(ctx context.Context, staging *os.Root, name string, e tree.Entry) ([]byte, error) {
