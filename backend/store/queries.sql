@@ -116,3 +116,21 @@ SELECT * FROM journals;
 
 -- name: DeleteJournal :exec
 DELETE FROM journals WHERE staging = ?;
+
+-- name: InsertSnapshot :exec
+INSERT INTO snapshots (sandbox_id, id, name, created_at, draft_top, git_top, base, record) VALUES (?, ?, ?, ?, ?, ?, ?, ?);
+
+-- name: UpdateSnapshot :exec
+UPDATE snapshots SET record = ? WHERE sandbox_id = ? AND id = ?;
+
+-- name: ListSnapshots :many
+SELECT id, name, created_at, draft_top, git_top, record FROM snapshots WHERE sandbox_id = ? ORDER BY created_at DESC;
+
+-- name: GetSnapshotBase :one
+SELECT base FROM snapshots WHERE sandbox_id = ? AND id = ?;
+
+-- name: DeleteSnapshot :exec
+DELETE FROM snapshots WHERE sandbox_id = ? AND id = ?;
+
+-- name: SumLayerBytes :one
+SELECT CAST(coalesce(sum(bytes), 0) AS INTEGER) FROM layers;

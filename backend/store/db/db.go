@@ -39,6 +39,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.deleteSandboxStmt, err = db.PrepareContext(ctx, deleteSandbox); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteSandbox: %w", err)
 	}
+	if q.deleteSnapshotStmt, err = db.PrepareContext(ctx, deleteSnapshot); err != nil {
+		return nil, fmt.Errorf("error preparing query DeleteSnapshot: %w", err)
+	}
 	if q.deleteTokenStmt, err = db.PrepareContext(ctx, deleteToken); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteToken: %w", err)
 	}
@@ -57,6 +60,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.getSettingStmt, err = db.PrepareContext(ctx, getSetting); err != nil {
 		return nil, fmt.Errorf("error preparing query GetSetting: %w", err)
 	}
+	if q.getSnapshotBaseStmt, err = db.PrepareContext(ctx, getSnapshotBase); err != nil {
+		return nil, fmt.Errorf("error preparing query GetSnapshotBase: %w", err)
+	}
 	if q.getTrustStmt, err = db.PrepareContext(ctx, getTrust); err != nil {
 		return nil, fmt.Errorf("error preparing query GetTrust: %w", err)
 	}
@@ -74,6 +80,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.insertSandboxStmt, err = db.PrepareContext(ctx, insertSandbox); err != nil {
 		return nil, fmt.Errorf("error preparing query InsertSandbox: %w", err)
+	}
+	if q.insertSnapshotStmt, err = db.PrepareContext(ctx, insertSnapshot); err != nil {
+		return nil, fmt.Errorf("error preparing query InsertSnapshot: %w", err)
 	}
 	if q.insertTokenStmt, err = db.PrepareContext(ctx, insertToken); err != nil {
 		return nil, fmt.Errorf("error preparing query InsertToken: %w", err)
@@ -108,6 +117,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.listSandboxesStmt, err = db.PrepareContext(ctx, listSandboxes); err != nil {
 		return nil, fmt.Errorf("error preparing query ListSandboxes: %w", err)
 	}
+	if q.listSnapshotsStmt, err = db.PrepareContext(ctx, listSnapshots); err != nil {
+		return nil, fmt.Errorf("error preparing query ListSnapshots: %w", err)
+	}
 	if q.listTokensStmt, err = db.PrepareContext(ctx, listTokens); err != nil {
 		return nil, fmt.Errorf("error preparing query ListTokens: %w", err)
 	}
@@ -135,11 +147,17 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.putTrustStmt, err = db.PrepareContext(ctx, putTrust); err != nil {
 		return nil, fmt.Errorf("error preparing query PutTrust: %w", err)
 	}
+	if q.sumLayerBytesStmt, err = db.PrepareContext(ctx, sumLayerBytes); err != nil {
+		return nil, fmt.Errorf("error preparing query SumLayerBytes: %w", err)
+	}
 	if q.updateRunStmt, err = db.PrepareContext(ctx, updateRun); err != nil {
 		return nil, fmt.Errorf("error preparing query UpdateRun: %w", err)
 	}
 	if q.updateSandboxStmt, err = db.PrepareContext(ctx, updateSandbox); err != nil {
 		return nil, fmt.Errorf("error preparing query UpdateSandbox: %w", err)
+	}
+	if q.updateSnapshotStmt, err = db.PrepareContext(ctx, updateSnapshot); err != nil {
+		return nil, fmt.Errorf("error preparing query UpdateSnapshot: %w", err)
 	}
 	return &q, nil
 }
@@ -169,6 +187,11 @@ func (q *Queries) Close() error {
 	if q.deleteSandboxStmt != nil {
 		if cerr := q.deleteSandboxStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing deleteSandboxStmt: %w", cerr)
+		}
+	}
+	if q.deleteSnapshotStmt != nil {
+		if cerr := q.deleteSnapshotStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing deleteSnapshotStmt: %w", cerr)
 		}
 	}
 	if q.deleteTokenStmt != nil {
@@ -201,6 +224,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing getSettingStmt: %w", cerr)
 		}
 	}
+	if q.getSnapshotBaseStmt != nil {
+		if cerr := q.getSnapshotBaseStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing getSnapshotBaseStmt: %w", cerr)
+		}
+	}
 	if q.getTrustStmt != nil {
 		if cerr := q.getTrustStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing getTrustStmt: %w", cerr)
@@ -229,6 +257,11 @@ func (q *Queries) Close() error {
 	if q.insertSandboxStmt != nil {
 		if cerr := q.insertSandboxStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing insertSandboxStmt: %w", cerr)
+		}
+	}
+	if q.insertSnapshotStmt != nil {
+		if cerr := q.insertSnapshotStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing insertSnapshotStmt: %w", cerr)
 		}
 	}
 	if q.insertTokenStmt != nil {
@@ -286,6 +319,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing listSandboxesStmt: %w", cerr)
 		}
 	}
+	if q.listSnapshotsStmt != nil {
+		if cerr := q.listSnapshotsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing listSnapshotsStmt: %w", cerr)
+		}
+	}
 	if q.listTokensStmt != nil {
 		if cerr := q.listTokensStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing listTokensStmt: %w", cerr)
@@ -331,6 +369,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing putTrustStmt: %w", cerr)
 		}
 	}
+	if q.sumLayerBytesStmt != nil {
+		if cerr := q.sumLayerBytesStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing sumLayerBytesStmt: %w", cerr)
+		}
+	}
 	if q.updateRunStmt != nil {
 		if cerr := q.updateRunStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing updateRunStmt: %w", cerr)
@@ -339,6 +382,11 @@ func (q *Queries) Close() error {
 	if q.updateSandboxStmt != nil {
 		if cerr := q.updateSandboxStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing updateSandboxStmt: %w", cerr)
+		}
+	}
+	if q.updateSnapshotStmt != nil {
+		if cerr := q.updateSnapshotStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing updateSnapshotStmt: %w", cerr)
 		}
 	}
 	return err
@@ -385,18 +433,21 @@ type Queries struct {
 	deleteJournalStmt      *sql.Stmt
 	deleteReplyStmt        *sql.Stmt
 	deleteSandboxStmt      *sql.Stmt
+	deleteSnapshotStmt     *sql.Stmt
 	deleteTokenStmt        *sql.Stmt
 	deleteTrustStmt        *sql.Stmt
 	getBaseStmt            *sql.Stmt
 	getReplyStmt           *sql.Stmt
 	getRunStmt             *sql.Stmt
 	getSettingStmt         *sql.Stmt
+	getSnapshotBaseStmt    *sql.Stmt
 	getTrustStmt           *sql.Stmt
 	hasBaseStmt            *sql.Stmt
 	insertApplyStmt        *sql.Stmt
 	insertEventStmt        *sql.Stmt
 	insertRunStmt          *sql.Stmt
 	insertSandboxStmt      *sql.Stmt
+	insertSnapshotStmt     *sql.Stmt
 	insertTokenStmt        *sql.Stmt
 	lastEventStmt          *sql.Stmt
 	listAppliesStmt        *sql.Stmt
@@ -408,6 +459,7 @@ type Queries struct {
 	listRunsStmt           *sql.Stmt
 	listRunsBeforeStmt     *sql.Stmt
 	listSandboxesStmt      *sql.Stmt
+	listSnapshotsStmt      *sql.Stmt
 	listTokensStmt         *sql.Stmt
 	pruneEventsStmt        *sql.Stmt
 	pruneRepliesStmt       *sql.Stmt
@@ -417,8 +469,10 @@ type Queries struct {
 	putReplyStmt           *sql.Stmt
 	putSettingStmt         *sql.Stmt
 	putTrustStmt           *sql.Stmt
+	sumLayerBytesStmt      *sql.Stmt
 	updateRunStmt          *sql.Stmt
 	updateSandboxStmt      *sql.Stmt
+	updateSnapshotStmt     *sql.Stmt
 }
 
 func (q *Queries) WithTx(tx *sql.Tx) *Queries {
@@ -430,18 +484,21 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		deleteJournalStmt:      q.deleteJournalStmt,
 		deleteReplyStmt:        q.deleteReplyStmt,
 		deleteSandboxStmt:      q.deleteSandboxStmt,
+		deleteSnapshotStmt:     q.deleteSnapshotStmt,
 		deleteTokenStmt:        q.deleteTokenStmt,
 		deleteTrustStmt:        q.deleteTrustStmt,
 		getBaseStmt:            q.getBaseStmt,
 		getReplyStmt:           q.getReplyStmt,
 		getRunStmt:             q.getRunStmt,
 		getSettingStmt:         q.getSettingStmt,
+		getSnapshotBaseStmt:    q.getSnapshotBaseStmt,
 		getTrustStmt:           q.getTrustStmt,
 		hasBaseStmt:            q.hasBaseStmt,
 		insertApplyStmt:        q.insertApplyStmt,
 		insertEventStmt:        q.insertEventStmt,
 		insertRunStmt:          q.insertRunStmt,
 		insertSandboxStmt:      q.insertSandboxStmt,
+		insertSnapshotStmt:     q.insertSnapshotStmt,
 		insertTokenStmt:        q.insertTokenStmt,
 		lastEventStmt:          q.lastEventStmt,
 		listAppliesStmt:        q.listAppliesStmt,
@@ -453,6 +510,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		listRunsStmt:           q.listRunsStmt,
 		listRunsBeforeStmt:     q.listRunsBeforeStmt,
 		listSandboxesStmt:      q.listSandboxesStmt,
+		listSnapshotsStmt:      q.listSnapshotsStmt,
 		listTokensStmt:         q.listTokensStmt,
 		pruneEventsStmt:        q.pruneEventsStmt,
 		pruneRepliesStmt:       q.pruneRepliesStmt,
@@ -462,7 +520,9 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		putReplyStmt:           q.putReplyStmt,
 		putSettingStmt:         q.putSettingStmt,
 		putTrustStmt:           q.putTrustStmt,
+		sumLayerBytesStmt:      q.sumLayerBytesStmt,
 		updateRunStmt:          q.updateRunStmt,
 		updateSandboxStmt:      q.updateSandboxStmt,
+		updateSnapshotStmt:     q.updateSnapshotStmt,
 	}
 }

@@ -62,6 +62,20 @@ func (q *Queries) DeleteSandbox(ctx context.Context, id string) error {
 	return err
 }
 
+const deleteSnapshot = `-- name: DeleteSnapshot :exec
+DELETE FROM snapshots WHERE sandbox_id = ? AND id = ?
+`
+
+type DeleteSnapshotParams struct {
+	SandboxID string
+	ID        string
+}
+
+func (q *Queries) DeleteSnapshot(ctx context.Context, arg DeleteSnapshotParams) error {
+	_, err := q.exec(ctx, q.deleteSnapshotStmt, deleteSnapshot, arg.SandboxID, arg.ID)
+	return err
+}
+
 const deleteToken = `-- name: DeleteToken :exec
 DELETE FROM tokens WHERE id = ?
 `
@@ -143,6 +157,22 @@ func (q *Queries) GetSetting(ctx context.Context, name string) (string, error) {
 	var value string
 	err := row.Scan(&value)
 	return value, err
+}
+
+const getSnapshotBase = `-- name: GetSnapshotBase :one
+SELECT base FROM snapshots WHERE sandbox_id = ? AND id = ?
+`
+
+type GetSnapshotBaseParams struct {
+	SandboxID string
+	ID        string
+}
+
+func (q *Queries) GetSnapshotBase(ctx context.Context, arg GetSnapshotBaseParams) ([]byte, error) {
+	row := q.queryRow(ctx, q.getSnapshotBaseStmt, getSnapshotBase, arg.SandboxID, arg.ID)
+	var base []byte
+	err := row.Scan(&base)
+	return base, err
 }
 
 const getTrust = `-- name: GetTrust :one
@@ -261,6 +291,35 @@ func (q *Queries) InsertSandbox(ctx context.Context, arg InsertSandboxParams) er
 		arg.FirstRun,
 		arg.Staging,
 		arg.Config,
+	)
+	return err
+}
+
+const insertSnapshot = `-- name: InsertSnapshot :exec
+INSERT INTO snapshots (sandbox_id, id, name, created_at, draft_top, git_top, base, record) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+`
+
+type InsertSnapshotParams struct {
+	SandboxID string
+	ID        string
+	Name      string
+	CreatedAt int64
+	DraftTop  string
+	GitTop    string
+	Base      []byte
+	Record    []byte
+}
+
+func (q *Queries) InsertSnapshot(ctx context.Context, arg InsertSnapshotParams) error {
+	_, err := q.exec(ctx, q.insertSnapshotStmt, insertSnapshot,
+		arg.SandboxID,
+		arg.ID,
+		arg.Name,
+		arg.CreatedAt,
+		arg.DraftTop,
+		arg.GitTop,
+		arg.Base,
+		arg.Record,
 	)
 	return err
 }
@@ -603,6 +662,49 @@ func (q *Queries) ListSandboxes(ctx context.Context) ([]Sandbox, error) {
 	return items, nil
 }
 
+const listSnapshots = `-- name: ListSnapshots :many
+SELECT id, name, created_at, draft_top, git_top, record FROM snapshots WHERE sandbox_id = ? ORDER BY created_at DESC
+`
+
+type ListSnapshotsRow struct {
+	ID        string
+	Name      string
+	CreatedAt int64
+	DraftTop  string
+	GitTop    string
+	Record    []byte
+}
+
+func (q *Queries) ListSnapshots(ctx context.Context, sandboxID string) ([]ListSnapshotsRow, error) {
+	rows, err := q.query(ctx, q.listSnapshotsStmt, listSnapshots, sandboxID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListSnapshotsRow
+	for rows.Next() {
+		var i ListSnapshotsRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.Name,
+			&i.CreatedAt,
+			&i.DraftTop,
+			&i.GitTop,
+			&i.Record,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listTokens = `-- name: ListTokens :many
 SELECT id, hash, record FROM tokens
 `
@@ -746,6 +848,17 @@ func (q *Queries) PutTrust(ctx context.Context, arg PutTrustParams) error {
 	return err
 }
 
+const sumLayerBytes = `-- name: SumLayerBytes :one
+SELECT CAST(coalesce(sum(bytes), 0) AS INTEGER) FROM layers
+`
+
+func (q *Queries) SumLayerBytes(ctx context.Context) (int64, error) {
+	row := q.queryRow(ctx, q.sumLayerBytesStmt, sumLayerBytes)
+	var column_1 int64
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
 const updateRun = `-- name: UpdateRun :exec
 UPDATE runs SET ended_at = ?, record = ? WHERE id = ?
 `
@@ -785,5 +898,20 @@ func (q *Queries) UpdateSandbox(ctx context.Context, arg UpdateSandboxParams) er
 		arg.Config,
 		arg.ID,
 	)
+	return err
+}
+
+const updateSnapshot = `-- name: UpdateSnapshot :exec
+UPDATE snapshots SET record = ? WHERE sandbox_id = ? AND id = ?
+`
+
+type UpdateSnapshotParams struct {
+	Record    []byte
+	SandboxID string
+	ID        string
+}
+
+func (q *Queries) UpdateSnapshot(ctx context.Context, arg UpdateSnapshotParams) error {
+	_, err := q.exec(ctx, q.updateSnapshotStmt, updateSnapshot, arg.Record, arg.SandboxID, arg.ID)
 	return err
 }
