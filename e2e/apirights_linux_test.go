@@ -65,6 +65,14 @@ func apiRoutes(project string) map[string]apiRoute {
 		"POST /v1/runs/{id}/kill":                {workers, nil},
 		"POST /v1/runs/{id}/signal":              {workers, apiObject{"signal": "CONT"}},
 
+		"GET /v1/sandboxes/{name}/snapshots":                     {everyone, nil},
+		"POST /v1/sandboxes/{name}/snapshots":                    {workers, nil},
+		"DELETE /v1/sandboxes/{name}/snapshots/{snapshot}":       {workers, nil},
+		"POST /v1/sandboxes/{name}/snapshots/{snapshot}/restore": {workers, nil},
+		"POST /v1/sandboxes/{name}/fork":                         {workers, nil},
+		"GET /v1/disk":                                           {everyone, nil},
+		"PATCH /v1/disk":                                         {owner, apiObject{"cap": "none"}},
+
 		"POST /v1/signins":                         {owner, nil},
 		"POST /v1/signins/redeem":                  {"nobody " + everyone, nil},
 		"GET /v1/overview":                         {everyone, nil},
@@ -154,6 +162,9 @@ func TestAPIEveryRoute(t *testing.T) {
 			w.MustDraftbox("stop", "work")
 		case strings.HasSuffix(path, "/changes/content"):
 			apiRun(t, owner, "work", "echo new > new.txt")
+		case strings.Contains(path, "{snapshot}"):
+			made := apiWant(t, callers["agent"].Do("POST", "/v1/sandboxes/work/snapshots", nil), 201)
+			path = strings.Replace(path, "{snapshot}", made["name"].(string), 1)
 		case strings.Contains(path, "{pid}"):
 			w.MustDraftbox("exec", "work", "-d", "--", "sleep", "1000")
 			path = strings.Replace(path, "{pid}", fmt.Sprint(usageProcesses(w, "work")[0].PID), 1)

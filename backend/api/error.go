@@ -30,6 +30,7 @@ const (
 	CodeVersionMismatch Code = "version_mismatch"
 	CodeKeyReused       Code = "idempotency_key_reused"
 	CodeTooLarge        Code = "too_large"
+	CodeDiskCap         Code = "disk_cap"
 	CodeUnavailable     Code = "unavailable"
 	CodeInternal        Code = "internal"
 )

@@ -26,6 +26,8 @@ type record struct {
 	AfterRun          api.AfterRun
 	FirstRun          string
 	Staging           string
+	// rewinds counts the changes of Pending since the manager started.
+	rewinds int
 	config
 }
 
@@ -56,6 +58,7 @@ type config struct {
 	Frozen *frozenBase `json:"frozen,omitempty"`
 	// Pending names the snapshot to which the sandbox must be restored before any use.
 	Pending string `json:"pending,omitempty"`
+	ForkOf  string `json:"fork_of,omitempty"`
 	// Trial marks the doctor's sandbox, which no list shows.
 	Trial bool `json:"trial,omitempty"`
 }
@@ -73,6 +76,9 @@ type box struct {
 	next []wire.Next
 
 	owners presence
+
+	snapshots snapshotting
+	weight    weight
 
 	meter meter
 	tally atomic.Pointer[tally]
@@ -111,7 +117,7 @@ func (r record) api() api.Sandbox {
 		Profile: r.Profile, Machine: onlyMachine, Base: onlyBase, Image: onlyImage, Net: onlyNet,
 		ReadOnly: r.ReadOnly, Seccomp: r.Seccomp, Limits: r.Limits, Mounts: orEmpty(r.Mounts), EnvNames: []string{},
 		Hidden: orEmpty(r.Hidden), Hides: r.HiddenCount, Warnings: orEmpty(r.Warnings),
-		CreatedBy: r.CreatedBy, CreatedAs: r.CreatedAs, CreatedAt: r.CreatedAt,
+		CreatedBy: r.CreatedBy, CreatedAs: r.CreatedAs, CreatedAt: r.CreatedAt, ForkOf: r.ForkOf,
 	}
 	for _, entry := range r.Env {
 		if name, _, _ := strings.Cut(string(entry), "="); !slices.Contains(sandbox.EnvNames, name) {
@@ -176,6 +182,9 @@ func (s *Service) save(b *box, u update) error {
 	if u.edit != nil {
 		u.edit(&r)
 	}
+	if r.Pending != b.row().Pending {
+		r.rewinds++
+	}
 	encoded, err := json.Marshal(r.config)
 	if err != nil {
 		return err
@@ -230,8 +239,21 @@ func (s *Service) find(caller auth.Caller, action auth.Action, name string) (*bo
 	return b, nil
 }
 
-// lock is find with the box's lock, which the caller releases.
+// lock is find with the box's lock, which the caller releases. It first
+// finishes a restore that was cut short.
 func (s *Service) lock(caller auth.Caller, action auth.Action, ref Ref) (*box, error) {
+	b, err := s.lockAsIs(caller, action, ref)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.settle(b); err != nil {
+		b.mu.Unlock()
+		return nil, err
+	}
+	return b, nil
+}
+
+func (s *Service) lockAsIs(caller auth.Caller, action auth.Action, ref Ref) (*box, error) {
 	b, err := s.find(caller, action, ref.Name)
 	if err != nil {
 		return nil, err
@@ -254,6 +276,9 @@ func (s *Service) lock(caller auth.Caller, action auth.Action, ref Ref) (*box, e
 func (r record) usable(action string) error {
 	switch r.State {
 	case api.Running, api.Stopped:
+		if r.Pending != "" {
+			return api.Errorf(api.CodeWrongState, "cannot %s sandbox %s: a restore or a sync of it has not finished", action, r.Name).Hintf(unsettledHint)
+		}
 		return nil
 	case api.Unknown:
 		return api.Errorf(api.CodeWrongState, "cannot %s sandbox %s: the database does not know its draft", action, r.Name).

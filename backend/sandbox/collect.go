@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -75,6 +76,9 @@ func (s *Service) collect(ctx context.Context, b *box, cutoff time.Time, dryRun 
 
 // workIn names what would be lost with a sandbox, or is "".
 func (s *Service) workIn(ctx context.Context, b *box) string {
+	if s.settle(b) != nil {
+		return "a restore that has not finished"
+	}
 	summary, err := s.summarise(ctx, b)
 	if r := b.row(); r.Project == "" {
 		err = s.writes(r).Scan(ctx, func(tree.Entry) error {
@@ -82,7 +86,8 @@ func (s *Service) workIn(ctx context.Context, b *box) string {
 			return nil
 		})
 	}
-	switch {
+	named, namedErr := s.namedSnapshots(b.row())
+	switch err = cmp.Or(err, namedErr); {
 	case err != nil:
 		return "a draft that cannot be read: " + err.Error()
 	case summary.Changes > 0:
@@ -91,6 +96,8 @@ func (s *Service) workIn(ctx context.Context, b *box) string {
 		return "unapplied commits"
 	case summary.Held > 0:
 		return count(summary.Held, "write") + " that cannot be applied"
+	case named > 0:
+		return count(named, "named snapshot")
 	}
 	return ""
 }

@@ -77,9 +77,8 @@ type planned struct {
 
 // plan leaves no trace.
 func (s *Service) plan(ctx context.Context, caller auth.Caller, request api.CreateSandbox) (planned, error) {
-	if name := request.Name; name != "" && (!validName.MatchString(name) || strings.HasPrefix(name, sandboxPrefix) || strings.HasPrefix(name, runPrefix)) {
-		return planned{}, api.Errorf(api.CodeInvalidRequest, "%.80q cannot be a sandbox's name", name).
-			Hintf("Use up to 63 letters, digits, '.', '_' and '-'. Start with a letter or a digit, and not with %s or %s.", sandboxPrefix, runPrefix)
+	if err := checkName(request.Name); err != nil {
+		return planned{}, err
 	}
 	r := record{
 		ID: store.NewID(sandboxPrefix), Name: request.Name, State: api.Creating,
@@ -125,6 +124,15 @@ func (s *Service) reserve(r record, asked string) (*box, error) {
 	b.mu.Lock()
 	s.byName[r.Name], s.byID[r.ID] = b, b
 	return b, nil
+}
+
+// checkName lets "" pass, for which a name is made up.
+func checkName(name string) error {
+	if name != "" && (!validName.MatchString(name) || strings.HasPrefix(name, sandboxPrefix) || strings.HasPrefix(name, runPrefix)) {
+		return api.Errorf(api.CodeInvalidRequest, "%.80q cannot be a sandbox's name", name).
+			Hintf("Use up to 63 letters, digits, '.', '_' and '-'. Start with a letter or a digit, and not with %s or %s.", sandboxPrefix, runPrefix)
+	}
+	return nil
 }
 
 // checkRoom refuses one more sandbox, whose name may be "". It needs the service's lock.

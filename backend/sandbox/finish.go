@@ -53,6 +53,9 @@ func (s *Service) finish(b *box, run api.Run) (api.Run, error) {
 
 // judge fills in a run's outcome, after applying the draft if that was asked for.
 func (s *Service) judge(b *box, run api.Run) (err error) {
+	if err := s.settle(b); err != nil {
+		return err
+	}
 	r, outcome := b.row(), run.Outcome
 	unwritten, err := machine.Call(s.ctx, s.Machine, r.ID, wire.QuietSandbox, r.ID)
 	if err == nil && !unwritten {
@@ -69,9 +72,10 @@ func (s *Service) judge(b *box, run api.Run) (err error) {
 		outcome.Applied, outcome.Summary = &applied, applied.Summary
 		outcome.Summary.Changes = 0
 	}
-	outcome.Kept = r.AfterRun == api.AfterKeep || outcome.Summary.Changes > 0 || outcome.Summary.Commits ||
+	named, err := s.namedSnapshots(r)
+	outcome.Kept = r.AfterRun == api.AfterKeep || outcome.Summary.Changes > 0 || outcome.Summary.Commits || named > 0 ||
 		outcome.Applied != nil && outcome.Applied.MayHoldDeleted
-	return nil
+	return err
 }
 
 // succeeded is false for a command that exits 0 on being told to end.

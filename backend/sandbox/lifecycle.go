@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
@@ -115,11 +116,17 @@ func (s *Service) stopped(b *box) error {
 
 // Remove deletes a sandbox. Without force it refuses a draft with unapplied work.
 func (s *Service) Remove(ctx context.Context, caller auth.Caller, ref Ref, force bool) error {
-	b, err := s.lock(caller, auth.Work, ref)
+	b, err := s.lockAsIs(caller, auth.Work, ref)
 	if err != nil {
 		return err
 	}
 	defer b.mu.Unlock()
+	if err = s.guardOwnersSnapshots(caller, b.row()); err == nil && !force {
+		err = s.settle(b)
+	}
+	if err != nil {
+		return err
+	}
 	if r := b.row(); !force && r.State != api.Removing {
 		err = s.refuseUnapplied(ctx, b)
 		if err == nil && r.State == api.Running {
@@ -199,6 +206,7 @@ func (s *Service) remove(b *box, also func(store.Tx) error) error {
 	if err != nil {
 		return err
 	}
+	s.warn("delete a sandbox's applied content", os.RemoveAll(s.Home.Blobs(r.ID)))
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.byName, r.Name)

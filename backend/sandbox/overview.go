@@ -139,8 +139,11 @@ func (s *Service) recount(b *box, busy bool) {
 	ctx, cancel := context.WithTimeout(s.ctx, countTime)
 	defer cancel()
 	t, began := &tally{stamp: b.stamp(), busy: busy}, time.Now()
-	if summary, err := s.summarise(ctx, b); err == nil {
-		t.summary = &summary
+	// A count that overlapped a restore has an old stamp, so another follows.
+	if r := b.row(); r.Pending == "" {
+		if summary, err := s.summarise(ctx, b); err == nil && b.row().rewinds == r.rewinds {
+			t.summary = &summary
+		}
 	}
 	t.at, t.cost = time.Now(), time.Since(began)
 	b.tally.Store(t)

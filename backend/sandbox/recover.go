@@ -75,6 +75,7 @@ func (s *Service) reconcile() error {
 		b.mu.Unlock()
 		s.warn("recover a sandbox", err)
 	}
+	s.spawn(func() { s.clearOrphans(known) })
 	return nil
 }
 
@@ -172,5 +173,5 @@ func (s *Service) tendBox(b *box) error {
 	if s.boxByID(r.ID) == b && (expired || halfDone || abandoned && r.FirstRun == "") {
 		return s.remove(b, nil)
 	}
-	return nil
+	return s.settleIfDue(b)
 }

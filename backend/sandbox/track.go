@@ -103,6 +103,7 @@ func (s *Service) track(run *liveRun) {
 			ending = failedEnding(err)
 		}
 		s.recordEnd(run, ending)
+		s.snapshotAfter(run)
 	})
 }
 

@@ -42,6 +42,7 @@ func (s *Server) newRouter() router {
 	r.managerRoutes()
 	r.sandboxRoutes()
 	r.usageRoutes()
+	r.snapshotRoutes()
 	r.fileRoutes()
 	r.runRoutes()
 	r.signInRoutes()

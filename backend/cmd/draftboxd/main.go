@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime/debug"
 	"syscall"
 	"time"
@@ -23,6 +24,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/sandbox"
 	"github.com/draftbox-dev/draftbox/backend/server"
 	"github.com/draftbox-dev/draftbox/backend/store"
+	"github.com/draftbox-dev/draftbox/guest/fault"
 )
 
 const quietSpell = 15 * time.Minute
@@ -89,6 +91,7 @@ func report(failure *api.Error) {
 func serve(home paths.Home, options server.Options, ready func(endpoint string)) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	fault.Dir = filepath.Join(home.State, "faults")
 	release, err := server.Claim(ctx, home)
 	if err != nil {
 		return err

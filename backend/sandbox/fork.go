@@ -1,0 +1,162 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/guard/profile"
+	"github.com/draftbox-dev/draftbox/backend/machine"
+	"github.com/draftbox-dev/draftbox/backend/store"
+	"github.com/draftbox-dev/draftbox/guest/fault"
+	"github.com/draftbox-dev/draftbox/guest/wire"
+)
+
+// Fork makes a sandbox with the settings of another, and the state that it has
+// or had at a snapshot, and starts it. If that fails, nothing is left.
+func (s *Service) Fork(ctx context.Context, caller auth.Caller, ref Ref, request api.Fork) (api.Sandbox, error) {
+	source, err := s.lock(caller, auth.Work, ref)
+	if err != nil {
+		return api.Sandbox{}, err
+	}
+	b, err := s.fork(ctx, caller, source, request)
+	if source.mu.Unlock(); err != nil {
+		return api.Sandbox{}, err
+	}
+	return s.startCopy(b)
+}
+
+func (s *Service) fork(ctx context.Context, caller auth.Caller, source *box, request api.Fork) (*box, error) {
+	from := source.row()
+	s.mu.Lock()
+	noRoom := s.checkRoom(request.Name)
+	s.mu.Unlock()
+	if err := cmp.Or(from.needFrozen("fork"), checkName(request.Name), noRoom); err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(s.checkForkCeiling(ctx, caller, from), s.checkCap("fork a sandbox")); err != nil {
+		return nil, err
+	}
+	if request.Snapshot == "" {
+		present, err := s.autoSnapshot(source, api.SnapshotFork)
+		if err != nil {
+			return nil, err
+		}
+		request.Snapshot = present.ID
+	}
+	n, err := s.findSnapshot(from, request.Snapshot)
+	if err != nil {
+		return nil, err
+	}
+	r := record{
+		ID: store.NewID(sandboxPrefix), Name: request.Name, Project: from.Project, State: api.Creating,
+		CreatedBy: caller.ID, CreatedAt: time.Now().UTC(), config: from.config,
+	}
+	r.CreatedAs, r.Trial = caller.Holder, false
+	n.putIn(&r)
+	return s.copySnapshot(from, n, r)
+}
+
+// checkForkCeiling keeps an agent from multiplying what the owner gave one sandbox.
+func (s *Service) checkForkCeiling(ctx context.Context, caller auth.Caller, r record) error {
+	if caller.Role == api.Owner {
+		return nil
+	}
+	guest, err := s.Machine.Guest(ctx, r.ID)
+	if err != nil {
+		return err
+	}
+	ceiling, err := s.profiles.Named(caller.Ceiling)
+	if err != nil {
+		return err
+	}
+	l := r.Limits
+	p := profile.Profile{
+		Name: r.Profile, Net: onlyNet, ReadOnly: r.ReadOnly, Seccomp: r.Seccomp, SeccompJSON: r.SeccompJSON, Hide: r.Hide,
+		CPU: l.CPU, Memory: l.MemoryBytes, Pids: l.Pids, Disk: l.DiskBytes, Timeout: seconds(l.TimeoutSeconds), Lifetime: seconds(l.LifetimeSeconds),
+	}
+	for _, m := range r.Mounts {
+		mount := profile.Mount{Host: string(m.Host), Guest: string(m.Guest), Writable: m.Mode == modeWritable}
+		// A record's paths have no links, and a profile's may.
+		if i := slices.IndexFunc(ceiling.Mounts, func(c profile.Mount) bool {
+			resolved, _ := filepath.EvalSymlinks(c.Host)
+			return resolved == mount.Host
+		}); i >= 0 {
+			mount.Host = ceiling.Mounts[i].Host
+		}
+		p.Mounts = append(p.Mounts, mount)
+	}
+	return s.checkCeiling(caller, p, defaultLimits(guest.Hello))
+}
+
+// copySnapshot makes the sandbox r, which has the base of n, and returns its
+// box locked and still Creating. It needs the lock of from's box.
+func (s *Service) copySnapshot(from record, n snapshot, r record) (*box, error) {
+	base, err := s.baseAt(from, n.ID)
+	if err != nil {
+		return nil, err
+	}
+	r.ForkOf = from.Name + "@" + n.Name
+	b, err := s.reserve(r, r.Name)
+	if err != nil {
+		return nil, err
+	}
+	r = b.row()
+	first := newSnapshot(r, api.SnapshotFork)
+	first.ID, first.Name, first.CreatedAt = n.ID, timeline{}.nextName(autoStem), r.CreatedAt
+	err = s.Store.Write(func(tx store.Tx) error {
+		return cmp.Or(r.insert(tx), putBase(r.ID, base)(tx), first.insert(tx, r.ID, base))
+	})
+	if err == nil {
+		err = s.copyFiles(from, n, r)
+	}
+	if err != nil {
+		s.warn("clear a fork that failed", s.remove(b, nil))
+		b.mu.Unlock()
+		return nil, err
+	}
+	return b, nil
+}
+
+func (s *Service) copyFiles(from record, n snapshot, r record) error {
+	if err := fault.At("fork.begin"); err != nil {
+		return err
+	}
+	if err := copyBlobs(s.Home.Blobs(from.ID), s.Home.Blobs(r.ID)); err != nil {
+		return explain(err, "cannot copy what sandbox "+from.Name+" has applied", "")
+	}
+	view, err := s.viewer(r).View(r.workdirInProject(string(r.Workdir)))
+	if err == nil {
+		err = r.checkWritable(view)
+	}
+	if err != nil {
+		return err
+	}
+	spec, err := s.spec(r, view)
+	if err == nil {
+		_, err = machine.Call(s.ctx, s.Machine, from.ID, wire.ForkSnapshot, wire.ForkTo{From: wire.SnapshotRef{Sandbox: from.ID, Snapshot: n.ID}, Spec: spec})
+	}
+	return err
+}
+
+// startCopy ends what copySnapshot began, and releases the box's lock.
+func (s *Service) startCopy(b *box) (api.Sandbox, error) {
+	defer b.mu.Unlock()
+	err := fault.At("fork.start")
+	if err == nil {
+		err = s.start(b)
+	}
+	if err == nil {
+		// Or a power cut could leave it Creating, to be cleared, after its source has gone.
+		err = s.save(b, update{durable: true})
+	}
+	if err != nil {
+		s.warn("clear a fork that did not start", s.remove(b, nil))
+		return api.Sandbox{}, err
+	}
+	return b.row().api(), nil
+}
