@@ -18,6 +18,24 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/disk": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Measure the space that Draftbox holds */
+        get: operations["getDisk"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /** Change the cap on that space, or the size that draws an alert */
+        patch: operations["setDiskLimits"];
+        trace?: never;
+    };
     "/v1/doctor": {
         parameters: {
             query?: never;
@@ -535,6 +553,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/sandboxes/{name}/fork": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make a sandbox from the state of another, and start it */
+        post: operations["forkSandbox"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/sandboxes/{name}/mounts": {
         parameters: {
             query?: never;
@@ -615,6 +650,58 @@ export interface paths {
         get: operations["getSamples"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/sandboxes/{name}/snapshots": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a sandbox's snapshots, newest first */
+        get: operations["listSnapshots"];
+        put?: never;
+        /** Take a snapshot that stays until it is removed */
+        post: operations["createSnapshot"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/sandboxes/{name}/snapshots/{snapshot}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Remove a snapshot */
+        delete: operations["removeSnapshot"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/sandboxes/{name}/snapshots/{snapshot}/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** End a sandbox's processes and put it back as it was at a snapshot */
+        post: operations["restoreSnapshot"];
         delete?: never;
         options?: never;
         head?: never;
@@ -785,12 +872,22 @@ export interface components {
             summary: components["schemas"]["Summary"];
         };
         Change: {
+            /** @description The project's other sandboxes that have changed this path. */
+            also_in?: string[];
             /** @description What the host has done to this path since, which bars applying it. */
             conflict?: string;
+            flags?: components["schemas"]["Flag"][];
             /** @enum {string} */
             kind: "file" | "link" | "folder";
             /** @description Only when asked for. */
             lines?: components["schemas"]["Lines"];
+            /** @description The project has changed too, and an apply merges the two. */
+            merges?: boolean;
+            /**
+             * @description Before and after, where they differ.
+             * @example 644 755
+             */
+            modes?: string;
             /** @description Relative to the project. */
             path: string;
             /** @description Opaque. It differs once the project or the draft has written to this path. */
@@ -801,9 +898,13 @@ export interface components {
             status: "A" | "M" | "D";
         };
         Changes: {
+            /** @description An apply can be undone. */
+            can_undo?: boolean;
             changes: components["schemas"]["Change"][];
             /** @description The first 100. */
             held: components["schemas"]["Held"][];
+            /** @description The review that was read. */
+            review?: string;
             summary: components["schemas"]["Summary"];
         };
         Check: {
@@ -891,7 +992,7 @@ export interface components {
              * @enum {string}
              */
             after_run?: "review" | "remove" | "keep" | "apply";
-            /** @description At present only live. */
+            /** @description frozen or live. The default is frozen, unless after_run may remove the sandbox. */
             base?: string;
             /** @description The caller's folder on the host. Without a workdir, runs start in the matching folder of the draft. */
             caller_dir?: string;
@@ -903,10 +1004,14 @@ export interface components {
             driver?: string;
             /** @description NAME=value, or NAME to pass on the value from host_env. */
             env?: string[];
+            /** @description Start from this commit, without uncommitted work. */
+            from?: string;
             /** @description The owner's environment, for finding toolchains and for the variables that are passed on. The rest is not kept. An agent's is ignored. */
             host_env?: string[];
             /** @description At present only host. */
             image?: string;
+            /** @description Git-ignored paths that a frozen base carries whatever their size. */
+            include?: string[];
             /** @description At present only local. */
             machine?: string;
             /** @example 256m */
@@ -924,6 +1029,11 @@ export interface components {
             /** @description An absolute path. Without it the draft starts empty. */
             project?: string;
             /**
+             * @description Start with the project, the base, the draft and the home of this snapshot.
+             * @example work@ready
+             */
+            template?: string;
+            /**
              * @description The timeout of each run that names none.
              * @example 10m
              */
@@ -935,6 +1045,10 @@ export interface components {
             ttl?: string;
             /** @description Where runs start: relative to the draft, or absolute in the sandbox. */
             workdir?: string;
+        };
+        CreateSnapshot: {
+            /** @description As for a sandbox. Made up if absent. */
+            name?: string;
         };
         CreateToken: {
             /** @description The widest profile that an agent may use; standard by default. */
@@ -959,6 +1073,35 @@ export interface components {
         };
         DiscardResult: {
             discarded: components["schemas"]["Change"][];
+            /** @description Restore this to undo it. A live base has none. */
+            snapshot?: string;
+        };
+        Disk: {
+            alerts: components["schemas"]["Warning"][];
+            /**
+             * Format: int64
+             * @description Frozen bases, which sandboxes share.
+             */
+            base_bytes: number;
+            /** Format: int64 */
+            free_bytes: number;
+            limits: components["schemas"]["DiskLimits"];
+            /** @description Largest first. */
+            sandboxes: components["schemas"]["SandboxDisk"][];
+            /** Format: int64 */
+            total_bytes: number;
+        };
+        DiskLimits: {
+            /**
+             * Format: int64
+             * @description A sandbox that holds more draws an alert.
+             */
+            alert_bytes: number;
+            /**
+             * Format: int64
+             * @description Past this total, no sandbox, fork or named snapshot is made.
+             */
+            cap_bytes: number;
         };
         Doctor: {
             /** @description As for a new sandbox. */
@@ -1049,6 +1192,11 @@ export interface components {
             /** @description Where a link leads. */
             target?: string;
         };
+        Flag: {
+            /** @description runs_on_host or link_leaves */
+            code: string;
+            message: string;
+        };
         Folder: {
             /** @description At most 1,000, by name, without those whose name starts with a dot. */
             folders: components["schemas"]["Subfolder"][];
@@ -1059,6 +1207,12 @@ export interface components {
             /** @description Why it cannot be a project. */
             refusal?: components["schemas"]["Error"];
             truncated: boolean;
+        };
+        Fork: {
+            /** @description Made up if absent. */
+            name?: string;
+            /** @description Without it, the present state. */
+            snapshot?: string;
         };
         Glance: {
             /** @description Cores in use over the last 30 steps of 4 seconds, oldest first, with -1 for a step that has no sample. Empty if none has one. */
@@ -1087,6 +1241,13 @@ export interface components {
             name?: string;
             /** @enum {string} */
             role: "owner" | "agent" | "viewer";
+        };
+        Hunks: {
+            /** @description Their places in the file's patch, from 0. */
+            hunks: number[];
+            path: string;
+            /** @description That of the change whose patch was counted. */
+            revision: string;
         };
         Info: {
             /** @description The base URL. */
@@ -1235,6 +1396,21 @@ export interface components {
         Redeem: {
             code: string;
         };
+        Resolution: {
+            /** @description The whole file, to take content. */
+            content?: string;
+            path: string;
+            /** @description That of the change, which follows the project's side too. */
+            revision: string;
+            /** @enum {string} */
+            take: "draft" | "project" | "content";
+        };
+        RestoreResult: {
+            /** @description Restore this to undo it. */
+            before: components["schemas"]["Snapshot"];
+            /** Format: int64 */
+            stopped_runs: number;
+        };
         Run: {
             /** @description It was made with attach, so its terminal and its size are its owner's. */
             attached?: boolean;
@@ -1350,6 +1526,8 @@ export interface components {
             env_names: string[];
             /** Format: date-time */
             expires_at?: string;
+            /** @description The sandbox and the snapshot that it started from, as NAME@SNAP. */
+            fork_of?: string;
             /** @description The first 100 paths that were hidden at the start. */
             hidden: string[];
             /** Format: int64 */
@@ -1376,11 +1554,42 @@ export interface components {
             warnings: components["schemas"]["Warning"][];
             workdir: string;
         };
+        SandboxDisk: {
+            name: string;
+            /**
+             * Format: int64
+             * @description With what undo keeps.
+             */
+            snapshot_bytes: number;
+            /**
+             * Format: int64
+             * @description Its draft, home, caches and /tmp.
+             */
+            write_bytes: number;
+        };
         Selection: {
+            /** @description Parts of files, besides paths. With these, no paths means none. */
+            hunks?: components["schemas"]["Hunks"][];
             /** @description Files or folders, relative to the project. None means all. */
             paths?: string[];
+            /** @description For an apply: how to settle conflicts among the selected paths. */
+            resolutions?: components["schemas"]["Resolution"][];
+            /** @description Apply the draft as this review pinned it, whatever was written since. */
+            review?: string;
             /** @description Those of the changes that were seen. If any other change is selected, nothing is done. */
             revisions?: string[];
+        };
+        SetDiskLimits: {
+            /**
+             * @description A size, or none.
+             * @example 5g
+             */
+            alert?: string;
+            /**
+             * @description A size, or none.
+             * @example 50g
+             */
+            cap?: string;
         };
         SignIn: {
             code: string;
@@ -1392,6 +1601,24 @@ export interface components {
         Signal: {
             /** @example INT */
             signal: string;
+        };
+        Snapshot: {
+            /**
+             * Format: int64
+             * @description What it added to the disk.
+             */
+            bytes: number;
+            /** Format: date-time */
+            created_at: string;
+            id: string;
+            name: string;
+            /**
+             * @description It was asked for, or taken after a run or before one of the others.
+             * @enum {string}
+             */
+            reason: "named" | "run" | "restore" | "sync" | "discard" | "fork";
+            /** @description The last run that it follows. */
+            run?: string;
         };
         Stats: {
             /** Format: double */
@@ -1495,6 +1722,68 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Health"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    getDisk: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Disk"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    setDiskLimits: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SetDiskLimits"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Disk"];
                 };
             };
             /** @description Error */
@@ -2797,6 +3086,48 @@ export interface operations {
             };
         };
     };
+    forkSandbox: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat of the request gets the first one's answer. */
+                "Idempotency-Key"?: string;
+                /** @description Act only if this is still the sandbox's ETag. */
+                "If-Match"?: string;
+            };
+            path: {
+                /** @description The sandbox's name or id. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Fork"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Sandbox"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
     addMounts: {
         parameters: {
             query?: never;
@@ -3002,6 +3333,153 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Samples"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    listSnapshots: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The sandbox's name or id. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Snapshot"][];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    createSnapshot: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat of the request gets the first one's answer. */
+                "Idempotency-Key"?: string;
+                /** @description Act only if this is still the sandbox's ETag. */
+                "If-Match"?: string;
+            };
+            path: {
+                /** @description The sandbox's name or id. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["CreateSnapshot"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Snapshot"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    removeSnapshot: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Act only if this is still the sandbox's ETag. */
+                "If-Match"?: string;
+            };
+            path: {
+                /** @description The sandbox's name or id. */
+                name: string;
+                /** @description The snapshot's name or id. */
+                snapshot: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    restoreSnapshot: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat of the request gets the first one's answer. */
+                "Idempotency-Key"?: string;
+                /** @description Act only if this is still the sandbox's ETag. */
+                "If-Match"?: string;
+            };
+            path: {
+                /** @description The sandbox's name or id. */
+                name: string;
+                /** @description The snapshot's name or id. */
+                snapshot: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RestoreResult"];
                 };
             };
             /** @description Error */
