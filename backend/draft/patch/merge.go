@@ -84,22 +84,47 @@ type region struct {
 func (r region) content() string { return r.span(r.start, r.end) }
 func (r region) empty() bool     { return r.start == r.end }
 
-func (m *merger) merge(project, draft *branch) {
-	at, none := 0, m.base.len()+1
-	for len(project.edits)+len(draft.edits) > 0 {
-		start := min(project.next(none), draft.next(none))
-		p, d := region{lines: project.lines, start: start + project.ahead}, region{lines: draft.lines, start: start + draft.ahead}
-		end := start
-		for min(project.next(none), draft.next(none)) <= end {
-			if project.next(none) <= end {
-				end = max(end, project.take())
+// meeting is a run of edits that overlap or touch, as the same place in each text.
+type meeting struct{ base, project, draft struct{ start, end int } }
+
+func (m *merger) meetings(project, draft *branch) (all []meeting) {
+	for none := m.base.len() + 1; len(project.edits)+len(draft.edits) > 0; {
+		var at meeting
+		line := min(project.next(none), draft.next(none))
+		at.base.start, at.project.start, at.draft.start = line, line+project.ahead, line+draft.ahead
+		for min(project.next(none), draft.next(none)) <= line {
+			if project.next(none) <= line {
+				line = max(line, project.take())
 			} else {
-				end = max(end, draft.take())
+				line = max(line, draft.take())
 			}
 		}
-		p.end, d.end = end+project.ahead, end+draft.ahead
-		m.add(m.base.span(at, start))
-		switch b := (region{m.base, start, end}); {
+		at.base.end, at.project.end, at.draft.end = line, line+project.ahead, line+draft.ahead
+		all = append(all, at)
+	}
+	return all
+}
+
+// maxAgreement is over how many meetings one edit of both sides is recognised.
+// Among repeated lines, each side's diff may have cut it up in its own way.
+const maxAgreement = 32
+
+func (m *merger) merge(project, draft *branch) {
+	line := 0
+	for all := m.meetings(project, draft); len(all) > 0; {
+		join := func(n int) (b, p, d region) {
+			first, last := all[0], all[n-1]
+			return region{m.base, first.base.start, last.base.end},
+				region{project.lines, first.project.start, last.project.end}, region{draft.lines, first.draft.start, last.draft.end}
+		}
+		n := min(len(all), maxAgreement)
+		b, p, d := join(n)
+		for n > 1 && p.content() != d.content() {
+			n--
+			b, p, d = join(n)
+		}
+		m.add(m.base.span(line, b.start))
+		switch {
 		case p.content() == b.content():
 			m.add(d.content())
 		case d.content() == b.content(), d.content() == p.content():
@@ -107,9 +132,9 @@ func (m *merger) merge(project, draft *branch) {
 		default:
 			m.conflict(b, p, d)
 		}
-		at = end
+		line, all = b.end, all[n:]
 	}
-	m.add(m.base.span(at, m.base.len()))
+	m.add(m.base.span(line, m.base.len()))
 }
 
 func (m *merger) add(text string) {
