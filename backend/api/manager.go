@@ -95,6 +95,8 @@ const (
 	EventSynced         = "draft.synced"
 	EventBranched       = "draft.branched"
 	EventPromoted       = "draft.promoted"
+	// EventRolledBack tells, in its Detail, what the rollback of an apply had to leave.
+	EventRolledBack = "draft.rolled_back"
 	// A snapshot's events have its name as their Detail.
 	EventSnapshotCreated  = "snapshot.created"
 	EventSnapshotRestored = "snapshot.restored"

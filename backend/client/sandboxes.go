@@ -45,22 +45,12 @@ func (c *Client) Remove(ctx context.Context, name string, force bool) error {
 // Changes lists how a draft differs from its project, at and beneath paths or
 // everywhere. With lines it counts the lines of each change.
 func (c *Client) Changes(ctx context.Context, name string, lines bool, paths ...string) (api.Changes, error) {
-	query := url.Values{"path": paths, "lines": {strconv.FormatBool(lines)}}
-	return call[api.Changes](ctx, c, http.MethodGet, sandboxPath(name)+"/changes?"+query.Encode(), nil)
+	return c.ChangesAt(ctx, name, "", lines, paths...)
 }
 
 // Diff writes the changes to w, as a patch that `git apply` takes.
 func (c *Client) Diff(ctx context.Context, name string, w io.Writer, paths ...string) error {
-	response, err := c.send(ctx, http.MethodGet, sandboxPath(name)+"/diff?"+url.Values{"path": paths}.Encode(), nil)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if _, err = io.Copy(w, response.Body); err == io.ErrUnexpectedEOF { //nolint:errorlint // The body returns it bare, and w's own errors must pass.
-		return api.Errorf(api.CodeConflict, "the patch was cut short, most likely by a file that changed while it was read").
-			Hintf("Try again, or stop the sandbox first.")
-	}
-	return err
+	return c.DiffAt(ctx, name, "", w, paths...)
 }
 
 // Apply writes the changes at and beneath paths, or all of them, to the project.

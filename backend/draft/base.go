@@ -24,9 +24,19 @@ type Base struct {
 	Listing map[string]tree.Entry
 	// Rebased holds the paths that were applied or discarded since.
 	Rebased map[string]Rebased
-	// Pending holds the folders that an apply under way makes or replaces. That
-	// takes more than one step, and a crash between them is no change by the host.
+	// Pending holds the folders that an apply of an older Draftbox left half made,
+	// which is no change by the host.
 	Pending map[string]bool `cbor:",omitempty"`
+	// Overrides is all that a frozen base uses: what was applied, in place of what its layers hold.
+	Overrides map[string]Version `cbor:",omitempty"`
+}
+
+// Hashes lists the blobs that b needs.
+func (b *Base) Hashes() (hashes [][]byte) {
+	for _, v := range b.Overrides {
+		hashes = append(hashes, v.Hash)
+	}
+	return hashes
 }
 
 // Rebased is a path of the project as an apply or a discard left it.

@@ -3,8 +3,7 @@ package draft
 import (
 	"context"
 	"errors"
-	"io/fs"
-	"os"
+	"math"
 	"slices"
 	"strings"
 
@@ -22,64 +21,63 @@ const (
 	heldFolder  = "it would replace a folder that holds files which must stay"
 )
 
-// comparison walks a draft's writes beside the project.
-type comparison struct {
-	*Diff
-	rules
-	base *Base
-	// doubtful holds files of which only the content can tell whether they changed.
-	doubtful []int
-	err      error
+// before is what a draft's writes are compared with.
+type before interface {
+	// entry has no Kind where nothing is.
+	entry(path string) tree.Entry
+	names(dir string) []string
 }
 
-// Compare finds how a draft differs from its project. The caller closes the result.
-func (l Live) Compare(ctx context.Context, writes Writes, base *Base) (*Diff, error) {
-	c := &comparison{Diff: &Diff{writes: writes, repo: l.Repo}, rules: l.rules(), base: base}
-	s, err := scan(ctx, writes, c.rules)
+// comparison walks a draft's writes beside its base. Where that is live, it is the host's project.
+type comparison struct {
+	*Diff
+	before before
+	base   *Base
+	// doubtful holds files of which only the content can tell whether they changed.
+	doubtful []int
+}
+
+// Draft is all that a comparison reads besides the project.
+type Draft struct {
+	Writes Writes
+	Base   *Base
+	// Stack is nil for a live base.
+	Stack Stack
+	Blobs Blobs
+}
+
+// Compare finds how a draft differs from its base, and what the project makes
+// of that. The caller closes the result.
+func (l Live) Compare(ctx context.Context, draft Draft) (*Diff, error) {
+	c := &comparison{Diff: &Diff{writes: draft.Writes, repo: l.Repo, rules: l.rules(), blobs: draft.Blobs}, base: draft.Base}
+	s, err := scan(ctx, draft.Writes, c.rules)
 	if err != nil {
 		return nil, err
 	}
-	c.written, c.commits, c.ignoredSizes = s.byPath, s.objects && s.refs, s.ignoredSizes
-	if c.root, err = os.OpenRoot(l.Project); err != nil {
-		return nil, api.Errorf(api.CodeInvalidProject, "cannot open the project: %v", err).Hintf("Put it back where it was. The draft is kept.")
+	c.written, c.ignoredSizes = s.byPath, s.ignoredSizes
+	c.commits, c.wroteGit, c.submoduleCommits = s.objects && s.refs, s.git, s.submoduleObjects
+	if c.host, err = openHost(l.Project); err != nil {
+		return nil, err
+	}
+	if c.before = c.host; draft.Stack != nil {
+		c.origin = newOrigin(draft.Stack, draft.Base)
+		// Nothing can have been done to a frozen base.
+		c.before, c.base = c.origin, &Base{Since: math.MaxInt64}
+		s.addLostDeletions(c.origin)
 	}
 	c.compareChildren(s.root, true, false)
-	if err = errors.Join(c.err, c.ignore.Err()); err == nil {
+	if err = errors.Join(c.host.err, c.ignore.Err()); err == nil {
 		err = c.dropUnchanged(ctx)
+	}
+	slices.SortFunc(c.Changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
+	if err == nil && c.origin != nil {
+		err = c.meetProject(ctx)
 	}
 	if err != nil {
 		c.Close()
 		return nil, err
 	}
-	slices.SortFunc(c.Changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
 	return c.Diff, nil
-}
-
-// host describes a path of the project, whose parent is a real folder.
-func (c *comparison) host(path string) tree.Entry {
-	e, err := lstat(c.root, path)
-	c.fail(err)
-	return e
-}
-
-func lstat(root *os.Root, path string) (tree.Entry, error) {
-	info, err := root.Lstat(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return tree.Entry{}, nil
-	} else if err != nil {
-		return tree.Entry{}, err
-	}
-	e := tree.FromInfo(path, info)
-	if e.Kind == tree.Link {
-		e.Target, err = root.Readlink(path)
-	}
-	return e, err
-}
-
-func (c *comparison) fail(err error) {
-	if err != nil && c.err == nil {
-		c.err = api.Errorf(api.CodeInvalidProject, "cannot read the project: %v", err).Hintf("Make that path readable, and try again.")
-	}
 }
 
 func (c *comparison) hold(path, reason string) {
@@ -87,7 +85,10 @@ func (c *comparison) hold(path, reason string) {
 }
 
 func (c *comparison) change(path string, before, after tree.Entry) {
-	change := Change{Path: path, Before: before, After: after}
+	change := Change{Path: path, Before: before, After: after, Result: after}
+	if c.origin == nil {
+		change.Host, change.hostIsBefore = before, true
+	}
 	if halfDone := before.Kind == 0 || before.Kind == tree.Dir && after.Kind == tree.Dir; !halfDone || !c.base.Pending[path] {
 		change.Conflict = c.base.hostDid(path, before)
 	}
@@ -100,7 +101,7 @@ func (c *comparison) compareChildren(dir *write, onHost, opaque bool) {
 	for _, w := range dir.children {
 		var host tree.Entry
 		if onHost {
-			host = c.host(w.Path)
+			host = c.before.entry(w.Path)
 		}
 		c.compare(w, host, opaque)
 	}
@@ -182,39 +183,42 @@ func sameLooks(a, b tree.Entry) bool {
 	return a.Kind == b.Kind && a.Perm == b.Perm && a.Size == b.Size && a.Target == b.Target
 }
 
-// delete takes a path of the host that the draft lacks, and reports whether it can go.
+// delete takes a path of the base that the draft lacks, and reports whether it can go.
 func (c *comparison) delete(host tree.Entry) bool {
-	switch isDir := host.Kind == tree.Dir; {
-	case c.isGit(host.Path):
-		c.hold(host.Path, heldGit)
-	case c.hides(host.Path, isDir):
-		c.hold(host.Path, heldHidden)
-	case c.ignore.Ignored(host.Path, isDir):
-		c.ignored = append(c.ignored, ignoredWrite{host.Path, 1})
-	case host.Kind == tree.Special:
-		c.hold(host.Path, heldSpecial)
+	switch {
+	case !c.mayDelete(host):
 	case c.base.hostDid(host.Path, host) == hostMade:
 		c.hold(host.Path, heldNew)
-	case !isDir || c.deleteChildren(host.Path):
+	case host.Kind != tree.Dir || c.deleteChildren(host.Path):
 		c.change(host.Path, host, tree.Entry{})
 		return true
 	}
 	return false
 }
 
-// deleteChildren takes what only the host has in a folder, and reports whether all of it can go.
-func (c *comparison) deleteChildren(dir string) bool {
-	file, err := c.root.Open(dir)
-	if c.fail(err); err != nil {
-		return false
+// mayDelete is false, and says why, for what apply never deletes.
+func (c *comparison) mayDelete(e tree.Entry) bool {
+	switch isDir := e.Kind == tree.Dir; {
+	case c.isGit(e.Path):
+		c.hold(e.Path, heldGit)
+	case c.hides(e.Path, isDir):
+		c.hold(e.Path, heldHidden)
+	case c.ignore.Ignored(e.Path, isDir):
+		c.ignored = append(c.ignored, ignoredWrite{e.Path, 1})
+	case e.Kind == tree.Special:
+		c.hold(e.Path, heldSpecial)
+	default:
+		return true
 	}
-	names, err := file.Readdirnames(-1)
-	c.fail(errors.Join(err, file.Close()))
-	slices.Sort(names)
+	return false
+}
+
+// deleteChildren takes what only the base has in a folder, and reports whether all of it can go.
+func (c *comparison) deleteChildren(dir string) bool {
 	all := true
-	for _, name := range names {
+	for _, name := range c.before.names(dir) {
 		if path := tree.Join(dir, name); c.written[path] == nil {
-			if host := c.host(path); host.Kind != 0 {
+			if host := c.before.entry(path); host.Kind != 0 {
 				all = c.delete(host) && all
 			}
 		}

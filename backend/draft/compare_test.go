@@ -63,7 +63,7 @@ func compareWith(t *testing.T, writes fakeWrites) (*Diff, error) {
 	check(err)
 	live, base := Live{Project: repo.Root, Repo: repo}, NewBase(time.Now().Add(time.Hour))
 	check(base.List(t.Context(), live))
-	diff, err := live.Compare(t.Context(), writes, base)
+	diff, err := live.Compare(t.Context(), Draft{Writes: writes, Base: base})
 	if err == nil {
 		t.Cleanup(diff.Close)
 	}

@@ -6,10 +6,8 @@ import (
 	"crypto/sha256"
 	"io"
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/draft/patch"
@@ -32,7 +30,7 @@ func (c *comparison) dropUnchanged(ctx context.Context) error {
 			change := &c.Changes[index]
 			applied := c.base.Rebased[change.Path]
 			if len(hashes[i]) == sha256.Size && (applied.from(change.After) && bytes.Equal(hashes[i], applied.Hash) ||
-				c.mayAgree(change.After, change.Before) && bytes.Equal(hashes[i], c.hashHost(change.Before))) {
+				c.mayAgree(change.After, change.Before) && bytes.Equal(hashes[i], c.hashBefore(ctx, change))) {
 				c.same = append(c.same, *change)
 				change.Path = ""
 			}
@@ -42,52 +40,32 @@ func (c *comparison) dropUnchanged(ctx context.Context) error {
 	return nil
 }
 
-func (d *Diff) hashHost(e tree.Entry) []byte {
-	file, err := d.openHost(e)
+// hashBefore is nil for what cannot be read, which then counts as changed.
+func (d *Diff) hashBefore(ctx context.Context, c *Change) []byte {
+	if d.origin != nil {
+		c.Host = d.host.entry(c.Path)
+		c.hostIsBefore = untouched(c.Before, c.Host)
+	}
+	hash, err := d.hash(ctx, *c, baseSide)
 	if err != nil {
 		return nil
 	}
-	defer file.Close()
-	hash := sha256.New()
-	if _, err := io.Copy(hash, file); err != nil {
-		return nil
-	}
-	return hash.Sum(nil)
+	return hash
 }
 
-// openHost opens a file of the project, if it is still the one that was compared.
-func (d *Diff) openHost(e tree.Entry) (io.ReadCloser, error) {
-	file, err := d.root.OpenFile(e.Path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, api.Errorf(api.CodeInvalidProject, "cannot read the project: %v", err).Hintf("Make that path readable, and try again.")
-	}
-	if info, err := file.Stat(); err != nil || !e.Untouched(tree.FromInfo("", info)) {
-		_ = file.Close()
-		return nil, api.Errorf(api.CodeConflict, "%q changed on the host while it was being read", e.Path).Hintf("Try again.")
-	}
-	return file, nil
-}
-
-// Open reads one of the draft's files.
-func (d *Diff) Open(ctx context.Context, e tree.Entry) (io.ReadCloser, error) {
-	return d.writes.Open(ctx, e)
-}
-
-// OpenSide reads the project's or, with after, the draft's side of a changed file, and returns its size.
+// OpenSide reads the base's or, with after, the draft's side of a changed file, and returns its size.
 func (d *Diff) OpenSide(ctx context.Context, path string, after bool) (io.ReadCloser, int64, error) {
 	c, _ := d.find(path)
-	switch {
-	case after && c.After.Kind == tree.File:
-		file, err := d.Open(ctx, c.After)
-		return file, c.After.Size, err
-	case !after && c.Before.Kind == tree.File:
-		file, err := d.openHost(c.Before)
-		return file, c.Before.Size, err
+	s := sideOf(after)
+	if c.entry(s).Kind != tree.File {
+		return nil, 0, api.Errorf(api.CodeNotFound, "no change has a file at %.200q on that side", path).Hintf("Give a path from the list of changes.")
 	}
-	return nil, 0, api.Errorf(api.CodeNotFound, "no change has a file at %.200q on that side", path).Hintf("Give a path from the list of changes.")
+	file, err := d.open(ctx, c, s)
+	return file, c.entry(s).Size, err
 }
 
-func side(e tree.Entry, open func(tree.Entry) (io.ReadCloser, error)) *patch.Side {
+func (d *Diff) side(ctx context.Context, c Change, which side) *patch.Side {
+	e := c.entry(which)
 	switch {
 	case e.Kind == tree.Link:
 		return &patch.Side{Mode: 0o120000, Size: int64(len(e.Target)), Open: func() (io.ReadCloser, error) {
@@ -96,7 +74,7 @@ func side(e tree.Entry, open func(tree.Entry) (io.ReadCloser, error)) *patch.Sid
 	case e.Kind != tree.File:
 		return nil
 	}
-	s := &patch.Side{Mode: 0o100644, Size: e.Size, Open: func() (io.ReadCloser, error) { return open(e) }}
+	s := &patch.Side{Mode: 0o100644, Size: e.Size, Open: func() (io.ReadCloser, error) { return d.open(ctx, c, which) }}
 	if e.Perm&fs.FileMode(0o100) != 0 {
 		s.Mode = 0o100755
 	}
@@ -104,7 +82,7 @@ func side(e tree.Entry, open func(tree.Entry) (io.ReadCloser, error)) *patch.Sid
 }
 
 func (d *Diff) sides(ctx context.Context, c Change) (before, after *patch.Side) {
-	return side(c.Before, d.openHost), side(c.After, func(e tree.Entry) (io.ReadCloser, error) { return d.Open(ctx, e) })
+	return d.side(ctx, c, baseSide), d.side(ctx, c, draftSide)
 }
 
 // WritePatch writes the changes as a patch that `git apply` takes. That has no

@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -13,20 +12,34 @@ import (
 	"github.com/draftbox-dev/draftbox/guest/tree"
 )
 
-// Change is one path at which the project must change to equal the draft.
+// Change is one path at which a draft differs from its base.
 type Change struct {
 	Path string
-	// Before is the project's, and After the draft's. Either may have no Kind.
-	Before, After tree.Entry
+	// Before is the base's, After the draft's, and Host the project's, which is
+	// the same as Before where the base is live. Any may have no Kind.
+	Before, After, Host tree.Entry
+	// Result is what an apply gives the project.
+	Result tree.Entry
 	// Conflict says what the host has done to the path since the base.
 	Conflict string
+	// Merges says that the host has changed the file too, in other places.
+	Merges bool
+
+	// source is where the content of Result comes from.
+	source       side
+	hostIsBefore bool
+	// agreed says that the project is to stay as it is, and the draft's version to become the base.
+	agreed bool
+	// partial says that After stands for picked: the base with only some hunks.
+	partial       bool
+	picked, given []byte
 }
 
 // revision names this state of both sides without reading either.
 func (c Change) revision() string {
 	hash := sha256.New()
 	fmt.Fprintf(hash, "%q", c.Path)
-	for _, e := range []tree.Entry{c.Before, c.After} {
+	for _, e := range []tree.Entry{c.Before, c.After, c.Host} {
 		fmt.Fprintln(hash, e.Kind, e.Perm)
 		// A folder's times follow what it holds, which are changes of their own.
 		if e.Kind != tree.Dir {
@@ -47,22 +60,33 @@ type Diff struct {
 	Changes []Change
 
 	// same holds the writes that are no change: the project has them, or had them applied.
-	same         []Change
-	held         []api.Held
-	ignored      []ignoredWrite
-	commits      bool
-	ignoredSizes map[int64]bool
-	written      map[string]*write
-	writes       Writes
-	repo         gitrepo.Repo
-	root         *os.Root
+	same []Change
+	// agreed holds the changes to a frozen base that the project has already.
+	agreed                              []Change
+	held                                []api.Held
+	ignored                             []ignoredWrite
+	commits, wroteGit, submoduleCommits bool
+	ignoredSizes                        map[int64]bool
+	written                             map[string]*write
+
+	rules
+	writes Writes
+	repo   gitrepo.Repo
+	host   *host
+	// origin is nil for a live base.
+	origin *origin
+	blobs  Blobs
 }
 
 // Close releases the project.
-func (d *Diff) Close() { _ = d.root.Close() }
+func (d *Diff) Close() { _ = d.host.root.Close() }
+
+func (d *Diff) index(path string) (int, bool) {
+	return slices.BinarySearchFunc(d.Changes, path, func(c Change, path string) int { return strings.Compare(c.Path, path) })
+}
 
 func (d *Diff) find(path string) (Change, bool) {
-	i, ok := slices.BinarySearchFunc(d.Changes, path, func(c Change, path string) int { return strings.Compare(c.Path, path) })
+	i, ok := d.index(path)
 	if !ok {
 		return Change{}, false
 	}
@@ -85,18 +109,7 @@ func (d *Diff) Select(paths []string, purpose Purpose) {
 	if len(paths) == 0 || slices.Contains(paths, "") {
 		return
 	}
-	named, above := map[string]bool{}, map[string]bool{}
-	for _, path := range paths {
-		named[path] = true
-	}
-	selected := func(path string) bool {
-		for parent := range tree.Parents(path) {
-			if named[parent] {
-				return true
-			}
-		}
-		return named[path]
-	}
+	selected, above := selector(paths), map[string]bool{}
 	for _, c := range d.Changes {
 		if selected(c.Path) {
 			for parent := range tree.Parents(c.Path) {
@@ -112,6 +125,7 @@ func (d *Diff) Select(paths []string, purpose Purpose) {
 		return !selected(c.Path) && (!needed || !above[c.Path])
 	})
 	d.same = slices.DeleteFunc(d.same, func(c Change) bool { return !selected(c.Path) })
+	d.agreed = slices.DeleteFunc(d.agreed, func(c Change) bool { return !selected(c.Path) })
 	covers := func(dir string) bool {
 		return selected(dir) || slices.ContainsFunc(paths, func(path string) bool { return tree.Within(path, dir) })
 	}
@@ -129,8 +143,8 @@ func (d *Diff) Knows(path string) bool {
 			return true
 		}
 	}
-	_, err := d.root.Lstat(path)
-	return err == nil
+	_, err := d.host.root.Lstat(path)
+	return err == nil || d.origin != nil && d.origin.entry(path).Kind != 0
 }
 
 const kindFolder = "folder"
@@ -148,7 +162,10 @@ func (d *Diff) List() []api.Change {
 		add := func(status string, e tree.Entry) {
 			kind := map[tree.Kind]string{tree.File: "file", tree.Link: "link", tree.Dir: kindFolder}[e.Kind]
 			if e.Kind != tree.Dir || status == api.Modified || !implied[c.Path] || c.Conflict != "" {
-				list = append(list, api.Change{Path: api.Text(c.Path), Status: status, Kind: kind, Size: e.Size, Conflict: c.Conflict, Revision: c.revision()})
+				list = append(list, api.Change{Path: api.Text(c.Path), Status: status, Kind: kind, Size: e.Size, Conflict: c.Conflict, Revision: c.revision(), Merges: c.Merges})
+				if status == api.Modified && c.Before.Kind == c.After.Kind && c.Before.Perm != c.After.Perm {
+					list[len(list)-1].Modes = fmt.Sprintf("%03o %03o", uint32(c.Before.Perm), uint32(c.After.Perm))
+				}
 			}
 		}
 		if c.Before.Kind != 0 && c.After.Kind != 0 && (c.Before.Kind == tree.Dir) == (c.After.Kind == tree.Dir) {
@@ -163,6 +180,24 @@ func (d *Diff) List() []api.Change {
 		}
 	}
 	return list
+}
+
+// Paths lists where the draft has changed a file or a link.
+func (d *Diff) Paths() []string {
+	return pathsOf(slices.DeleteFunc(slices.Clone(d.Changes), func(c Change) bool { return !c.isFile() }))
+}
+
+func (c Change) isFile() bool {
+	return c.Before.Kind != 0 && c.Before.Kind != tree.Dir || c.After.Kind != 0 && c.After.Kind != tree.Dir
+}
+
+// Unreviewed lists the writes whose content no review needs.
+func (d *Diff) Unreviewed() []string {
+	paths := []string{".git"}
+	for _, i := range d.ignored {
+		paths = append(paths, i.path)
+	}
+	return paths
 }
 
 const maxHeldListed = 100

@@ -9,23 +9,28 @@ import (
 	"github.com/draftbox-dev/draftbox/guest/tree"
 )
 
-// Applying must be stored before the changes of d are written.
-func (b *Base) Applying(d *Diff) {
-	if b.Pending == nil {
-		b.Pending = map[string]bool{}
+// Applied makes what an apply wrote the base of each path.
+func (b *Base) Applied(d *Diff, a *Application) {
+	if d.origin != nil {
+		b.override(a)
+		return
 	}
-	for _, c := range d.Changes {
-		if c.After.Kind != 0 && (c.Before.Kind == tree.Dir) != (c.After.Kind == tree.Dir) {
-			b.Pending[c.Path] = true
+	for _, s := range a.Steps {
+		r := Rebased{Host: s.After.Entry}
+		if c, _ := d.find(s.Path); !c.partial {
+			r.Write, r.Hash = c.After, a.Bases[s.Path].Hash
 		}
+		delete(b.Pending, s.Path)
+		b.Rebased[s.Path] = r
 	}
+	b.unlinked(d)
 }
 
-// Applied makes the project's new content the base of one path.
-func (b *Base) Applied(d *Diff, path string, host tree.Entry, hash []byte) {
-	c, _ := d.find(path)
-	delete(b.Pending, path)
-	b.Rebased[path] = Rebased{Host: host, Write: c.After, Hash: hash}
+// Rewritten notes paths of a live base that Draftbox itself has put back as they were.
+func (b *Base) Rewritten(entries map[string]tree.Entry) {
+	for path, e := range entries {
+		b.Rebased[path] = Rebased{Host: e}
+	}
 }
 
 // Agreed makes the base of each write that the project has already, as it does
@@ -47,9 +52,9 @@ func (b *Base) Discarded(d *Diff) {
 	}
 }
 
-// Unlinked follows an apply. Replacing one name of a file changes the ctime of
+// unlinked follows an apply. Replacing one name of a file changes the ctime of
 // its other names, and that is no change by the host.
-func (b *Base) Unlinked(d *Diff) {
+func (b *Base) unlinked(d *Diff) {
 	replaced := map[uint64]tree.Entry{}
 	for _, c := range d.Changes {
 		if c.Before.Kind == tree.File && c.Before.Inode != 0 {
@@ -62,7 +67,7 @@ func (b *Base) Unlinked(d *Diff) {
 			if !ok || b.hostDid(path, old) != "" {
 				continue
 			}
-			if now, err := lstat(d.root, path); err == nil && now.Inode == old.Inode && now.Modified == old.Modified && sameLooks(now, old) {
+			if now, err := lstat(d.host.root, path); err == nil && now.Inode == old.Inode && now.Modified == old.Modified && sameLooks(now, old) {
 				r := b.Rebased[path]
 				r.Host = now
 				b.Rebased[path] = r
@@ -76,7 +81,9 @@ func (b *Base) Unlinked(d *Diff) {
 func (d *Diff) Settled() (settled []tree.Entry) {
 	paths := map[string]bool{}
 	for _, c := range slices.Concat(d.Changes, d.same) {
-		paths[c.Path] = true
+		if !c.partial {
+			paths[c.Path] = true
+		}
 	}
 	var folders []string
 	for path := range paths {
@@ -88,7 +95,7 @@ func (d *Diff) Settled() (settled []tree.Entry) {
 	}
 	for _, path := range folders {
 		// A folder whose own mode is yet to be applied must keep it.
-		if host, err := lstat(d.root, path); err == nil && host.Perm == d.written[path].Perm {
+		if host, err := lstat(d.host.root, path); err == nil && host.Perm == d.written[path].Perm {
 			paths[path] = true
 		}
 	}

@@ -34,6 +34,8 @@ type scanner struct {
 	entries, bytes int
 	// objects and refs together tell of a commit. Either alone does not.
 	objects, refs bool
+	// git tells of any write to a repository.
+	git, submoduleObjects bool
 }
 
 func scan(ctx context.Context, writes Writes, r rules) (*scanner, error) {
@@ -60,6 +62,8 @@ func (s *scanner) add(e tree.Entry) error {
 	}
 	git := s.isGit(e.Path)
 	if git && e.Kind == tree.File {
+		s.git = true
+		s.submoduleObjects = s.submoduleObjects || strings.HasPrefix(e.Path, ".git/modules/") && strings.Contains(e.Path, "/objects/")
 		s.objects = s.objects || strings.Contains(e.Path, "/objects/")
 		s.refs = s.refs || strings.Contains(e.Path, "/refs/") || strings.Contains(e.Path, "/reftable/") ||
 			strings.HasSuffix(e.Path, "/HEAD") || strings.HasSuffix(e.Path, "/packed-refs")

@@ -3,7 +3,10 @@ package sandbox
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -12,11 +15,12 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/project"
 	"github.com/draftbox-dev/draftbox/backend/store"
+	"github.com/draftbox-dev/draftbox/backend/store/db"
+	"github.com/draftbox-dev/draftbox/guest/fault"
 	"github.com/draftbox-dev/draftbox/guest/tree"
 )
 
-// Apply writes a draft's changes to its project. One conflict among the
-// selected paths keeps all of them from being written.
+// Apply writes a draft's changes to its project, all of the selected ones or none.
 func (s *Service) Apply(ctx context.Context, caller auth.Caller, ref Ref, selection api.Selection) (api.ApplyResult, error) {
 	b, err := s.lock(caller, auth.Apply, ref)
 	if err != nil {
@@ -26,59 +30,107 @@ func (s *Service) Apply(ctx context.Context, caller auth.Caller, ref Ref, select
 	return s.apply(ctx, b, selection)
 }
 
-func (s *Service) apply(ctx context.Context, b *box, selection api.Selection) (api.ApplyResult, error) {
+func (s *Service) apply(ctx context.Context, b *box, selection api.Selection) (result api.ApplyResult, _ error) {
 	// Or two drafts could each find a file unchanged, and both write it.
 	s.applying.Lock()
 	defer s.applying.Unlock()
-	v, err := s.review(ctx, b, "apply", selection.Paths, draft.ToApply)
-	if err != nil {
-		return api.ApplyResult{}, err
-	}
-	defer v.Close()
 	r := b.row()
-	result := api.ApplyResult{Applied: v.List(), Held: v.Held(), Summary: v.Summary(), MayHoldDeleted: v.MayHoldDeleted()}
-	if err := cmp.Or(refuseUnseen(result.Applied, selection, "applied"), refuseConflicts(r.Name, v.Changes)); err != nil {
+	if err := s.recoverJournals(r.Project); err != nil {
 		return result, err
 	}
-	agreed := v.base.Agreed(v.Diff)
-	if len(v.Changes) > 0 {
-		err = s.writeChanges(ctx, b, v)
-	} else if agreed {
-		err = s.Store.Write(putBase(r.ID, v.base))
+	v, err := s.review(ctx, b, "apply", selection, draft.ToApply)
+	if err != nil {
+		return result, err
+	}
+	defer v.Close()
+	// Each only if the one before it passed, since it narrows what the next one sees.
+	if err = refuseUnseen(v.List(), selection, "applied"); err == nil {
+		err = v.KeepHunks(ctx, selection.Hunks)
 	}
 	if err == nil {
+		err = v.Resolve(selection.Resolutions)
+	}
+	result = api.ApplyResult{Applied: v.List(), Held: v.Held(), Summary: v.Summary(), MayHoldDeleted: v.MayHoldDeleted()}
+	if err = cmp.Or(err, r.refuseConflicts("applied", v.Changes)); err != nil {
+		return result, err
+	}
+	v.Flag(ctx, result.Applied)
+	s.noteOverlaps(ctx, auth.Owner, r, result.Applied)
+	if err := s.writeChanges(ctx, b, v); err != nil {
+		return result, err
+	}
+	if r.Frozen == nil {
 		// Only so that the host's later edits show through. The diff is right without it.
 		s.warn("drop applied writes", s.writes(r).Drop(s.ctx, nil, v.Settled()))
 	}
-	return result, err
+	return result, nil
 }
 
-// writeChanges writes to the project, and makes whatever was written the base.
+// writeChanges writes to the project, and makes what was written the base.
 func (s *Service) writeChanges(ctx context.Context, b *box, v *review) error {
 	r := b.row()
-	plan := project.Plan{Staging: store.NewID(".draftbox-apply-"), Open: v.Open, Barred: v.live.Barred()}
-	for _, c := range v.Changes {
-		plan.Steps = append(plan.Steps, project.Step{Path: c.Path, Before: c.Before, After: c.After})
+	defer s.pruneBlobs(r)
+	a, err := v.Prepare(ctx, r.top())
+	if err = cmp.Or(err, fault.At("apply.kept")); err != nil {
+		return errNotKept(err)
 	}
-	v.base.Applying(v.Diff)
-	if err := s.save(b, update{durable: true, also: putBase(r.ID, v.base), edit: func(r *record) { r.Staging = plan.Staging }}); err != nil {
+	agreed := r.Frozen == nil && v.base.Agreed(v.Diff)
+	if len(a.Steps) == 0 {
+		if !agreed && len(a.Bases) == 0 {
+			return nil
+		}
+		v.base.Applied(v.Diff, a)
+		return s.save(b, update{durable: true, also: putBase(r.ID, v.base)})
+	}
+	return s.writeProject(ctx, b, r.Project, s.planOf(r, a.Steps, v.live.Barred()), func(written map[string]project.Written) update {
+		a.Written(func(path string) tree.Entry { return written[path].Entry })
+		v.base.Applied(v.Diff, a)
+		return update{event: r.eventOfChanges(api.EventApplied, a.Changes), also: together(putBase(r.ID, v.base), func(tx store.Tx) error {
+			record, err := a.Marshal()
+			if err != nil {
+				return err
+			}
+			return tx.InsertApply(tx.Ctx, db.InsertApplyParams{SandboxID: r.ID, Record: record})
+		})}
+	})
+}
+
+func errNotKept(err error) error {
+	if _, known := errors.AsType[*api.Error](err); known || errors.Is(err, context.Canceled) {
 		return err
 	}
-	written, applyErr := project.Apply(ctx, r.Project, plan)
-	for path, w := range written {
-		v.base.Applied(v.Diff, path, w.Entry, w.Hash)
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failed.Err
 	}
-	v.base.Unlinked(v.Diff)
-	done := update{durable: true, also: putBase(r.ID, v.base), edit: func(r *record) { r.Staging = "" }}
-	if len(written) > 0 {
-		done.event = r.event(api.EventApplied)
-		done.event.Count = min(len(written), len(v.List()))
-		done.event.Paths = firstPaths(slices.DeleteFunc(v.List(), func(c api.Change) bool {
-			_, ok := written[string(c.Path)]
-			return !ok
-		}))
+	return api.Errorf("apply_failed", "cannot keep a copy of the files in Draftbox's folder: %v", err).Hintf("Check its free space. Nothing was changed.")
+}
+
+func (r record) top() string {
+	if r.Frozen == nil {
+		return ""
 	}
-	return cmp.Or(applyErr, s.save(b, done))
+	return r.Frozen.Draft
+}
+
+func (r record) eventOfChanges(kind string, changes []api.Change) api.Event {
+	event := r.event(kind)
+	event.Count, event.Paths = len(changes), firstPaths(changes)
+	return event
+}
+
+func (s *Service) blobs(r record) draft.Blobs { return draft.Blobs(s.Home.Blobs(r.ID)) }
+
+// planOf takes each file's content from the blobs.
+func (s *Service) planOf(r record, steps []draft.Step, barred func(path string, isDir bool) bool) project.Plan {
+	hashes := map[string][]byte{}
+	plan := project.Plan{Barred: barred, Open: func(_ context.Context, e tree.Entry) (io.ReadCloser, error) {
+		return s.blobs(r).Open(hashes[e.Path])
+	}}
+	for _, step := range steps {
+		hashes[step.Path] = step.After.Hash
+		plan.Steps = append(plan.Steps, project.Step{Path: step.Path, Before: step.Before.Entry, After: step.After.Entry})
+	}
+	return plan
 }
 
 // refuseUnseen holds a caller who names revisions to exactly those.
@@ -93,7 +145,7 @@ func refuseUnseen(changes []api.Change, selection api.Selection, done string) er
 	return nil
 }
 
-func refuseConflicts(name string, changes []draft.Change) error {
+func (r record) refuseConflicts(done string, changes []draft.Change) error {
 	const shown = 20
 	var conflicts []string
 	for _, c := range changes {
@@ -107,40 +159,10 @@ func refuseConflicts(name string, changes []draft.Change) error {
 	if len(conflicts) > shown {
 		conflicts = append(conflicts[:shown], fmt.Sprintf("and so were %d more", len(conflicts)-shown))
 	}
-	return api.Errorf(api.CodeConflict, "nothing was applied: since the sandbox was made, %s", strings.Join(conflicts, "; ")).
-		Hintf("Keep your version with `draftbox discard %[1]s PATH`, take the draft's with `draftbox diff %[1]s PATH | git apply`, or apply the other paths by name.", name)
-}
-
-// Discard takes every write at and beneath the selected paths out of a draft.
-// With none it resets the draft, its commits and its ignored files too.
-func (s *Service) Discard(ctx context.Context, caller auth.Caller, ref Ref, selection api.Selection) (api.DiscardResult, error) {
-	b, err := s.lock(caller, auth.Work, ref)
-	if err != nil {
-		return api.DiscardResult{}, err
+	refusal := api.Errorf(api.CodeConflict, "nothing was %s: since the sandbox was made, %s", done, strings.Join(conflicts, "; "))
+	if r.Frozen == nil {
+		return refusal.Hintf("Keep your version with `draftbox discard %[1]s PATH`, take the draft's with `draftbox diff %[1]s PATH | git apply`, or apply the other paths by name.", r.Name)
 	}
-	defer b.mu.Unlock()
-	v, err := s.review(ctx, b, "discard from", selection.Paths, draft.ToDiscard)
-	if err != nil {
-		return api.DiscardResult{}, err
-	}
-	defer v.Close()
-	r := b.row()
-	if err := refuseUnseen(v.List(), selection, "discarded"); err != nil {
-		return api.DiscardResult{}, err
-	}
-	if len(v.paths) == 0 {
-		v.paths = []string{""}
-	}
-	if err := s.writes(r).Drop(s.ctx, v.paths, nil); err != nil {
-		return api.DiscardResult{}, err
-	}
-	v.base.Discarded(v.Diff)
-	result := api.DiscardResult{Discarded: v.List()}
-	event := r.event(api.EventDiscarded)
-	event.Count, event.Paths = len(result.Discarded), firstPaths(result.Discarded)
-	dropsIndex := slices.ContainsFunc(v.paths, func(path string) bool { return tree.Within(indexPath, path) })
-	if err := s.save(b, update{event: event, also: putBase(r.ID, v.base)}); err != nil || !dropsIndex {
-		return result, err
-	}
-	return result, s.remarkHidden(b)
+	refusal.Detail = fmt.Sprintf("nothing was %s: the draft conflicts with the project, where %s", done, strings.Join(conflicts, "; "))
+	return refusal.Hintf("See `draftbox diff %[1]s --conflicts`. Settle each in the app, or with `draftbox apply %[1]s PATH --take draft` or `--take project`.", r.Name)
 }

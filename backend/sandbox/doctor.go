@@ -111,7 +111,7 @@ func (s *Service) trySandbox(ctx context.Context, caller auth.Caller, request ap
 	if *run.ExitCode != 0 || run.Stdout != "base\n" {
 		return failed(name, fmt.Errorf("a trial command ended with code %d: %s %v", *run.ExitCode, run.Stderr, run.Notes))
 	}
-	changes, err := s.Changes(ctx, caller, sandbox.ID, nil, false)
+	changes, err := s.Changes(ctx, caller, View{Name: sandbox.ID}, false)
 	if err != nil {
 		return failed(name, err)
 	}

@@ -41,7 +41,9 @@ func (s *Service) touch(id string) {
 type tally struct {
 	// summary is nil where that failed.
 	summary *api.Summary
-	stamp   stamp
+	// paths holds the first that were changed, in order.
+	paths []string
+	stamp stamp
 	// busy says that something ran, which may have written since.
 	busy bool
 	at   time.Time
@@ -65,7 +67,7 @@ func (s *Service) Overview(ctx context.Context, caller auth.Caller) ([]api.Glanc
 	boxes := slices.DeleteFunc(s.boxes(), func(b *box) bool { return !b.row().listedFor(caller) })
 	slices.SortFunc(boxes, func(a, b *box) int { return a.current.Load().CreatedAt.Compare(b.current.Load().CreatedAt) })
 	liveRuns := s.countLiveRuns()
-	s.refresh(ctx, boxes, liveRuns)
+	s.refresh(ctx, boxes, liveRuns, true)
 
 	list, now := make([]api.Glance, len(boxes)), time.Now().UTC()
 	for i, b := range boxes {
@@ -94,7 +96,7 @@ func (s *Service) countLiveRuns() map[string]int {
 }
 
 // refresh starts the measuring and counting that is due, and waits a moment for it.
-func (s *Service) refresh(ctx context.Context, boxes []*box, liveRuns map[string]int) {
+func (s *Service) refresh(ctx context.Context, boxes []*box, liveRuns map[string]int, forList bool) {
 	done, started := make(chan struct{}, 2*len(boxes)), 0
 	queue := func(queued *atomic.Bool, slots chan struct{}, work func()) {
 		if queued.Swap(true) {
@@ -114,13 +116,15 @@ func (s *Service) refresh(ctx context.Context, boxes []*box, liveRuns map[string
 	for _, b := range boxes {
 		r := b.row()
 		running := r.State == api.Running
-		if running && b.meter.due(false) {
+		if forList && running && b.meter.due(false) {
 			// A failure shows as a step without a sample.
 			queue(&b.toMeasure, s.measuring, func() { _ = s.measure(s.ctx, b, false) })
 		}
 		last, _ := b.meter.ring.Last()
 		busy := running && (liveRuns[r.ID] > 0 || last.Tasks > 0)
-		if r.Project != "" && (running || r.State == api.Stopped) && b.tally.Load().due(time.Now(), b.stamp(), busy) {
+		t := b.tally.Load()
+		due := t.due(time.Now(), b.stamp(), busy) || !forList && t.stamp != b.stamp()
+		if r.Project != "" && (running || r.State == api.Stopped) && due {
 			queue(&b.toCount, s.counting, func() { s.recount(b, busy) })
 		}
 	}
@@ -141,8 +145,8 @@ func (s *Service) recount(b *box, busy bool) {
 	t, began := &tally{stamp: b.stamp(), busy: busy}, time.Now()
 	// A count that overlapped a restore has an old stamp, so another follows.
 	if r := b.row(); r.Pending == "" {
-		if summary, err := s.summarise(ctx, b); err == nil && b.row().rewinds == r.rewinds {
-			t.summary = &summary
+		if summary, paths, err := s.survey(ctx, b); err == nil && b.row().rewinds == r.rewinds {
+			t.summary, t.paths = &summary, slices.Clone(paths[:min(len(paths), maxOverlapPaths)])
 		}
 	}
 	t.at, t.cost = time.Now(), time.Since(began)

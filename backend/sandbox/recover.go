@@ -30,6 +30,7 @@ func (s *Service) load(ctx context.Context) error {
 			s.warn("record a cleared apply", s.save(b, update{edit: func(r *record) { r.Staging = "" }}))
 		}
 	}
+	s.warn("roll back an apply", s.recoverJournals(""))
 	for _, b := range s.boxes() {
 		if listed, err := s.Store.HasBase(ctx, b.row().ID); err == nil && listed == 0 {
 			s.listBase(b)

@@ -41,6 +41,7 @@ func (s *Server) newRouter() router {
 	r := router{s, e, humaecho.NewV4(e, config)}
 	r.managerRoutes()
 	r.sandboxRoutes()
+	r.reviewRoutes()
 	r.usageRoutes()
 	r.snapshotRoutes()
 	r.fileRoutes()

@@ -25,7 +25,7 @@ func etag(version int64) string { return `"` + strconv.FormatInt(version, 10) + 
 
 // Narrowed is part of a sandbox's draft.
 type Narrowed struct {
-	Named
+	Reviewed
 	Paths []string `query:"path,explode" maxItems:"10000" doc:"Files or folders, relative to the project. None means all."`
 }
 
@@ -69,7 +69,7 @@ func (r router) sandboxRoutes() {
 			Narrowed
 			Lines bool `query:"lines" doc:"Count the lines of each change."`
 		}) (api.Changes, error) {
-			return r.service.Changes(ctx, c, in.Name, api.Texts(in.Paths), in.Lines)
+			return r.service.Changes(ctx, c, in.view(in.Paths...), in.Lines)
 		})
 	handle(r, route{"getDiff", "GET " + one + "/diff", "Get the changes as a patch that git apply takes", 0}, r.diff)
 	r.api.OpenAPI().Paths[one+"/diff"].Get.Responses["200"].Content = map[string]*huma.MediaType{
@@ -86,7 +86,7 @@ func (r router) sandboxRoutes() {
 }
 
 func (r router) diff(ctx context.Context, caller auth.Caller, in *Narrowed) (*huma.StreamResponse, error) {
-	write, err := r.service.Patch(ctx, caller, in.Name, api.Texts(in.Paths))
+	write, err := r.service.Patch(ctx, caller, in.view(in.Paths...))
 	return &huma.StreamResponse{Body: func(c huma.Context) {
 		// What a sandbox made must never be a document on this origin.
 		c.SetHeader("Content-Type", "text/plain")

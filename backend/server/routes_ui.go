@@ -39,7 +39,7 @@ type paging struct {
 }
 
 type sided struct {
-	Named
+	Reviewed
 	Path string `query:"path" required:"true" doc:"As the list of changes has it."`
 	Side string `query:"side" required:"true" enum:"before,after"`
 }
@@ -60,7 +60,7 @@ func (r router) watchRoutes() {
 		})
 	handle(r, route{"readChange", "GET " + one + "/changes/content", "Get the bytes of one side of a changed file", 0},
 		func(ctx context.Context, c auth.Caller, in *sided) (*huma.StreamResponse, error) {
-			return download(r.service.ReadChange(ctx, c, in.Name, in.Path, in.Side == "after"))
+			return download(r.service.ReadChange(ctx, c, in.view(), in.Path, in.Side == "after"))
 		})
 	r.api.OpenAPI().Paths[one+"/changes/content"].Get.Responses["200"].Content = rawBytes()
 }

@@ -76,8 +76,8 @@ func (g *guest) dropWrites(_ context.Context, drop wire.Drop) (wire.Nothing, err
 	}
 	in := s.running.Load()
 	inUse := in != nil && in.busy()
-	edit := func(overlay, source string, drop wire.Drop) error {
-		editor, err := s.dir.Edit(overlay, source, g.host.User)
+	edit := func(overlay string, drop wire.Drop) error {
+		editor, err := g.editor(s, overlay, drop.Base)
 		if err != nil {
 			return err
 		}
@@ -85,9 +85,9 @@ func (g *guest) dropWrites(_ context.Context, drop wire.Drop) (wire.Nothing, err
 		editor.InUse = inUse
 		return dropWith(editor, drop)
 	}
-	err = edit(layer.Draft, label.Project, drop)
-	if err == nil && label.GitDir != "" && slices.Contains(drop.Paths, "") {
-		err = edit(layer.Git, label.GitDir, wire.Drop{Paths: []string{""}})
+	err = edit(layer.Draft, drop)
+	if err == nil && label.GitDir != "" && (slices.Contains(drop.Paths, "") || slices.Contains(drop.Paths, ".git")) {
+		err = edit(layer.Git, wire.Drop{Base: drop.Base, Paths: []string{""}})
 	}
 	if in != nil {
 		err = errors.Join(err, in.Refresh(nil))

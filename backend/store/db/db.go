@@ -93,6 +93,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.listAppliesStmt, err = db.PrepareContext(ctx, listApplies); err != nil {
 		return nil, fmt.Errorf("error preparing query ListApplies: %w", err)
 	}
+	if q.listBasesOfStmt, err = db.PrepareContext(ctx, listBasesOf); err != nil {
+		return nil, fmt.Errorf("error preparing query ListBasesOf: %w", err)
+	}
 	if q.listEventsStmt, err = db.PrepareContext(ctx, listEvents); err != nil {
 		return nil, fmt.Errorf("error preparing query ListEvents: %w", err)
 	}
@@ -279,6 +282,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing listAppliesStmt: %w", cerr)
 		}
 	}
+	if q.listBasesOfStmt != nil {
+		if cerr := q.listBasesOfStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing listBasesOfStmt: %w", cerr)
+		}
+	}
 	if q.listEventsStmt != nil {
 		if cerr := q.listEventsStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing listEventsStmt: %w", cerr)
@@ -451,6 +459,7 @@ type Queries struct {
 	insertTokenStmt        *sql.Stmt
 	lastEventStmt          *sql.Stmt
 	listAppliesStmt        *sql.Stmt
+	listBasesOfStmt        *sql.Stmt
 	listEventsStmt         *sql.Stmt
 	listEventsAboutStmt    *sql.Stmt
 	listJournalsStmt       *sql.Stmt
@@ -502,6 +511,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		insertTokenStmt:        q.insertTokenStmt,
 		lastEventStmt:          q.lastEventStmt,
 		listAppliesStmt:        q.listAppliesStmt,
+		listBasesOfStmt:        q.listBasesOfStmt,
 		listEventsStmt:         q.listEventsStmt,
 		listEventsAboutStmt:    q.listEventsAboutStmt,
 		listJournalsStmt:       q.listJournalsStmt,

@@ -382,6 +382,33 @@ func (q *Queries) ListApplies(ctx context.Context, sandboxID string) ([]ListAppl
 	return items, nil
 }
 
+const listBasesOf = `-- name: ListBasesOf :many
+SELECT record FROM bases WHERE bases.sandbox_id = ?1 UNION SELECT base FROM snapshots WHERE snapshots.sandbox_id = ?1
+`
+
+func (q *Queries) ListBasesOf(ctx context.Context, sandboxID string) ([][]byte, error) {
+	rows, err := q.query(ctx, q.listBasesOfStmt, listBasesOf, sandboxID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items [][]byte
+	for rows.Next() {
+		var record []byte
+		if err := rows.Scan(&record); err != nil {
+			return nil, err
+		}
+		items = append(items, record)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listEvents = `-- name: ListEvents :many
 SELECT seq, project, sandbox_by, record, sandbox_id FROM events WHERE seq > ? ORDER BY seq LIMIT ?
 `

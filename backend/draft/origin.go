@@ -1,0 +1,100 @@
+package draft
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/draftbox-dev/draftbox/guest/tree"
+)
+
+// origin is a frozen base as it counts: its layers, with what was applied laid over them.
+type origin struct {
+	stack   Stack
+	applied map[string]Version
+	// appliedIn lists the applied names of each folder.
+	appliedIn map[string][]string
+}
+
+func newOrigin(stack Stack, base *Base) *origin {
+	o := &origin{stack: stack, applied: base.Overrides, appliedIn: map[string][]string{}}
+	for path := range o.applied {
+		dir, name := tree.Split(path)
+		o.appliedIn[dir] = append(o.appliedIn[dir], name)
+	}
+	return o
+}
+
+func (o *origin) entry(path string) tree.Entry {
+	if v, ok := o.applied[path]; ok {
+		return v.Entry
+	}
+	return o.stack.Lookup(path)
+}
+
+// names may list some that are absent.
+func (o *origin) names(dir string) []string {
+	names := slices.Clone(o.appliedIn[dir])
+	for _, e := range o.stack.Children(dir) {
+		_, name := tree.Split(e.Path)
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// addLostDeletions makes up for a deletion that leaves no trace in the writes:
+// that of an applied path, which no layer has.
+func (s *scanner) addLostDeletions(o *origin) {
+	for _, path := range slices.Sorted(maps.Keys(o.applied)) {
+		if o.entry(path).Kind != 0 && s.byPath[path] == nil && o.stack.Lookup(path).Kind == 0 {
+			if parent := s.openParent(o, path); parent != nil {
+				s.imply(parent, tree.Entry{Path: path, Kind: tree.Deleted})
+			}
+		}
+	}
+}
+
+// openParent returns the folder of path, unless a write above tells of path already.
+func (s *scanner) openParent(o *origin, path string) *write {
+	dir := s.root
+	for parent := range tree.Parents(path) {
+		if e := o.stack.Lookup(parent); s.byPath[parent] == nil && e.Kind == tree.Dir {
+			s.imply(dir, e)
+		}
+		if dir = s.byPath[parent]; dir == nil || dir.Kind != tree.Dir || dir.Opaque || dir.ignored > 0 {
+			return nil
+		}
+	}
+	return dir
+}
+
+func (s *scanner) imply(parent *write, e tree.Entry) {
+	w := &write{Entry: e}
+	s.byPath[e.Path], parent.children = w, append(parent.children, w)
+}
+
+// AppliedAt lists what must be put back after the writes at and beneath paths
+// were dropped, since the layers show what was there before any apply.
+func (d *Diff) AppliedAt(paths []string) (versions []Version) {
+	if d.origin == nil {
+		return nil
+	}
+	selected, above := selector(paths), parentsOf(paths)
+	closed := map[string]bool{}
+	for _, path := range slices.Sorted(maps.Keys(d.origin.applied)) {
+		v := d.origin.applied[path]
+		v.Entry.Path = path
+		if beneathAny(path, closed) {
+			continue
+		}
+		if selected(path) {
+			versions, closed[path] = append(versions, v), v.Entry.Kind != tree.Dir
+		} else if above[path] && v.Entry.Kind == tree.Dir && d.origin.stack.Lookup(path).Kind != tree.Dir {
+			if w := d.written[path]; w != nil && w.Kind == tree.Dir {
+				v.Entry.Perm = w.Perm
+			}
+			versions = append(versions, v)
+		}
+	}
+	return versions
+}

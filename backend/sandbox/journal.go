@@ -1,0 +1,92 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/project"
+	"github.com/draftbox-dev/draftbox/backend/store"
+	"github.com/draftbox-dev/draftbox/backend/store/db"
+	"github.com/draftbox-dev/draftbox/guest/tree"
+)
+
+// writeProject carries out a plan in a folder of the user's, all of it or none,
+// and with it saves the update that done returns. It fills in the plan's Staging,
+// Begin and Commit, and needs the box's lock and then s.applying.
+func (s *Service) writeProject(ctx context.Context, b *box, dir string, plan project.Plan, done func(written map[string]project.Written) update) error {
+	if err := s.recoverJournals(dir); err != nil {
+		return err
+	}
+	plan.Staging = store.NewID(".draftbox-apply-")
+	// A row without a journal stands for a staging folder, and nothing to roll back.
+	row := func(journal []byte) func(store.Tx) error {
+		return func(tx store.Tx) error {
+			return tx.PutJournal(tx.Ctx, db.PutJournalParams{Staging: plan.Staging, SandboxID: b.row().ID, Project: dir, Journal: journal})
+		}
+	}
+	if err := s.Store.Write(row([]byte{})); err != nil {
+		return err
+	}
+	plan.Begin = func(journal []byte) error { return s.Store.WriteDurably(row(journal)) }
+	plan.Commit = func(written map[string]project.Written) error {
+		u := done(written)
+		u.durable, u.also = true, together(u.also, row([]byte{}))
+		return s.save(b, u)
+	}
+	restored, err := project.Apply(ctx, dir, plan)
+	if !errors.Is(err, project.ErrUnfinished) {
+		s.warn("forget an apply's journal", s.forgetJournal(b, dir, plan.Staging, restored))
+	}
+	return err
+}
+
+func together(writes ...func(store.Tx) error) func(store.Tx) error {
+	return func(tx store.Tx) (err error) {
+		for _, write := range writes {
+			if write != nil && err == nil {
+				err = write(tx)
+			}
+		}
+		return err
+	}
+}
+
+// forgetJournal also keeps a live base from taking a rollback for a change by the host.
+func (s *Service) forgetJournal(b *box, dir, staging string, restored map[string]tree.Entry) error {
+	forget := func(tx store.Tx) error { return tx.DeleteJournal(tx.Ctx, staging) }
+	if b == nil || len(restored) == 0 || b.row().Frozen != nil || b.row().Project != dir {
+		return s.Store.Write(forget)
+	}
+	base, err := s.base(b.row())
+	if err != nil {
+		return err
+	}
+	base.Rewritten(restored)
+	return s.Store.Write(together(putBase(b.row().ID, base), forget))
+}
+
+// recoverJournals rolls back what a crash cut short. It fails if that is not yet possible in dir.
+func (s *Service) recoverJournals(dir string) error {
+	rows, err := s.Store.ListJournals(context.Background())
+	for _, row := range rows {
+		restored, problem := project.Recover(row.Project, row.Staging, row.Journal)
+		s.warn("roll back an apply", problem)
+		b := s.boxByID(row.SandboxID)
+		if errors.Is(problem, project.ErrUnfinished) {
+			if len(row.Journal) > 0 && (within(dir, row.Project) || within(row.Project, dir)) {
+				err = problem
+			}
+			continue
+		}
+		if problem != nil && b != nil {
+			event := b.row().eventAbout(api.EventRolledBack, problem.Error())
+			s.warn("tell of a rollback", s.Store.Write(func(tx store.Tx) error { return s.events.Add(tx, b.row().target(), event) }))
+		}
+		// A journal that stayed would undo a later apply of the same paths.
+		if failed := s.forgetJournal(b, row.Project, row.Staging, restored); failed != nil && len(row.Journal) > 0 {
+			err = failed
+		}
+	}
+	return err
+}
