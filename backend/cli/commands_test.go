@@ -106,7 +106,7 @@ func TestRmGoesOnPastFailures(t *testing.T) {
 	w.answer("DELETE /v1/sandboxes/gone", api.Errorf(api.CodeNotFound, "no such\x1b sandbox"))
 	w.answer("DELETE /v1/sandboxes/box", nil)
 	equal(t, "stderr", w.command("rm", "gone", "box").start().exits(1).stderr.String(), "draftbox: no such\\x1b sandbox\n")
-	equal(t, "requests", w.asked(), "DELETE /v1/sandboxes/gone, DELETE /v1/sandboxes/box")
+	equal(t, "requests", w.asked(), "GET /v1/sandboxes/gone/snapshots, DELETE /v1/sandboxes/gone, GET /v1/sandboxes/box/snapshots, DELETE /v1/sandboxes/box")
 	w.command("rm", "-f", "gone").start().exits(0)
 }
 

@@ -78,7 +78,11 @@ func (o *sandboxOptions) request(cmd *cobra.Command) (request api.CreateSandbox,
 		request.Mounts = append(request.Mounts, api.Text(mount))
 	}
 	project := ""
-	if !o.noProject {
+	if o.noProject && request.Template != "" {
+		return request, usageError(cmd, "--no-project and --template exclude each other")
+	}
+	// A template brings its own.
+	if !o.noProject && (request.Template == "" || o.project != "") {
 		if project, err = findProject(o.project); err != nil {
 			return request, err
 		}
@@ -118,6 +122,7 @@ func createCommand() *cobra.Command {
 		return printLine(visible(sandbox.Name))
 	})
 	options.register(cmd)
+	options.registerTemplate(cmd)
 	jsonFlag(cmd, &asJSON)
 	return cmd
 }

@@ -65,6 +65,7 @@ func describeSandbox(s api.Sandbox) *table {
 	t.field("profile", s.Profile)
 	t.field("machine", s.Machine)
 	t.field("base", s.Base)
+	t.field("fork of", s.ForkOf)
 	t.field("image", s.Image)
 	t.field("net", s.Net)
 	t.field("draft", draftMode(s.ReadOnly))
@@ -140,7 +141,7 @@ func startCommand() *cobra.Command {
 func rmCommand() *cobra.Command {
 	var force bool
 	cmd := eachSandbox("rm NAME...", "Remove sandboxes with their drafts", func(ctx context.Context, manager *client.Client, name string) error {
-		if err := manager.Remove(ctx, name, force); !force || !api.IsCode(err, api.CodeNotFound) {
+		if err := removeSandbox(ctx, manager, name, force); !force || !api.IsCode(err, api.CodeNotFound) {
 			return err
 		}
 		return nil

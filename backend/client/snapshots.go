@@ -46,3 +46,8 @@ func (c *Client) Disk(ctx context.Context) (api.Disk, error) {
 func (c *Client) SetDiskLimits(ctx context.Context, request api.SetDiskLimits) (api.Disk, error) {
 	return call[api.Disk](ctx, c, http.MethodPatch, "/v1/disk", request)
 }
+
+// LiveRuns lists a sandbox's runs that have not ended, which a restore would end.
+func (c *Client) LiveRuns(ctx context.Context, name string) ([]api.Run, error) {
+	return call[[]api.Run](ctx, c, http.MethodGet, sandboxPath(name)+"/runs?state=running", nil)
+}
