@@ -73,6 +73,10 @@ func apiRoutes(project string) map[string]apiRoute {
 		"GET /v1/disk":                                           {everyone, nil},
 		"PATCH /v1/disk":                                         {owner, apiObject{"cap": "none"}},
 
+		"GET /v1/sandboxes/{name}/conflict": {everyone, nil},
+		"POST /v1/sandboxes/{name}/undo":    {owner, nil},
+		"POST /v1/sandboxes/{name}/sync":    {workers, nil},
+
 		"POST /v1/signins":                         {owner, nil},
 		"POST /v1/signins/redeem":                  {"nobody " + everyone, nil},
 		"GET /v1/overview":                         {everyone, nil},
@@ -162,6 +166,14 @@ func TestAPIEveryRoute(t *testing.T) {
 			w.MustDraftbox("stop", "work")
 		case strings.HasSuffix(path, "/changes/content"):
 			apiRun(t, owner, "work", "echo new > new.txt")
+		case strings.HasSuffix(path, "/conflict"):
+			apiRun(t, owner, "work", "echo draft > both.txt")
+			w.Write("both.txt", "host\n")
+		case strings.HasSuffix(path, "/apply"), strings.HasSuffix(path, "/sync"):
+			w.MustDraftbox("discard", "work")
+		case strings.HasSuffix(path, "/undo"):
+			apiRun(t, owner, "work", "echo new > undone.txt")
+			w.MustDraftbox("apply", "work", "undone.txt")
 		case strings.Contains(path, "{snapshot}"):
 			made := apiWant(t, callers["agent"].Do("POST", "/v1/sandboxes/work/snapshots", nil), 201)
 			path = strings.Replace(path, "{snapshot}", made["name"].(string), 1)

@@ -63,6 +63,7 @@ func commands() []entry {
 		{"attach", "runs", attachCommand}, {"runs", "runs", runsCommand}, {"logs", "runs", logsCommand},
 		{"kill", "runs", killCommand},
 		{"diff", "drafts", diffCommand}, {"apply", "drafts", applyCommand}, {"discard", "drafts", discardCommand},
+		{"undo", "drafts", undoCommand}, {"sync", "drafts", syncCommand},
 		{"cp", "drafts", cpCommand},
 		{"create", "sandboxes", createCommand}, {"ls", "sandboxes", lsCommand}, {"inspect", "sandboxes", inspectCommand},
 		{"stats", "sandboxes", statsCommand},

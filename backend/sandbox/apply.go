@@ -164,5 +164,5 @@ func (r record) refuseConflicts(done string, changes []draft.Change) error {
 		return refusal.Hintf("Keep your version with `draftbox discard %[1]s PATH`, take the draft's with `draftbox diff %[1]s PATH | git apply`, or apply the other paths by name.", r.Name)
 	}
 	refusal.Detail = fmt.Sprintf("nothing was %s: the draft conflicts with the project, where %s", done, strings.Join(conflicts, "; "))
-	return refusal.Hintf("See `draftbox diff %[1]s --conflicts`. Settle each in the app, or with `draftbox apply %[1]s PATH --take draft` or `--take project`.", r.Name)
+	return refusal.Hintf("See `draftbox diff %[1]s --conflicts`. Settle each in the app, or take one side whole with `--take draft` or `--take project`.", r.Name)
 }
