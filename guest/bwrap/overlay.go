@@ -27,6 +27,9 @@ func (b *builder) performOverlay(s step) error {
 }
 
 func (b *builder) makeOverlay(s step) (*os.File, error) {
+	if len(s.layers) > 0 {
+		return b.frozenOverlay(s)
+	}
 	if s.source == "" {
 		return b.maskedOverlay(s, nil, 0o755)
 	}
@@ -106,21 +109,42 @@ func (b *builder) maskedOverlay(s step, lower *os.File, mode uint32) (*os.File, 
 }
 
 func (b *builder) fillMask(mask *layer.Mask, s step) error {
+	if err := b.addMountPoints(mask, s); err != nil {
+		return err
+	}
+	return mask.Apply(b.Spec.Masks[s.source])
+}
+
+// mountedIn lists the steps that need a mount point in the overlay of s.
+func (b *builder) mountedIn(s step) (steps []step) {
 	for _, inner := range b.steps {
-		rest, beneath := strings.CutPrefix(inner.target, s.target+"/")
-		if !beneath || inner.action != mountReadOnly && inner.action != mountWritable && inner.action != overlay {
-			continue
+		if strings.HasPrefix(inner.target, s.target+"/") && (inner.action == mountReadOnly || inner.action == mountWritable || inner.action == overlay) {
+			steps = append(steps, inner)
 		}
-		info, err := os.Stat(inner.source)
+	}
+	return steps
+}
+
+func (b *builder) addMountPoints(mask *layer.Mask, s step) error {
+	for _, inner := range b.mountedIn(s) {
+		dir, err := inner.mountsFolder()
 		if err == nil {
-			err = mask.MountPoint(rest, info.IsDir())
+			err = mask.MountPoint(inner.target[len(s.target)+1:], dir)
 		}
 		if err != nil {
 			return wire.Errorf("invalid_mount", "cannot mount %s on %s: %v", inner.source, inner.target, err).
 				Hintf("Mount a folder on a folder and a file on a file, with no link on the way.")
 		}
 	}
-	return mask.Apply(b.Spec.Masks[s.source])
+	return nil
+}
+
+func (s step) mountsFolder() (bool, error) {
+	if len(s.layers) > 0 {
+		return true, nil
+	}
+	info, err := os.Stat(s.source)
+	return err == nil && info.IsDir(), err
 }
 
 // withUpper mounts lowers beneath the writes that the sandbox has under s.name.

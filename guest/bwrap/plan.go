@@ -29,6 +29,8 @@ type Config struct {
 	Image   hostimage.Image
 	Etc     string
 	Account Account
+	// Frozen holds, by overlay, the folders of a frozen base's layers, topmost first.
+	Frozen map[string][]string
 }
 
 // DraftPath is where the sandbox has its draft.
@@ -80,6 +82,8 @@ type step struct {
 	target string
 	// source is a path on the machine, or where a link leads.
 	source string
+	// layers take the place of the source, for a frozen base.
+	layers []string
 	// name is that of an overlay or of one of the sandbox's folders.
 	name     string
 	readOnly bool
@@ -118,9 +122,9 @@ func plan(c Config) []step {
 	for _, f := range etcFiles(c) {
 		steps = append(steps, step{action: write, target: hostimage.PerSandboxDir + "/" + f.Path, content: f.Content})
 	}
-	steps = append(steps, step{action: overlay, target: c.DraftPath(), source: c.Spec.Project, name: layer.Draft, readOnly: c.Spec.ReadOnly})
+	steps = append(steps, step{action: overlay, target: c.DraftPath(), source: c.Spec.Project, layers: c.Frozen[layer.Draft], name: layer.Draft, readOnly: c.Spec.ReadOnly})
 	if c.Spec.GitDir != "" {
-		steps = append(steps, step{action: overlay, target: c.Spec.GitDir, source: c.Spec.GitDir, name: layer.Git, readOnly: c.Spec.ReadOnly})
+		steps = append(steps, step{action: overlay, target: c.Spec.GitDir, source: c.Spec.GitDir, layers: c.Frozen[layer.Git], name: layer.Git, readOnly: c.Spec.ReadOnly})
 	}
 	if c.linksWorkspace() {
 		steps = append(steps, step{action: link, target: wire.Workspace, source: c.DraftPath()})

@@ -40,12 +40,14 @@ type builder struct {
 	notes []wire.Error
 }
 
-// view is a mounted overlay on a folder that the host may change.
+// view is a mounted overlay whose folders may change beneath it.
 type view struct {
 	source string
 	mount  *os.File
 	// mask is nil where this overlay lies on another that has it.
 	mask *layer.Mask
+	// frozen is set where the host has no part in it.
+	frozen bool
 }
 
 func (v view) close() {

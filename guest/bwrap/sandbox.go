@@ -180,8 +180,13 @@ func (s *Sandbox) launch(h *Host, c Config, program string, args []string, stder
 	return <-started
 }
 
-// Refresh applies masks, and lets what the host has changed show.
-func (s *Sandbox) Refresh(masks wire.Masks) error {
+// Refresh applies masks, and lets all show that was changed from outside, in the draft too.
+func (s *Sandbox) Refresh(masks wire.Masks) error { return s.refreshViews(masks, true) }
+
+// FollowHost applies masks, and lets what the host has changed show. It leaves a frozen base alone.
+func (s *Sandbox) FollowHost(masks wire.Masks) error { return s.refreshViews(masks, false) }
+
+func (s *Sandbox) refreshViews(masks wire.Masks, frozenToo bool) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.jobs == nil {
@@ -189,12 +194,15 @@ func (s *Sandbox) Refresh(masks wire.Masks) error {
 	}
 	// The kernel refreshes an overlay only from a mount namespace that the guest owns.
 	done := make(chan error)
-	s.jobs <- func() { done <- s.refresh(masks) }
+	s.jobs <- func() { done <- s.refresh(masks, frozenToo) }
 	return <-done
 }
 
-func (s *Sandbox) refresh(masks wire.Masks) error {
+func (s *Sandbox) refresh(masks wire.Masks, frozenToo bool) error {
 	for _, v := range s.views {
+		if v.frozen && !frozenToo {
+			continue
+		}
 		if mask, ok := masks[v.source]; ok && v.mask != nil {
 			if err := v.mask.Apply(mask); err != nil {
 				return err

@@ -22,9 +22,9 @@ type Editor struct {
 	InUse bool
 }
 
-// Edit opens the overlay that lies on source.
-func (d Dir) Edit(overlay, source string, user User) (*Editor, error) {
-	base, err := openDir(unix.AT_FDCWD, source)
+// Edit opens the overlay that lies on folders, topmost first.
+func (d Dir) Edit(overlay string, folders []string, user User) (*Editor, error) {
+	base, err := Merged(folders)
 	if err != nil {
 		return nil, err
 	}

@@ -92,6 +92,49 @@ func Overlay(lowers []*os.File, upper, work *os.File, attributes int) (*os.File,
 	return mount, errors.Join(err, restore())
 }
 
+// OpenAll opens folders for an overlay to lie on.
+func OpenAll(folders []string) (opened []*os.File, _ error) {
+	for _, folder := range folders {
+		dir, err := Open(unix.AT_FDCWD, folder, unix.O_PATH|unix.O_DIRECTORY)
+		if err != nil {
+			CloseAll(opened)
+			return nil, err
+		}
+		opened = append(opened, dir)
+	}
+	return opened, nil
+}
+
+// CloseAll undoes [OpenAll].
+func CloseAll(opened []*os.File) {
+	for _, dir := range opened {
+		_ = dir.Close()
+	}
+}
+
+// Merged opens what a stack of folders shows, topmost first, for reading.
+func Merged(folders []string) (merged *os.File, err error) {
+	if len(folders) == 1 {
+		return openDir(unix.AT_FDCWD, folders[0])
+	}
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		// Never unlocked: a mount takes a mount namespace that the guest owns. It outlives that.
+		runtime.LockOSThread()
+		if err = unix.Unshare(unix.CLONE_NEWNS); err != nil {
+			return
+		}
+		var lowers []*os.File
+		if lowers, err = OpenAll(folders); err == nil {
+			defer CloseAll(lowers)
+			merged, err = Overlay(lowers, nil, nil, ReadOnly)
+		}
+	}()
+	<-done
+	return merged, err
+}
+
 // dropCapability takes one of the first 32 capabilities from the calling
 // goroutine, until that calls restore.
 func dropCapability(capability uint) (restore func() error, _ error) {

@@ -68,6 +68,15 @@ func walkPath(root, prefix string, visit func(found) error) error {
 	return walk(dir, prefix, visit)
 }
 
+// Walk visits all beneath dir, parents first and by name, with the folder that
+// each is in. It follows no link and passes over what vanishes.
+func Walk(dir *os.File, visit func(path string, st unix.Stat_t, in *os.File) error) error {
+	return walk(dir, "", func(f found) error { return visit(f.path, f.stat, f.in) })
+}
+
+// Describe is the entry of a write, less its Target and Opaque.
+func Describe(path string, st unix.Stat_t) tree.Entry { return describe(path, st) }
+
 func describe(path string, st unix.Stat_t) tree.Entry {
 	e := tree.Entry{
 		Path: path, Kind: tree.Special, Perm: fs.FileMode(st.Mode).Perm(),
@@ -89,7 +98,19 @@ func describe(path string, st unix.Stat_t) tree.Entry {
 
 // Scan lists the writes to the draft, parents first.
 func (d Dir) Scan(yield func(tree.Entry) error) error {
-	visit := func(f found) error {
+	if err := ScanFolder(d.Upper(Draft), yield); err != nil {
+		return err
+	}
+	return walkPath(d.Upper(Git), ".git", asEntries(yield))
+}
+
+// ScanFolder lists an upper folder or a layer, parents first.
+func ScanFolder(root string, yield func(tree.Entry) error) error {
+	return walkPath(root, "", asEntries(yield))
+}
+
+func asEntries(yield func(tree.Entry) error) func(found) error {
+	return func(f found) error {
 		e := describe(f.path, f.stat)
 		e.Opaque = f.self != nil && isOpaque(f.self)
 		if e.Kind == tree.Link {
@@ -103,10 +124,6 @@ func (d Dir) Scan(yield func(tree.Entry) error) error {
 		}
 		return yield(e)
 	}
-	if err := walkPath(d.Upper(Draft), "", visit); err != nil {
-		return err
-	}
-	return walkPath(d.Upper(Git), ".git", visit)
 }
 
 // Unwritten reports whether the draft is sure to hold no writes.
@@ -118,7 +135,7 @@ func (d Dir) Unwritten() bool {
 // use up the disk's inodes unnoticed.
 const entryCost = 1024
 
-// Usage returns the disk space that the sandbox has written, its logs aside.
+// Usage returns the disk space that the sandbox has written, its logs and snapshots aside.
 func (d Dir) Usage() (int64, error) {
 	parts, err := os.ReadDir(string(d))
 	if err != nil {
@@ -127,7 +144,7 @@ func (d Dir) Usage() (int64, error) {
 	var total int64
 	linked := map[uint64]bool{}
 	for _, part := range parts {
-		if path := d.Path(part.Name()); part.IsDir() && path != d.Runs() && err == nil {
+		if path := d.Path(part.Name()); part.IsDir() && path != d.Runs() && path != d.Snapshots() && err == nil {
 			err = walkPath(path, "", func(f found) error {
 				size := f.stat.Blocks * 512
 				if f.self == nil && f.stat.Nlink > 1 {

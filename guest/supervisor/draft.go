@@ -16,12 +16,16 @@ import (
 const scanBatch = 1024
 
 func (g *guest) scanDraft(ctx context.Context, id string, stream *wire.Stream) error {
-	s, err := g.sandbox(id, false)
+	return g.scan(ctx, wire.SnapshotRef{Sandbox: id}, stream)
+}
+
+func (g *guest) scan(ctx context.Context, ref wire.SnapshotRef, stream *wire.Stream) error {
+	writes, err := g.writes(ref)
 	if err != nil {
 		return err
 	}
 	var batch []tree.Entry
-	err = s.dir.Scan(func(e tree.Entry) error {
+	err = writes.Scan(func(e tree.Entry) error {
 		if batch = append(batch, e); len(batch) < scanBatch {
 			return ctx.Err()
 		}
@@ -35,13 +39,13 @@ func (g *guest) scanDraft(ctx context.Context, id string, stream *wire.Stream) e
 }
 
 func (g *guest) hashFiles(_ context.Context, request wire.Paths) ([][]byte, error) {
-	s, err := g.sandbox(request.Sandbox, false)
+	writes, err := g.writes(wire.SnapshotRef{Sandbox: request.Sandbox, Snapshot: request.Snapshot})
 	if err != nil {
 		return nil, err
 	}
 	hashes := make([][]byte, len(request.Paths))
 	for i, path := range request.Paths {
-		hashes[i] = s.dir.Hash(path)
+		hashes[i] = writes.Hash(path)
 	}
 	return hashes, nil
 }
@@ -53,9 +57,9 @@ func (w dataWriter) Write(p []byte) (int, error) {
 }
 
 func (g *guest) readFile(_ context.Context, ref wire.FileRef, stream *wire.Stream) error {
-	s, err := g.sandbox(ref.Sandbox, false)
+	writes, err := g.writes(wire.SnapshotRef{Sandbox: ref.Sandbox, Snapshot: ref.Snapshot})
 	if err == nil {
-		err = s.dir.Read(ref.Entry, dataWriter{stream})
+		err = writes.Read(ref.Entry, dataWriter{stream})
 	}
 	if err != nil {
 		return err

@@ -79,7 +79,7 @@ func (g *guest) openPath(p wire.Place, action pid1.FileAction) (*opened, error) 
 		Action: action, Draft: draft, Path: inDraft(p.Path, draft), DraftOnly: p.DraftOnly,
 		Mode: p.Mode, Target: p.Target, Staged: pid1.StagingName(),
 	}}
-	err = in.Refresh(p.Masks)
+	err = in.FollowHost(p.Masks)
 	if err == nil && (action == pid1.Stage || action == pid1.Make) {
 		err = in.reserveDisk(entryCost)
 	}

@@ -21,7 +21,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/draftbox-dev/draftbox/guest/bwrap"
+	"github.com/draftbox-dev/draftbox/guest/fault"
 	"github.com/draftbox-dev/draftbox/guest/hostimage"
+	"github.com/draftbox-dev/draftbox/guest/layerstore"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
@@ -32,6 +34,7 @@ type guest struct {
 	dir     string
 	account bwrap.Account
 	host    *bwrap.Host
+	layers  *layerstore.Store
 	log     *slog.Logger
 	exit    context.CancelFunc
 	// done is closed by exit.
@@ -100,6 +103,7 @@ func newGuest(exit context.CancelFunc) (*guest, net.Listener, error) {
 		host:     &bwrap.Host{User: s.User, Cgroups: s.Cgroups},
 		starting: make(chan struct{}, 2*runtime.NumCPU()), sandboxes: map[string]*sandbox{},
 	}
+	fault.Dir = g.path("faults")
 	g.host.IDMaps.Idle = []string{"/proc/self/exe", "version"}
 	if g.host.Self, err = bwrap.CopySelf(); err != nil {
 		return nil, nil, err
@@ -112,8 +116,15 @@ func newGuest(exit context.CancelFunc) (*guest, net.Listener, error) {
 		return nil, nil, err
 	}
 	g.warn("prune old copies of /etc", hostimage.PruneEtc(g.path(etcDir), etc))
+	var halfMade []string
+	if g.layers, halfMade, err = layerstore.Open(g.path(layersDir), s.User); err != nil {
+		return nil, nil, err
+	}
 	trash, _ := os.ReadDir(trashDir)
 	g.chores.Go(func() {
+		for _, dir := range halfMade {
+			g.warn("delete half a layer", os.RemoveAll(dir))
+		}
 		for _, entry := range trash {
 			g.warn("empty the trash", os.RemoveAll(g.path(trashDir, entry.Name())))
 		}
@@ -228,6 +239,8 @@ func (g *guest) handlers() wire.Handlers {
 	wire.ReadFile.HandleStream(h, g.readFile)
 	wire.DropWrites.Handle(h, g.dropWrites)
 	g.handleFiles(h)
+	g.handleSnapshots(h)
+	g.handleLayers(h)
 	// The end of the session is the reply: it says that the process is gone.
 	wire.Shutdown.HandleStream(h, func(ctx context.Context, _ wire.Nothing, _ *wire.Stream) error {
 		g.exit()

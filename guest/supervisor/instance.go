@@ -106,12 +106,15 @@ func (in *instance) busy() bool {
 // environment is a clean one, with extra laid over it.
 func (in *instance) environment(dir string, extra []string) []string {
 	c := in.config
+	var git []string
+	if c.Frozen == nil {
+		// Or `git status` copies a live base's index into the draft, where it goes stale.
+		git = []string{"GIT_OPTIONAL_LOCKS=0"}
+	}
 	all := slices.Concat([]string{
 		"HOME=" + c.Account.Home, "USER=" + c.Account.Name, "LOGNAME=" + c.Account.Name,
 		"SHELL=" + in.shell(), "LANG=C.UTF-8", "PWD=" + dir, "DRAFTBOX_SANDBOX=" + c.Spec.Name,
-		// Or `git status` copies the index into the draft, where it goes stale.
-		"GIT_OPTIONAL_LOCKS=0",
-	}, c.Image.Env, c.Image.OfflineEnv, extra)
+	}, git, c.Image.Env, c.Image.OfflineEnv, extra)
 
 	position := map[string]int{}
 	var env []string

@@ -77,7 +77,7 @@ func (g *guest) startRun(_ context.Context, spec wire.RunSpec) (started wire.Sta
 }
 
 func (in *instance) start(spec wire.RunSpec) (wire.Started, error) {
-	if err := in.Refresh(spec.Masks); err != nil {
+	if err := in.FollowHost(spec.Masks); err != nil {
 		return wire.Started{}, err
 	}
 	in.lastRun++

@@ -18,6 +18,7 @@ import (
 	"github.com/draftbox-dev/draftbox/guest/bwrap"
 	"github.com/draftbox-dev/draftbox/guest/hostimage"
 	"github.com/draftbox-dev/draftbox/guest/layer"
+	"github.com/draftbox-dev/draftbox/guest/snapshot"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
@@ -31,6 +32,7 @@ type sandbox struct {
 	// releaseNext starts the spares that wait for this sandbox to be done, in a burst.
 	releaseNext func()
 	running     atomic.Pointer[instance]
+	store       atomic.Pointer[snapshot.Store]
 }
 
 func errNoSandbox(id string) error {
@@ -130,6 +132,9 @@ func (g *guest) newInstance(s *sandbox, spec wire.Spec) (_ *instance, err error)
 	if config.Etc, err = g.etc(); err != nil {
 		return nil, err
 	}
+	if config.Frozen, err = g.frozenFolders(spec.Base); err != nil {
+		return nil, err
+	}
 	var started *bwrap.Sandbox
 	if len(next) > 0 {
 		stamp := bwrap.Stamp(config)
@@ -141,9 +146,11 @@ func (g *guest) newInstance(s *sandbox, spec wire.Spec) (_ *instance, err error)
 	}
 	fresh := err == nil
 	if fresh {
-		err = writeRecord(s.dir.Label(), label{spec.Name, spec.Project, spec.GitDir})
+		err = writeRecord(s.dir.Label(), labelOf(spec))
+	} else if errors.Is(err, fs.ErrExist) {
+		err = relabel(s.dir, spec)
 	}
-	if started == nil && (err == nil || errors.Is(err, fs.ErrExist)) {
+	if started == nil && err == nil {
 		started, err = g.host.Start(config)
 	} else if started != nil && err != nil {
 		started.Close()

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"os/user"
+	"slices"
 	"strconv"
 
 	"github.com/draftbox-dev/draftbox/guest/layer"
@@ -24,12 +25,14 @@ const (
 	logFile      = "log"
 	cgroupsFile  = "cgroups.json"
 	sandboxesDir = "sandboxes"
+	layersDir    = "layers"
 	trashDir     = "trash"
 	etcDir       = "etc"
 )
 
-// formatVersion covers the guest's folder and all in it.
-const formatVersion = 1
+// formatVersion covers the guest's folder and all in it. Format 2 adds layers
+// and snapshots. A guest of format 1 would lay a frozen draft on the project.
+const formatVersion = 2
 
 type format struct {
 	Version int `json:"version"`
@@ -37,7 +40,7 @@ type format struct {
 	BorrowedID int `json:"borrowed_id,omitempty"`
 }
 
-// loadFormat checks the folder that the process is in, and marks it if it is new.
+// loadFormat checks the folder that the process is in, and marks it if it is new or older.
 func loadFormat(root bool) (format, error) {
 	f := format{Version: formatVersion}
 	data, err := os.ReadFile(formatFile)
@@ -59,6 +62,9 @@ func loadFormat(root bool) (format, error) {
 	case root != (f.BorrowedID != 0):
 		return f, wire.Errorf("wrong_user", "these drafts were made by another user").
 			Hintf("Root and ordinary users each need their own DRAFTBOX_HOME.")
+	case f.Version < formatVersion:
+		f.Version = formatVersion
+		return f, writeJSON(formatFile, f)
 	}
 	return f, nil
 }
@@ -107,7 +113,27 @@ func readRecord(path string, v any) error {
 }
 
 // label lets a draft be listed when the manager's database has lost it.
-type label struct{ Name, Project, GitDir string }
+type label struct {
+	Name, Project, GitDir string
+	// Base is what the draft last lay on. Those layers are never deleted.
+	Base wire.Stacks
+}
+
+func labelOf(spec wire.Spec) label {
+	return label{Name: spec.Name, Project: spec.Project, GitDir: spec.GitDir, Base: spec.Base}
+}
+
+// relabel records the base that a sandbox is about to start on.
+func relabel(dir layer.Dir, spec wire.Spec) error {
+	old, _ := readLabel(dir)
+	if slices.Equal(old.Base.Draft, spec.Base.Draft) && slices.Equal(old.Base.Git, spec.Base.Git) {
+		return nil
+	}
+	if err := writeRecord(dir.Label()+".new", labelOf(spec)); err != nil {
+		return err
+	}
+	return os.Rename(dir.Label()+".new", dir.Label())
+}
 
 func readLabel(dir layer.Dir) (l label, err error) { return l, readRecord(dir.Label(), &l) }
 
