@@ -137,3 +137,21 @@ SELECT CAST(coalesce(sum(bytes), 0) AS INTEGER) FROM layers;
 
 -- name: ListBasesOf :many
 SELECT record FROM bases WHERE bases.sandbox_id = ?1 UNION SELECT base FROM snapshots WHERE snapshots.sandbox_id = ?1;
+
+-- name: InsertLayer :exec
+INSERT INTO layers (id, source, parent, family, created_at, used_at, bytes, manifest) VALUES (?, ?, ?, ?, ?, ?, ?, ?);
+
+-- name: ListLayers :many
+SELECT id, source, parent, family, created_at, used_at, bytes FROM layers;
+
+-- name: GetManifest :one
+SELECT manifest FROM layers WHERE id = ?;
+
+-- name: TouchLayer :exec
+UPDATE layers SET used_at = ? WHERE id = ?;
+
+-- name: DeleteLayer :exec
+DELETE FROM layers WHERE id = ?;
+
+-- name: ListSnapshotTops :many
+SELECT DISTINCT draft_top, git_top FROM snapshots;

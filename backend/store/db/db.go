@@ -33,6 +33,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.deleteJournalStmt, err = db.PrepareContext(ctx, deleteJournal); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteJournal: %w", err)
 	}
+	if q.deleteLayerStmt, err = db.PrepareContext(ctx, deleteLayer); err != nil {
+		return nil, fmt.Errorf("error preparing query DeleteLayer: %w", err)
+	}
 	if q.deleteReplyStmt, err = db.PrepareContext(ctx, deleteReply); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteReply: %w", err)
 	}
@@ -50,6 +53,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.getBaseStmt, err = db.PrepareContext(ctx, getBase); err != nil {
 		return nil, fmt.Errorf("error preparing query GetBase: %w", err)
+	}
+	if q.getManifestStmt, err = db.PrepareContext(ctx, getManifest); err != nil {
+		return nil, fmt.Errorf("error preparing query GetManifest: %w", err)
 	}
 	if q.getReplyStmt, err = db.PrepareContext(ctx, getReply); err != nil {
 		return nil, fmt.Errorf("error preparing query GetReply: %w", err)
@@ -74,6 +80,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.insertEventStmt, err = db.PrepareContext(ctx, insertEvent); err != nil {
 		return nil, fmt.Errorf("error preparing query InsertEvent: %w", err)
+	}
+	if q.insertLayerStmt, err = db.PrepareContext(ctx, insertLayer); err != nil {
+		return nil, fmt.Errorf("error preparing query InsertLayer: %w", err)
 	}
 	if q.insertRunStmt, err = db.PrepareContext(ctx, insertRun); err != nil {
 		return nil, fmt.Errorf("error preparing query InsertRun: %w", err)
@@ -105,6 +114,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.listJournalsStmt, err = db.PrepareContext(ctx, listJournals); err != nil {
 		return nil, fmt.Errorf("error preparing query ListJournals: %w", err)
 	}
+	if q.listLayersStmt, err = db.PrepareContext(ctx, listLayers); err != nil {
+		return nil, fmt.Errorf("error preparing query ListLayers: %w", err)
+	}
 	if q.listLiveRunsStmt, err = db.PrepareContext(ctx, listLiveRuns); err != nil {
 		return nil, fmt.Errorf("error preparing query ListLiveRuns: %w", err)
 	}
@@ -119,6 +131,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.listSandboxesStmt, err = db.PrepareContext(ctx, listSandboxes); err != nil {
 		return nil, fmt.Errorf("error preparing query ListSandboxes: %w", err)
+	}
+	if q.listSnapshotTopsStmt, err = db.PrepareContext(ctx, listSnapshotTops); err != nil {
+		return nil, fmt.Errorf("error preparing query ListSnapshotTops: %w", err)
 	}
 	if q.listSnapshotsStmt, err = db.PrepareContext(ctx, listSnapshots); err != nil {
 		return nil, fmt.Errorf("error preparing query ListSnapshots: %w", err)
@@ -153,6 +168,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.sumLayerBytesStmt, err = db.PrepareContext(ctx, sumLayerBytes); err != nil {
 		return nil, fmt.Errorf("error preparing query SumLayerBytes: %w", err)
 	}
+	if q.touchLayerStmt, err = db.PrepareContext(ctx, touchLayer); err != nil {
+		return nil, fmt.Errorf("error preparing query TouchLayer: %w", err)
+	}
 	if q.updateRunStmt, err = db.PrepareContext(ctx, updateRun); err != nil {
 		return nil, fmt.Errorf("error preparing query UpdateRun: %w", err)
 	}
@@ -180,6 +198,11 @@ func (q *Queries) Close() error {
 	if q.deleteJournalStmt != nil {
 		if cerr := q.deleteJournalStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing deleteJournalStmt: %w", cerr)
+		}
+	}
+	if q.deleteLayerStmt != nil {
+		if cerr := q.deleteLayerStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing deleteLayerStmt: %w", cerr)
 		}
 	}
 	if q.deleteReplyStmt != nil {
@@ -210,6 +233,11 @@ func (q *Queries) Close() error {
 	if q.getBaseStmt != nil {
 		if cerr := q.getBaseStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing getBaseStmt: %w", cerr)
+		}
+	}
+	if q.getManifestStmt != nil {
+		if cerr := q.getManifestStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing getManifestStmt: %w", cerr)
 		}
 	}
 	if q.getReplyStmt != nil {
@@ -250,6 +278,11 @@ func (q *Queries) Close() error {
 	if q.insertEventStmt != nil {
 		if cerr := q.insertEventStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing insertEventStmt: %w", cerr)
+		}
+	}
+	if q.insertLayerStmt != nil {
+		if cerr := q.insertLayerStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing insertLayerStmt: %w", cerr)
 		}
 	}
 	if q.insertRunStmt != nil {
@@ -302,6 +335,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing listJournalsStmt: %w", cerr)
 		}
 	}
+	if q.listLayersStmt != nil {
+		if cerr := q.listLayersStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing listLayersStmt: %w", cerr)
+		}
+	}
 	if q.listLiveRunsStmt != nil {
 		if cerr := q.listLiveRunsStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing listLiveRunsStmt: %w", cerr)
@@ -325,6 +363,11 @@ func (q *Queries) Close() error {
 	if q.listSandboxesStmt != nil {
 		if cerr := q.listSandboxesStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing listSandboxesStmt: %w", cerr)
+		}
+	}
+	if q.listSnapshotTopsStmt != nil {
+		if cerr := q.listSnapshotTopsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing listSnapshotTopsStmt: %w", cerr)
 		}
 	}
 	if q.listSnapshotsStmt != nil {
@@ -380,6 +423,11 @@ func (q *Queries) Close() error {
 	if q.sumLayerBytesStmt != nil {
 		if cerr := q.sumLayerBytesStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing sumLayerBytesStmt: %w", cerr)
+		}
+	}
+	if q.touchLayerStmt != nil {
+		if cerr := q.touchLayerStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing touchLayerStmt: %w", cerr)
 		}
 	}
 	if q.updateRunStmt != nil {
@@ -439,12 +487,14 @@ type Queries struct {
 	countAppliesStmt       *sql.Stmt
 	deleteApplyStmt        *sql.Stmt
 	deleteJournalStmt      *sql.Stmt
+	deleteLayerStmt        *sql.Stmt
 	deleteReplyStmt        *sql.Stmt
 	deleteSandboxStmt      *sql.Stmt
 	deleteSnapshotStmt     *sql.Stmt
 	deleteTokenStmt        *sql.Stmt
 	deleteTrustStmt        *sql.Stmt
 	getBaseStmt            *sql.Stmt
+	getManifestStmt        *sql.Stmt
 	getReplyStmt           *sql.Stmt
 	getRunStmt             *sql.Stmt
 	getSettingStmt         *sql.Stmt
@@ -453,6 +503,7 @@ type Queries struct {
 	hasBaseStmt            *sql.Stmt
 	insertApplyStmt        *sql.Stmt
 	insertEventStmt        *sql.Stmt
+	insertLayerStmt        *sql.Stmt
 	insertRunStmt          *sql.Stmt
 	insertSandboxStmt      *sql.Stmt
 	insertSnapshotStmt     *sql.Stmt
@@ -463,11 +514,13 @@ type Queries struct {
 	listEventsStmt         *sql.Stmt
 	listEventsAboutStmt    *sql.Stmt
 	listJournalsStmt       *sql.Stmt
+	listLayersStmt         *sql.Stmt
 	listLiveRunsStmt       *sql.Stmt
 	listProjectsOfRunsStmt *sql.Stmt
 	listRunsStmt           *sql.Stmt
 	listRunsBeforeStmt     *sql.Stmt
 	listSandboxesStmt      *sql.Stmt
+	listSnapshotTopsStmt   *sql.Stmt
 	listSnapshotsStmt      *sql.Stmt
 	listTokensStmt         *sql.Stmt
 	pruneEventsStmt        *sql.Stmt
@@ -479,6 +532,7 @@ type Queries struct {
 	putSettingStmt         *sql.Stmt
 	putTrustStmt           *sql.Stmt
 	sumLayerBytesStmt      *sql.Stmt
+	touchLayerStmt         *sql.Stmt
 	updateRunStmt          *sql.Stmt
 	updateSandboxStmt      *sql.Stmt
 	updateSnapshotStmt     *sql.Stmt
@@ -491,12 +545,14 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		countAppliesStmt:       q.countAppliesStmt,
 		deleteApplyStmt:        q.deleteApplyStmt,
 		deleteJournalStmt:      q.deleteJournalStmt,
+		deleteLayerStmt:        q.deleteLayerStmt,
 		deleteReplyStmt:        q.deleteReplyStmt,
 		deleteSandboxStmt:      q.deleteSandboxStmt,
 		deleteSnapshotStmt:     q.deleteSnapshotStmt,
 		deleteTokenStmt:        q.deleteTokenStmt,
 		deleteTrustStmt:        q.deleteTrustStmt,
 		getBaseStmt:            q.getBaseStmt,
+		getManifestStmt:        q.getManifestStmt,
 		getReplyStmt:           q.getReplyStmt,
 		getRunStmt:             q.getRunStmt,
 		getSettingStmt:         q.getSettingStmt,
@@ -505,6 +561,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		hasBaseStmt:            q.hasBaseStmt,
 		insertApplyStmt:        q.insertApplyStmt,
 		insertEventStmt:        q.insertEventStmt,
+		insertLayerStmt:        q.insertLayerStmt,
 		insertRunStmt:          q.insertRunStmt,
 		insertSandboxStmt:      q.insertSandboxStmt,
 		insertSnapshotStmt:     q.insertSnapshotStmt,
@@ -515,11 +572,13 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		listEventsStmt:         q.listEventsStmt,
 		listEventsAboutStmt:    q.listEventsAboutStmt,
 		listJournalsStmt:       q.listJournalsStmt,
+		listLayersStmt:         q.listLayersStmt,
 		listLiveRunsStmt:       q.listLiveRunsStmt,
 		listProjectsOfRunsStmt: q.listProjectsOfRunsStmt,
 		listRunsStmt:           q.listRunsStmt,
 		listRunsBeforeStmt:     q.listRunsBeforeStmt,
 		listSandboxesStmt:      q.listSandboxesStmt,
+		listSnapshotTopsStmt:   q.listSnapshotTopsStmt,
 		listSnapshotsStmt:      q.listSnapshotsStmt,
 		listTokensStmt:         q.listTokensStmt,
 		pruneEventsStmt:        q.pruneEventsStmt,
@@ -531,6 +590,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		putSettingStmt:         q.putSettingStmt,
 		putTrustStmt:           q.putTrustStmt,
 		sumLayerBytesStmt:      q.sumLayerBytesStmt,
+		touchLayerStmt:         q.touchLayerStmt,
 		updateRunStmt:          q.updateRunStmt,
 		updateSandboxStmt:      q.updateSandboxStmt,
 		updateSnapshotStmt:     q.updateSnapshotStmt,

@@ -38,6 +38,7 @@ type Layer struct {
 	ID        string
 	Source    string
 	Parent    string
+	Family    string
 	CreatedAt int64
 	UsedAt    int64
 	Bytes     int64

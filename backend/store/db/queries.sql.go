@@ -39,6 +39,15 @@ func (q *Queries) DeleteJournal(ctx context.Context, staging string) error {
 	return err
 }
 
+const deleteLayer = `-- name: DeleteLayer :exec
+DELETE FROM layers WHERE id = ?
+`
+
+func (q *Queries) DeleteLayer(ctx context.Context, id string) error {
+	_, err := q.exec(ctx, q.deleteLayerStmt, deleteLayer, id)
+	return err
+}
+
 const deleteReply = `-- name: DeleteReply :exec
 DELETE FROM replies WHERE caller = ? AND key = ?
 `
@@ -103,6 +112,17 @@ func (q *Queries) GetBase(ctx context.Context, sandboxID string) ([]byte, error)
 	var record []byte
 	err := row.Scan(&record)
 	return record, err
+}
+
+const getManifest = `-- name: GetManifest :one
+SELECT manifest FROM layers WHERE id = ?
+`
+
+func (q *Queries) GetManifest(ctx context.Context, id string) ([]byte, error) {
+	row := q.queryRow(ctx, q.getManifestStmt, getManifest, id)
+	var manifest []byte
+	err := row.Scan(&manifest)
+	return manifest, err
 }
 
 const getReply = `-- name: GetReply :one
@@ -228,6 +248,35 @@ func (q *Queries) InsertEvent(ctx context.Context, arg InsertEventParams) error 
 		arg.SandboxBy,
 		arg.SandboxID,
 		arg.Record,
+	)
+	return err
+}
+
+const insertLayer = `-- name: InsertLayer :exec
+INSERT INTO layers (id, source, parent, family, created_at, used_at, bytes, manifest) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+`
+
+type InsertLayerParams struct {
+	ID        string
+	Source    string
+	Parent    string
+	Family    string
+	CreatedAt int64
+	UsedAt    int64
+	Bytes     int64
+	Manifest  []byte
+}
+
+func (q *Queries) InsertLayer(ctx context.Context, arg InsertLayerParams) error {
+	_, err := q.exec(ctx, q.insertLayerStmt, insertLayer,
+		arg.ID,
+		arg.Source,
+		arg.Parent,
+		arg.Family,
+		arg.CreatedAt,
+		arg.UsedAt,
+		arg.Bytes,
+		arg.Manifest,
 	)
 	return err
 }
@@ -517,6 +566,51 @@ func (q *Queries) ListJournals(ctx context.Context) ([]Journal, error) {
 	return items, nil
 }
 
+const listLayers = `-- name: ListLayers :many
+SELECT id, source, parent, family, created_at, used_at, bytes FROM layers
+`
+
+type ListLayersRow struct {
+	ID        string
+	Source    string
+	Parent    string
+	Family    string
+	CreatedAt int64
+	UsedAt    int64
+	Bytes     int64
+}
+
+func (q *Queries) ListLayers(ctx context.Context) ([]ListLayersRow, error) {
+	rows, err := q.query(ctx, q.listLayersStmt, listLayers)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListLayersRow
+	for rows.Next() {
+		var i ListLayersRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.Source,
+			&i.Parent,
+			&i.Family,
+			&i.CreatedAt,
+			&i.UsedAt,
+			&i.Bytes,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listLiveRuns = `-- name: ListLiveRuns :many
 SELECT id, sandbox_id, project, sandbox_by, started_at, ended_at, record FROM runs WHERE ended_at = 0
 `
@@ -676,6 +770,38 @@ func (q *Queries) ListSandboxes(ctx context.Context) ([]Sandbox, error) {
 			&i.Staging,
 			&i.Config,
 		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listSnapshotTops = `-- name: ListSnapshotTops :many
+SELECT DISTINCT draft_top, git_top FROM snapshots
+`
+
+type ListSnapshotTopsRow struct {
+	DraftTop string
+	GitTop   string
+}
+
+func (q *Queries) ListSnapshotTops(ctx context.Context) ([]ListSnapshotTopsRow, error) {
+	rows, err := q.query(ctx, q.listSnapshotTopsStmt, listSnapshotTops)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListSnapshotTopsRow
+	for rows.Next() {
+		var i ListSnapshotTopsRow
+		if err := rows.Scan(&i.DraftTop, &i.GitTop); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -884,6 +1010,20 @@ func (q *Queries) SumLayerBytes(ctx context.Context) (int64, error) {
 	var column_1 int64
 	err := row.Scan(&column_1)
 	return column_1, err
+}
+
+const touchLayer = `-- name: TouchLayer :exec
+UPDATE layers SET used_at = ? WHERE id = ?
+`
+
+type TouchLayerParams struct {
+	UsedAt int64
+	ID     string
+}
+
+func (q *Queries) TouchLayer(ctx context.Context, arg TouchLayerParams) error {
+	_, err := q.exec(ctx, q.touchLayerStmt, touchLayer, arg.UsedAt, arg.ID)
+	return err
 }
 
 const updateRun = `-- name: UpdateRun :exec

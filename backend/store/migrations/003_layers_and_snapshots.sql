@@ -5,6 +5,8 @@ CREATE TABLE layers (
     id         TEXT PRIMARY KEY,
     source     TEXT NOT NULL,
     parent     TEXT NOT NULL,
+    -- The first layer of those that share their files.
+    family     TEXT NOT NULL,
     created_at INTEGER NOT NULL,
     used_at    INTEGER NOT NULL,
     bytes      INTEGER NOT NULL,
