@@ -37,6 +37,9 @@ func (d Dir) Label() string { return d.Path("label") }
 // Runs holds the output and the ending of each run.
 func (d Dir) Runs() string { return d.Path("runs") }
 
+// Snapshots holds the sandbox's snapshots and reviews.
+func (d Dir) Snapshots() string { return d.Path("snapshots") }
+
 // Upper holds the writes to an overlay.
 func (d Dir) Upper(overlay string) string { return d.Path(overlay + ".upper") }
 
@@ -135,7 +138,10 @@ func whiteout(dir int, name string) error {
 
 func isWhiteout(st unix.Stat_t) bool { return st.Mode&unix.S_IFMT == unix.S_IFCHR && st.Rdev == 0 }
 
-const opaqueAttr = "user.overlay.opaque"
+// OpaqueAttr, set to "y", makes a folder hide the same folder of the layers beneath.
+const OpaqueAttr = "user.overlay.opaque"
+
+const opaqueAttr = OpaqueAttr
 
 func isOpaque(dir *os.File) bool {
 	var value [1]byte

@@ -74,6 +74,10 @@ type request struct {
 	End     *endRun        `cbor:",omitempty"`
 	Census  *struct{}      `cbor:",omitempty"`
 	Denials *int           `cbor:",omitempty"`
+
+	Pause    *time.Duration `cbor:",omitempty"`
+	Resume   *[]int         `cbor:",omitempty"`
+	Mappings *struct{}      `cbor:",omitempty"`
 }
 
 type signalRun struct {
@@ -94,6 +98,9 @@ type reply struct {
 	Exit    *Exit         `cbor:",omitempty"`
 	Census  *Census       `cbor:",omitempty"`
 	Denials []wire.Denial `cbor:",omitempty"`
+
+	Paused   []int     `cbor:",omitempty"`
+	Mappings *Mappings `cbor:",omitempty"`
 }
 
 const maxFiles = 8

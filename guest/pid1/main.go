@@ -51,7 +51,7 @@ func Main() error {
 		} else if err != nil {
 			return err
 		}
-		if r.End != nil || r.File != nil || r.Census != nil || r.Table != nil {
+		if r.End != nil || r.File != nil || r.Census != nil || r.Table != nil || r.Pause != nil || r.Mappings != nil {
 			go p.answer(r, fds)
 		} else {
 			p.answer(r, fds)
@@ -83,6 +83,12 @@ func (p *initProcess) answer(r request, received []int) {
 		err = r.Kill.send()
 	case r.Census != nil:
 		a.Census = census()
+	case r.Pause != nil:
+		a.Paused = pause(*r.Pause)
+	case r.Resume != nil:
+		signalAll(*r.Resume, unix.SIGCONT)
+	case r.Mappings != nil:
+		a.Mappings = mappings()
 	case r.Denials != nil:
 		a.Denials = p.denials.peek(*r.Denials)
 	}
