@@ -14,6 +14,9 @@ import (
 
 // fileQueries holds what the routes of [apiRoutes] need after their path.
 var fileQueries = map[string]string{
+	"GET /v1/comparisons":      "?from=work&to=work",
+	"GET /v1/comparisons/diff": "?from=work&to=work",
+
 	"GET /v1/sandboxes/{name}/conflict":      "?path=both.txt",
 	"GET /v1/sandboxes/{name}/files/content": "?path=a.txt",
 	"PUT /v1/sandboxes/{name}/files/content": "?path=/tmp/put",

@@ -10,8 +10,10 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/api"
 )
 
+const kindFolder = "folder"
+
 func changePath(change api.Change) string {
-	if change.Kind == "folder" {
+	if change.Kind == kindFolder {
 		return quotePath(string(change.Path) + "/")
 	}
 	return quotePath(string(change.Path))
@@ -35,7 +37,7 @@ func writeStat(w io.Writer, changes []api.Change) error {
 		counted := change.Kind
 		if lines := change.Lines; lines != nil && lines.Binary {
 			counted = "binary"
-		} else if lines != nil && change.Kind != "folder" {
+		} else if lines != nil && change.Kind != kindFolder {
 			counted = fmt.Sprintf("+%d -%d", lines.Added, lines.Deleted)
 			total.Added, total.Deleted = total.Added+lines.Added, total.Deleted+lines.Deleted
 		}
@@ -46,6 +48,36 @@ func writeStat(w io.Writer, changes []api.Change) error {
 	}
 	_, err := fmt.Fprintf(w, "%s, %s added, %d deleted\n", count(len(changes), "change"), count(total.Added, "line"), total.Deleted)
 	return err
+}
+
+// reportCautions tells of flags, merges and overlaps, and only counts those past a screenful.
+func reportCautions(w io.Writer, changes []api.Change) {
+	var flags, merges, overlaps []string
+	for _, c := range changes {
+		for _, flag := range c.Flags {
+			flags = append(flags, fmt.Sprintf("check %s: %s", changePath(c), flag.Message))
+		}
+		if c.Merges {
+			merges = append(merges, changePath(c))
+		}
+		if len(c.AlsoIn) > 0 {
+			overlaps = append(overlaps, fmt.Sprintf("%s is also changed in %s", changePath(c), some(c.AlsoIn, len(c.AlsoIn))))
+		}
+	}
+	if len(merges) > 0 {
+		say(w, "apply merges with the project's own edits: %s", some(merges, len(merges)))
+	}
+	sayFirst(w, overlaps, few, "more overlap")
+	sayFirst(w, flags, 4*few, "more flag")
+}
+
+func sayFirst(w io.Writer, lines []string, limit int, more string) {
+	for _, line := range lines[:min(len(lines), limit)] {
+		say(w, "%s", line)
+	}
+	if len(lines) > limit {
+		say(w, "%s; --json lists all", count(len(lines)-limit, more))
+	}
 }
 
 // patchView writes a patch for a terminal, which its content must not drive.
@@ -77,6 +109,16 @@ func (v *patchView) flush() (err error) {
 	return err
 }
 
+// visibleLine is [visible] for a line of a file, whose tabs stay.
+func visibleLine(line string) string {
+	return rewrite(line, func(char string) string {
+		if char == "\t" {
+			return char
+		}
+		return escapeChar(char)
+	})
+}
+
 // render takes the line.
 func (v *patchView) render() string {
 	const bold, red, green, cyan = "1", "31", "32", "36"
@@ -95,12 +137,7 @@ func (v *patchView) render() string {
 	case strings.HasPrefix(line, "-"):
 		style = red
 	}
-	line = rewrite(line, func(char string) string {
-		if char == "\t" {
-			return char
-		}
-		return escapeChar(char)
-	})
+	line = visibleLine(line)
 	if !v.colour || style == "" {
 		return line + "\n"
 	}

@@ -1,9 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -36,53 +40,129 @@ func draftCommand(verb, short, example string, do draftAction) *cobra.Command {
 	}
 }
 
+// diffFormat is the flags that choose a list in place of a patch.
+type diffFormat struct{ nameStatus, stat, json bool }
+
+func (f *diffFormat) flags(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.nameStatus, "name-status", false, "print A, M or D and the path of each change")
+	cmd.Flags().BoolVar(&f.stat, "stat", false, "count the lines of each change")
+	jsonFlag(cmd, &f.json)
+}
+
+func (f *diffFormat) isPatch() bool { return *f == diffFormat{} }
+
+func (f *diffFormat) list(changes api.Changes) error {
+	switch {
+	case f.json:
+		return printJSON(changes)
+	case f.stat:
+		return writeStat(os.Stdout, changes.Changes)
+	}
+	return writeNameStatus(os.Stdout, changes.Changes)
+}
+
 func diffCommand() *cobra.Command {
-	var nameStatus, stat, asJSON bool
-	cmd := draftCommand("diff", "Show how a draft differs from the project", `  draftbox diff work
+	var (
+		format    diffFormat
+		review    string
+		conflicts bool
+		cmd       *cobra.Command
+	)
+	cmd = draftCommand("diff", "Show how a draft differs from the project", `  draftbox diff work
   draftbox diff work --name-status src
+  draftbox diff work --conflicts
   draftbox diff work > work.patch`, func(ctx context.Context, manager *client.Client, name string, paths []string) error {
-		if !nameStatus && !stat && !asJSON {
-			if err := printPatch(ctx, manager, name, paths); err != nil || !isTerminal(os.Stderr) {
-				return err
+		pin := review == "" && format.isPatch() && !conflicts && isTerminal(os.Stdout)
+		if pin {
+			review = api.NewReview
+		}
+		changes, err := manager.ChangesAt(ctx, name, review, format.stat, paths...)
+		if err != nil && pin {
+			// On a full disk, say, the draft can still be read.
+			failure := err
+			if changes, err = manager.ChangesAt(ctx, name, "", false, paths...); err == nil {
+				say(os.Stderr, "warning: this is not pinned as a review: %v", failure)
 			}
 		}
-		changes, err := manager.Changes(ctx, name, stat, paths...)
 		switch {
 		case err != nil:
-		case asJSON:
-			return printJSON(changes)
-		case stat:
-			err = writeStat(os.Stdout, changes.Changes)
-		case nameStatus:
-			err = writeNameStatus(os.Stdout, changes.Changes)
+			return err
+		case conflicts:
+			return printConflicts(ctx, manager, name, changes, format.json)
+		case format.json:
+			return format.list(changes)
+		case format.isPatch():
+			err = printPatch(func(w io.Writer) error { return manager.DiffAt(ctx, name, changes.Review, w, paths...) })
+		default:
+			err = format.list(changes)
+		}
+		if err != nil {
+			return err
 		}
 		reportHeld(os.Stderr, changes.Held, changes.Summary.Held, few)
+		reportCautions(os.Stderr, changes.Changes)
 		reportConflicts(os.Stderr, changes.Changes)
-		return err
+		if review == api.NewReview && changes.Review != "" && len(changes.Changes) > 0 {
+			say(os.Stderr, "to apply exactly this, whatever the sandbox writes next:")
+			_, _ = fmt.Fprintln(os.Stderr, " ", visible(applyLine(changes.Review, cmd.Flags().Args())))
+		}
+		return nil
 	})
-	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error { return exclusive(cmd, "name-status", "stat") }
-	cmd.Flags().BoolVar(&nameStatus, "name-status", false, "print A, M or D and the path of each change")
-	cmd.Flags().BoolVar(&stat, "stat", false, "count the lines of each change")
-	jsonFlag(cmd, &asJSON)
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error { return exclusive(cmd, "name-status", "stat", "conflicts") }
+	format.flags(cmd)
+	cmd.Flags().StringVar(&review, "review", "", "show the review with this `ID`, or with new pin the draft as one")
+	cmd.Flags().BoolVar(&conflicts, "conflicts", false, "show each conflict, with markers")
 	return cmd
 }
 
-func printPatch(ctx context.Context, manager *client.Client, name string, paths []string) error {
-	if !isTerminal(os.Stdout) {
-		return manager.Diff(ctx, name, os.Stdout, paths...)
+// applyLine takes NAME and each PATH as they were typed.
+func applyLine(review string, args []string) string {
+	words := []string{"draftbox", verbApply, args[0], "--review", review}
+	if slices.ContainsFunc(args[1:], func(path string) bool { return strings.HasPrefix(path, "-") }) {
+		words = append(words, "--")
 	}
-	view := &patchView{to: os.Stdout, colour: os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
-	if err := manager.Diff(ctx, name, view, paths...); err != nil {
+	return commandLine(append(words, args[1:]...))
+}
+
+func colourful(file *os.File) bool {
+	return isTerminal(file) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+}
+
+func printPatch(fetch func(io.Writer) error) error {
+	if !isTerminal(os.Stdout) {
+		return fetch(os.Stdout)
+	}
+	view := &patchView{to: os.Stdout, colour: colourful(os.Stdout)}
+	if err := fetch(view); err != nil {
 		return err
 	}
 	return view.flush()
 }
 
+const (
+	verbApply   = "apply"
+	verbDiscard = "discard"
+)
+
 func applyCommand() *cobra.Command {
-	var asJSON bool
-	cmd := draftCommand("apply", "Write a draft's changes to the project", `  draftbox apply work
-  draftbox apply work src/main.go docs`, func(ctx context.Context, manager *client.Client, name string, paths []string) error {
-		result, err := manager.Apply(ctx, name, paths...)
+	var (
+		asJSON, pick bool
+		review, take string
+	)
+	cmd := draftCommand(verbApply, "Write a draft's changes to the project", `  draftbox apply work
+  draftbox apply work src/main.go docs
+  draftbox apply work -p
+  draftbox apply work --take draft README.md`, func(ctx context.Context, manager *client.Client, name string, paths []string) (err error) {
+		selection, chosen := api.Selection{Paths: api.Texts(paths), Review: review}, true
+		if pick {
+			selection, chosen, err = choose(ctx, manager, verbApply, name, cmp.Or(review, api.NewReview), paths)
+		} else if take != "" {
+			err = settle(ctx, manager, name, &selection, take)
+		}
+		var result api.ApplyResult
+		if err == nil && chosen {
+			result, err = manager.ApplySelection(ctx, name, selection)
+		}
 		if err != nil {
 			return err
 		}
@@ -90,20 +170,34 @@ func applyCommand() *cobra.Command {
 			return printJSON(result)
 		}
 		err = writeNameStatus(os.Stdout, result.Applied)
+		if take == api.TakeProject && len(selection.Resolutions) > 0 {
+			say(os.Stderr, "kept the project's side of %s", count(len(selection.Resolutions), "conflict"))
+		}
 		reportApply(os.Stderr, result)
 		return err
 	})
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		switch {
+		case take != "" && take != api.TakeDraft && take != api.TakeProject:
+			return usageError(cmd, "--take is %s or %s, not %q", api.TakeDraft, api.TakeProject, take)
+		case review == api.NewReview:
+			return usageError(cmd, "--review needs the id that `draftbox diff NAME --review new` prints")
+		}
+		return exclusive(cmd, "patch", "take")
+	}
 	jsonFlag(cmd, &asJSON)
 	flags := cmd.Flags()
-	flags.BoolP("patch", "p", false, "")
-	later(flags, "patch", "Apply whole files, by naming their paths.")
+	flags.BoolVarP(&pick, "patch", "p", false, "ask about each hunk, and apply those chosen")
+	flags.StringVar(&review, "review", "", "apply the draft as the review with this `ID` pinned it")
+	flags.StringVar(&take, "take", "", "settle each conflict with one `SIDE`'s whole file: draft or project")
 	flags.String("branch", "", "")
 	later(flags, "branch", "Apply the files, and commit them on the host.")
 	return cmd
 }
 
 func reportApply(w io.Writer, result api.ApplyResult) {
-	reportDone(w, len(result.Applied), "apply", "applied")
+	reportDone(w, len(result.Applied), verbApply, "applied")
+	reportCautions(w, result.Applied)
 	reportHeld(w, result.Held, result.Summary.Held, len(result.Held))
 	if result.Summary.Ignored > 0 {
 		say(w, "left out %s", count(result.Summary.Ignored, "git-ignored file"))
@@ -122,10 +216,18 @@ func reportDone(w io.Writer, changes int, verb, done string) {
 }
 
 func discardCommand() *cobra.Command {
-	var asJSON bool
-	cmd := draftCommand("discard", "Take changes out of a draft", `  draftbox discard work package-lock.json
-  draftbox discard work`, func(ctx context.Context, manager *client.Client, name string, paths []string) error {
-		result, err := manager.Discard(ctx, name, paths...)
+	var asJSON, pick bool
+	cmd := draftCommand(verbDiscard, "Take changes out of a draft", `  draftbox discard work package-lock.json
+  draftbox discard work -p
+  draftbox discard work`, func(ctx context.Context, manager *client.Client, name string, paths []string) (err error) {
+		selection, chosen := api.Selection{Paths: api.Texts(paths)}, true
+		if pick {
+			selection, chosen, err = choose(ctx, manager, verbDiscard, name, "", paths)
+		}
+		var result api.DiscardResult
+		if err == nil && chosen {
+			result, err = manager.DiscardSelection(ctx, name, selection)
+		}
 		if err != nil {
 			return err
 		}
@@ -133,9 +235,13 @@ func discardCommand() *cobra.Command {
 			return printJSON(result)
 		}
 		err = writeNameStatus(os.Stdout, result.Discarded)
-		reportDone(os.Stderr, len(result.Discarded), "discard", "discarded")
+		reportDone(os.Stderr, len(result.Discarded), verbDiscard, "discarded")
+		if result.Snapshot != "" {
+			say(os.Stderr, "to undo it: %s", commandLine([]string{"draftbox", "snap", "restore", name, result.Snapshot}))
+		}
 		return err
 	})
 	jsonFlag(cmd, &asJSON)
+	cmd.Flags().BoolVarP(&pick, "patch", "p", false, "ask about each hunk, and discard those chosen")
 	return cmd
 }

@@ -16,7 +16,7 @@ import (
 
 func snapCommand() *cobra.Command {
 	cmd := parent("snap", "Save a sandbox's draft and home, and go back to them",
-		snapCreateCommand(), snapLsCommand(), snapRestoreCommand(), snapRmCommand(),
+		snapCreateCommand(), snapLsCommand(), snapDiffCommand(), snapRestoreCommand(), snapRmCommand(),
 	)
 	cmd.SuggestFor = []string{"snapshot", "snapshots", "restore", "checkpoint"}
 	cmd.Example = `  draftbox snap create work before-upgrade

@@ -29,7 +29,11 @@ func (c *Client) ChangesAt(ctx context.Context, name, review string, lines bool,
 
 // DiffAt is [Client.Diff] for the draft as a review pinned it.
 func (c *Client) DiffAt(ctx context.Context, name, review string, w io.Writer, paths ...string) error {
-	response, err := c.send(ctx, http.MethodGet, sandboxPath(name)+"/diff?"+viewQuery(review, paths...).Encode(), nil)
+	return c.copyPatch(ctx, sandboxPath(name)+"/diff?"+viewQuery(review, paths...).Encode(), w)
+}
+
+func (c *Client) copyPatch(ctx context.Context, path string, w io.Writer) error {
+	response, err := c.send(ctx, http.MethodGet, path, nil)
 	if err != nil {
 		return err
 	}

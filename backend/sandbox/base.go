@@ -13,16 +13,16 @@ import (
 // listDelay spares a sandbox for one short command the listing of its base.
 const listDelay = 100 * time.Millisecond
 
-// listing is the taking of a live base's listing, in the background. Its zero
+// baseListing is the taking of a live base's listing, in the background. Its zero
 // value is one that has been taken.
-type listing struct {
+type baseListing struct {
 	mu    sync.Mutex
 	hurry func()
 	stop  context.CancelFunc
 	done  chan struct{}
 }
 
-func (l *listing) cancel() {
+func (l *baseListing) cancel() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.stop != nil {
@@ -31,7 +31,7 @@ func (l *listing) cancel() {
 }
 
 // await starts the listing now, and waits until it is stored or ctx ends.
-func (l *listing) await(ctx context.Context) error {
+func (l *baseListing) await(ctx context.Context) error {
 	l.mu.Lock()
 	hurry, done := l.hurry, l.done
 	l.mu.Unlock()
@@ -48,7 +48,7 @@ func (l *listing) await(ctx context.Context) error {
 }
 
 // awaitBriefly lets a small project's listing finish before the user can touch it.
-func (l *listing) awaitBriefly(ctx context.Context) {
+func (l *baseListing) awaitBriefly(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Millisecond)
 	defer cancel()
 	_ = l.await(ctx)

@@ -71,7 +71,7 @@ type box struct {
 	current atomic.Pointer[record]
 	// starts counts the starts, so that news of an earlier one's end is ignored.
 	starts  atomic.Int64
-	listing listing
+	listing baseListing
 	// next goes with the first start.
 	next []wire.Next
 

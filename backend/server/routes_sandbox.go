@@ -3,6 +3,7 @@ package server
 import (
 	"bufio"
 	"context"
+	"io"
 	"net/http"
 	"strconv"
 
@@ -86,7 +87,10 @@ func (r router) sandboxRoutes() {
 }
 
 func (r router) diff(ctx context.Context, caller auth.Caller, in *Narrowed) (*huma.StreamResponse, error) {
-	write, err := r.service.Patch(ctx, caller, in.view(in.Paths...))
+	return r.sendPatch(r.service.Patch(ctx, caller, in.view(in.Paths...)))
+}
+
+func (r router) sendPatch(write func(io.Writer) error, err error) (*huma.StreamResponse, error) {
 	return &huma.StreamResponse{Body: func(c huma.Context) {
 		// What a sandbox made must never be a document on this origin.
 		c.SetHeader("Content-Type", "text/plain")
