@@ -14,10 +14,10 @@ import (
 // sandboxOptions are the flags that run and create share.
 type sandboxOptions struct {
 	// plain holds those that the manager gets as they were typed.
-	plain            api.CreateSandbox
-	project, workdir string
-	noProject, noNet bool
-	env, mounts      []string
+	plain                api.CreateSandbox
+	project, workdir     string
+	noProject, noNet     bool
+	env, mounts, include []string
 }
 
 func (o *sandboxOptions) register(cmd *cobra.Command) {
@@ -38,14 +38,15 @@ func (o *sandboxOptions) register(cmd *cobra.Command) {
 	flags.StringVar(&o.plain.TTL, "ttl", "", "remove the sandbox, changes and all, after this `DURATION`")
 	flags.StringVar(&o.plain.Net, "net", "", "the network `MODE`: none, listed, ask or public")
 	flags.BoolVar(&o.noNet, "no-net", false, "the same as --net none")
-	flags.StringVar(&o.plain.Base, "base", "", "the `KIND` of base (default: live)")
+	flags.StringVar(&o.plain.Base, "base", "", "the `KIND` of base, frozen or live (default: frozen, but live for a run without --keep)")
+	flags.StringVar(&o.plain.From, "from", "", "start from this `REF`, without your uncommitted work")
+	flags.StringArrayVar(&o.include, "include", nil, "carry this git-ignored `PATH` of the project, whatever its size (repeatable)")
 	flags.StringVar(&o.plain.Image, "image", "", "the `IMAGE` (default: host)")
 	flags.StringVar(&o.plain.Machine, "machine", "", "the `MACHINE` (default: local)")
 	flags.StringVar(&o.plain.Driver, "driver", "", "the `DRIVER` (default: bwrap)")
 
 	const noNetwork = "Sandboxes have no network at present. Fetch what you need on the host first."
 	for _, flag := range [][2]string{
-		{"from", "Check the commit out in another folder, and pass that as --project."},
 		{"allow", noNetwork}, {"add-host", noNetwork},
 		{"secret", "--env passes a value, which the sandbox can then read."},
 	} {
@@ -93,6 +94,7 @@ func (o *sandboxOptions) request(cmd *cobra.Command) (request api.CreateSandbox,
 	if o.workdir != "" {
 		request.Workdir = api.Text(cmp.Or(startDir(project, dir, o.workdir), "."))
 	}
+	request.Include = api.Texts(o.include)
 	request.Env, request.HostEnv = api.Texts(o.env), api.Texts(os.Environ())
 	return request, nil
 }
@@ -111,7 +113,7 @@ func createCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		sandbox, err := manager.CreateSandbox(ctx, request)
+		sandbox, err := createSandbox(ctx, manager, request)
 		if err != nil {
 			return err
 		}

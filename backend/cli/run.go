@@ -61,7 +61,7 @@ Otherwise it is removed. Without CMD, the profile's entrypoint runs.`,
 func runOnce(ctx context.Context, o *owner, request api.CreateSandbox, argv []string) error {
 	var name string
 	run, err := o.supervise(ctx, func(ctx context.Context) (api.Run, error) {
-		sandbox, err := o.manager.CreateSandbox(ctx, request)
+		sandbox, err := createSandbox(ctx, o.manager, request)
 		if err != nil {
 			return api.Run{}, err
 		}

@@ -51,3 +51,8 @@ func (c *Client) SetDiskLimits(ctx context.Context, request api.SetDiskLimits) (
 func (c *Client) LiveRuns(ctx context.Context, name string) ([]api.Run, error) {
 	return call[[]api.Run](ctx, c, http.MethodGet, sandboxPath(name)+"/runs?state=running", nil)
 }
+
+// Transfers lists the projects that are being frozen.
+func (c *Client) Transfers(ctx context.Context) ([]api.Transfer, error) {
+	return call[[]api.Transfer](ctx, c, http.MethodGet, "/v1/transfers", nil)
+}

@@ -56,7 +56,7 @@ func (l *baseListing) awaitBriefly(ctx context.Context) {
 
 func (s *Service) listBase(b *box) {
 	r := b.row()
-	if r.Project == "" {
+	if r.Project == "" || r.Frozen != nil {
 		return
 	}
 	ctx, stop := context.WithCancel(s.ctx)

@@ -56,6 +56,10 @@ type config struct {
 	CreatedAs    *api.Holder   `json:"created_as,omitempty"`
 	// Frozen is nil for a live base.
 	Frozen *frozenBase `json:"frozen,omitempty"`
+	// Include lists what a frozen base carries whatever its size.
+	Include []api.Text `json:"include,omitempty"`
+	// HiddenTracked lists the paths that git tracks and a frozen base lacks.
+	HiddenTracked []api.Text `json:"hidden_tracked,omitempty"`
 	// Pending names the snapshot to which the sandbox must be restored before any use.
 	Pending string `json:"pending,omitempty"`
 	ForkOf  string `json:"fork_of,omitempty"`
@@ -114,7 +118,7 @@ func (r record) eventAbout(kind, detail string) api.Event {
 func (r record) api() api.Sandbox {
 	sandbox := api.Sandbox{
 		ID: r.ID, Name: r.Name, State: r.State, Version: r.Version, Project: api.Text(r.Project), Workdir: r.Workdir,
-		Profile: r.Profile, Machine: onlyMachine, Base: onlyBase, Image: onlyImage, Net: onlyNet,
+		Profile: r.Profile, Machine: onlyMachine, Base: r.baseKind(), Image: onlyImage, Net: onlyNet,
 		ReadOnly: r.ReadOnly, Seccomp: r.Seccomp, Limits: r.Limits, Mounts: orEmpty(r.Mounts), EnvNames: []string{},
 		Hidden: orEmpty(r.Hidden), Hides: r.HiddenCount, Warnings: orEmpty(r.Warnings),
 		CreatedBy: r.CreatedBy, CreatedAs: r.CreatedAs, CreatedAt: r.CreatedAt, ForkOf: r.ForkOf,

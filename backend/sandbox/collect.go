@@ -19,7 +19,7 @@ import (
 const defaultCollectAge = 24 * time.Hour
 
 // Collect removes the stopped sandboxes that have not been used for a while,
-// and never one whose draft holds work.
+// and never one whose draft holds work. Then it deletes the bases that none uses.
 func (s *Service) Collect(ctx context.Context, caller auth.Caller, request api.Collect) ([]api.Collected, error) {
 	if err := caller.May(auth.Administer); err != nil {
 		return nil, err
@@ -44,7 +44,10 @@ func (s *Service) Collect(ctx context.Context, caller auth.Caller, request api.C
 			list = append(list, *collected)
 		}
 	}
-	return list, nil
+	if request.DryRun {
+		return list, nil
+	}
+	return list, s.collectLayers(ctx, 0)
 }
 
 // collect returns nil for a sandbox that runs, or was used after cutoff.

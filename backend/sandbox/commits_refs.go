@@ -121,9 +121,7 @@ func (s *Service) baseRefs(ctx context.Context, b *box) (refs, error) {
 	if r.externalRepo() != "" {
 		base.Draft, root = r.Frozen.Git, ""
 	}
-	stack, err := any(s).(interface {
-		stackOf(record, frozenBase) (draft.Stack, error)
-	}).stackOf(r, base) // TEMP
+	stack, err := s.stackOf(r, base)
 	if err != nil {
 		return refs{}, err
 	}

@@ -55,7 +55,12 @@ func (s *Service) create(ctx context.Context, caller auth.Caller, request api.Cr
 	}
 	defer b.mu.Unlock()
 	b.next = next
-	if err = s.Store.Write(b.row().insert); err == nil {
+	if r.Frozen != nil {
+		p.tracked, err = s.insertFrozen(ctx, b, request.From)
+	} else {
+		err = s.Store.Write(b.row().insert)
+	}
+	if err == nil {
 		err = s.startWith(b, p.view)
 	}
 	if err != nil {
@@ -65,6 +70,30 @@ func (s *Service) create(ctx context.Context, caller auth.Caller, request api.Cr
 	s.markSkipWorktree(b, p.tracked)
 	s.listBase(b)
 	return b.row().api(), nil
+}
+
+// insertFrozen gives a new sandbox its base and its row, and returns the hidden paths that are still to be marked.
+func (s *Service) insertFrozen(ctx context.Context, b *box, from string) (tracked []string, _ error) {
+	if err := s.checkCap("make a sandbox"); err != nil {
+		return nil, err
+	}
+	r := b.row()
+	base, release, err := s.freeze(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	base.noteIn(&r)
+	b.current.Store(&r)
+	if err := s.Store.Write(r.insert); err != nil || from == "" {
+		return base.Tracked, err
+	}
+	base, releaseCheckout, err := s.checkOutBase(ctx, b, from, base)
+	if err != nil {
+		return nil, err
+	}
+	defer releaseCheckout()
+	return nil, s.save(b, update{edit: base.noteIn})
 }
 
 // planned is a sandbox that has been decided, and not made.
@@ -87,27 +116,22 @@ func (s *Service) plan(ctx context.Context, caller auth.Caller, request api.Crea
 	if err := s.decide(ctx, caller, request, &r); err != nil {
 		return planned{}, err
 	}
-	live := s.live(ctx, r)
-	view, err := live.View(r.workdirInProject(string(r.Workdir)))
-	if err != nil {
-		return planned{}, err
+	view, err := s.view(r)
+	if err = cmp.Or(err, r.checkWritable(view)); err != nil || r.Frozen != nil {
+		return planned{record: r, view: view}, err
 	}
-	tracked, err := s.noteHidden(&r, live, view)
+	tracked, err := s.tracked.Tracked(s.viewer(r), view.Hidden)
+	r.noteHidden(view.Hidden, tracked)
 	return planned{r, view, tracked}, err
 }
 
-// noteHidden records what the user must be told, and returns the hidden paths that git tracks.
-func (s *Service) noteHidden(r *record, live draft.Live, view draft.View) ([]string, error) {
-	if err := r.checkWritable(view); err != nil {
-		return nil, err
-	}
-	r.Hidden, r.HiddenCount = api.Texts(view.Hidden[:min(len(view.Hidden), maxHiddenListed)]), len(view.Hidden)
-	tracked, err := s.tracked.Tracked(live, view.Hidden)
+// noteHidden records what the user must be told. Tracked are the hidden paths that git tracks.
+func (r *record) noteHidden(hidden, tracked []string) {
+	r.Hidden, r.HiddenCount = api.Texts(hidden[:min(len(hidden), maxHiddenListed)]), len(hidden)
 	if len(tracked) > 0 {
-		r.addWarning("hidden_in_history", "Remove it from the history, and change any secret in it.",
+		r.addWarning(warnHiddenInHistory, "Remove it from the history, and change any secret in it.",
 			"git tracks the hidden %s, so the sandbox can still read it from the history", someOf(tracked))
 	}
-	return tracked, err
 }
 
 // reserve takes the sandbox's name, or finds it one, and returns its box locked.

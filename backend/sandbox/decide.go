@@ -19,7 +19,6 @@ import (
 // What there is one choice of, so far.
 const (
 	onlyMachine = "local"
-	onlyBase    = "live"
 	onlyImage   = "host"
 	onlyDriver  = "bwrap"
 	onlyNet     = profile.NetNone
@@ -76,13 +75,12 @@ func (s *Service) decide(ctx context.Context, caller auth.Caller, request api.Cr
 		}
 		r.ExpiresAt = r.CreatedAt.Add(ttl)
 	}
-	return cmp.Or(decideLimits(r, p, guest.Hello), s.decideMounts(r, p.Mounts), decideRepo(r))
+	return cmp.Or(decideLimits(r, p, guest.Hello), s.decideMounts(r, p.Mounts), decideRepo(r), decideBase(r, request))
 }
 
 func checkChoices(caller auth.Caller, request api.CreateSandbox) error {
 	for _, c := range []struct{ what, asked, only string }{
-		{"base", request.Base, onlyBase}, {"image", request.Image, onlyImage},
-		{"machine", request.Machine, onlyMachine}, {"driver", request.Driver, onlyDriver},
+		{"image", request.Image, onlyImage}, {"machine", request.Machine, onlyMachine}, {"driver", request.Driver, onlyDriver},
 	} {
 		if c.asked != "" && c.asked != c.only {
 			return api.Errorf(api.CodeUnsupported, "there is no %s %.80q", c.what, c.asked).Hintf("At present the only %s is %s.", c.what, c.only)

@@ -41,10 +41,7 @@ func (s *Service) Disk(ctx context.Context, caller auth.Caller) (api.Disk, error
 	if err != nil {
 		return api.Disk{}, err
 	}
-	disk := api.Disk{Limits: limits, Sandboxes: []api.SandboxDisk{}}
-	if disk.BaseBytes, err = s.Store.SumLayerBytes(ctx); err != nil {
-		return disk, err
-	}
+	disk := api.Disk{Limits: limits, Sandboxes: []api.SandboxDisk{}, BaseBytes: s.layers.Bytes()}
 	if disk.FreeBytes, err = freeBytes(s.Home.State); err != nil {
 		return disk, err
 	}

@@ -54,7 +54,7 @@ func (s *Service) openPath(ctx context.Context, caller auth.Caller, name string,
 		return nil, info, api.Errorf(api.CodeWrongState, "sandbox %s is stopped, and a viewer cannot start it to read its files", r.Name).
 			Hintf("Ask its owner to run `draftbox start %s`.", r.Name)
 	}
-	view, err := s.viewer(r).View(r.workdirInProject(string(r.Workdir)))
+	view, err := s.view(r)
 	if err == nil {
 		err = r.checkWritable(view)
 	}

@@ -129,7 +129,7 @@ func (s *Service) copyFiles(from record, n snapshot, r record) error {
 	if err := copyBlobs(s.Home.Blobs(from.ID), s.Home.Blobs(r.ID)); err != nil {
 		return explain(err, "cannot copy what sandbox "+from.Name+" has applied", "")
 	}
-	view, err := s.viewer(r).View(r.workdirInProject(string(r.Workdir)))
+	view, err := s.view(r)
 	if err == nil {
 		err = r.checkWritable(view)
 	}

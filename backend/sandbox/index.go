@@ -39,24 +39,34 @@ func (s *Service) draftIndexHash(r record) []byte {
 	return hashes[0]
 }
 
-// markSkipWorktree keeps hidden files that git tracks from looking deleted, and
-// so out of the sandbox's commits. Git runs in the sandbox, as it must.
-func (s *Service) markSkipWorktree(b *box, tracked []string) {
+// skipWorktree keeps hidden files that git tracks from looking deleted, and so
+// out of the sandbox's commits. Git runs in the sandbox, as it must.
+func (s *Service) skipWorktree(sandbox string, tracked []string) error {
 	const script = `git --literal-pathspecs ls-files -z -- "$@" | git update-index -z --skip-worktree --stdin`
+	for batch := range slices.Chunk(tracked, 1000) {
+		ref := wire.RunRef{Sandbox: sandbox, Run: store.NewID(runPrefix)}
+		_, err := machine.Call(s.ctx, s.Machine, sandbox, wire.StartRun, wire.RunSpec{
+			RunRef: ref, Argv: append([]string{"/bin/sh", "-c", script, "sh"}, batch...), Timeout: 30 * time.Second,
+		})
+		if err == nil {
+			_, err = machine.Call(s.ctx, s.Machine, sandbox, wire.WaitRun, ref)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// markSkipWorktree is skipWorktree, and on a live base notes which index was marked.
+func (s *Service) markSkipWorktree(b *box, tracked []string) {
 	r := b.row()
 	if r.ReadOnly || len(tracked) == 0 {
 		return
 	}
 	mark := &indexMark{Host: r.hostIndexTime()}
-	for batch := range slices.Chunk(tracked, 1000) {
-		ref := wire.RunRef{Sandbox: r.ID, Run: store.NewID(runPrefix)}
-		_, err := machine.Call(s.ctx, s.Machine, r.ID, wire.StartRun, wire.RunSpec{
-			RunRef: ref, Argv: append([]string{"/bin/sh", "-c", script, "sh"}, batch...), Timeout: 30 * time.Second,
-		})
-		if err == nil {
-			_, err = machine.Call(s.ctx, s.Machine, r.ID, wire.WaitRun, ref)
-		}
-		s.warn("mark hidden files skip-worktree", err)
+	if s.warn("mark hidden files skip-worktree", s.skipWorktree(r.ID, tracked)); r.Frozen != nil {
+		return
 	}
 	if mark.Hash = s.draftIndexHash(r); mark.Hash == nil {
 		mark = nil
@@ -80,12 +90,11 @@ func (s *Service) followHostIndex(b *box) error {
 // remarkHidden makes up for the draft's index, which a discard has dropped.
 func (s *Service) remarkHidden(b *box) error {
 	r := b.row()
-	live := s.viewer(r)
-	view, err := live.View(r.workdirInProject(string(r.Workdir)))
-	if err != nil {
-		return err
+	view, err := s.view(r)
+	tracked := api.Strings(r.HiddenTracked)
+	if err == nil && r.Frozen == nil {
+		tracked, err = s.tracked.Tracked(s.viewer(r), view.Hidden)
 	}
-	tracked, err := s.tracked.Tracked(live, view.Hidden)
 	if err != nil || len(tracked) == 0 {
 		return err
 	}

@@ -38,7 +38,7 @@ func (s *Service) reach(caller auth.Caller, ref Ref, state api.State, action str
 
 func (s *Service) start(b *box) error {
 	r := b.row()
-	view, err := s.viewer(r).View(r.workdirInProject(string(r.Workdir)))
+	view, err := s.view(r)
 	if err != nil {
 		return err
 	}

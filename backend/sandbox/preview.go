@@ -24,6 +24,13 @@ func (s *Service) Preview(ctx context.Context, caller auth.Caller, request api.C
 	if err != nil {
 		return api.Preview{}, err
 	}
+	if p.Frozen != nil {
+		base, err := s.surveyBase(ctx, p.record)
+		if err != nil {
+			return api.Preview{}, err
+		}
+		base.noteIn(&p.record)
+	}
 	spec, err := s.spec(p.record, p.view)
 	if err != nil {
 		return api.Preview{}, err

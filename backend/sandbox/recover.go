@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/draft/frozen"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/project"
 	"github.com/draftbox-dev/draftbox/guest/wire"
@@ -99,6 +100,7 @@ const (
 	tendEvery = time.Second
 	// abandonedAfter outlasts the time for which a client tries to reconnect.
 	abandonedAfter = 35 * time.Second
+	collectEvery   = time.Minute
 	pruneEvery     = 10 * time.Minute
 	// runsOutlive is how long a removed sandbox's runs are remembered.
 	runsOutlive = 24 * time.Hour
@@ -108,7 +110,7 @@ const (
 func (s *Service) tend(reconciled bool) {
 	ticker := time.NewTicker(tendEvery)
 	defer ticker.Stop()
-	var pruned, tried time.Time
+	var pruned, collected, tried time.Time
 	for {
 		select {
 		case <-s.ctx.Done():
@@ -120,6 +122,10 @@ func (s *Service) tend(reconciled bool) {
 		}
 		s.endAbandoned()
 		s.tendBoxes()
+		if reconciled && time.Since(collected) > collectEvery {
+			collected = time.Now()
+			s.spawn(func() { s.warn("delete unused layers", s.collectLayers(s.ctx, frozen.NewestLife)) })
+		}
 		if time.Since(pruned) > pruneEvery {
 			pruned = time.Now()
 			for _, b := range s.boxes() {

@@ -110,7 +110,7 @@ func (s *Service) startRun(b *box, caller auth.Caller, request api.CreateRun, fi
 	if err != nil {
 		return nil, err
 	}
-	view, err := s.viewer(r).View(r.workdirInProject(string(r.Workdir)), r.workdirInProject(spec.Dir))
+	view, err := s.view(r, r.workdirInProject(spec.Dir))
 	if err == nil {
 		err = r.checkWritable(view)
 	}

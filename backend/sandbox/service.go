@@ -13,6 +13,7 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/draft"
+	"github.com/draftbox-dev/draftbox/backend/draft/frozen"
 	"github.com/draftbox-dev/draftbox/backend/draft/gitrepo"
 	"github.com/draftbox-dev/draftbox/backend/event"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
@@ -35,6 +36,7 @@ type Parts struct {
 type Service struct {
 	Parts
 	events   *event.Log
+	layers   *frozen.Library
 	profiles profile.Library
 	gitUser  gitrepo.User
 	tracked  draft.TrackedCache
@@ -81,11 +83,18 @@ func Open(ctx context.Context, parts Parts) (*Service, error) {
 		}
 	}
 	s.ctx, s.cancel = context.WithCancel(context.WithoutCancel(ctx))
-	if err := s.load(ctx); err != nil {
+	var err error
+	s.layers, err = frozen.Open(ctx, s.Store, s.Machine, func(doing string, work func(context.Context) error) {
+		s.spawn(func() { s.warn(doing, work(s.ctx)) })
+	})
+	if err == nil {
+		err = s.load(ctx)
+	}
+	if err != nil {
 		s.Close()
 		return nil, err
 	}
-	err := s.reconcile()
+	err = s.reconcile()
 	s.warn("reach the machine", err)
 	if err == nil {
 		// What expired while no manager ran must not be listed or used.

@@ -34,21 +34,22 @@ type snapshotFacts struct {
 	OwnerNamed bool `json:"owner_named,omitempty"`
 
 	// The rest is what a sandbox's config says of its base.
-	Hidden      []api.Text    `json:"hidden,omitempty"`
-	HiddenCount int           `json:"hidden_count,omitempty"`
-	Warnings    []api.Warning `json:"warnings,omitempty"`
+	Hidden        []api.Text    `json:"hidden,omitempty"`
+	HiddenCount   int           `json:"hidden_count,omitempty"`
+	Warnings      []api.Warning `json:"warnings,omitempty"`
+	HiddenTracked []api.Text    `json:"hidden_tracked,omitempty"`
 }
 
 // newSnapshot describes the present of r, whose base is frozen.
 func newSnapshot(r record, reason string) snapshot {
 	return snapshot{ID: store.NewID(snapshotPrefix), Tops: *r.Frozen, snapshotFacts: snapshotFacts{
-		Reason: reason, Hidden: r.Hidden, HiddenCount: r.HiddenCount, Warnings: r.Warnings,
+		Reason: reason, Hidden: r.Hidden, HiddenCount: r.HiddenCount, Warnings: r.Warnings, HiddenTracked: r.HiddenTracked,
 	}}
 }
 
 // putIn gives r the base that the snapshot has.
 func (n snapshot) putIn(r *record) {
-	r.Frozen, r.Hidden, r.HiddenCount, r.Warnings = &n.Tops, n.Hidden, n.HiddenCount, n.Warnings
+	r.Frozen, r.Hidden, r.HiddenCount, r.HiddenTracked, r.Warnings = &n.Tops, n.Hidden, n.HiddenCount, n.HiddenTracked, n.Warnings
 }
 
 func (n snapshot) named() bool { return n.Reason == api.SnapshotNamed }

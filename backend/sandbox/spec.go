@@ -26,6 +26,14 @@ func (s *Service) viewer(r record) draft.Live {
 	return draft.Live{Project: r.Project, Repo: r.repo(), Hide: r.Hide, Private: s.private}
 }
 
+// view looks at what the host must not show. A frozen base has none of that, but a mount may.
+func (s *Service) view(r record, moreWorkdirs ...string) (draft.View, error) {
+	if r.Frozen != nil && len(r.Mounts) == 0 {
+		return draft.View{}, nil
+	}
+	return s.viewer(r).View(append(moreWorkdirs, r.workdirInProject(string(r.Workdir)))...)
+}
+
 func (s *Service) live(ctx context.Context, r record) draft.Live {
 	live := s.viewer(r)
 	live.Excludes = s.gitUser.Settings(ctx, r.repo()).Excludes
@@ -49,9 +57,13 @@ func (r record) masks(view draft.View) wire.Masks {
 }
 
 func (s *Service) spec(r record, view draft.View) (wire.Spec, error) {
+	stacks, err := s.stacksOf(r)
+	if err != nil {
+		return wire.Spec{}, err
+	}
 	git := s.gitUser.Settings(s.ctx, r.repo())
 	spec := wire.Spec{
-		ID: r.ID, Name: r.Name, Project: r.Project, GitDir: r.externalRepo(), ReadOnly: r.ReadOnly,
+		ID: r.ID, Name: r.Name, Project: r.Project, Base: stacks, GitDir: r.externalRepo(), ReadOnly: r.ReadOnly,
 		Masks: r.masks(view), Private: s.private,
 		Limits:   wireLimits(r.Limits),
 		Lifetime: seconds(r.Limits.LifetimeSeconds), Seccomp: r.Seccomp, SeccompJSON: r.SeccompJSON,
@@ -64,7 +76,6 @@ func (s *Service) spec(r record, view draft.View) (wire.Spec, error) {
 	for _, m := range r.Mounts {
 		mount := wire.Mount{Source: string(m.Host), Target: string(m.Guest), Writable: m.Mode == modeWritable}
 		if mount.Writable {
-			var err error
 			if mount.Protected, err = draft.Repositories(mount.Source, spec.Private...); err != nil {
 				return spec, err
 			}

@@ -109,7 +109,7 @@ func (s *Service) moveDraft(ctx context.Context, b *box, request api.Sync, next 
 		{"sync.switch", func() error {
 			return s.save(b, update{durable: true, also: putBase(r.ID, draft.NewBase(r.CreatedAt)), edit: func(r *record) {
 				next.noteIn(r)
-				r.Frozen, r.Pending = &next.Base, before.ID
+				r.Pending = before.ID
 			}})
 		}},
 		{"sync.drop", func() error { return s.writes(b.row()).Drop(s.ctx, move.Drop, nil) }},

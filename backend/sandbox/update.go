@@ -120,7 +120,7 @@ func (s *Service) withMounts(r record, specs []api.Text) (record, error) {
 
 // tryStart starts and stops a stopped sandbox as r describes it.
 func (s *Service) tryStart(r record) error {
-	view, err := s.viewer(r).View(r.workdirInProject(string(r.Workdir)))
+	view, err := s.view(r)
 	if err = cmp.Or(err, r.checkWritable(view)); err != nil {
 		return err
 	}

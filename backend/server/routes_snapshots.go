@@ -42,6 +42,10 @@ func (r router) snapshotRoutes() {
 		func(ctx context.Context, c auth.Caller, in *maybeChanging[api.Fork]) (*tagged, error) {
 			return tag(r.service.Fork(ctx, c, in.ref(), in.value()))
 		})
+	reply(r, route{"listTransfers", "GET /v1/transfers", "List the projects that are being frozen, with their progress", 0},
+		func(_ context.Context, c auth.Caller, _ *nothing) ([]api.Transfer, error) {
+			return r.service.Transfers(c)
+		})
 	reply(r, route{"getDisk", "GET /v1/disk", "Measure the space that Draftbox holds", 0},
 		func(ctx context.Context, c auth.Caller, _ *nothing) (api.Disk, error) { return r.service.Disk(ctx, c) })
 	reply(r, route{"setDiskLimits", "PATCH /v1/disk", "Change the cap on that space, or the size that draws an alert", 0},

@@ -132,9 +132,6 @@ SELECT base FROM snapshots WHERE sandbox_id = ? AND id = ?;
 -- name: DeleteSnapshot :exec
 DELETE FROM snapshots WHERE sandbox_id = ? AND id = ?;
 
--- name: SumLayerBytes :one
-SELECT CAST(coalesce(sum(bytes), 0) AS INTEGER) FROM layers;
-
 -- name: ListBasesOf :many
 SELECT record FROM bases WHERE bases.sandbox_id = ?1 UNION SELECT base FROM snapshots WHERE snapshots.sandbox_id = ?1;
 

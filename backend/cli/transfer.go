@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/client"
+)
+
+// progressEvery is also how long a transfer can take and show nothing.
+const progressEvery = 300 * time.Millisecond
+
+func createSandbox(ctx context.Context, manager *client.Client, request api.CreateSandbox) (api.Sandbox, error) {
+	defer showTransfer(ctx, manager, string(request.Project))()
+	return manager.CreateSandbox(ctx, request)
+}
+
+// showTransfer keeps one line of a terminal on how far a project's freeze has come, until stop is called.
+func showTransfer(ctx context.Context, manager *client.Client, project string) (stop func()) {
+	if project == "" || !isTerminal(os.Stderr) {
+		return func() {}
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		const wipe = "\r\x1b[K"
+		for shown := false; ; {
+			select {
+			case <-ctx.Done():
+				if shown {
+					fmt.Fprint(os.Stderr, wipe)
+				}
+				return
+			case <-time.After(progressEvery):
+			}
+			resolved, _ := filepath.EvalSymlinks(project)
+			// The call that is waited for reports any failure.
+			transfers, _ := manager.Transfers(ctx)
+			if i := slices.IndexFunc(transfers, func(t api.Transfer) bool { return string(t.Project) == resolved }); i >= 0 {
+				fmt.Fprint(os.Stderr, wipe, "draftbox: ", describeTransfer(transfers[i]))
+				shown = true
+			}
+		}
+	}()
+	return func() { cancel(); <-done }
+}
+
+func describeTransfer(t api.Transfer) string {
+	if t.TotalFiles == 0 {
+		return "listing the project: " + count(t.Files, "file")
+	}
+	return fmt.Sprintf("freezing the project: %d of %s, %s of %s", t.Files, count(t.TotalFiles, "file"), formatSize(t.Bytes), formatSize(t.TotalBytes))
+}

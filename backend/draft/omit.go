@@ -1,0 +1,20 @@
+package draft
+
+import (
+	"io"
+
+	"github.com/draftbox-dev/draftbox/guest/wire"
+)
+
+// Hides returns the test of whether a path of the project is hidden, and with
+// it all beneath. It is safe for concurrent use.
+func (l Live) Hides() func(path string, isDir bool) bool { return l.hider().hides }
+
+// OtherWorktrees lists, by absolute path, what a bare repository that holds the
+// project holds besides itself.
+func (l Live) OtherWorktrees() []string { return l.otherWorktrees() }
+
+// Receive reads a file that a machine sends, and fails unless it has size bytes.
+func Receive(stream *wire.Stream, size int64) io.ReadCloser {
+	return &remoteFile{Stream: stream, left: size}
+}
