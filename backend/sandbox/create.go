@@ -37,16 +37,16 @@ func (s *Service) create(ctx context.Context, caller auth.Caller, request api.Cr
 	if err := caller.May(auth.Work); err != nil {
 		return api.Sandbox{}, err
 	}
+	if request.Template != "" {
+		return s.createFromTemplate(ctx, caller, request)
+	}
 	p, err := s.plan(ctx, caller, request)
 	if err != nil {
 		return api.Sandbox{}, err
 	}
 	r := p.record
-	r.Trial = trial
-	for i, warning := range r.Warnings {
-		if warning.Code == warnUnenforced && !trial {
-			r.Warnings[i].Repeated = s.warned.Swap(true)
-		}
+	if r.Trial = trial; !trial {
+		s.markRepeated(r.Warnings)
 	}
 	next := s.burst.join(&r)
 	b, err := s.reserve(r, request.Name)
@@ -72,12 +72,23 @@ func (s *Service) create(ctx context.Context, caller auth.Caller, request api.Cr
 	return b.row().api(), nil
 }
 
+// markRepeated lets a client tell only once that limits are not enforced.
+func (s *Service) markRepeated(warnings []api.Warning) {
+	for i, warning := range warnings {
+		if warning.Code == warnUnenforced {
+			warnings[i].Repeated = s.warned.Swap(true)
+		}
+	}
+}
+
 // insertFrozen gives a new sandbox its base and its row, and returns the hidden paths that are still to be marked.
 func (s *Service) insertFrozen(ctx context.Context, b *box, from string) (tracked []string, _ error) {
-	if err := s.checkCap("make a sandbox"); err != nil {
-		return nil, err
-	}
 	r := b.row()
+	if !r.Trial {
+		if err := s.checkCap("make a sandbox"); err != nil {
+			return nil, err
+		}
+	}
 	base, release, err := s.freeze(ctx, r)
 	if err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"os"
 	"path"
 	"slices"
 
@@ -17,6 +18,10 @@ const (
 	warnLeftOut         = "left_out"
 	warnUnreadable      = "unreadable"
 )
+
+func aboutBase(w api.Warning) bool {
+	return w.Code == warnHiddenInHistory || w.Code == warnLeftOut || w.Code == warnUnreadable
+}
 
 // decideBase sets the kind of base. A frozen one has no layers yet.
 func decideBase(r *record, request api.CreateSandbox) error {
@@ -36,12 +41,23 @@ func decideBase(r *record, request api.CreateSandbox) error {
 	}
 	for _, given := range request.Include {
 		cleaned := path.Clean(string(given))
-		if !tree.ValidPath(cleaned) || r.Project == "" {
+		if !tree.ValidPath(cleaned) || !holdsPath(r.Project, cleaned) {
 			return refuse("cannot include %.200q: it is not a path in the project", given).Hintf("Give it relative to the project's root.")
 		}
 		r.Include = append(r.Include, api.Text(cleaned))
 	}
 	return nil
+}
+
+// holdsPath looks at nothing outside the project, which may be "".
+func holdsPath(project, name string) bool {
+	root, err := os.OpenRoot(project)
+	if err != nil {
+		return false
+	}
+	defer root.Close()
+	_, err = root.Lstat(name)
+	return err == nil
 }
 
 // frozenResult is a project as a base.
@@ -97,9 +113,7 @@ func (s *Service) surveyBase(ctx context.Context, r record) (result frozenResult
 // noteIn gives r this base, and records what the user must be told of it.
 func (f frozenResult) noteIn(r *record) {
 	r.Frozen, r.HiddenTracked = &f.Base, api.Texts(f.Tracked)
-	r.Warnings = slices.DeleteFunc(slices.Clone(r.Warnings), func(w api.Warning) bool {
-		return w.Code == warnHiddenInHistory || w.Code == warnLeftOut || w.Code == warnUnreadable
-	})
+	r.Warnings = slices.DeleteFunc(slices.Clone(r.Warnings), aboutBase)
 	r.noteHidden(f.Hidden, f.Tracked)
 	if len(f.Oversized) > 0 {
 		r.addWarning(warnLeftOut, "To carry one anyway, make the sandbox with --include PATH.",

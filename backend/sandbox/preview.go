@@ -14,7 +14,11 @@ func (s *Service) Preview(ctx context.Context, caller auth.Caller, request api.C
 	if err := caller.May(auth.Administer); err != nil {
 		return api.Preview{}, err
 	}
-	p, err := s.plan(ctx, caller, request)
+	plan := s.plan
+	if request.Template != "" {
+		plan = s.planTemplate
+	}
+	p, err := plan(ctx, caller, request)
 	if err != nil {
 		return api.Preview{}, err
 	}
@@ -24,7 +28,7 @@ func (s *Service) Preview(ctx context.Context, caller auth.Caller, request api.C
 	if err != nil {
 		return api.Preview{}, err
 	}
-	if p.Frozen != nil {
+	if p.Frozen != nil && request.Template == "" {
 		base, err := s.surveyBase(ctx, p.record)
 		if err != nil {
 			return api.Preview{}, err

@@ -49,7 +49,13 @@ func newSnapshot(r record, reason string) snapshot {
 
 // putIn gives r the base that the snapshot has.
 func (n snapshot) putIn(r *record) {
-	r.Frozen, r.Hidden, r.HiddenCount, r.HiddenTracked, r.Warnings = &n.Tops, n.Hidden, n.HiddenCount, n.HiddenTracked, n.Warnings
+	r.Frozen, r.Hidden, r.HiddenCount, r.HiddenTracked = &n.Tops, n.Hidden, n.HiddenCount, n.HiddenTracked
+	r.Warnings = slices.DeleteFunc(slices.Clone(r.Warnings), aboutBase)
+	for _, w := range n.Warnings {
+		if aboutBase(w) {
+			r.Warnings = append(r.Warnings, w)
+		}
+	}
 }
 
 func (n snapshot) named() bool { return n.Reason == api.SnapshotNamed }
