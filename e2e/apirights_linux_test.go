@@ -79,6 +79,11 @@ func apiRoutes(project string) map[string]apiRoute {
 		"POST /v1/sandboxes/{name}/undo":    {owner, nil},
 		"POST /v1/sandboxes/{name}/sync":    {workers, nil},
 
+		"POST /v1/sandboxes/{name}/branch":   {owner, apiObject{"branch": "work"}},
+		"POST /v1/sandboxes/{name}/mirror":   {owner, nil},
+		"GET /v1/sandboxes/{name}/mirror":    {owner, nil},
+		"DELETE /v1/sandboxes/{name}/mirror": {owner, nil},
+
 		"GET /v1/comparisons":      {everyone, nil},
 		"GET /v1/comparisons/diff": {everyone, nil},
 
@@ -171,6 +176,10 @@ func TestAPIEveryRoute(t *testing.T) {
 			w.MustDraftbox("stop", "work")
 		case strings.HasSuffix(path, "/changes/content"):
 			apiRun(t, owner, "work", "echo new > new.txt")
+		case strings.HasSuffix(path, "/branch"):
+			apiRun(t, owner, "work", "git commit -q --allow-empty -m work")
+		case strings.HasSuffix(path, "/mirror"):
+			w.MustDraftbox("open", "work", "--print")
 		case strings.HasSuffix(path, "/conflict"):
 			apiRun(t, owner, "work", "echo draft > both.txt")
 			w.Write("both.txt", "host\n")

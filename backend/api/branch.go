@@ -14,10 +14,13 @@ type Branch struct {
 	Commits   int        `json:"commits" doc:"How many of its commits the rest of the project lacks."`
 	Replaced  string     `json:"replaced,omitempty" doc:"Where it pointed, if that is not in its history now."`
 	Leftovers []Text     `json:"leftovers" doc:"The first 100 paths that the draft changed and did not commit."`
-	Elsewhere bool       `json:"elsewhere,omitempty" doc:"The draft has more commits: on other branches, in stashes or in submodules."`
+	Elsewhere bool       `json:"elsewhere,omitempty" doc:"The draft has more work: on other branches, or in stashes, worktrees, submodules or LFS."`
 	Push      string     `json:"push" doc:"The command that pushes it."`
 	Flags     []PathFlag `json:"flags" doc:"The first 100."`
 }
+
+// FlagIgnored is the code of a flag on a committed path that the project ignores.
+const FlagIgnored = "ignored"
 
 // PathFlag is a [Flag] on a path that a commit changes.
 type PathFlag struct {

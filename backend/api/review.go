@@ -5,7 +5,7 @@ const NewReview = "new"
 
 // Flag says why a change deserves a closer look.
 type Flag struct {
-	Code    string `json:"code" doc:"runs_on_host or link_leaves"`
+	Code    string `json:"code" doc:"runs_on_host, link_leaves or, in a branch, ignored"`
 	Message string `json:"message"`
 }
 

@@ -64,7 +64,7 @@ func commands() []entry {
 		{"kill", "runs", killCommand},
 		{"diff", "drafts", diffCommand}, {"apply", "drafts", applyCommand}, {"discard", "drafts", discardCommand},
 		{"undo", "drafts", undoCommand}, {"sync", "drafts", syncCommand},
-		{"promote", "drafts", promoteCommand}, {"cp", "drafts", cpCommand},
+		{"promote", "drafts", promoteCommand}, {"cp", "drafts", cpCommand}, {"open", "drafts", openCommand},
 		{"create", "sandboxes", createCommand}, {"ls", "sandboxes", lsCommand}, {"inspect", "sandboxes", inspectCommand},
 		{"stats", "sandboxes", statsCommand},
 		{"ps", "sandboxes", psCommand},

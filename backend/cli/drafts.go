@@ -99,7 +99,7 @@ func diffCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		reportHeld(os.Stderr, changes.Held, changes.Summary.Held, few)
+		reportLeftOut(os.Stderr, changes)
 		reportCautions(os.Stderr, changes.Changes)
 		reportConflicts(os.Stderr, changes.Changes)
 		if review == api.NewReview && changes.Review != "" && len(changes.Changes) > 0 {
@@ -152,6 +152,7 @@ func applyCommand() *cobra.Command {
 	cmd := draftCommand(verbApply, "Write a draft's changes to the project", `  draftbox apply work
   draftbox apply work src/main.go docs
   draftbox apply work -p
+  draftbox apply work --branch fix/login
   draftbox apply work --take draft README.md`, func(ctx context.Context, manager *client.Client, name string, paths []string) (err error) {
 		selection, chosen := api.Selection{Paths: api.Texts(paths), Review: review}, true
 		if pick {
@@ -190,8 +191,7 @@ func applyCommand() *cobra.Command {
 	flags.BoolVarP(&pick, "patch", "p", false, "ask about each hunk, and apply those chosen")
 	flags.StringVar(&review, "review", "", "apply the draft as the review with this `ID` pinned it")
 	flags.StringVar(&take, "take", "", "settle each conflict with one `SIDE`'s whole file: draft or project")
-	flags.String("branch", "", "")
-	later(flags, "branch", "Apply the files, and commit them on the host.")
+	addBranchFlags(cmd, &asJSON)
 	return cmd
 }
 
@@ -203,7 +203,7 @@ func reportApply(w io.Writer, result api.ApplyResult) {
 		say(w, "left out %s", count(result.Summary.Ignored, "git-ignored file"))
 	}
 	if result.Summary.Commits {
-		say(w, "the draft's commits stay in the sandbox: apply writes only files")
+		say(w, "the draft's commits stay in the sandbox: `apply --branch BRANCH` brings them over")
 	}
 }
 

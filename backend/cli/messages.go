@@ -151,7 +151,7 @@ func reportKept(w io.Writer, name string, outcome api.Outcome) {
 	say(w, "kept sandbox %s%s", name, holds)
 	_, _ = fmt.Fprintf(w, "  draftbox diff %[1]s\n  draftbox apply %[1]s\n", visible(name))
 	if outcome.Summary.Commits {
-		_, _ = fmt.Fprintf(w, "  draftbox exec %s -- git format-patch --stdout RANGE    # apply brings files, not commits\n", visible(name))
+		_, _ = fmt.Fprintf(w, "  draftbox apply %s --branch BRANCH    # the commits, in place of the files\n", visible(name))
 	}
 }
 

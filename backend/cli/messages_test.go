@@ -26,7 +26,7 @@ func TestOutcomes(t *testing.T) {
 			says: "draftbox: dropped 2 git-ignored files and 1 write that apply leaves out; --keep keeps the sandbox\n"},
 		"commits": {after: api.AfterReview, outcome: api.Outcome{Kept: true, Summary: api.Summary{Changes: 2, Commits: true}},
 			says: "draftbox: kept sandbox box with 2 changes and new commits" + lines +
-				"  draftbox exec box -- git format-patch --stdout RANGE    # apply brings files, not commits\n"},
+				"  draftbox apply box --branch BRANCH    # the commits, in place of the files\n"},
 		"applied": {after: api.AfterApply, outcome: api.Outcome{Applied: &api.ApplyResult{Applied: make([]api.Change, 2)}},
 			says: "draftbox: applied 2 changes\n"},
 		"refused": {after: api.AfterApply, want: 125, outcome: api.Outcome{Kept: true, Summary: changed, Error: refused},

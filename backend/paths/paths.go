@@ -79,6 +79,12 @@ func (h Home) Guest() string { return filepath.Join(h.State, "guest") }
 // Blobs holds, by hash, what a sandbox's applies wrote and replaced.
 func (h Home) Blobs(sandbox string) string { return filepath.Join(h.State, "applied", sandbox) }
 
+// Mirror holds the folder in which a sandbox's draft is edited, beside its record.
+func (h Home) Mirror(sandbox string) string { return filepath.Join(h.State, "mirrors", sandbox) }
+
+// MirrorOutbox holds an edit on its way from a mirror to the draft.
+func (h Home) MirrorOutbox(sandbox string) string { return filepath.Join(h.Mirror(sandbox), ".outbox") }
+
 // Profiles holds the user's own profiles.
 func (h Home) Profiles() string { return filepath.Join(h.Config, "profiles") }
 

@@ -63,6 +63,8 @@ type config struct {
 	// Pending names the snapshot to which the sandbox must be restored before any use.
 	Pending string `json:"pending,omitempty"`
 	ForkOf  string `json:"fork_of,omitempty"`
+	// Branches holds, by name, the project's branches to which commits were brought.
+	Branches map[string]branchMark `json:"branches,omitempty"`
 	// Trial marks the doctor's sandbox, which no list shows.
 	Trial bool `json:"trial,omitempty"`
 }
@@ -80,6 +82,8 @@ type box struct {
 	next []wire.Next
 
 	owners presence
+	// mirror is replaced under mu, and is nil unless one is open.
+	mirror atomic.Pointer[mirroring]
 
 	snapshots snapshotting
 	weight    weight
@@ -244,7 +248,7 @@ func (s *Service) find(caller auth.Caller, action auth.Action, name string) (*bo
 }
 
 // lock is find with the box's lock, which the caller releases. It first
-// finishes a restore that was cut short.
+// finishes a restore that was cut short, and brings in a mirror's edits.
 func (s *Service) lock(caller auth.Caller, action auth.Action, ref Ref) (*box, error) {
 	b, err := s.lockAsIs(caller, action, ref)
 	if err != nil {
@@ -254,6 +258,7 @@ func (s *Service) lock(caller auth.Caller, action auth.Action, ref Ref) (*box, e
 		b.mu.Unlock()
 		return nil, err
 	}
+	s.takeEdits(b)
 	return b, nil
 }
 

@@ -82,6 +82,9 @@ func (s *Service) workIn(ctx context.Context, b *box) string {
 	if s.settle(b) != nil {
 		return "a restore that has not finished"
 	}
+	if s.refuseUnsent(ctx, b) != nil {
+		return "files that only its mirror has"
+	}
 	summary, err := s.summarise(ctx, b)
 	if r := b.row(); r.Project == "" {
 		err = s.writes(r).Scan(ctx, func(tree.Entry) error {

@@ -56,6 +56,9 @@ func (s *Service) judge(b *box, run api.Run) (err error) {
 	if err := s.settle(b); err != nil {
 		return err
 	}
+	if err := s.refuseUnsent(s.ctx, b); err != nil {
+		return err
+	}
 	r, outcome := b.row(), run.Outcome
 	unwritten, err := machine.Call(s.ctx, s.Machine, r.ID, wire.QuietSandbox, r.ID)
 	if err == nil && !unwritten {

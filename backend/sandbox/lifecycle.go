@@ -147,7 +147,13 @@ func (s *Service) refuseUnapplied(ctx context.Context, b *box) error {
 	if err := r.usable("remove"); err != nil {
 		return err
 	}
+	if err := s.refuseUnsent(ctx, b); err != nil {
+		return err
+	}
 	summary, err := s.summarise(ctx, b)
+	if err == nil {
+		summary, err = s.lessBranches(ctx, b, summary)
+	}
 	switch {
 	case err != nil && ctx.Err() == nil:
 		return api.Errorf(api.CodeUnapplied, "cannot tell whether sandbox %s has unapplied changes: %v", r.Name, err).
@@ -157,7 +163,7 @@ func (s *Service) refuseUnapplied(ctx context.Context, b *box) error {
 			Hintf("See `draftbox diff %[1]s`. Keep them with `draftbox apply %[1]s`, or drop them with `draftbox rm -f %[1]s`.", r.Name)
 	case summary.Commits:
 		return api.Errorf(api.CodeUnapplied, "sandbox %s has unapplied commits", r.Name).
-			Hintf("Save them with `draftbox exec %[1]s -- git format-patch --stdout RANGE`, or drop them with `draftbox rm -f %[1]s`.", r.Name)
+			Hintf("Keep those at its HEAD with `draftbox apply %[1]s --branch BRANCH`, or drop them with `draftbox rm -f %[1]s`.", r.Name)
 	}
 	return err
 }
@@ -206,6 +212,7 @@ func (s *Service) remove(b *box, also func(store.Tx) error) error {
 	if err != nil {
 		return err
 	}
+	s.warn("delete a sandbox's mirror", s.removeMirror(b))
 	s.warn("delete a sandbox's applied content", os.RemoveAll(s.Home.Blobs(r.ID)))
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -33,6 +33,7 @@ func (s *Service) load(ctx context.Context) error {
 	}
 	s.warn("roll back an apply", s.recoverJournals(""))
 	for _, b := range s.boxes() {
+		s.resumeMirror(b)
 		if listed, err := s.Store.HasBase(ctx, b.row().ID); err == nil && listed == 0 {
 			s.listBase(b)
 		}

@@ -150,6 +150,7 @@ func (s *Service) settled(b *box) (record, error) {
 // again if a restore or a sync overlapped it, so read must free its last result.
 func (s *Service) steadily(b *box, read func() error) error {
 	const tries = 3
+	s.lockAndTakeEdits(b)
 	for range tries {
 		r, err := s.settled(b)
 		if err != nil {

@@ -46,6 +46,8 @@ func (s *Server) newRouter() router {
 	r.usageRoutes()
 	r.snapshotRoutes()
 	r.promoteRoutes()
+	r.branchRoutes()
+	r.mirrorRoutes()
 	r.fileRoutes()
 	r.runRoutes()
 	r.signInRoutes()

@@ -18,6 +18,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/comparisons": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List how two snapshots or drafts differ */
+        get: operations["compare"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/comparisons/diff": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a comparison as a patch that git apply takes */
+        get: operations["getComparisonDiff"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/disk": {
         parameters: {
             query?: never;
@@ -449,6 +483,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/sandboxes/{name}/branch": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Bring a draft's commits into the project as a branch */
+        post: operations["branch"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/sandboxes/{name}/changes": {
         parameters: {
             query?: never;
@@ -475,6 +526,23 @@ export interface paths {
         };
         /** Get the bytes of one side of a changed file */
         get: operations["readChange"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/sandboxes/{name}/conflict": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show what the project and the draft each did to a path */
+        get: operations["getConflict"];
         put?: never;
         post?: never;
         delete?: never;
@@ -570,6 +638,25 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/sandboxes/{name}/mirror": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show a draft's mirror, and what is held back from it */
+        get: operations["getMirror"];
+        put?: never;
+        /** Keep a host folder the same as a draft, both ways */
+        post: operations["openMirror"];
+        /** Bring in a mirror's last edits, and remove its folder */
+        delete: operations["closeMirror"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/sandboxes/{name}/mounts": {
         parameters: {
             query?: never;
@@ -615,6 +702,23 @@ export interface paths {
         put?: never;
         /** Signal one process */
         post: operations["signalProcess"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/sandboxes/{name}/promote": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Copy artifacts out of a sandbox, into a folder of the host */
+        post: operations["promote"];
         delete?: never;
         options?: never;
         head?: never;
@@ -759,6 +863,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/sandboxes/{name}/sync": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Move a draft onto the project's present state */
+        post: operations["sync"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/sandboxes/{name}/undo": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Take a sandbox's last apply out of the project */
+        post: operations["undo"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/shutdown": {
         parameters: {
             query?: never;
@@ -845,6 +983,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/transfers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the projects that are being frozen, with their progress */
+        get: operations["listTransfers"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
@@ -870,6 +1025,26 @@ export interface components {
             may_hold_deleted?: boolean;
             /** @description Of the selected paths, before the apply. */
             summary: components["schemas"]["Summary"];
+        };
+        Branch: {
+            branch: string;
+            /** @description Where it points. */
+            commit: string;
+            /**
+             * Format: int64
+             * @description How many of its commits the rest of the project lacks.
+             */
+            commits: number;
+            /** @description The draft has more work: on other branches, or in stashes, worktrees, submodules or LFS. */
+            elsewhere?: boolean;
+            /** @description The first 100. */
+            flags: components["schemas"]["PathFlag"][];
+            /** @description The first 100 paths that the draft changed and did not commit. */
+            leftovers: string[];
+            /** @description The command that pushes it. */
+            push: string;
+            /** @description Where it pointed, if that is not in its history now. */
+            replaced?: string;
         };
         Change: {
             /** @description The project's other sandboxes that have changed this path. */
@@ -920,6 +1095,13 @@ export interface components {
             /** @description Without a profile: the project whose sandboxes' profile to load. */
             project?: string;
         };
+        Chunk: {
+            base: string;
+            conflict: boolean;
+            draft: string;
+            project: string;
+            text: string;
+        };
         Collect: {
             dry_run?: boolean;
             /**
@@ -945,6 +1127,13 @@ export interface components {
             default: string;
             deny: string[];
         };
+        Conflict: {
+            /** @description The merged file in order. Empty unless both sides are text. */
+            chunks: components["schemas"]["Chunk"][];
+            path: string;
+            reason: string;
+            revision: string;
+        };
         Control: {
             /** Format: int64 */
             bytes?: number;
@@ -958,6 +1147,13 @@ export interface components {
             run?: components["schemas"]["Run"];
             signal?: string;
             type: string;
+        };
+        CreateBranch: {
+            branch: string;
+            /** @description Replace a branch that has commits which the draft lacks. */
+            force?: boolean;
+            /** @description Sign the commits on the host, with the user's git settings. */
+            sign?: boolean;
         };
         CreateRun: {
             /** @description The caller will open the stream as the run's owner. It then gets every byte, and the run ends if it hangs up. */
@@ -1193,7 +1389,7 @@ export interface components {
             target?: string;
         };
         Flag: {
-            /** @description runs_on_host or link_leaves */
+            /** @description runs_on_host, link_leaves or, in a branch, ignored */
             code: string;
             message: string;
         };
@@ -1292,11 +1488,24 @@ export interface components {
             /** @description For a link. */
             target?: string;
         };
+        Mirror: {
+            /** @description The program that was launched. */
+            editor?: string;
+            /** @description The first 100 paths at which the two differ, with the reason. */
+            held: components["schemas"]["Held"][];
+            path: string;
+            /** @description Why nothing is being mirrored just now. */
+            problem?: string;
+        };
         Mount: {
             guest: string;
             host: string;
             /** @enum {string} */
             mode: "ro" | "rw";
+        };
+        OpenMirror: {
+            /** @description Open it in the user's editor, on the manager's computer. */
+            launch?: boolean;
         };
         Outcome: {
             applied?: components["schemas"]["ApplyResult"];
@@ -1318,6 +1527,12 @@ export interface components {
             stdout: string;
             /** @description The exact bytes, where they are not UTF-8. */
             stdout_base64?: string;
+        };
+        PathFlag: {
+            /** @description runs_on_host, link_leaves or, in a branch, ignored */
+            code: string;
+            message: string;
+            path: string;
         };
         Preview: {
             /** @description The host's download caches, which would lie beneath its own. */
@@ -1392,6 +1607,29 @@ export interface components {
             path: string;
             profile: components["schemas"]["Profile"];
             trusted: boolean;
+        };
+        PromoteResult: {
+            /** Format: int64 */
+            bytes: number;
+            /** @description Files and links, relative to it. */
+            files: string[];
+            /** @description The first 100, by their paths in the sandbox. */
+            held: components["schemas"]["Held"][];
+            /**
+             * Format: int64
+             * @description How many were held in all.
+             */
+            left_out: number;
+            /** @description The folder, without links. */
+            to: string;
+        };
+        Promotion: {
+            /** @description Files or folders of the sandbox: relative to the draft, or absolute. Each keeps its last name; one that ends in '/.' gives its contents. */
+            artifacts: string[];
+            /** @description Replace files and links that are there. */
+            force?: boolean;
+            /** @description An absolute folder of the host. It is made if need be. */
+            to: string;
         };
         Redeem: {
             code: string;
@@ -1668,6 +1906,22 @@ export interface components {
              */
             ignored: number;
         };
+        Sync: {
+            resolutions?: components["schemas"]["Resolution"][];
+        };
+        SyncResult: {
+            /** @description The files that both sides had changed. */
+            merged: string[];
+            /** @description False if the project had not changed, and then nothing was stopped. */
+            moved: boolean;
+            /**
+             * Format: int64
+             * @description How many of the draft's commits were rebased.
+             */
+            rebased: number;
+            /** @description The one that holds the state before. */
+            snapshot?: string;
+        };
         Token: {
             ceiling?: string;
             /** Format: date-time */
@@ -1681,6 +1935,24 @@ export interface components {
             role: "owner" | "agent" | "viewer";
             /** @description Shown once, when the token is made. */
             token?: string;
+        };
+        Transfer: {
+            /** Format: int64 */
+            bytes: number;
+            /** Format: int64 */
+            files: number;
+            project: string;
+            /** Format: int64 */
+            total_bytes: number;
+            /**
+             * Format: int64
+             * @description 0 while the project is still being listed.
+             */
+            total_files: number;
+        };
+        UndoResult: {
+            /** @description The changes of the apply that was reversed. */
+            undone: components["schemas"]["Change"][];
         };
         UpdateSandbox: {
             /** @example 1.5 */
@@ -1722,6 +1994,80 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Health"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    compare: {
+        parameters: {
+            query: {
+                /** @description NAME@SNAP, or NAME for that sandbox's present draft. */
+                from: string;
+                /** @description As from. */
+                to: string;
+                /** @description Files or folders, relative to the project. None means all. */
+                path?: string[];
+                /** @description Count the lines of each change. */
+                lines?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Changes"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    getComparisonDiff: {
+        parameters: {
+            query: {
+                /** @description NAME@SNAP, or NAME for that sandbox's present draft. */
+                from: string;
+                /** @description As from. */
+                to: string;
+                /** @description Files or folders, relative to the project. None means all. */
+                path?: string[];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/plain": string;
                 };
             };
             /** @description Error */
@@ -2788,9 +3134,52 @@ export interface operations {
             };
         };
     };
+    branch: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat of the request gets the first one's answer. */
+                "Idempotency-Key"?: string;
+                /** @description Act only if this is still the sandbox's ETag. */
+                "If-Match"?: string;
+            };
+            path: {
+                /** @description The sandbox's name or id. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CreateBranch"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Branch"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
     listChanges: {
         parameters: {
             query?: {
+                /** @description A review's id, or from the owner 'new' to pin the draft as it is now. */
+                review?: string;
                 /** @description Files or folders, relative to the project. None means all. */
                 path?: string[];
                 /** @description Count the lines of each change. */
@@ -2828,6 +3217,8 @@ export interface operations {
     readChange: {
         parameters: {
             query: {
+                /** @description A review's id, or from the owner 'new' to pin the draft as it is now. */
+                review?: string;
                 /** @description As the list of changes has it. */
                 path: string;
                 side: "before" | "after";
@@ -2861,9 +3252,47 @@ export interface operations {
             };
         };
     };
+    getConflict: {
+        parameters: {
+            query: {
+                /** @description A review's id, or from the owner 'new' to pin the draft as it is now. */
+                review?: string;
+                path: string;
+            };
+            header?: never;
+            path: {
+                /** @description The sandbox's name or id. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Conflict"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
     getDiff: {
         parameters: {
             query?: {
+                /** @description A review's id, or from the owner 'new' to pin the draft as it is now. */
+                review?: string;
                 /** @description Files or folders, relative to the project. None means all. */
                 path?: string[];
             };
@@ -3128,6 +3557,112 @@ export interface operations {
             };
         };
     };
+    getMirror: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The sandbox's name or id. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Mirror"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    openMirror: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat of the request gets the first one's answer. */
+                "Idempotency-Key"?: string;
+                /** @description Act only if this is still the sandbox's ETag. */
+                "If-Match"?: string;
+            };
+            path: {
+                /** @description The sandbox's name or id. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["OpenMirror"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Mirror"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    closeMirror: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Act only if this is still the sandbox's ETag. */
+                "If-Match"?: string;
+            };
+            path: {
+                /** @description The sandbox's name or id. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
     addMounts: {
         parameters: {
             query?: never;
@@ -3228,6 +3763,47 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    promote: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat of the request gets the first one's answer. */
+                "Idempotency-Key"?: string;
+                /** @description Act only if this is still the sandbox's ETag. */
+                "If-Match"?: string;
+            };
+            path: {
+                /** @description The sandbox's name or id. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Promotion"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PromoteResult"];
+                };
             };
             /** @description Error */
             default: {
@@ -3601,6 +4177,84 @@ export interface operations {
             };
         };
     };
+    sync: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat of the request gets the first one's answer. */
+                "Idempotency-Key"?: string;
+                /** @description Act only if this is still the sandbox's ETag. */
+                "If-Match"?: string;
+            };
+            path: {
+                /** @description The sandbox's name or id. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Sync"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SyncResult"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    undo: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat of the request gets the first one's answer. */
+                "Idempotency-Key"?: string;
+                /** @description Act only if this is still the sandbox's ETag. */
+                "If-Match"?: string;
+            };
+            path: {
+                /** @description The sandbox's name or id. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UndoResult"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
     shutdown: {
         parameters: {
             query?: never;
@@ -3778,6 +4432,35 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    listTransfers: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Transfer"][];
+                };
             };
             /** @description Error */
             default: {
