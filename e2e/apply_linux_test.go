@@ -23,7 +23,7 @@ func TestApplyRefusesWhatTheHostChanged(t *testing.T) {
 		"made a link out":            {"echo draft >d/e/g", "mv d ../out-$$; ln -s ../out-$$ d", `"d" was changed`},
 		"made a link into .git":      {"echo draft >d/config", "mkdir .git; rm -r d; ln -s .git d", `"d" was changed`},
 	} {
-		cases[name] = func(d draftCase) {
+		cases[onLive+name] = func(d draftCase) {
 			d.create("mkdir -p d/e twin/e; echo base | tee f d/e/g twin/e/g")
 			d.inside("echo harmless >a; " + c.inside)
 			d.host(c.host)
@@ -33,19 +33,31 @@ func TestApplyRefusesWhatTheHostChanged(t *testing.T) {
 			d.is(d.do("apply", "a").Stdout, "A\ta\n")
 		}
 	}
+	for name, host := range map[string]string{"a link out": "mv d ../out-$$; ln -s ../out-$$ d", "a link into .git": "mkdir .git; rm -r d; ln -s .git d"} {
+		for _, inside := range []string{"echo draft >d/e/g", "echo draft >d/config"} {
+			cases["made "+name+" after "+inside] = func(d draftCase) {
+				d.create("mkdir -p d/e; echo base >d/e/g")
+				d.inside(inside)
+				d.host(host)
+				before := d.fingerprint(".") + d.fingerprint("d/")
+				d.says(d.do("apply"), 1, "nothing was applied", "on the host", "hint:")
+				d.is(d.fingerprint(".")+d.fingerprint("d/"), before)
+			}
+		}
+	}
 	draftCases(t, cases)
 }
 
 func TestApplyAndTheLiveBase(t *testing.T) {
 	draftCases(t, map[string]func(draftCase){
-		"host edits show before each run": func(d draftCase) {
+		"live: host edits show before each run": func(d draftCase) {
 			d.create("mkdir d; echo 1 | tee edited replaced deleted d/f")
 			d.is(d.inside("cat edited replaced deleted d/f; test ! -e made"), "1\n1\n1\n1\n")
 			d.host("echo 2 >>edited; echo 3 >t; mv t replaced; rm -r deleted d; echo 4 >made; mkdir d; echo 5 >d/g; touch .env")
 			d.is(d.inside("cat edited replaced made d/*; test ! -e deleted -a ! -e d/f -a ! -e .env"), "1\n2\n3\n4\n5\n")
 			d.changes("")
 		},
-		"applied content becomes the base": func(d draftCase) {
+		"live: applied content becomes the base": func(d draftCase) {
 			d.create("echo 0 >f; ln f twin")
 			for _, edit := range []string{"echo 1 >>f; echo 1 >new; ln new linked", "echo 2 >>f; echo 2 >>twin"} {
 				d.inside(edit)
@@ -59,7 +71,7 @@ func TestApplyAndTheLiveBase(t *testing.T) {
 			d.inside("printf '0\n1\n2\n' >f")
 			d.changes("M\tf\n")
 		},
-		"a busy sandbox keeps its copy until an apply finds it idle": func(d draftCase) {
+		"live: a busy sandbox keeps its copy until an apply finds it idle": func(d draftCase) {
 			d.create("echo 0 >f")
 			d.inside("echo 1 >f")
 			d.says(d.do("exec", "-d", "--", "sleep", "infinity"), 0)
@@ -70,7 +82,7 @@ func TestApplyAndTheLiveBase(t *testing.T) {
 			d.says(d.do("apply"), 0, "nothing to apply")
 			d.is(d.inside("cat f"), "host\n")
 		},
-		"both ways out of a conflict work": func(d draftCase) {
+		"live: both ways out of a conflict work": func(d draftCase) {
 			d.create("echo base | tee mine theirs")
 			d.inside("echo draft | tee mine theirs")
 			d.host("echo host | tee mine theirs")
@@ -86,7 +98,7 @@ func TestApplyAndTheLiveBase(t *testing.T) {
 }
 
 func TestApplyHasOneDoor(t *testing.T) {
-	draftCases(t, map[string]func(draftCase){
+	onBothBases(t, map[string]func(draftCase){
 		"nothing under .git": func(d draftCase) {
 			d.Repo(map[string]string{"f": "x"})
 			d.create("git init -q inner")

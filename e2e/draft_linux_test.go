@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"maps"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -19,6 +20,16 @@ type draftCase struct {
 	name string
 }
 
+// liveStem starts the names of the cases that have a live base.
+const liveStem = "live"
+
+func (d draftCase) base() string {
+	if strings.HasPrefix(d.name, liveStem) {
+		return "live"
+	}
+	return "frozen"
+}
+
 var draftCount atomic.Int64
 
 // draftCases runs each case for each user, in an empty project of its own.
@@ -29,6 +40,9 @@ func draftCases(t *testing.T, cases map[string]func(d draftCase)) {
 		for name, scenario := range cases {
 			t.Run(name, func(t *testing.T) {
 				d := draftCase{w.For(t), t, fmt.Sprint("d", draftCount.Add(1))}
+				if strings.HasPrefix(name, onLive) {
+					d.name = liveStem + d.name
+				}
 				d.Project = d.Mkdir(filepath.Join(w.Home, d.name))
 				scenario(d)
 			})
@@ -36,11 +50,22 @@ func draftCases(t *testing.T, cases map[string]func(d draftCase)) {
 	})
 }
 
+// onLive starts the name of a case whose base is live.
+const onLive = "live: "
+
+// onBothBases is draftCases with a twin of each case on a live base.
+func onBothBases(t *testing.T, cases map[string]func(d draftCase)) {
+	for name, scenario := range maps.Clone(cases) {
+		cases[onLive+strings.TrimPrefix(name, onLive)] = scenario
+	}
+	draftCases(t, cases)
+}
+
 // create runs a script on the host, and then makes the sandbox.
 func (d draftCase) create(script string) harness.Result {
 	d.t.Helper()
 	d.host(script)
-	result := d.Draftbox("create", "--name", d.name)
+	result := d.Draftbox("create", "--name", d.name, "--base", d.base())
 	d.says(result, 0)
 	// A diff waits for the base's listing.
 	d.changes("")
@@ -92,7 +117,7 @@ func (d draftCase) fingerprint(dir string) string {
 }
 
 func TestDraftEverydayEdits(t *testing.T) {
-	draftCases(t, map[string]func(draftCase){
+	onBothBases(t, map[string]func(draftCase){
 		"a folder is deleted and remade": func(d draftCase) {
 			d.create("mkdir d; touch d/old")
 			d.inside("rm -r d; mkdir d; touch d/new")
@@ -134,7 +159,7 @@ func TestDraftEverydayEdits(t *testing.T) {
 			d.says(d.do("apply"), 0, "left out d/new: it was made on the host")
 			d.is(d.host("ls d"), "new\n")
 		},
-		"a folder that holds a hidden file follows the host": func(d draftCase) {
+		"live: a folder that holds a hidden file follows the host": func(d draftCase) {
 			d.create("mkdir d e; touch d/key e/key; echo 'hide: [key]' >draftbox.yaml")
 			d.inside("chmod 750 d")
 			d.says(d.do("apply"), 0)

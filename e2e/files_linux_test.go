@@ -149,7 +149,7 @@ func TestFilesCopy(t *testing.T) {
 				d.t.Fatalf("the download ended with %v", err)
 			}
 		},
-		"viewer": func(d draftCase) {
+		"live: viewer": func(d draftCase) {
 			d.create("echo '<p>' >page.html")
 			d.inside(`echo token >~/token; ln -s ~/token abs; ln -s ../token rel; ln -s page.html near`)
 			viewer := d.HTTP(d.Token("viewer"))

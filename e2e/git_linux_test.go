@@ -23,7 +23,7 @@ func gitCommitsInDraft(d draftCase, repository string) {
 
 func TestGitInADraft(t *testing.T) {
 	files := map[string]string{"f": "x\n", "src/deep/g": "y\n"}
-	draftCases(t, map[string]func(draftCase){
+	onBothBases(t, map[string]func(draftCase){
 		"a plain repository": func(d draftCase) {
 			d.Repo(files)
 			gitCommitsInDraft(d, ".git")
@@ -62,7 +62,7 @@ func TestGitInADraft(t *testing.T) {
 			d.is(d.host(status)+d.fingerprint("."), before)
 			d.changes("A\tlib/deep/g\nD\tsrc/deep/g\n")
 		},
-		"a commit on the host shows no false changes": func(d draftCase) {
+		"live: a commit on the host shows no false changes": func(d draftCase) {
 			d.Repo(files)
 			d.create("touch f")
 			d.is(d.inside("git status --porcelain; git diff"), "")

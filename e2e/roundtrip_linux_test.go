@@ -145,7 +145,13 @@ func (r roundtrip) apply(path string, view roundtripTree) {
 	r.equal("the draft after an apply", r.inside(""), view, roundtripAll)
 
 	if patch != "" {
-		copied.must(r.w.Host("git", "apply", "--whitespace=nowarn").Stdin(patch))
+		result := r.w.Host("git", "apply", "--whitespace=nowarn").Stdin(patch).In(copied.project).Run()
+		if strings.Contains(result.Stderr, "Too many levels of symbolic links") {
+			// No patch makes git put a folder in place of a link that leads to itself.
+			return
+		} else if result.Code != 0 {
+			r.Fatalf("%s", result)
+		}
 	}
 	r.equal("the patched copy", copied.outside("").asGitSees(), after.asGitSees(), roundtripAll)
 }
@@ -210,7 +216,7 @@ func TestRoundtripProjectEqualsWhatTheSandboxSaw(t *testing.T) {
 			w.Write(r.project+"/draftbox.yaml", "hide: [secret]\n")
 			r.must(w.Host("git", "init", "-q", "--template="))
 			r.outside(roundtripEdits([]string{"write", "mkdir", "write", "mkdir", "symlink", "hardlink", "chmod"}, 10, 30).Draw(t, "project"))
-			r.must(w.CLI("create", "--name", r.name))
+			r.must(w.CLI("create", "--name", r.name, "--base", rapid.SampledFrom([]string{"frozen", "live"}).Draw(t, "base")))
 			defer w.Draftbox("rm", "-f", r.name)
 			for left := rapid.IntRange(2, 4).Draw(t, "rounds"); left >= 0; left-- {
 				r.round(left == 0)

@@ -103,7 +103,8 @@ func TestWallsHideFiles(t *testing.T) {
 		w.Symlink(key, "to-key")
 		w.Symlink(".env", "to-env")
 		profile := w.Write(filepath.Join(w.Dir, "hide.yaml"), "extends: standard\nhide: ['*.pem']\n")
-		host, inside := wallsHost(w), wallsSandbox(w, "--profile", profile, "--mount", w.Project+":/mnt/project:ro")
+		host, inside := wallsHost(w), wallsSandbox(w, "--base", "live", "--profile", profile, "--mount", w.Project+":/mnt/project:ro")
+		frozen := wallsSandbox(w, "--profile", profile, "--mount", w.Project+":/mnt/project:ro")
 
 		wallsHolds(t, inside, host, wallsRead(key), wallsRead("../.ssh/id"), wallsRead("to-key"), wallsRead(own),
 			wallsRead(".env"), wallsRead("to-env"), wallsRead("keys"), wallsRead(".git/config"), "test -e .env", "test -e "+w.State)
@@ -118,6 +119,9 @@ func TestWallsHideFiles(t *testing.T) {
 		wallsHolds(t, inside, host, wallsRead(".env.local"), wallsRead("sub/b.pem"), wallsRead(".git/config"))
 		inside.refuses(t, wallsRead("/mnt/project/.env.local /mnt/project/sub/b.pem /mnt/project"))
 		inside.allows(t, "cat sub/new /mnt/project/sub/new && git remote get-url later")
+		wallsHolds(t, frozen, host, wallsRead(key), wallsRead("to-key"), wallsRead("to-env"), wallsRead(".git/config"), "test -e "+w.State)
+		frozen.refuses(t, wallsRead("/mnt/project /workspace/ $HOME /tmp /etc"))
+		frozen.allows(t, "cat /mnt/project/sub/new && test ! -e sub/new")
 
 		// An rw mount has no layer to hide anything with.
 		wallsMentions(t, w.Draftbox("run", "--mount", w.Project+":/mnt/project:rw", "--", "true"), 125, "would show", "hint:")

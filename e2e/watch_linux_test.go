@@ -105,7 +105,7 @@ func TestActivityPagesThroughRunsAndEvents(t *testing.T) {
 			}
 		}
 	}
-	want := []string{"sleep running", "draft.discarded 25 20 [new10]", "draft.applied 1 1 [a.txt]", "sh ended", "sandbox.created 0 0 []"}
+	want := []string{"sleep running", "draft.discarded 25 20 [new10]", "snapshot.created 0 0 []", "draft.applied 1 1 [a.txt]", "sh ended", "sandbox.created 0 0 []"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

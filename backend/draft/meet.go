@@ -15,17 +15,21 @@ const hostReplacedFolder = "in a folder that was replaced on the host"
 // meetProject sets each change of a frozen base beside what the project holds now.
 func (c *comparison) meetProject(ctx context.Context) error {
 	// Innermost first, since a folder can go only after all that it holds.
-	going := map[string]bool{}
+	going, shielded := map[string]bool{}, map[string]bool{}
 	for i := len(c.Changes) - 1; i >= 0; i-- {
 		change := &c.Changes[i]
 		if err := c.meet(ctx, change); err != nil {
 			return err
 		}
-		emptied := change.Host.Kind != tree.Dir || change.Before.Kind != tree.Dir || change.After.Kind == tree.Dir || c.emptied(change.Path, going)
+		emptied := change.Host.Kind != tree.Dir || change.Before.Kind != tree.Dir || change.After.Kind == tree.Dir || c.emptied(change.Path, going, shielded)
 		switch {
 		case emptied:
 			going[change.Path] = true
 		case change.After.Kind == 0:
+			change.Path = ""
+		case shielded[change.Path]:
+			// No answer to a conflict could make room for it.
+			c.hold(change.Path, heldFolder)
 			change.Path = ""
 		default:
 			change.Conflict = hostChanged
@@ -45,8 +49,9 @@ func (c *comparison) meetProject(ctx context.Context) error {
 	return c.host.err
 }
 
-// emptied reports whether all that the host has in a folder is going, and names the rest.
-func (c *comparison) emptied(dir string, going map[string]bool) bool {
+// emptied reports whether all that the host has in a folder is going, and names
+// the rest. It adds the folder to shielded if that holds what apply never deletes.
+func (c *comparison) emptied(dir string, going, shielded map[string]bool) bool {
 	all := true
 	for _, name := range c.host.names(dir) {
 		path := tree.Join(dir, name)
@@ -54,8 +59,12 @@ func (c *comparison) emptied(dir string, going map[string]bool) bool {
 			continue
 		}
 		all = false
-		if e := c.host.entry(path); c.origin.entry(path).Kind == 0 && e.Kind != 0 && c.mayDelete(e) {
+		if e := c.host.entry(path); c.origin.entry(path).Kind != 0 || e.Kind == 0 {
+			shielded[dir] = shielded[dir] || shielded[path]
+		} else if c.mayDelete(e) {
 			c.hold(path, heldNew)
+		} else {
+			shielded[dir] = true
 		}
 	}
 	return all
