@@ -23,7 +23,6 @@ func (b *Base) Applied(d *Diff, a *Application) {
 		delete(b.Pending, s.Path)
 		b.Rebased[s.Path] = r
 	}
-	b.unlinked(d)
 }
 
 // Rewritten notes paths of a live base that Draftbox itself has put back as they were.
@@ -52,9 +51,9 @@ func (b *Base) Discarded(d *Diff) {
 	}
 }
 
-// unlinked follows an apply. Replacing one name of a file changes the ctime of
-// its other names, and that is no change by the host.
-func (b *Base) unlinked(d *Diff) {
+// Unlinked follows an apply on a live base, once the old files are gone. Replacing one name of a
+// file changes the ctime of its other names, and that is no change by the host. It reports whether there were any.
+func (b *Base) Unlinked(d *Diff) (some bool) {
 	replaced := map[uint64]tree.Entry{}
 	for _, c := range d.Changes {
 		if c.Before.Kind == tree.File && c.Before.Inode != 0 {
@@ -70,10 +69,11 @@ func (b *Base) unlinked(d *Diff) {
 			if now, err := lstat(d.host.root, path); err == nil && now.Inode == old.Inode && now.Modified == old.Modified && sameLooks(now, old) {
 				r := b.Rebased[path]
 				r.Host = now
-				b.Rebased[path] = r
+				b.Rebased[path], some = r, true
 			}
 		}
 	}
+	return some
 }
 
 // Settled returns the writes that the project has too once the changes are

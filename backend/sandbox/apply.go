@@ -60,6 +60,9 @@ func (s *Service) apply(ctx context.Context, b *box, selection api.Selection) (r
 		return result, err
 	}
 	if r.Frozen == nil {
+		if v.base.Unlinked(v.Diff) {
+			s.warn("note a replaced file's other names", s.Store.Write(putBase(r.ID, v.base)))
+		}
 		// Only so that the host's later edits show through. The diff is right without it.
 		s.warn("drop applied writes", s.writes(r).Drop(s.ctx, nil, v.Settled()))
 	}
@@ -69,6 +72,9 @@ func (s *Service) apply(ctx context.Context, b *box, selection api.Selection) (r
 // writeChanges writes to the project, and makes what was written the base.
 func (s *Service) writeChanges(ctx context.Context, b *box, v *review) error {
 	r := b.row()
+	if err := s.checkSpace(v.Changes); err != nil {
+		return err
+	}
 	defer s.pruneBlobs(r)
 	a, err := v.Prepare(ctx, r.top())
 	if err = cmp.Or(err, fault.At("apply.kept")); err != nil {
