@@ -66,6 +66,8 @@ func (r Remote) Scan(ctx context.Context, yield func(tree.Entry) error) error {
 		}
 		if !batch.More {
 			return nil
+		} else if len(batch.Entries) == 0 {
+			return errHostile(errors.New("its list goes on with no entries"))
 		}
 	}
 }
@@ -109,7 +111,7 @@ func (f *remoteFile) Read(p []byte) (int, error) {
 		switch {
 		case err != nil:
 			f.err = machine.Translate(err)
-		case frame.Kind == wire.Data && f.left >= 0:
+		case frame.Kind == wire.Data && f.left >= 0 && len(frame.Payload) > 0:
 			f.piece = frame.Payload
 		case frame.Kind == wire.End && f.left == 0:
 			f.err = io.EOF

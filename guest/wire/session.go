@@ -65,6 +65,13 @@ func Dial(conn io.ReadWriteCloser) (*Session, Hello, error) {
 		return nil, hello, mismatch(hello.Version, Version)
 	}
 	mux, err := yamux.Client(&batchWriter{ReadWriteCloser: conn}, muxConfig())
+	if err == nil {
+		// A guest makes no calls, and each one that waited here would hold a buffer.
+		go func() {
+			_, _ = mux.AcceptStream()
+			_ = mux.Close()
+		}()
+	}
 	return &Session{mux}, hello, err
 }
 
@@ -109,6 +116,7 @@ func (op Op[Request, Reply]) Open(ctx context.Context, s *Session, request Reque
 		return nil, err
 	}
 	stream := NewStream(&call{conn, context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Unix(1, 0)) })})
+	stream.fromGuest = true
 	if err := stream.SendMessage(envelope{string(op), body}); err != nil {
 		_ = stream.Close()
 		return nil, err

@@ -11,6 +11,8 @@ import (
 type Stream struct {
 	conn io.ReadWriteCloser
 	in   []byte
+	// fromGuest is set on the manager's side of a call.
+	fromGuest bool
 
 	mu  sync.Mutex
 	out []byte
@@ -35,6 +37,9 @@ func (s *Stream) Send(f Frame) error {
 // A Failure comes back as an [*Error].
 func (s *Stream) Receive() (Frame, error) {
 	f, err := ReadFrame(s.conn, &s.in)
+	if err == nil && s.fromGuest && f.Kind == Message {
+		err = checkElements(f.Payload)
+	}
 	if err != nil || f.Kind != Failure {
 		return f, err
 	}
