@@ -53,6 +53,10 @@ func (g *guest) hashFiles(_ context.Context, request wire.Paths) ([][]byte, erro
 type dataWriter struct{ *wire.Stream }
 
 func (w dataWriter) Write(p []byte) (int, error) {
+	if len(p) == 0 {
+		// The manager refuses an empty frame.
+		return 0, nil
+	}
 	return len(p), w.Send(wire.Frame{Kind: wire.Data, Payload: p})
 }
 
@@ -75,6 +79,10 @@ func (g *guest) dropWrites(_ context.Context, drop wire.Drop) (wire.Nothing, err
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	label, err := readLabel(s.dir)
+	if err == nil && len(drop.Paths) > 0 {
+		// A review from before a sync would take the project's newer edits back out.
+		err = g.endReviews(s)
+	}
 	if err != nil {
 		return wire.Nothing{}, err
 	}

@@ -37,9 +37,9 @@ func (g *guest) sweep(s *sandbox) {
 }
 
 // endReviews may be called with the lock of s.
-func (g *guest) endReviews(s *sandbox) {
-	g.warn("end the reviews", s.snapshots().EndReviews())
-	g.sweep(s)
+func (g *guest) endReviews(s *sandbox) error {
+	defer g.sweep(s)
+	return s.snapshots().EndReviews()
 }
 
 func (g *guest) holderOf(ref wire.SnapshotRef) (*sandbox, error) {
