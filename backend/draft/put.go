@@ -13,10 +13,19 @@ const putPiece = 256 << 10
 
 // Put writes versions to the draft, parents first. One with no Kind deletes its path.
 func (r Remote) Put(ctx context.Context, blobs Blobs, versions []Version) error {
+	return r.put(ctx, blobs, versions, false)
+}
+
+// DeleteAhead deletes from the draft paths that its live base is about to get.
+func (r Remote) DeleteAhead(ctx context.Context, deletions []Version) error {
+	return r.put(ctx, "", deletions, true)
+}
+
+func (r Remote) put(ctx context.Context, blobs Blobs, versions []Version, ahead bool) error {
 	if len(versions) == 0 {
 		return nil
 	}
-	stream, err := machine.Open(ctx, r.Machine, r.Sandbox, wire.PutWrites, wire.Put{Sandbox: r.Sandbox, Base: r.Base})
+	stream, err := machine.Open(ctx, r.Machine, r.Sandbox, wire.PutWrites, wire.Put{Sandbox: r.Sandbox, Base: r.Base, Ahead: ahead})
 	if err != nil {
 		return err
 	}

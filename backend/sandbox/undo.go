@@ -55,11 +55,14 @@ func (s *Service) Undo(ctx context.Context, caller auth.Caller, ref Ref) (result
 
 	var files, deletions []draft.Version
 	if r.Frozen == nil {
-		// Content goes back first, so that it is never in neither place. A deletion needs something to hide.
+		// The changes go back first, so that a crash cannot leave them in neither place.
 		files = v.Dropped(a)
 		deletions = slices.DeleteFunc(slices.Clone(files), func(v draft.Version) bool { return v.Entry.Kind != 0 })
 	}
 	if err := s.writes(r).Put(s.ctx, s.blobs(r), files); err != nil {
+		return result, err
+	}
+	if err := s.writes(r).DeleteAhead(s.ctx, deletions); err != nil {
 		return result, err
 	}
 	defer s.pruneBlobs(r)
@@ -79,7 +82,7 @@ func (s *Service) Undo(ctx context.Context, caller auth.Caller, ref Ref) (result
 	if err != nil {
 		return result, err
 	}
-	return api.UndoResult{Undone: a.Changes}, s.writes(r).Put(s.ctx, s.blobs(r), deletions)
+	return api.UndoResult{Undone: a.Changes}, nil
 }
 
 // pruneBlobs forgets the oldest applies, and deletes the content that nothing needs. It needs the box's lock.

@@ -23,10 +23,12 @@ type Putter struct {
 	// base is nil where root is the overlay itself, which then sees to whiteouts.
 	base *os.File
 	user User
+	// Ahead makes a whiteout even where the base has nothing yet.
+	Ahead bool
 }
 
 // Putter writes to the upper folder, while no process can.
-func (e *Editor) Putter() Putter { return Putter{e.upper, e.base, e.user} }
+func (e *Editor) Putter() Putter { return Putter{root: e.upper, base: e.base, user: e.user} }
 
 // PutThrough writes through a mounted overlay. An overlay never notices a change
 // to its upper folder at a path that a process has open.
@@ -80,7 +82,7 @@ func (p Putter) put(e tree.Entry, content io.Reader) error {
 		})
 	case p.base == nil:
 		return removeAt(FD(at.dir), at.name)
-	case at.below != nil:
+	case at.below != nil || p.Ahead:
 		return p.replace(*at, whiteout)
 	}
 	// A whiteout with nothing beneath it would be listed.
@@ -161,7 +163,7 @@ func (p Putter) spare() string { return p.root.Name() + ".spare" }
 
 // replace has something built under another name, and moves that to a spot.
 func (p Putter) replace(at spot, build func(dir int, name string) error) error {
-	dir, name := FD(at.dir), ".draftbox-put-"+rand.Text()[:12]
+	dir, name := FD(at.dir), putPrefix+rand.Text()[:12]
 	if p.base != nil {
 		dir, name = unix.AT_FDCWD, p.spare()
 	}

@@ -20,7 +20,7 @@ func (g *guest) putWrites(_ context.Context, put wire.Put, stream *wire.Stream) 
 	if err != nil {
 		return err
 	}
-	if err = g.put(s, put.Base, stream); err == nil {
+	if err = g.put(s, put, stream); err == nil {
 		return stream.SendMessage(wire.Nothing{})
 	} else if errors.Is(err, unix.ENOSPC) {
 		return noteDiskFull()
@@ -28,24 +28,31 @@ func (g *guest) putWrites(_ context.Context, put wire.Put, stream *wire.Stream) 
 	return err
 }
 
-func (g *guest) put(s *sandbox, base wire.Stacks, stream *wire.Stream) error {
+func (g *guest) put(s *sandbox, put wire.Put, stream *wire.Stream) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	in := s.running.Load()
-	if in != nil && !in.config.Spec.ReadOnly {
+	if in != nil && !in.config.Spec.ReadOnly && !put.Ahead {
 		overlay, err := in.OpenOverlay(in.config.DraftPath())
 		if err != nil {
 			return err
 		}
 		defer overlay.Close()
+		end, err := s.dir.BeginPut()
+		if err != nil {
+			return err
+		}
+		defer end()
 		return receiveWrites(layer.PutThrough(overlay, g.host.User), stream)
 	}
-	editor, err := g.editor(s, layer.Draft, base)
+	editor, err := g.editor(s, layer.Draft, put.Base)
 	if err != nil {
 		return err
 	}
 	defer editor.Close()
-	if err = receiveWrites(editor.Putter(), stream); in != nil {
+	putter := editor.Putter()
+	putter.Ahead = put.Ahead
+	if err = receiveWrites(putter, stream); in != nil {
 		err = errors.Join(err, in.Refresh(nil))
 	}
 	return err

@@ -52,6 +52,7 @@ func (g *guest) sandbox(id string, create bool) (*sandbox, error) {
 			return nil, errNoSandbox(id)
 		}
 		g.sandboxes[id] = &sandbox{id: id, dir: layer.Dir(dir)}
+		g.warn("clear what a put left", layer.Dir(dir).ClearPut())
 	}
 	return g.sandboxes[id], nil
 }

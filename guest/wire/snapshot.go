@@ -78,4 +78,6 @@ type Keep struct {
 type Put struct {
 	Sandbox string
 	Base    Stacks
+	// Ahead has each Deleted entry hide a path that a live base is about to get.
+	Ahead bool
 }
