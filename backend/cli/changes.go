@@ -50,6 +50,14 @@ func writeStat(w io.Writer, changes []api.Change) error {
 	return err
 }
 
+// reportLeftOut tells of the writes that are not among the changes.
+func reportLeftOut(w io.Writer, changes api.Changes) {
+	reportHeld(w, changes.Held, changes.Summary.Held, few)
+	if n := changes.Summary.Ignored; n > 0 {
+		say(w, "left out %s; `draftbox promote` copies such files out", count(n, "git-ignored file"))
+	}
+}
+
 // reportCautions tells of flags, merges and overlaps, and only counts those past a screenful.
 func reportCautions(w io.Writer, changes []api.Change) {
 	var flags, merges, overlaps []string

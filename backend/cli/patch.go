@@ -17,6 +17,7 @@ import (
 // picker asks which changes to apply or discard, as `git add -p` does.
 type picker struct {
 	verb    string
+	name    string
 	answers *bufio.Scanner
 	to      io.Writer
 	colour  bool
@@ -39,7 +40,7 @@ func choose(ctx context.Context, manager *client.Client, verb, name, review stri
 		return api.Selection{}, false, err
 	}
 	p := &picker{
-		verb: verb, answers: bufio.NewScanner(os.Stdin), to: os.Stderr, colour: colourful(os.Stderr), echo: !isTerminal(os.Stdin),
+		verb: verb, name: name, answers: bufio.NewScanner(os.Stdin), to: os.Stderr, colour: colourful(os.Stderr), echo: !isTerminal(os.Stdin),
 		chosen: api.Selection{Review: changes.Review}, whole: map[api.Text]bool{},
 		patch: func(path string) (string, error) {
 			var text strings.Builder
@@ -52,6 +53,7 @@ func choose(ctx context.Context, manager *client.Client, verb, name, review stri
 	}
 	if verb == verbApply {
 		p.widen(changes.Changes, paths)
+		reportLeftOut(p.to, changes)
 	}
 	return p.chosen, len(p.chosen.Revisions) > 0, nil
 }
@@ -94,7 +96,7 @@ func (p *picker) pickPath(changes []api.Change) error {
 	}
 	if p.verb == verbApply && slices.ContainsFunc(changes, func(c api.Change) bool { return c.Conflict != "" }) {
 		reportConflicts(p.to, changes)
-		say(p.to, "passed over %s; `draftbox diff NAME --conflicts` shows why", changePath(first))
+		say(p.to, "passed over %s; `draftbox diff %s --conflicts` shows why", changePath(first), p.name)
 		return nil
 	}
 	header, hunks, err := p.load(changes)
