@@ -71,7 +71,7 @@ test("changes and files", async ({ page, world }) => {
   await expect(page.getByText("128 × 128")).toBeVisible();
   await shoot(page, "changes-image");
 
-  writeFileSync(join(project, "src/checkout/cart.ts"), cart.replace("so far", "until now"));
+  writeFileSync(join(project, "src/checkout/cart.ts"), cart.replace("total()", "subtotal()"));
   await page.getByRole("button", { name: "Show", exact: true }).click();
   await page.getByRole("treeitem", { name: "src/checkout" }).hover();
   await page.getByRole("button", { name: "Apply src/checkout/", exact: true }).click();

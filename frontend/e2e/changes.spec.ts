@@ -2,10 +2,9 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import { disc, write } from "./changes.images";
+import { button, file } from "./find";
 import { expect, expectAccessible, test } from "./fixtures";
 
-const file = (page: Page, name: string) => page.getByRole("article", { name, exact: true });
-const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
 const route = "/sandboxes/work/changes";
 
 async function pick(page: Page, name: string) {
@@ -13,7 +12,10 @@ async function pick(page: Page, name: string) {
   return file(page, name);
 }
 
-test("changes are applied and discarded by file, by folder and all at once", async ({ page, world }) => {
+test("on a live base, changes are applied and discarded by file, by folder and all at once", async ({
+  page,
+  world,
+}) => {
   const project = await world.project("shop", {
     ".gitignore": "*.log\n",
     "a.ts": "const price = 1;\n",
@@ -21,7 +23,7 @@ test("changes are applied and discarded by file, by folder and all at once", asy
     "c.txt": "c\n",
     "old/deep/x.txt": "x\n",
   });
-  await world.create("work", project);
+  await world.create("work", project, "--base", "live");
   await world.open(page, route);
   await expect(page.getByRole("heading", { name: "No changes" })).toBeVisible();
   await world.sh(
@@ -70,32 +72,26 @@ test("changes are applied and discarded by file, by folder and all at once", asy
   await page.getByRole("dialog").getByRole("button", { name: "Discard all" }).click();
   await expect(page.getByRole("heading", { name: "No changes" })).toBeVisible();
   expect(await world.sh("work", "cat c.txt; ls")).toBe("mine\na.ts\nb.txt\nc.txt\nd.txt\n");
+  await page.getByRole("tab", { name: "Snapshots" }).click();
+  await expect(page.getByRole("heading", { name: "A live base has no snapshots" })).toBeVisible();
 });
 
-test("what has not been listed is not applied", async ({ page, world }) => {
+test("only what was shown is applied, whatever the sandbox has written since", async ({ page, world }) => {
   const project = await world.project("shop");
   await world.create("work", project);
   await world.sh("work", "echo one > seen");
   await world.open(page, route);
-  const applyAfter = async (script: string) => {
-    // The sandbox writes between the click and the request's arrival.
-    const written = page.evaluate(
-      () => new Promise((done) => addEventListener("click", () => done(0), { once: true })),
-    );
-    const ready = written.then(() => world.sh("work", script));
-    await page.route("**/apply", (request) => ready.then(() => request.continue()));
-    await button(page, "Apply all").click();
-    await page.unrouteAll({ behavior: "wait" });
-  };
   await expect(file(page, "seen")).toContainText("one");
-  await applyAfter("echo two > seen");
-  await expect(page.getByRole("alert")).toContainText(/Nothing was applied: .?seen.? changed a moment ago/);
+  // It follows the draft until the user takes part.
+  await world.sh("work", "echo two > seen");
   await expect(file(page, "seen")).toContainText("two");
-  expect(existsSync(join(project, "seen"))).toBe(false);
-
-  await applyAfter("touch unseen");
-  await expect(file(page, "seen")).toBeHidden();
+  await page.keyboard.press("]");
+  await world.sh("work", "echo three > seen; touch unseen");
+  await expect(page.getByText("The sandbox has written more.")).toBeVisible();
+  await expect(page.getByRole("article")).toHaveText([/two/]);
+  await button(page, "Apply all").click();
   await expect(file(page, "unseen")).toContainText("An empty file.");
+  await expect(file(page, "seen")).toContainText("three");
   expect([world.read(project, "seen"), existsSync(join(project, "unseen"))]).toEqual(["two\n", false]);
 
   let release = () => {};
@@ -103,19 +99,19 @@ test("what has not been listed is not applied", async ({ page, world }) => {
     release = resolve;
   });
   await page.route(/\/diff\?/, (request) => released.then(() => request.continue()));
-  await world.sh("work", "echo three > unseen");
+  await world.sh("work", "echo four > unseen");
+  await button(page, "Show newer writes").click();
   await expect(file(page, "unseen")).toContainText("+1");
   await button(page, "Apply unseen").click();
   await expect(page.getByRole("alert")).toContainText("its new diff is not shown yet");
   release();
-  await expect(file(page, "unseen")).toContainText("three");
+  await expect(file(page, "unseen")).toContainText("four");
 
   await button(page, "Discard all").click();
-  await world.sh("work", "echo four > unseen");
-  await expect(page.getByText("four", { exact: true })).toBeVisible();
+  await world.sh("work", "echo five > unseen");
   await page.getByRole("dialog").getByRole("button", { name: "Discard all" }).click();
   await expect(page.getByRole("alert")).toContainText("Nothing was discarded");
-  expect([await world.sh("work", "cat unseen"), existsSync(join(project, "unseen"))]).toEqual(["four\n", false]);
+  expect([await world.sh("work", "cat unseen"), existsSync(join(project, "unseen"))]).toEqual(["five\n", false]);
 });
 
 test("every kind of change reads rightly, and names and contents stay text", async ({ page, world }) => {

@@ -45,6 +45,9 @@ test("the first screen and the new-sandbox flow", async ({ page, world }) => {
   await shoot(page, "create-busy");
   // A real one is made too quickly to be seen.
   await page.route("**/v1/sandboxes", (route) => route.request().method() === "POST" || route.continue());
+  const transfer = { project: shop, files: 12_480, total_files: 30_112, bytes: 96 << 20, total_bytes: 241 << 20 };
+  await page.route("**/v1/transfers", (route) => route.fulfill({ json: [transfer] }));
   await page.getByRole("button", { name: "Create sandbox" }).click();
+  await expect(page.getByText("Copying 12,480")).toBeVisible();
   await shoot(page, "create-waiting");
 });

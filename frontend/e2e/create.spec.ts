@@ -40,6 +40,7 @@ test("one click on the first screen makes one sandbox", async ({ page, world }) 
 test("the flow refuses bad input at its field, and previews what it then makes", async ({ page, world }) => {
   const project = await world.project("my shop");
   writeFileSync(join(project, ".env"), "KEY=1\n");
+  writeFileSync(join(project, "README.md"), "Not committed\n");
   await world.cli("create", "--name", "taken", "--no-project");
   await world.open(page, "/health");
   await page.keyboard.press("n");
@@ -79,6 +80,10 @@ test("the flow refuses bad input at its field, and previews what it then makes",
   await expect(reach.getByRole("status")).toHaveText("Checking…");
   await expect(reach.getByRole("list")).toHaveCount(0);
   release();
+  await field("Start from").fill("nowhere");
+  await submit.click();
+  await expect(field("Start from")).toHaveAccessibleDescription(/has no commit "nowhere"/);
+  await field("Start from").fill("main");
   await field("Name").fill("work");
   await field("Disk").fill("2g");
   await expect(reach.getByRole("listitem").filter({ hasText: "Limits" })).toContainText("2 GiB of disk");
@@ -104,8 +109,9 @@ test("the flow refuses bad input at its field, and previews what it then makes",
   await expect(page).toHaveURL(/#\/sandboxes\/work\/terminals/);
   await expect(flow).toBeHidden();
   expect((await list(world)).filter((sandbox) => sandbox.project === project)).toMatchObject([
-    { name: "work", hidden: [".env"], limits: { disk_bytes: 2 ** 31 } },
+    { name: "work", base: "frozen", hidden: [".env"], limits: { disk_bytes: 2 ** 31 } },
   ]);
+  expect(await world.sh("work", "cat README.md")).toBe("# Hello\n");
 });
 
 test("a folder is found by keyboard, and its draftbox.yaml waits for trust", async ({ page, world }) => {
@@ -138,6 +144,14 @@ test("a folder is found by keyboard, and its draftbox.yaml waits for trust", asy
   await world.cli("trust", "--project", project);
   await reach.getByRole("button", { name: "Try again" }).click();
   await expect(reach.getByRole("list").first()).toContainText("~/out at /mnt/out writes to your real files");
+  // A real copy is over too quickly to be seen, so the request waits beside a made-up one.
+  const transfer = { project, files: 1200, total_files: 30_000, bytes: 5 << 20, total_bytes: 90 << 20 };
+  await page.route("**/v1/transfers", (route) => route.fulfill({ json: [transfer] }));
+  const progress = flow.getByText("Copying 1,200 of 30,000 files · 5 MiB of 90 MiB");
+  await page.route("**/v1/sandboxes", async (route) => {
+    route.request().method() === "POST" && (await progress.waitFor());
+    await route.continue();
+  });
   await submit.click();
   await expect(page).toHaveURL(/#\/sandboxes\/b-shop-.*\/terminals/);
 });
@@ -165,7 +179,8 @@ test("in the app, the system's picker leads to the flow, and a second click make
   await page.getByRole("button", { name: "Choose a folder…" }).click();
   const { field, submit } = flowOf(page);
   await expect(field("Project folder")).toHaveValue(project);
+  await page.getByRole("combobox", { name: "Base" }).selectOption("Live");
   await submit.click();
   await expect(page).toHaveURL(/#\/sandboxes\/shop-.*\/terminals/);
-  expect(await list(world)).toMatchObject([{ project, state: "running" }]);
+  expect(await list(world)).toMatchObject([{ project, base: "live", state: "running" }]);
 });

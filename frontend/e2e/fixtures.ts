@@ -40,7 +40,8 @@ async function switchTheme(page: Page, theme: (typeof themes)[number]): Promise<
 export async function expectAccessible(page: Page): Promise<void> {
   for (const theme of themes.toReversed()) {
     await switchTheme(page, theme);
-    const axe = new AxeBuilder({ page }).setLegacyMode();
+    // Describing what passes takes longer than checking it.
+    const axe = new AxeBuilder({ page }).setLegacyMode().options({ resultTypes: ["violations"], preload: false });
     const { violations } = await (theme === "dark" ? axe.withRules("color-contrast") : axe).analyze();
     const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
     expect(
@@ -49,8 +50,11 @@ export async function expectAccessible(page: Page): Promise<void> {
   }
 }
 
-/** Saves the page in both themes and at both widths, as build/screenshots/NAME-THEME-WIDTH.png. */
+/** Saves the page in both themes and at both widths, as build/screenshots/NAME-THEME-WIDTH.png. SCENES filters NAME. */
 export async function shoot(page: Page, name: string): Promise<void> {
+  if (!new RegExp(process.env.SCENES ?? "").test(name)) {
+    return;
+  }
   for (const [width, height] of [
     [1000, 700],
     [1600, 950],

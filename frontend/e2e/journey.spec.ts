@@ -17,7 +17,7 @@ test("a newcomer makes a sandbox, works in it, sees the load and applies the cha
   expect(world.read(project, "price.txt")).toBe("10\n");
 
   await enter(page, "timeout 60 sh -c 'while :; do :; done'");
-  await page.keyboard.press("Control+Shift+4");
+  await page.keyboard.press("Control+Shift+5");
   const cpu = page.getByRole("figure", { name: "CPU", exact: true });
   const cores = async () => Number(/\d+\.\d\d/.exec(await cpu.locator("figcaption").innerText())?.[0]);
   await expect.poll(cores).toBeGreaterThan(0.05);

@@ -6,6 +6,7 @@ test("limits change live, are refused in place, and can be undone", async ({ pag
   await world.open(page, "/sandboxes/work/settings");
   const field = (name: string) => page.getByRole("textbox", { name });
 
+  await expect(field("Memory")).toHaveValue("300 MiB");
   await field("Processes").fill("0");
   await expect(page.getByRole("button", { name: "Change limits" })).toBeDisabled();
   await field("Processes").fill("200");
@@ -15,7 +16,7 @@ test("limits change live, are refused in place, and can be undone", async ({ pag
   await expect(field("Memory")).toHaveAccessibleDescription("In force: 300 MiB");
   await expectAccessible(page);
 
-  await field("Memory").fill("128m");
+  await field("Memory").fill("128 MiB");
   await field("CPU").fill("0.5");
   await page.getByRole("button", { name: "Change limits" }).click();
   await expect(field("Memory")).toHaveAccessibleDescription("In force: 128 MiB");

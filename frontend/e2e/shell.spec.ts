@@ -114,7 +114,7 @@ test("the keyboard reaches every place, and the theme is remembered", async ({ p
   await expect(title).toHaveText("newer");
   await page.keyboard.press("j");
   await expect(title).toHaveText("older");
-  await page.keyboard.press("4");
+  await page.keyboard.press("5");
   await expect(page.getByRole("tab", { name: "Resources" })).toHaveAttribute("aria-selected", "true");
 
   const choose = async (words: string) => {
@@ -141,6 +141,8 @@ test("the keyboard reaches every place, and the theme is remembered", async ({ p
   await page.reload();
   await expect(title).toHaveText("newer");
   await expect(page.locator("html")).toHaveAttribute("data-theme", "dark");
+  await page.getByRole("link", { name: "Disk" }).press("Enter");
+  await expect(title).toHaveText("Disk");
 });
 
 test("the page says when the manager is away, and catches up when it is back", async ({ page, world }) => {

@@ -70,6 +70,21 @@ export class World {
     return project;
   }
 
+  /** Runs git on the host. */
+  async git(project: string, ...args: string[]): Promise<string> {
+    return (await exec("git", args, { cwd: project, env: this.env })).stdout;
+  }
+
+  /** Puts a stand-in for VS Code on the PATH of a world that has not started. It notes its arguments in a file. */
+  editor(): string {
+    const [bin, noted] = [join(this.root, "editor"), join(this.root, "opened")];
+    mkdirSync(bin);
+    writeFileSync(noted, "");
+    writeFileSync(join(bin, "code"), `#!/bin/sh\necho "$@" > '${noted}'\n`, { mode: 0o755 });
+    this.env.PATH = `${bin}:${this.env.PATH}`;
+    return noted;
+  }
+
   read(...path: string[]): string {
     return readFileSync(join(...path), "utf8");
   }

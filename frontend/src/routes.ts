@@ -1,7 +1,7 @@
 // The UI's places. They live in the URL's fragment, so the manager serves one page.
 import { useSyncExternalStore } from "react";
 
-export const tabs = ["terminals", "changes", "files", "resources", "activity", "settings"] as const;
+export const tabs = ["terminals", "changes", "files", "snapshots", "resources", "activity", "settings"] as const;
 export type Tab = (typeof tabs)[number];
 
 export function sandboxRoute(name: string, tab?: Tab, query?: Record<string, string>): string {
@@ -36,17 +36,32 @@ function decode(part: string): string {
 }
 
 let last = { hash: "", route: parseRoute("") };
+const readers = new Set<() => void>();
 
-function current(): Route {
+function read(): void {
   if (last.hash !== location.hash) {
     last = { hash: location.hash, route: parseRoute(location.hash) };
   }
+}
+
+// All readers move at once. A page that saw the next route before the shell did would take it for its own, and redirect.
+function move(): void {
+  read();
+  for (const changed of readers) {
+    changed();
+  }
+}
+
+function current(): Route {
+  readers.size === 0 && read();
   return last.route;
 }
 
 function subscribe(changed: () => void): () => void {
-  addEventListener("hashchange", changed);
-  return () => removeEventListener("hashchange", changed);
+  readers.size === 0 && read();
+  readers.add(changed);
+  addEventListener("hashchange", move);
+  return () => readers.delete(changed);
 }
 
 export function useRoute(): Route {

@@ -1,5 +1,21 @@
 import type { Schemas } from "@draftbox/sdk";
-import { Box, Dot, FileCheck, FileX, type LucideIcon, Play, SlidersHorizontal, Square } from "lucide-react";
+import {
+  Box,
+  Camera,
+  Dot,
+  FileCheck,
+  FileOutput,
+  FileX,
+  GitBranch,
+  History,
+  type LucideIcon,
+  Play,
+  RefreshCw,
+  SlidersHorizontal,
+  Square,
+  Trash2,
+  Undo2,
+} from "lucide-react";
 import { count } from "../kit/format";
 import { Literal } from "../kit/Text";
 import { Line } from "./Line";
@@ -19,6 +35,13 @@ const kinds: Record<string, { icon: LucideIcon; title(event: Event): string }> =
   },
   "draft.applied": { icon: FileCheck, title: (event) => `Applied ${changes(event)} to the project` },
   "draft.discarded": { icon: FileX, title: (event) => `Discarded ${changes(event)}` },
+  "draft.undone": { icon: Undo2, title: (event) => `Took ${changes(event)} back out of the project` },
+  "draft.synced": { icon: RefreshCw, title: () => "Synced the draft with the project" },
+  "draft.branched": { icon: GitBranch, title: ({ detail = "" }) => `Applied the commits as branch ${detail}` },
+  "draft.promoted": { icon: FileOutput, title: ({ count: n = 0 }) => `Promoted ${count(n, "file")}` },
+  "snapshot.created": { icon: Camera, title: ({ detail = "" }) => `Took snapshot ${detail}` },
+  "snapshot.restored": { icon: History, title: ({ detail = "" }) => `Restored snapshot ${detail}` },
+  "snapshot.removed": { icon: Trash2, title: ({ detail = "" }) => `Deleted snapshot ${detail}` },
 };
 
 /** A newer manager may tell of more. */
@@ -34,7 +57,9 @@ export function EventRow({ event }: { event: Event }) {
     <li className="activity-entry">
       <div className="activity-line">
         <Line time={event.time} icon={icon}>
-          <span className="clip">{title(event)}</span>
+          <span className="clip">
+            <Literal text={title(event)} />
+          </span>
         </Line>
       </div>
       {paths.length > 0 && (

@@ -45,7 +45,11 @@ export const filters = {
     none: "No denials",
     keeps: ({ run }) => !!run && (denialsOf(run).length > 0 || run.reason === "denied"),
   },
-  draft: { label: "Draft", none: "No applies or discards", keeps: ({ event }) => !!event?.type.startsWith("draft.") },
+  draft: {
+    label: "Draft",
+    none: "No applies, discards or snapshots",
+    keeps: ({ event }) => /^(draft|snapshot)\./.test(event?.type ?? ""),
+  },
 } satisfies Record<string, { label: string; none: string; keeps(entry: Entry): boolean }>;
 
 export type Filter = keyof typeof filters;

@@ -14,14 +14,17 @@ import {
 import { bodyHeight } from "./FileBody";
 import type { Change } from "./list";
 import { patchQuery, weightOf } from "./patches";
+import type { Source } from "./source";
 import { keyOf } from "./tree";
 
 export interface DiffListHandle {
   show(index: number): void;
+  /** The scrolling box, and a file in it if that is drawn. */
+  find(index: number): { frame: Element; file: Element } | undefined;
 }
 
 interface DiffListProps {
-  id: string;
+  source: Source;
   changes: Change[];
   collapsed: ReadonlySet<string>;
   current: string | undefined;
@@ -31,31 +34,31 @@ interface DiffListProps {
   ref: Ref<DiffListHandle>;
 }
 
-const headerHeight = 39;
+export const headerHeight = 39;
 const stride = 20;
 
-type Stretch = { id: string; changes: Change[]; step: number };
+type Stretch = { source: Source; changes: Change[]; step: number };
 
 /** Keeps the diffs on either side of the screen at hand. It moves in strides, so that they come in batches. */
-const ReadAhead = memo(({ id, changes, step }: Stretch) => {
+const ReadAhead = memo(({ source, changes, step }: Stretch) => {
   // A scroll bar that is dragged passes a stride each frame.
   const [rested, setRested] = useState(step);
   useEffect(() => {
     const timer = setTimeout(() => setRested(step), 150);
     return () => clearTimeout(timer);
   }, [step]);
-  return <Fetch id={id} changes={changes} step={rested} />;
+  return <Fetch source={source} changes={changes} step={rested} />;
 });
 
-const Fetch = memo(({ id, changes, step }: Stretch) => {
+const Fetch = memo(({ source, changes, step }: Stretch) => {
   const near = changes.slice(Math.max(step - 1, 0) * stride, (step + 3) * stride);
   const due = near.filter((change) => change.counted && weightOf(change) === "light");
-  useQueries({ queries: due.map((change) => ({ ...patchQuery(id, change), notifyOnChangeProps: [] })) });
+  useQueries({ queries: due.map((change) => ({ ...patchQuery(source, change), notifyOnChangeProps: [] })) });
   return null;
 });
 
 /** One continuous diff, of which only the files near the screen are drawn. */
-export function DiffList({ id, changes, collapsed, current, onCurrent, children, ref }: DiffListProps) {
+export function DiffList({ source, changes, collapsed, current, onCurrent, children, ref }: DiffListProps) {
   const scroller = useRef<HTMLElement>(null);
   const list = useVirtualizer({
     count: changes.length,
@@ -69,7 +72,13 @@ export function DiffList({ id, changes, collapsed, current, onCurrent, children,
   });
   // Whatever changes size above the top must not move what is being read.
   list.shouldAdjustScrollPositionOnItemSizeChange = (item) => item.end <= (list.scrollOffset ?? 0) + 1;
-  useImperativeHandle(ref, () => ({ show: (index) => list.scrollToIndex(index, { align: "start" }) }));
+  useImperativeHandle(ref, () => ({
+    show: (index) => list.scrollToIndex(index, { align: "start" }),
+    find(index) {
+      const [frame, file] = [scroller.current, scroller.current?.querySelector(`[data-index="${index}"] > article`)];
+      return frame && file ? { frame, file } : undefined;
+    },
+  }));
 
   // When the list changes, the file at the top stays there. If it has gone, the next takes its place.
   const top = useRef({ changes, index: 0, start: 0 });
@@ -125,7 +134,7 @@ export function DiffList({ id, changes, collapsed, current, onCurrent, children,
           </div>
         ))}
       </div>
-      <ReadAhead id={id} changes={changes} step={Math.floor((first?.index ?? 0) / stride)} />
+      <ReadAhead source={source} changes={changes} step={Math.floor((first?.index ?? 0) / stride)} />
     </section>
   );
 }

@@ -1,35 +1,30 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import type { ViewType } from "react-diff-view";
-import { pathOf, type Sandbox } from "../data/queries";
-import { api } from "../data/session";
 import { Failure } from "../files/Failure";
 import { imageType, Picture } from "../files/Picture";
-import { shellWord } from "../files/paths";
 import { Button } from "../kit/Button";
 import { CommandLine } from "../kit/Copy";
 import { count, formatBytes } from "../kit/format";
 import { Literal } from "../kit/Text";
-import { Hunks, lineHeight } from "./Hunks";
+import { type HunkControls, Hunks, lineHeight } from "./Hunks";
 import type { Change } from "./list";
 import { useOutdated } from "./outdated";
 import type { Patch } from "./patch";
 import { limits, linesOf, patchQuery, weightOf } from "./patches";
+import type { Source } from "./source";
 
 export interface BodyProps {
-  sandbox: Pick<Sandbox, "id" | "name">;
+  source: Source;
   change: Change;
   view: ViewType;
   /** The user has asked for it, though it is large. */
   loaded: boolean;
   onLoad(change: Change): void;
+  controls?: HunkControls;
 }
 
 const link = "120000";
 const isImage = ({ kind, path }: Change) => kind === "file" && imageType(path) !== undefined;
-
-export function diffCommand(sandbox: string, path: string): string {
-  return `draftbox diff ${sandbox} ${shellWord(path.startsWith("-") ? `./${path}` : path)}`;
-}
 
 function textHeight(change: Change): number {
   const context = change.status === "M" ? 7 : 0;
@@ -42,20 +37,19 @@ export function bodyHeight(change: Change): number {
 }
 
 export function FileBody(props: BodyProps) {
-  const { sandbox, change } = props;
+  const { source, change } = props;
   const { path, status, revision } = change;
   if (change.kind === "folder") {
     const what = { A: "A new folder.", M: "The folder's permissions changed.", D: "The folder is deleted." };
     return <p className="changes-remark">{what[status]}</p>;
   }
-  if (!isImage(change)) {
+  const { content } = source;
+  if (!isImage(change) || !content) {
     return <Text {...props} />;
   }
   const picture = (side: "before" | "after", label: string) => {
-    const params = { path: pathOf(sandbox), query: { path, side } };
-    const open = (signal: AbortSignal) =>
-      api().GET("/v1/sandboxes/{name}/changes/content", { params, parseAs: "stream", signal });
-    return <Picture path={path} label={label} version={[sandbox.id, revision]} open={open} />;
+    const open = (signal: AbortSignal) => content(path, side, signal);
+    return <Picture path={path} label={label} version={[source.id, revision]} open={open} />;
   };
   return (
     <>
@@ -68,15 +62,15 @@ export function FileBody(props: BodyProps) {
   );
 }
 
-function Text({ sandbox, change, view, loaded, onLoad }: BodyProps) {
+function Text({ source, change, view, loaded, onLoad, controls }: BodyProps) {
   const weight = weightOf(change);
   const wanted = weight === "light" || (weight === "heavy" && loaded);
   const query = useQuery({
-    ...patchQuery(sandbox.id, change),
+    ...patchQuery(source, change),
     enabled: wanted && Boolean(change.counted),
     placeholderData: keepPreviousData,
   });
-  useOutdated(sandbox.id, change.path, wanted && query.isPlaceholderData);
+  useOutdated(source.id, change.path, wanted && query.isPlaceholderData);
   const patch = query.data;
   const size = formatBytes(change.size);
   const extent = linesOf(change) > limits.lines[0] ? count(linesOf(change), "changed line") : size;
@@ -93,8 +87,8 @@ function Text({ sandbox, change, view, loaded, onLoad }: BodyProps) {
   if (weight === "excessive") {
     return (
       <div className="changes-remark stack">
-        {extent}. A diff over {limit(1)} is not shown here. Read it in the project's folder:
-        <CommandLine text={diffCommand(sandbox.name, change.path)} />
+        {extent}. A diff over {limit(1)} is not shown here.{source.command && " Read it in the project's folder:"}
+        {source.command && <CommandLine text={source.command(change.path)} />}
       </div>
     );
   }
@@ -134,10 +128,16 @@ function Text({ sandbox, change, view, loaded, onLoad }: BodyProps) {
     );
   }
   const remark = remarkOn(patch, change);
+  const divisible = change.status === "M" && patch.hunks.length > 1 && ![patch.oldMode, patch.newMode].includes(link);
   return (
     <>
       {remark && <p className="changes-remark">{remark}</p>}
-      <Hunks path={change.path} hunks={patch.hunks} view={change.status === "M" ? view : "unified"} />
+      <Hunks
+        path={change.path}
+        hunks={patch.hunks}
+        view={change.status === "M" ? view : "unified"}
+        controls={divisible ? controls : undefined}
+      />
     </>
   );
 }

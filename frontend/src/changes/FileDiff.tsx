@@ -1,52 +1,55 @@
-import { ChevronDown, ChevronRight, FileSearch, Undo2 } from "lucide-react";
+import { FileSearch, Undo2 } from "lucide-react";
 import { memo } from "react";
-import { nameOf, pathRoute } from "../files/paths";
-import { Banner } from "../kit/Banner";
+import { Resolver } from "../conflicts/Resolver";
+import { pathRoute } from "../files/paths";
 import { Button, IconButton } from "../kit/Button";
-import { CommandLine } from "../kit/Copy";
 import { visible } from "../kit/format";
-import { Literal } from "../kit/Text";
 import { navigate } from "../routes";
 import { type Actions, onFirstClick } from "./actions";
-import { type BodyProps, diffCommand, FileBody } from "./FileBody";
-import type { Change } from "./list";
-import { Counts, Status } from "./Marks";
+import type { FileProps } from "./browse";
+import { FileBody } from "./FileBody";
+import { FileHeader } from "./FileHeader";
+import type { HunkControls } from "./Hunks";
+import { Notes } from "./Notes";
 
-export interface FileDiffProps extends BodyProps {
+interface FileDiffProps extends FileProps {
+  name: string;
+  live: boolean;
+  review: string | undefined;
   actions: Actions;
   busy: boolean;
-  collapsed: boolean;
-  onToggle(change: Change): void;
+  /** Its conflict has an answer. */
+  resolved: boolean;
+  /** The hunk that the keys act on. A file that cannot be divided counts as one. */
+  selected: number | undefined;
 }
 
-/** One changed path: a header that sticks, and what changed. */
-export const FileDiff = memo(({ actions, busy, collapsed, onToggle, ...body }: FileDiffProps) => {
-  const { sandbox, change } = body;
-  const { path, conflict } = change;
-  const [label, name] = [visible(path), nameOf(path)];
+/** One changed path of a draft, with what can be done to it. */
+export const FileDiff = memo((props: FileDiffProps) => {
+  const { name, live, review, actions, busy, resolved, selected, collapsed, onToggle, ...body } = props;
+  const { change, source } = body;
+  const { path, conflict, flags } = change;
+  const label = visible(path);
+  const controls: HunkControls = {
+    selected,
+    busy,
+    act: (action, hunk) => actions.hunk(action, change, hunk),
+  };
+  const badges = (
+    <>
+      {conflict && <span className={resolved ? "badge ok" : "badge warn"}>{resolved ? "Resolved" : "Conflict"}</span>}
+      {flags?.[0] && <span className="badge warn">Flagged</span>}
+    </>
+  );
   return (
-    <article aria-label={label}>
-      <header className="changes-file-header">
-        <button type="button" className="row grow" aria-expanded={!collapsed} onClick={() => onToggle(change)}>
-          {collapsed ? <ChevronRight aria-hidden /> : <ChevronDown aria-hidden />}
-          <Status status={change.status} />
-          <span className="changes-path" title={label}>
-            <span className="clip soft">
-              <Literal text={path.slice(0, -name.length)} />
-            </span>
-            <span className="clip">
-              <Literal text={change.kind === "folder" ? `${name}/` : name} />
-            </span>
-          </span>
-          {conflict && <span className="badge warn">Conflict</span>}
-          <Counts {...change.lines} />
-        </button>
+    <article aria-label={label} data-selected={selected !== undefined}>
+      <FileHeader {...{ change, collapsed, onToggle, badges }}>
         {change.status !== "D" && (
           <IconButton
             icon={FileSearch}
             label={`Show ${label} in Files`}
             title="Show in Files"
-            onClick={() => navigate(pathRoute(sandbox.name, "files", path))}
+            onClick={() => navigate(pathRoute(name, "files", path))}
           />
         )}
         <IconButton
@@ -58,19 +61,31 @@ export const FileDiff = memo(({ actions, busy, collapsed, onToggle, ...body }: F
         />
         <Button
           aria-label={`Apply ${label}`}
-          disabled={busy || !!conflict}
+          disabled={busy || (!!conflict && !resolved)}
           onClick={onFirstClick(() => actions.apply([change]))}
         >
           Apply
         </Button>
-      </header>
-      {!collapsed && conflict && (
-        <Banner flush tone="warn" title={`This was ${conflict} since the sandbox was made`}>
-          <p>Discard it to keep your version. To take the draft's instead, run this in the project's root:</p>
-          <CommandLine text={`${diffCommand(sandbox.name, path)} | git apply`} />
-        </Banner>
+      </FileHeader>
+      {!collapsed && (
+        <>
+          <Notes change={change} sandbox={name} />
+          {conflict && (
+            <Resolver
+              id={source.id}
+              review={review}
+              change={change}
+              onKeep={live ? () => actions.discard([change]) : undefined}
+            />
+          )}
+          {conflict && (
+            <h3 className="changes-gap changes-caption">
+              {live ? "From your version to the draft's" : "What the draft changed"}
+            </h3>
+          )}
+          <FileBody {...body} controls={controls} />
+        </>
       )}
-      {!collapsed && <FileBody {...body} />}
     </article>
   );
 });

@@ -1,5 +1,5 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { Check, ChevronDown, ChevronRight, TriangleAlert, Undo2 } from "lucide-react";
+import { Check, ChevronDown, ChevronRight, Undo2 } from "lucide-react";
 import {
   type KeyboardEvent,
   type MouseEvent,
@@ -16,15 +16,16 @@ import { visible } from "../kit/format";
 import { Literal } from "../kit/Text";
 import { onFirstClick } from "./actions";
 import type { Change } from "./list";
-import { Counts, Status } from "./Marks";
+import { Counts, Signs, Status } from "./Marks";
 import { type Row, rowsOf, toggled } from "./tree";
 
 interface FileTreeProps {
   changes: Change[];
   current: Change | undefined;
-  busy: boolean;
+  busy?: boolean;
   onPick(change: Change): void;
-  onFolder(action: "apply" | "discard", path: string): void;
+  /** Absent where the diff is only read. */
+  onFolder?(action: "apply" | "discard", path: string): void;
   /** Told whether the selection is on a folder, and so not on the current file. */
   onFolderSelected(is: boolean): void;
 }
@@ -92,7 +93,7 @@ export function FileTree({ changes, current, busy, onPick, onFolder, onFolderSel
     tabIndex: key === selected ? 0 : -1,
     onClick: (event: MouseEvent) => {
       event.stopPropagation();
-      onFirstClick(() => onFolder(action, path))(event);
+      onFirstClick(() => onFolder?.(action, path))(event);
     },
   });
 
@@ -130,10 +131,9 @@ export function FileTree({ changes, current, busy, onPick, onFolder, onFolderSel
               <span className={change ? "grow clip" : "grow clip soft"}>
                 <Literal text={change?.kind === "folder" ? `${row.name}/` : row.name} />
               </span>
-              {change?.conflict && <TriangleAlert className="warn" role="img" aria-label="Conflict" />}
-              {change ? (
-                <Counts {...change.lines} />
-              ) : (
+              {change && <Signs change={change} />}
+              {change && <Counts {...change.lines} />}
+              {!change && onFolder && (
                 <span className="changes-row-actions">
                   <IconButton icon={Undo2} {...folderButton("discard", row)} />
                   <IconButton icon={Check} {...folderButton("apply", row)} />

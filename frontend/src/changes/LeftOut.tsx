@@ -1,12 +1,12 @@
 import type { Schemas } from "@draftbox/sdk";
-import { CommandLine } from "../kit/Copy";
+import { Button } from "../kit/Button";
 import { count } from "../kit/format";
 import { Literal } from "../kit/Text";
 
 const and = new Intl.ListFormat("en-GB");
 
 /** What the draft holds that apply never writes. */
-export function LeftOut({ sandbox, list: { summary, held } }: { sandbox: string; list: Schemas["Changes"] }) {
+export function LeftOut({ list: { summary, held }, onBranch }: { list: Schemas["Changes"]; onBranch(): void }) {
   const parts = [
     summary.ignored > 0 && count(summary.ignored, "ignored file"),
     summary.held > 0 && count(summary.held, "held write"),
@@ -22,7 +22,7 @@ export function LeftOut({ sandbox, list: { summary, held } }: { sandbox: string;
       <div className="stack" tabIndex={0}>
         {summary.ignored > 0 && (
           <p>
-            Files that git ignores stay in the sandbox. Copy them out with <code>draftbox cp</code>.
+            Files that git ignores stay in the sandbox. Copy them out with <code>draftbox promote</code>.
           </p>
         )}
         {held.length > 0 && (
@@ -39,9 +39,9 @@ export function LeftOut({ sandbox, list: { summary, held } }: { sandbox: string;
           </ul>
         )}
         {summary.commits && (
-          <div>
-            <p>What the commits changed is listed as changes. To save the commits themselves:</p>
-            <CommandLine text={`draftbox exec ${sandbox} -- git format-patch --stdout RANGE`} />
+          <div className="row">
+            <p>What the commits changed is listed as changes. A branch keeps the commits themselves.</p>
+            <Button onClick={onBranch}>Apply as a branch…</Button>
           </div>
         )}
       </div>

@@ -1,3 +1,4 @@
+import { Flag, type LucideIcon, TriangleAlert, Users } from "lucide-react";
 import type { Change } from "./list";
 
 const statuses = { A: ["Added", "ok"], M: ["Modified", "warn"], D: ["Deleted", "bad"] } as const;
@@ -8,6 +9,25 @@ export function Status({ status }: Pick<Change, "status">) {
     <span className={`changes-status ${tone}`} role="img" aria-label={label} title={label}>
       {status}
     </span>
+  );
+}
+
+function Sign({ icon: Icon, tone, label }: { icon: LucideIcon; tone: string; label: string }) {
+  return (
+    <span className={`changes-sign ${tone}`} role="img" aria-label={label} title={label}>
+      <Icon aria-hidden />
+    </span>
+  );
+}
+
+/** What asks for a closer look, in the width of a list's row. */
+export function Signs({ change: { conflict, flags, also_in: others } }: { change: Change }) {
+  return (
+    <>
+      {conflict && <Sign icon={TriangleAlert} tone="warn" label="Conflict" />}
+      {flags?.[0] && <Sign icon={Flag} tone="warn" label="Flagged" />}
+      {others?.[0] && <Sign icon={Users} tone="soft" label={`Also changed in ${others.join(", ")}`} />}
+    </>
   );
 }
 

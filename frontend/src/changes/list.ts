@@ -1,10 +1,10 @@
 // The list of a draft's changes. Counting lines reads every file, so it is done once for each revision.
 import { DraftboxError, type Schemas } from "@draftbox/sdk";
-import { queryOptions, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { useMemo } from "react";
-import { pathOf, queryClient, type Sandbox } from "../data/queries";
-import { api, body } from "../data/session";
+import { queryClient } from "../data/queries";
 import { askTogether, firstBatch } from "./batch";
+import type { Source } from "./source";
 import { inTreeOrder, keyOf } from "./tree";
 
 /** Until it is counted, its lines are those of an earlier revision. They are absent if counting failed. */
@@ -13,30 +13,16 @@ export type Change = Schemas["Change"] & { counted?: boolean };
 /** Above this the manager does not compare by line. */
 export const maxText = 8 << 20;
 
-const took = new Map<string, number>();
-
-function fetchChanges(id: string): Promise<Schemas["Changes"]> {
-  return body(api().GET("/v1/sandboxes/{name}/changes", { params: { path: pathOf({ id }) } }));
-}
-
-export function changesQuery({ id }: Pick<Sandbox, "id">) {
-  return queryOptions({
-    queryKey: ["sandbox", id, "changes"],
-    queryFn: () => {
-      const start = performance.now();
-      return fetchChanges(id).finally(() => took.set(id, performance.now() - start));
-    },
-    // Watching takes at most a fifth of the manager's time.
-    refetchInterval: () => Math.max(2000, Math.ceil((4 * (took.get(id) ?? 0)) / 1000) * 1000),
-  });
-}
-
 type Counts = Map<string, Change>;
 
-const isCounted = (change: Change, counts?: Counts) => counts?.get(keyOf(change))?.revision === change.revision;
+function isCounted(change: Change, counts?: Counts): boolean {
+  const count = counts?.get(keyOf(change));
+  return count !== undefined && count.revision === change.revision;
+}
+
 const needsCount = (change: Change) => change.kind !== "folder" && change.size <= maxText;
 
-async function countMore(id: string, changes: Change[], old: Counts | undefined): Promise<Counts> {
+async function countMore(source: Source, changes: Change[], old: Counts | undefined): Promise<Counts> {
   const counts: Counts = new Map();
   for (const key of changes.map(keyOf)) {
     const known = old?.get(key);
@@ -44,9 +30,8 @@ async function countMore(id: string, changes: Change[], old: Counts | undefined)
   }
   const due = changes.filter((change) => needsCount(change) && !isCounted(change, counts));
   const ask = async (batch: Change[]) => {
-    const params = { path: pathOf({ id }), query: { path: batch.map(({ path }) => path), lines: true } };
-    const answer = await body(api().GET("/v1/sandboxes/{name}/changes", { params }));
-    const lines = new Map(answer.changes.map((change) => [keyOf(change), change.lines]));
+    const answer = await source.count(batch.map(({ path }) => path));
+    const lines = new Map(answer.map((change) => [keyOf(change), change.lines]));
     for (const change of batch) {
       counts.set(keyOf(change), { ...change, lines: lines.get(keyOf(change)) });
     }
@@ -78,12 +63,12 @@ function withCount(listed: Change, counts: Counts | undefined): Change {
 }
 
 /** Adds the counts of lines to a list as they arrive, and puts it in the tree's order. */
-export function useCounted({ id }: Pick<Sandbox, "id">, listed: Change[]): Change[] {
+export function useCounted(source: Source, listed: Change[]): Change[] {
   const ordered = useMemo(() => inTreeOrder(listed), [listed]);
-  const queryKey = ["line-counts", id];
+  const queryKey = ["line-counts", source.id];
   const { data: counts } = useQuery({
     queryKey,
-    queryFn: () => countMore(id, ordered, queryClient.getQueryData<Counts>(queryKey)),
+    queryFn: () => countMore(source, ordered, queryClient.getQueryData<Counts>(queryKey)),
     staleTime: Number.POSITIVE_INFINITY,
     refetchInterval: ({ state }) =>
       ordered.some((change) => needsCount(change) && !isCounted(change, state.data)) && (state.error ? 2000 : 100),

@@ -1,11 +1,10 @@
 // Fetches the diffs of the files that are near the screen.
 import { queryOptions } from "@tanstack/react-query";
-import { pathOf } from "../data/queries";
-import { api } from "../data/session";
 import { decodeBytes, readAtMost } from "../files/bytes";
 import { askTogether, firstBatch } from "./batch";
 import { type Change, maxText } from "./list";
 import { type Patch, parsePatch } from "./patch";
+import type { Source } from "./source";
 
 /** A diff waits for a click above the first of each pair, and is not shown above the second. */
 export const limits = { lines: [1500, 20_000], bytes: [1 << 20, maxText], lineLength: 2000 } as const;
@@ -23,7 +22,7 @@ export function weightOf(change: Change): "none" | "light" | "heavy" | "excessiv
 }
 
 interface Wish {
-  id: string;
+  source: Source;
   path: string;
   signal: AbortSignal;
   resolve(patch: Patch): void;
@@ -33,9 +32,8 @@ interface Wish {
 let wishes: Wish[] = [];
 let serving = false;
 
-async function ask(id: string, batch: Wish[]): Promise<void> {
-  const params = { path: pathOf({ id }), query: { path: batch.map(({ path }) => path) } };
-  const { response } = await api().GET("/v1/sandboxes/{name}/diff", { params, parseAs: "stream" });
+async function ask(source: Source, batch: Wish[]): Promise<void> {
+  const { response } = await source.diff(batch.map(({ path }) => path));
   const blob = await readAtMost(response, maxResponse).catch(() => {
     throw new Error("the diff was cut short, as happens while its file is being written");
   });
@@ -51,28 +49,28 @@ async function ask(id: string, batch: Wish[]): Promise<void> {
 /** Sends one request at a time. What has been scrolled past meanwhile is never asked for. */
 async function serve(): Promise<void> {
   wishes = wishes.filter(({ signal }) => !signal.aborted);
-  const id = wishes[0]?.id;
-  serving = id !== undefined;
-  if (id !== undefined) {
-    const own = wishes.filter((wish) => wish.id === id);
+  const source = wishes[0]?.source;
+  serving = source !== undefined;
+  if (source) {
+    const own = wishes.filter((wish) => wish.source === source);
     const batch = firstBatch(own, 60);
     wishes = wishes.filter((wish) => !batch.includes(wish));
     await askTogether(
       batch,
-      (some) => ask(id, some),
+      (some) => ask(source, some),
       (wish, error) => wish.reject(error),
     );
     void serve();
   }
 }
 
-export function patchQuery(id: string, { path, revision }: Change) {
+export function patchQuery(source: Source, { path, revision }: Change) {
   return queryOptions({
     // Outside the sandbox's keys, since only a new revision makes it stale.
-    queryKey: ["patch", id, path, revision],
+    queryKey: ["patch", source.id, path, revision],
     queryFn: ({ signal }) =>
       new Promise<Patch>((resolve, reject) => {
-        wishes.push({ id, path, signal, resolve, reject });
+        wishes.push({ source, path, signal, resolve, reject });
         if (!serving) {
           serving = true;
           setTimeout(serve);

@@ -83,10 +83,11 @@ function cutHunk(hunk: Hunk, skipped: number, view: ViewType, mixedEndings: bool
   });
 }
 
-export function piecesOf(hunks: Hunk[], view: ViewType): Piece[] {
+/** The pieces of each hunk. */
+export function piecesOf(hunks: Hunk[], view: ViewType): Piece[][] {
   const has = (ending: Line["ending"]) => hunks.some((hunk) => hunk.changes.some((line) => line.ending === ending));
   const mixedEndings = has("LF") && has("CRLF");
-  return hunks.flatMap((hunk, i) => {
+  return hunks.map((hunk, i) => {
     const above = hunks[i - 1];
     return cutHunk(
       hunk,

@@ -10,6 +10,7 @@ import { createStore, useStore } from "../kit/store";
 import { Literal } from "../kit/Text";
 import { Steps } from "../kit/Waiting";
 import { notInForce } from "../profiles/words";
+import { BaseField } from "./BaseField";
 import { ProjectField } from "./ProjectField";
 import { Reach } from "./Reach";
 import { FieldError, Refusal } from "./Refusal";
@@ -22,6 +23,11 @@ const close = () => opened.set(null);
 
 export function openNewSandbox(project = ""): void {
   opened.set({ ...blankForm, project: asTyped(project) });
+}
+
+/** The template is a snapshot, as `SANDBOX@SNAPSHOT`. */
+export function openFromTemplate(template: string): void {
+  opened.set({ ...blankForm, template });
 }
 
 export function NewSandbox() {
@@ -40,7 +46,7 @@ function Flow({ initial }: { initial: Form }) {
   const [form, setForm] = useState(initial);
   const { preview, stale, error: foreseen, refetch } = usePreview(form);
   // So that the defaults still show while a limit or the name is refused.
-  const bare = usePreview({ ...blankForm, project: form.project, profile: form.profile });
+  const bare = usePreview({ ...blankForm, project: form.project, template: form.template, profile: form.profile });
   const defaults = [{ preview, stale }, bare].find((each) => each.preview && !each.stale)?.preview?.sandbox.limits;
   const { create, steps, isPending, error: refused, form: sent } = useCreate(close);
   const profiles = useQuery(profilesQuery).data ?? [];
@@ -78,15 +84,31 @@ function Flow({ initial }: { initial: Form }) {
     <Dialog wide title="New sandbox" onClose={close} onSubmit={() => create(form)} actions={actions}>
       <div className="create-columns">
         <div className="create-fields">
-          <ProjectField
-            recent
-            readOnly={isPending}
-            label="Project folder"
-            value={form.project}
-            hint="Leave it empty for a sandbox with no project."
-            error={errorAt("project")}
-            onChange={(value) => set("project", value)}
-          />
+          {form.template ? (
+            <TextField
+              label="Template"
+              readOnly
+              value={form.template}
+              hint="It starts with this snapshot's project, draft and home."
+            />
+          ) : (
+            <ProjectField
+              recent
+              readOnly={isPending}
+              label="Project folder"
+              value={form.project}
+              hint="Leave it empty for a sandbox with no project."
+              error={errorAt("project")}
+              onChange={(value) => set("project", value)}
+            />
+          )}
+          {form.project.trim() && (
+            <BaseField
+              live={form.base === "live"}
+              onBase={(base) => set("base", base)}
+              from={{ ...bind("from"), error: errorAt("from") }}
+            />
+          )}
           <Field
             label="Profile"
             error={errorAt("profile")}

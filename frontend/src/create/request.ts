@@ -1,7 +1,18 @@
 // From what was typed to a request, and from a refusal back to the field that it is about.
 import { DraftboxError, type Schemas } from "@draftbox/sdk";
 
-export const blankForm = { project: "", profile: "", name: "", cpu: "", memory: "", pids: "", disk: "" };
+export const blankForm = {
+  project: "",
+  template: "",
+  base: "",
+  from: "",
+  profile: "",
+  name: "",
+  cpu: "",
+  memory: "",
+  pids: "",
+  disk: "",
+};
 export type Form = typeof blankForm;
 
 /** Takes off the spaces and quotes that come with a pasted path. */
@@ -40,6 +51,9 @@ export function requestOf(form: Form, project: string | undefined): Schemas["Cre
   }
   return {
     project,
+    template: given("template"),
+    base: project && given("base"),
+    from: project && !given("base") ? given("from") : undefined,
     profile: given("profile"),
     name: given("name"),
     cpu: given("cpu"),
@@ -51,6 +65,7 @@ export function requestOf(form: Form, project: string | undefined): Schemas["Cre
 
 const causes: [keyof Form, RegExp][] = [
   ["name", /^".*" cannot be a sandbox's name$/s],
+  ["from", /^the project's repository has no commit |^cannot check the commit out/],
   ["cpu", /^cpu: |^this machine cannot enforce the cpu /],
   ["memory", /^memory: |^a memory limit |^this machine cannot enforce the memory /],
   ["disk", /^disk: |^a disk limit /],

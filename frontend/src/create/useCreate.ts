@@ -1,8 +1,9 @@
-import { DraftboxError } from "@draftbox/sdk";
-import { useMutation } from "@tanstack/react-query";
+import { DraftboxError, type Schemas } from "@draftbox/sdk";
+import { useMutation, useQuery } from "@tanstack/react-query";
 import { useEffect, useRef, useState } from "react";
 import { putSandbox } from "../data/queries";
 import { api, body } from "../data/session";
+import { count, formatBytes } from "../kit/format";
 import { announceFailure } from "../kit/toast";
 import type { Step } from "../kit/Waiting";
 import { navigate, sandboxRoute } from "../routes";
@@ -27,9 +28,16 @@ async function send(request: ReturnType<typeof requestOf>) {
   }
 }
 
+function progressOf({ files, total_files, bytes, total_bytes }: Schemas["Transfer"]): string {
+  return total_files === 0
+    ? "Listing the project"
+    : `Copying ${files.toLocaleString()} of ${count(total_files, "file")} · ${formatBytes(bytes)} of ${formatBytes(total_bytes)}`;
+}
+
 /** Makes a sandbox and opens a shell in it. */
 export function useCreate(onCreated?: () => void) {
   const [steps, setSteps] = useState<Step[]>([]);
+  const [sending, setSending] = useState<string>();
   const [shown, busy] = [useRef(false), useRef(false)];
   useEffect(() => {
     shown.current = true;
@@ -45,6 +53,7 @@ export function useCreate(onCreated?: () => void) {
       setSteps([...finding, { name }]);
       const project = await findProject(form.project);
       setSteps([...finding.map((step) => ({ ...step, ended: Date.now() })), { name, started: Date.now() }]);
+      setSending(project);
       return send(requestOf(form, project));
     },
     onSuccess(sandbox) {
@@ -57,6 +66,7 @@ export function useCreate(onCreated?: () => void) {
     onError: (failure) => shown.current || announceFailure(failure),
     onSettled() {
       busy.current = false;
+      setSending(undefined);
     },
   });
   const create = (form: Form) => {
@@ -66,5 +76,13 @@ export function useCreate(onCreated?: () => void) {
       mutate(form);
     }
   };
-  return { create, steps, isPending, error, form: variables };
+  const transfer = useQuery({
+    queryKey: ["transfer", sending],
+    queryFn: () => body(api().GET("/v1/transfers")),
+    enabled: sending !== undefined,
+    refetchInterval: 250,
+    gcTime: 0,
+  }).data?.find(({ project }) => project === sending);
+  const told = steps.map((step) => (transfer && !step.ended ? { ...step, progress: progressOf(transfer) } : step));
+  return { create, steps: told, isPending, error, form: variables };
 }

@@ -22,6 +22,11 @@ export function pathOf(sandbox: Pick<Sandbox, "id">): { name: string } {
   return { name: sandbox.id };
 }
 
+/** Snapshots and forks need a frozen base, or no project. */
+export function canSnapshot({ base, project }: Sandbox): boolean {
+  return base === "frozen" || !project;
+}
+
 export const infoQuery = queryOptions({
   queryKey: ["info"],
   queryFn: () => body(api().GET("/v1/info")),

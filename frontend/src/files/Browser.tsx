@@ -1,7 +1,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Download, FolderOpen, RotateCw } from "lucide-react";
 import { type KeyboardEvent, useEffect, useMemo, useRef } from "react";
-import { changesQuery } from "../changes/list";
+import { changesQuery } from "../changes/source";
 import { useCommands } from "../commands/registry";
 import { connected } from "../data/live";
 import type { Sandbox } from "../data/queries";

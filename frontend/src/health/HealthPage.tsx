@@ -12,7 +12,6 @@ import { formatTime } from "../kit/format";
 import { useStore } from "../kit/store";
 import { Prose } from "../kit/Text";
 import { Waiting } from "../kit/Waiting";
-import { CleanUp } from "./CleanUp";
 import { titleOf, verdictOf } from "./checks";
 import { Fix } from "./Fix";
 
@@ -71,7 +70,6 @@ export function HealthPage() {
             </section>
           )}
           <Manager />
-          <CleanUp />
         </div>
       </div>
     </div>

@@ -31,6 +31,8 @@ export interface Step {
   started?: number;
   ended?: number;
   failed?: boolean;
+  /** How far it has come. It is shown in place of the name. */
+  progress?: string;
 }
 
 /** A longer wait, itemised. */
@@ -38,12 +40,12 @@ export function Steps({ steps }: { steps: Step[] }) {
   const now = useNow(steps.some((step) => step.started && !step.ended) ? 100 : null);
   return (
     <ol className="steps">
-      {steps.map(({ name, started, ended, failed }) => {
+      {steps.map(({ name, started, ended, failed, progress }) => {
         const Icon = failed ? X : ended ? Check : started ? CircleDot : Circle;
         return (
           <li key={name} className={started ? "row" : "row soft"}>
             <Icon aria-hidden className={failed ? "bad" : ended ? "ok" : ""} />
-            <span className="grow">{name}</span>
+            <span className="grow">{progress ?? name}</span>
             {started && <span className="soft">{formatDuration(((ended ?? now) - started) / 1000)}</span>}
           </li>
         );

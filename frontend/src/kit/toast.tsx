@@ -9,9 +9,34 @@ export function Toasts() {
   return <Toaster theme={useStore(theme)} position="bottom-right" toastOptions={{ style, className: "wrap" }} />;
 }
 
+interface WayBack {
+  run(): void;
+  label?: string;
+  /** What it costs. */
+  note?: string;
+  /** A later toast on the same topic takes this one's place, since only the last step can be taken back. */
+  topic: string;
+}
+
+const offers = new Map<string, string | number>();
+
+/** Takes down the way back that a topic's toast offers. */
+export function withdraw(topic: string): void {
+  const offer = offers.get(topic);
+  offer === undefined || toast.dismiss(offer);
+  offers.delete(topic);
+}
+
 /** Says that something was done, with a way back where there is one. */
-export function announce(message: string, undo?: () => void): void {
-  toast(<Prose text={message} />, undo && { action: { label: "Undo", onClick: undo }, duration: 8000 });
+export function announce(message: string, back?: WayBack): void {
+  if (!back) {
+    toast(<Prose text={message} />);
+    return;
+  }
+  const { run, label = "Undo", note, topic } = back;
+  withdraw(topic);
+  const options = { action: { label, onClick: () => run() }, description: note, duration: 10_000 };
+  offers.set(topic, toast(<Prose text={message} />, options));
 }
 
 /** Tells of a failed action that has no place of its own on the screen. */

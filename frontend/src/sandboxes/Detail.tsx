@@ -12,6 +12,7 @@ import { ResourcesTab } from "../resources/ResourcesTab";
 import { navigate, sandboxRoute, type Tab, tabs } from "../routes";
 import { SettingsTab } from "../settings/SettingsTab";
 import { Boundary } from "../shell/Boundary";
+import { SnapshotsTab } from "../snapshots/SnapshotsTab";
 import { TerminalsTab } from "../terminal/TerminalsTab";
 import { Header } from "./Header";
 import { tabToOpen, visit } from "./visits";
@@ -19,6 +20,7 @@ import { tabToOpen, visit } from "./visits";
 const panels: Record<Exclude<Tab, "terminals">, ComponentType<{ sandbox: Sandbox }>> = {
   changes: ChangesTab,
   files: FilesTab,
+  snapshots: SnapshotsTab,
   resources: ResourcesTab,
   activity: ActivityTab,
   settings: SettingsTab,

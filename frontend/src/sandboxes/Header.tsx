@@ -1,15 +1,21 @@
-import { Copy, Ellipsis, Play, Square, Trash2 } from "lucide-react";
+import { Camera, Copy, Ellipsis, GitFork, Play, RefreshCw, Square, SquarePen, Trash2 } from "lucide-react";
+import { useState } from "react";
 import { useCommands } from "../commands/registry";
 import { useShortPath } from "../create/projects";
-import type { Sandbox } from "../data/queries";
+import { canSnapshot, type Sandbox } from "../data/queries";
 import { Button, IconButton } from "../kit/Button";
 import { copyText } from "../kit/Copy";
 import { visible } from "../kit/format";
 import { Menu, MenuItem } from "../kit/Menu";
 import { Literal } from "../kit/Text";
 import { announce, announceFailure } from "../kit/toast";
+import { showBeside, useSiblings } from "../snapshots/SideBySide";
+import { TakeDialog } from "../snapshots/Take";
 import { removeSandbox, startSandbox, stopSandbox } from "./actions";
+import { ForkDialog } from "./Fork";
+import { MirrorDialog } from "./Mirror";
 import { StateDot, stateNames } from "./State";
+import { SyncDialog } from "./Sync";
 
 export function Header({ sandbox }: { sandbox: Sandbox }) {
   const { name, state, project, profile } = sandbox;
@@ -18,7 +24,23 @@ export function Header({ sandbox }: { sandbox: Sandbox }) {
     copyText(`draftbox shell ${name}`).then(() => announce(`Copied \`draftbox shell ${name}\``), announceFailure);
   const short = useShortPath();
   const group = "Sandbox";
+  const [Open, setOpen] = useState<typeof SyncDialog>();
+  const opener = (dialog: typeof SyncDialog) => () => setOpen(() => dialog);
+  const [sync, edit, take, fork] = [opener(SyncDialog), opener(MirrorDialog), opener(TakeDialog), opener(ForkDialog)];
+  const forks = canSnapshot(sandbox) && (state === "running" || state === "stopped");
+  const syncs = forks && Boolean(project);
+  const siblings = useSiblings(sandbox);
   useCommands([
+    syncs && { id: "sandbox.sync", title: `Sync ${name} with the project`, group, keys: ["Y"], run: sync },
+    syncs && { id: "sandbox.open", title: `Open ${name} in your editor`, group, keys: ["O"], run: edit },
+    forks && { id: "sandbox.fork", title: `Fork ${name}`, group, keys: ["F"], run: fork },
+    forks && { id: "snapshot.take", title: "Take a snapshot", group: "Snapshots", keys: ["C"], run: take },
+    ...siblings.map((other) => ({
+      id: `sandbox.beside.${other.id}`,
+      title: `Side by side with ${other.name}`,
+      group: "Snapshots",
+      run: () => showBeside(sandbox, other.name),
+    })),
     state === "stopped" && { id: "sandbox.start", title: `Start ${name}`, group, keys: ["mod+."], run: start },
     state === "running" && { id: "sandbox.stop", title: `Stop ${name}`, group, keys: ["mod+."], run: stop },
     { id: "sandbox.remove", title: `Remove ${name}`, group, run: remove },
@@ -44,6 +66,16 @@ export function Header({ sandbox }: { sandbox: Sandbox }) {
           )}
         </p>
       </div>
+      {syncs && (
+        <>
+          <Button icon={SquarePen} aria-label="Open in editor" title="Open the draft in your editor" onClick={edit}>
+            Open
+          </Button>
+          <Button icon={RefreshCw} title="Bring your project's edits into the draft" onClick={sync}>
+            Sync
+          </Button>
+        </>
+      )}
       {state === "stopped" && (
         <Button icon={Play} onClick={start}>
           Start
@@ -55,6 +87,16 @@ export function Header({ sandbox }: { sandbox: Sandbox }) {
         </Button>
       )}
       <Menu trigger={<IconButton icon={Ellipsis} label="More actions" />}>
+        {forks && (
+          <>
+            <MenuItem icon={GitFork} onSelect={fork}>
+              Fork…
+            </MenuItem>
+            <MenuItem icon={Camera} onSelect={take}>
+              Take a snapshot…
+            </MenuItem>
+          </>
+        )}
         <MenuItem icon={Copy} onSelect={copyShell}>
           Copy the shell command
         </MenuItem>
@@ -62,6 +104,7 @@ export function Header({ sandbox }: { sandbox: Sandbox }) {
           Remove…
         </MenuItem>
       </Menu>
+      {Open && <Open sandbox={sandbox} onClose={() => setOpen(undefined)} />}
     </header>
   );
 }

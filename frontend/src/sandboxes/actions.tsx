@@ -29,7 +29,7 @@ export const removeSandbox = telling(async (sandbox) => {
   const remove = (force: boolean) =>
     api().DELETE("/v1/sandboxes/{name}", { params: { path: pathOf(sandbox), query: { force } } });
   const kept = sandbox.project ? "Your project stays as it is." : "It has no project, so its files exist nowhere else.";
-  const consequence = `This ends its processes, and deletes its draft and its home. ${kept}`;
+  const consequence = `This ends its processes, and deletes its draft, its home and its snapshots. ${kept}`;
   if (!(await confirm({ title: `Remove ${sandbox.name}?`, body: consequence, action: "Remove", danger: true }))) {
     return;
   }

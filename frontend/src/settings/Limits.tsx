@@ -20,9 +20,12 @@ async function update(sandbox: Sandbox, { pids, ...rest }: Edits): Promise<Sandb
 async function updateWithUndo(sandbox: Sandbox, changes: Edits): Promise<void> {
   const { limits } = await update(sandbox, changes);
   const changed = liveLimits.filter(({ name }) => name in changes);
-  const back = Object.fromEntries(changed.map(({ name, field, text }) => [name, text(sandbox.limits[field])]));
+  const back = Object.fromEntries(changed.map(({ name, field, exact }) => [name, exact(sandbox.limits[field])]));
   const told = changed.map(({ label, field, format }) => `${label}: ${format(limits[field])}`).join(", ");
-  announce(`Changed the limits of ${sandbox.name}. ${told}`, () => update(sandbox, back).catch(announceFailure));
+  announce(`Changed the limits of ${sandbox.name}. ${told}`, {
+    topic: `limits of ${sandbox.id}`,
+    run: () => update(sandbox, back).catch(announceFailure),
+  });
 }
 
 export function Limits({ sandbox }: { sandbox: Sandbox }) {

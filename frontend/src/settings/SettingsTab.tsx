@@ -12,6 +12,11 @@ import "./settings.css";
 
 const calendar = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
+const baseNotes: Record<string, string> = {
+  live: "Your own edits to the project show through. There are no snapshots, forks or merges.",
+  frozen: "A copy of the project. Your later edits come in when you sync.",
+};
+
 export function SettingsTab({ sandbox }: { sandbox: Sandbox }) {
   return (
     <div className="scroll">
@@ -31,7 +36,7 @@ export function SettingsTab({ sandbox }: { sandbox: Sandbox }) {
         <section className="card settings-part row" aria-label="Remove">
           <div className="grow">
             <h2>Remove this sandbox</h2>
-            <p className="soft">This ends its processes, and deletes its draft and its home.</p>
+            <p className="soft">This ends its processes, and deletes its draft, its home and its snapshots.</p>
           </div>
           <Button variant="danger" icon={Trash2} onClick={() => removeSandbox(sandbox)}>
             Remove…
@@ -61,9 +66,10 @@ function About({ sandbox }: { sandbox: Sandbox }) {
           {/[/\\]/.test(profile) ? name : <a href={`#/profiles/${encodeURIComponent(profile)}`}>{name}</a>}
         </Fact>
         <Fact name="Machine">{sandbox.machine}</Fact>
-        <Fact name="Base" note={base === "live" ? "Your own edits to the project show through." : undefined}>
+        <Fact name="Base" note={sandbox.project ? baseNotes[base] : undefined}>
           {base}
         </Fact>
+        {sandbox.fork_of && <Fact name="Started from">{sandbox.fork_of}</Fact>}
         <Fact name="Image">
           <Literal text={sandbox.image} />
         </Fact>

@@ -8,4 +8,6 @@ test("a size is written without rounding", () => {
 test("only what differs is sent", () => {
   const limits = { cpu: 2, memory_bytes: 2 ** 30, pids: 64, disk_bytes: 0, timeout_seconds: 0, lifetime_seconds: 0 };
   expect(changesOf({ cpu: " 1.5 ", memory: "1g", pids: "" }, limits)).toEqual({ cpu: "1.5" });
+  // The field shows a rounded size, which must not become the limit.
+  expect(changesOf({ memory: "18 GiB" }, { ...limits, memory_bytes: 18077 * 2 ** 20 })).toEqual({});
 });

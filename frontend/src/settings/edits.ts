@@ -4,9 +4,16 @@ import { formatBytes } from "../kit/format";
 import { formatCores } from "../resources/series";
 
 export const liveLimits = [
-  { name: "cpu", label: "CPU", field: "cpu", format: formatCores, text: String },
-  { name: "memory", label: "Memory", field: "memory_bytes", format: formatBytes, text: exactSize },
-  { name: "pids", label: "Processes", field: "pids", format: (n: number) => n.toLocaleString(), text: String },
+  { name: "cpu", label: "CPU", field: "cpu", format: formatCores, text: String, exact: String },
+  { name: "memory", label: "Memory", field: "memory_bytes", format: formatBytes, text: formatBytes, exact: exactSize },
+  {
+    name: "pids",
+    label: "Processes",
+    field: "pids",
+    format: (n: number) => n.toLocaleString(),
+    text: String,
+    exact: String,
+  },
 ] as const;
 
 export type Edits = Partial<Record<(typeof liveLimits)[number]["name"], string>>;
@@ -23,9 +30,9 @@ export function exactSize(bytes: number): string {
 /** The edits that differ from the limits in force. An empty field changes nothing. */
 export function changesOf(edits: Edits, limits: Schemas["Limits"]): Edits {
   const changes: Edits = {};
-  for (const { name, field, text } of liveLimits) {
+  for (const { name, field, text, exact } of liveLimits) {
     const typed = edits[name]?.trim();
-    if (typed && typed !== text(limits[field])) {
+    if (typed && typed !== text(limits[field]) && typed !== exact(limits[field])) {
       changes[name] = typed;
     }
   }

@@ -4,6 +4,7 @@ import { listenForCommands } from "../commands/registry";
 import { NewSandbox } from "../create/NewSandbox";
 import { followManager } from "../data/live";
 import { session } from "../data/session";
+import { DiskPage } from "../disk/DiskPage";
 import { HealthPage } from "../health/HealthPage";
 import { Confirmations } from "../kit/Dialog";
 import { useStore } from "../kit/store";
@@ -34,6 +35,7 @@ export function App() {
 const pages = new Map([
   ["profiles", ProfilesPage],
   ["tokens", TokensPage],
+  ["disk", DiskPage],
   ["health", HealthPage],
 ]);
 

@@ -4,6 +4,7 @@ import { formatShortcut } from "../commands/keys";
 import { runCommand } from "../commands/registry";
 import { doctorQuery } from "../data/queries";
 import { desktop } from "../desktop";
+import { diskQuery } from "../disk/data";
 import { IconButton } from "../kit/Button";
 import { Menu, MenuItem } from "../kit/Menu";
 import { useStore } from "../kit/store";
@@ -37,6 +38,7 @@ export function Sidebar({ page }: { page: string }) {
         >
           <Icon aria-hidden />
           <span className="sidebar-label">{title}</span>
+          {id === "disk" && <DiskMark />}
           {id === "health" && <HealthMark />}
         </a>
       ))}
@@ -54,6 +56,11 @@ export function Sidebar({ page }: { page: string }) {
       </div>
     </nav>
   );
+}
+
+function DiskMark() {
+  const alert = useQuery(diskQuery).data?.alerts[0];
+  return alert && <span className="dot warn" role="img" aria-label="Has an alert" />;
 }
 
 function HealthMark() {

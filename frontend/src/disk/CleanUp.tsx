@@ -1,6 +1,7 @@
 import type { Schemas } from "@draftbox/sdk";
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
+import { queryClient } from "../data/queries";
 import { api, body } from "../data/session";
 import { Problem } from "../kit/Banner";
 import { Button } from "../kit/Button";
@@ -8,6 +9,7 @@ import { confirm } from "../kit/Dialog";
 import { TextField } from "../kit/Field";
 import { count, formatBytes } from "../kit/format";
 import { Literal } from "../kit/Text";
+import { diskQuery } from "./data";
 
 const sandboxes = (n: number) => count(n, "sandbox", "sandboxes");
 
@@ -16,6 +18,7 @@ export function CleanUp() {
   const collect = useMutation({
     mutationFn: (request: Pick<Schemas["Collect"], "dry_run" | "only">) =>
       body(api().POST("/v1/gc", { body: { ...request, older_than: age.trim() || undefined } })),
+    onSuccess: () => void queryClient.invalidateQueries({ queryKey: diskQuery.queryKey }),
   });
   const { data: list, error, variables, isPending } = collect;
   const dry = variables?.dry_run;
@@ -24,7 +27,7 @@ export function CleanUp() {
   const remove = async () => {
     const question = {
       title: `Remove ${sandboxes(going.length)}?`,
-      body: "Their homes, caches, git-ignored files and logs go with them. Your projects do not change.",
+      body: "Their homes, snapshots, caches, git-ignored files and logs go with them. Your projects do not change.",
       action: "Remove",
       danger: true,
     };
@@ -41,7 +44,7 @@ export function CleanUp() {
       <h2>Clean up</h2>
       <p className="soft">Removes stopped sandboxes that you no longer use. One with unapplied work is always kept.</p>
       <form
-        className="health-age"
+        className="disk-age"
         onSubmit={(event) => {
           event.preventDefault();
           collect.mutate({ dry_run: true });
