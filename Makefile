@@ -74,7 +74,7 @@ endif
 
 screenshots: build
 	@build/setup.sh screenshots
-	npm --prefix frontend run screenshots
+	npm --prefix frontend run screenshots -- $(ARGS)
 
 # Only app/webview depends on the desktop tags, and it needs WebKitGTK's headers.
 lint: $(GOLANGCI_LINT) $(NODE_MODULES)
