@@ -124,7 +124,7 @@ func (s *Service) copySnapshot(from record, n snapshot, r record) (*box, error) 
 
 func (s *Service) copyFiles(from record, n snapshot, r record) error {
 	if err := fault.At("fork.begin"); err != nil {
-		return err
+		return explain(err, "cannot copy sandbox "+from.Name, "")
 	}
 	if err := copyBlobs(s.Home.Blobs(from.ID), s.Home.Blobs(r.ID)); err != nil {
 		return explain(err, "cannot copy what sandbox "+from.Name+" has applied", "")
@@ -156,7 +156,7 @@ func (s *Service) startCopy(b *box) (api.Sandbox, error) {
 	}
 	if err != nil {
 		s.warn("clear a fork that did not start", s.remove(b, nil))
-		return api.Sandbox{}, err
+		return api.Sandbox{}, explain(err, "the copy did not start", "")
 	}
 	return b.row().api(), nil
 }
