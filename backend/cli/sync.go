@@ -29,7 +29,7 @@ touched.`,
 			if err != nil {
 				return err
 			}
-			result, err := manager.Sync(ctx, name, request)
+			result, err := syncSandbox(ctx, manager, name, request)
 			switch {
 			case err != nil:
 			case asJSON:

@@ -20,6 +20,15 @@ func createSandbox(ctx context.Context, manager *client.Client, request api.Crea
 	return manager.CreateSandbox(ctx, request)
 }
 
+func syncSandbox(ctx context.Context, manager *client.Client, name string, request api.Sync) (api.SyncResult, error) {
+	sandbox, err := manager.Sandbox(ctx, name)
+	if err != nil {
+		return api.SyncResult{}, err
+	}
+	defer showTransfer(ctx, manager, string(sandbox.Project))()
+	return manager.Sync(ctx, name, request)
+}
+
 // showTransfer keeps one line of a terminal on how far a project's freeze has come, until stop is called.
 func showTransfer(ctx context.Context, manager *client.Client, project string) (stop func()) {
 	if project == "" || !isTerminal(os.Stderr) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/machine"
 	"github.com/draftbox-dev/draftbox/backend/store"
 	"github.com/draftbox-dev/draftbox/backend/store/db"
@@ -58,7 +59,10 @@ func weigh(layers map[string]db.ListLayersRow) (total int64) {
 func (l *Library) Collect(ctx context.Context, used func() ([]string, error), keep time.Duration, dryRun bool) (freed int64, _ error) {
 	// First, so that a layer which is made meanwhile is either not listed or pinned.
 	held, err := machine.Call(ctx, l.machine, "", wire.ListLayers, wire.Nothing{})
-	if err != nil {
+	if api.IsCode(err, api.CodeUnsupported) {
+		// A guest from before there were layers serves on, and holds none.
+		return 0, nil
+	} else if err != nil {
 		return 0, err
 	}
 	// Or a squash could be told of a layer that is about to go.

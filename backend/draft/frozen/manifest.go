@@ -14,8 +14,12 @@ import (
 // from the node before, which is mostly small.
 const manifestFormat = 1
 
-// opaqueBit joins a node's permission bits.
-const opaqueBit = 1 << 9
+const (
+	// opaqueBit joins a node's permission bits.
+	opaqueBit = 1 << 9
+	// minNodeBytes is one for each of a node's numbers.
+	minNodeBytes = 9
+)
 
 var errDamaged = errors.New("a layer's manifest is damaged")
 
@@ -51,6 +55,8 @@ type decoder struct {
 	data    []byte
 	last    node
 	damaged bool
+	// room is how many more nodes the data can hold, so that damage cannot ask for much memory.
+	room int64
 }
 
 func decode(data []byte) (*node, error) {
@@ -60,8 +66,8 @@ func decode(data []byte) (*node, error) {
 	if data[0] != manifestFormat {
 		return nil, fmt.Errorf("a layer's manifest is in format %d, and this Draftbox knows only %d", data[0], manifestFormat)
 	}
-	d, root := decoder{data: data[1:]}, new(node)
-	if d.node(root); d.damaged || len(d.data) > 0 {
+	d, root := decoder{data: data[1:], room: int64(len(data) / minNodeBytes)}, new(node)
+	if d.node(root, 0); d.damaged || len(d.data) > 0 || root.kind != tree.Dir {
 		return nil, errDamaged
 	}
 	return root, nil
@@ -74,32 +80,31 @@ func (d *decoder) number() int64 {
 	return number
 }
 
-// within returns a count that cannot be above the bytes that are left.
-func (d *decoder) within(count int64) int {
-	if d.damaged = d.damaged || count < 0 || count > int64(len(d.data)); d.damaged {
-		return 0
-	}
-	return int(count)
-}
-
 func (d *decoder) text(length int64) string {
-	text := string(d.data[:d.within(length)])
-	d.data = d.data[len(text):]
+	if d.damaged = d.damaged || length < 0 || length > int64(len(d.data)); d.damaged {
+		return ""
+	}
+	text := string(d.data[:length])
+	d.data = d.data[length:]
 	return text
 }
 
-func (d *decoder) node(n *node) {
-	n.kind = tree.Kind(d.number())
-	bits := d.number()
-	n.perm, n.opaque, n.size = fs.FileMode(bits).Perm(), bits&opaqueBit != 0, d.number()
+func (d *decoder) node(n *node, depth int) {
+	kind, bits := d.number(), d.number()
+	n.kind, n.perm, n.opaque, n.size = tree.Kind(kind), fs.FileMode(bits).Perm(), bits&opaqueBit != 0, d.number()
 	n.modified, n.changed, n.inode = d.last.modified+d.number(), d.last.changed+d.number(), d.last.inode+uint64(d.number())
 	children, name, target := d.number(), d.number(), d.number()
 	n.name, n.target = d.text(name), d.text(target)
 	d.last = *n
-	if count := d.within(children); count > 0 {
-		n.children = make([]node, count)
+	d.damaged = d.damaged || kind < int64(tree.File) || kind > int64(tree.Deleted) || n.size < 0 ||
+		children < 0 || children > d.room || children > 0 && n.kind != tree.Dir || depth > tree.MaxPath
+	if d.damaged || children == 0 {
+		return
 	}
+	n.children, d.room = make([]node, children), d.room-children
 	for i := 0; i < len(n.children) && !d.damaged; i++ {
-		d.node(&n.children[i])
+		d.node(&n.children[i], depth+1)
+		// Every lookup relies on the order.
+		d.damaged = d.damaged || i > 0 && n.children[i-1].name >= n.children[i].name
 	}
 }

@@ -181,8 +181,9 @@ func (s *survey) count(f *folder, entries, bytes int64) error {
 		return errTooLarge("more than %d paths", tree.MaxEntries)
 	}
 	var judge []*folder
-	for above := f; above.parent != nil && !f.inGit && s.ignore != nil; above = above.parent {
-		if s.oversized(above.entries.Add(entries), above.bytes.Add(bytes), true) && !above.judged.Swap(true) {
+	for above := f; above.parent != nil && s.ignore != nil; above = above.parent {
+		// A repository is never cut up, though it counts for a folder that holds it.
+		if !above.inGit && s.oversized(above.entries.Add(entries), above.bytes.Add(bytes), true) && !above.judged.Swap(true) {
 			judge = append(judge, above)
 		}
 	}

@@ -38,8 +38,12 @@ func (l *Library) Seal(ctx context.Context, sandbox, base string, barred func(tr
 	return top, release, nil
 }
 
-// maxNameBytes bounds the memory that the names of a listed layer may take.
-const maxNameBytes = 256 << 20
+const (
+	// maxNameBytes bounds the memory that the names of a listed layer may take.
+	maxNameBytes = 256 << 20
+	// maxListedSize keeps the sum of a layer's sizes from overflowing.
+	maxListedSize = 1 << 41
+)
 
 // list reads a layer's entries from the guest, and trusts none of them.
 func (l *Library) list(ctx context.Context, sandbox, id string, barred func(tree.Entry) bool) (*node, error) {
@@ -54,8 +58,11 @@ func (l *Library) list(ctx context.Context, sandbox, id string, barred func(tree
 		if err := stream.ReceiveMessage(&batch); err != nil {
 			return nil, machine.Translate(err)
 		}
+		if batch.More && len(batch.Entries) == 0 {
+			return nil, api.Errorf("invalid_draft", "the machine's list of the checkout does not advance").Hintf("Run `draftbox doctor`.")
+		}
 		if i := slices.IndexFunc(batch.Entries, func(e tree.Entry) bool { return !b.add(e) || barred(e) }); i >= 0 {
-			return nil, api.Errorf("invalid_draft", "the checkout holds %.200q, which no base may: it is hidden, special, out of order or one too many", batch.Entries[i].Path).
+			return nil, api.Errorf("invalid_draft", "the checkout holds %.200q, which no base may: it is hidden, special, too large, out of order or one too many", batch.Entries[i].Path).
 				Hintf("Check the repository's filters, or start without --from.")
 		}
 	}
@@ -70,7 +77,7 @@ type builder struct {
 
 func (b *builder) add(e tree.Entry) (ok bool) {
 	b.entries, b.bytes = b.entries+1, b.bytes+len(e.Path)+len(e.Target)
-	if e.Check() != nil || e.Kind == tree.Special || b.entries > tree.MaxEntries || b.bytes > maxNameBytes {
+	if e.Check() != nil || e.Kind == tree.Special || e.Size > maxListedSize || b.entries > tree.MaxEntries || b.bytes > maxNameBytes {
 		return false
 	}
 	dir, name := tree.Split(e.Path)
