@@ -71,26 +71,35 @@ func (l *lab) time(ctx context.Context, dir string, args ...string) (time.Durati
 }
 
 func (l *lab) newProject(ctx context.Context, files int) (project, error) {
+	dir, err := l.newTree(ctx, files, func(variant int) string { return strconv.Itoa(variant) + "\n" })
+	p := project{dir: dir, sandbox: filepath.Base(dir), files: files}
+	if err == nil {
+		_, err = l.time(ctx, dir, l.draftbox, "create", "--name", p.sandbox)
+	}
+	return p, err
+}
+
+func sourcePath(i int) string {
+	return filepath.Join("src", strconv.Itoa(i/2500), strconv.Itoa(i/50%50), strconv.Itoa(i)+".txt")
+}
+
+// newTree makes a git repository. Its files have one of 100 contents, which spares git from writing an object for each.
+func (l *lab) newTree(ctx context.Context, files int, content func(variant int) string) (string, error) {
 	dir, err := os.MkdirTemp(l.dir, "project-")
 	if err != nil {
-		return project{}, err
+		return "", err
 	}
-	p := project{dir: dir, sandbox: filepath.Base(dir), files: files}
 	for i := range files {
-		path := filepath.Join(dir, "src", strconv.Itoa(i/2500), strconv.Itoa(i/50%50), strconv.Itoa(i)+".txt")
+		path := filepath.Join(dir, sourcePath(i))
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			return p, err
+			return "", err
 		}
-		// Contents repeat, which spares git from writing an object for each file.
-		if err := os.WriteFile(path, []byte(strconv.Itoa(i%100)+"\n"), 0o644); err != nil {
-			return p, err
+		if err := os.WriteFile(path, []byte(content(i%100)), 0o644); err != nil {
+			return "", err
 		}
 	}
 	const commit = `export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1; git init -q; git add -A
 		git -c gc.auto=0 -c maintenance.auto=false -c user.name=Bench -c user.email=bench@example.com commit -q -m "Add files"`
-	if _, err := l.time(ctx, dir, "sh", "-ec", commit); err != nil {
-		return p, err
-	}
-	_, err = l.time(ctx, dir, l.draftbox, "create", "--name", p.sandbox)
-	return p, err
+	_, err = l.time(ctx, dir, "sh", "-ec", commit)
+	return dir, err
 }

@@ -1,7 +1,8 @@
 //go:build linux
 
-// Command bench times Draftbox's commands against bare bubblewrap, side by side
-// in one run. To time something more, add it to the rows in rows.go.
+// Command bench times Draftbox's commands against bare bubblewrap, and frozen
+// bases against cp -a, side by side in one run. To time something more, add it
+// to the rows in rows.go or bases.go.
 package main
 
 import (
@@ -12,6 +13,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -22,27 +24,24 @@ type settings struct {
 	samples, block int
 	pause          time.Duration
 	sizes          []int
+	// trees and rounds are for the frozen bases.
+	trees  []int
+	rounds int
+	only   string
 }
 
 func main() {
-	s := settings{sizes: []int{10, 100_000}}
+	s := settings{sizes: []int{10, 100_000}, trees: []int{30_000, 300_000}}
 	flag.IntVar(&s.samples, "n", 200, "samples of each command")
 	flag.IntVar(&s.block, "block", 25, "samples in a row before the next command's turn")
 	flag.DurationVar(&s.pause, "pause", 250*time.Millisecond, "least rest before each block")
-	flag.Func("sizes", "numbers of files in the projects (default 10,100000)", func(list string) error {
-		s.sizes = nil
-		for word := range strings.SplitSeq(list, ",") {
-			size, err := strconv.Atoi(strings.TrimSpace(word))
-			if err != nil || size < 1 {
-				return fmt.Errorf("%q is not a positive number", word)
-			}
-			s.sizes = append(s.sizes, size)
-		}
-		return nil
-	})
+	flag.Func("sizes", "numbers of files in the commands' projects (default 10,100000)", parseSizes(&s.sizes))
+	flag.Func("trees", "numbers of files in the frozen bases (default 30000,300000)", parseSizes(&s.trees))
+	flag.IntVar(&s.rounds, "rounds", 3, "samples of cp -a and of a first create; each takes twice the tree's space until the end")
+	flag.StringVar(&s.only, "only", "", "run one `part`: commands or bases")
 	flag.Parse()
-	if s.samples < 1 || s.block < 1 || flag.NArg() > 0 {
-		fmt.Fprintln(os.Stderr, "bench: -n and -block must be positive, and there are no arguments")
+	if s.samples < 1 || s.block < 1 || s.rounds < 1 || flag.NArg() > 0 || !slices.Contains([]string{"", "commands", "bases"}, s.only) {
+		fmt.Fprintln(os.Stderr, "bench: -n, -block and -rounds must be positive, -only is commands or bases, and there are no arguments")
 		os.Exit(2)
 	}
 	if err := run(s); err != nil {
@@ -51,15 +50,46 @@ func main() {
 	}
 }
 
+func parseSizes(sizes *[]int) func(string) error {
+	return func(list string) error {
+		*sizes = nil
+		for word := range strings.SplitSeq(list, ",") {
+			size, err := strconv.Atoi(strings.TrimSpace(word))
+			if err != nil || size < 1 {
+				return fmt.Errorf("%q is not a positive number", word)
+			}
+			*sizes = append(*sizes, size)
+		}
+		return nil
+	}
+}
+
 func run(s settings) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
 	defer stop()
+	kernel, _ := os.ReadFile("/proc/sys/kernel/osrelease")
+	fmt.Printf("Linux %s, %s, %d cores, uid %d.\n", strings.TrimSpace(string(kernel)), runtime.GOARCH, runtime.NumCPU(), os.Geteuid())
+	if s.only != "bases" {
+		err = inLab(func(l *lab) error { return l.benchCommands(ctx, s) })
+	}
+	for _, files := range s.trees {
+		if err == nil && s.only != "commands" {
+			err = inLab(func(l *lab) error { return l.benchBases(ctx, s, files) })
+		}
+	}
+	return err
+}
+
+func inLab(work func(*lab) error) (err error) {
 	l, err := newLab()
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, l.close()) }()
+	return work(l)
+}
 
+func (l *lab) benchCommands(ctx context.Context, s settings) error {
 	var all []*comparison
 	for _, size := range s.sizes {
 		fmt.Fprintf(os.Stderr, "Making a project of %d files\n", size)
@@ -77,8 +107,6 @@ func run(s settings) (err error) {
 	if err := l.measure(ctx, s, all); err != nil {
 		return err
 	}
-	kernel, _ := os.ReadFile("/proc/sys/kernel/osrelease")
-	fmt.Printf("\nLinux %s, %s, %d cores, uid %d. %d samples of each whole process, in ms; the ratio is of the p50s.\n\n",
-		strings.TrimSpace(string(kernel)), runtime.GOARCH, runtime.NumCPU(), os.Geteuid(), s.samples)
+	fmt.Printf("\n%d samples of each whole process, in ms; the ratio is of the p50s.\n\n", s.samples)
 	return report(os.Stdout, all)
 }

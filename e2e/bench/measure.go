@@ -104,12 +104,8 @@ func report(w io.Writer, all []*comparison) error {
 	fmt.Fprintln(table, "draftbox\tfiles\tp50\tp95\tbwrap p50\tbwrap p95\tratio\ttarget")
 	for _, c := range all {
 		ours, baseline := percentile(c.ours, 50), percentile(c.baseline, 50)
-		verdict := "met"
-		if ours/baseline > c.row.target {
-			verdict = "MISSED"
-		}
 		fmt.Fprintf(table, "%s\t%d\t%.2f\t%.2f\t%.2f\t%.2f\t%.2f\t%.1f %s\n", c.row.name, c.project.files,
-			ours, percentile(c.ours, 95), baseline, percentile(c.baseline, 95), ours/baseline, c.row.target, verdict)
+			ours, percentile(c.ours, 95), baseline, percentile(c.baseline, 95), ours/baseline, c.row.target, verdict(ours/baseline <= c.row.target))
 	}
 	return table.Flush()
 }
