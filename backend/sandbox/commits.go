@@ -17,6 +17,8 @@ type commits struct {
 	base, draft  refs
 	// own is set if HEAD has commits that the base lacks.
 	own bool
+	// staged is a commit, on top of HEAD, of what the sandbox has staged, or "".
+	staged string
 }
 
 const keepDir = "keep=/tmp/.draftbox-sync\n"
@@ -43,16 +45,23 @@ git pack-objects -q --revs --stdout <$keep/revisions >$keep/pack
 
 // gitWrites says what kinds of write a draft's repository has.
 type gitWrites struct {
-	some, lfs bool
+	some, index, lfs bool
 	// other is a part with commits of its own, which a sync cannot carry.
 	other string
 }
 
 func (s *Service) scanGitWrites(ctx context.Context, r record) (w gitWrites, _ error) {
-	root := r.gitInWrites() + "/"
+	root, own := r.gitInWrites()+"/", slashRel(r.CommonDir, r.GitDir)
+	if own == "." {
+		own = ""
+	}
 	err := s.writes(r).Scan(ctx, func(e tree.Entry) error {
 		name, inside := strings.CutPrefix(e.Path, root)
-		if !inside || e.Kind == tree.Dir || name == "index" {
+		if !inside || e.Kind == tree.Dir {
+			return nil
+		}
+		if name == tree.Join(own, "index") {
+			w.index = true
 			return nil
 		}
 		w.some, w.lfs = true, w.lfs || e.Kind == tree.File && strings.HasPrefix(name, "lfs/objects/")
@@ -67,12 +76,12 @@ func (s *Service) scanGitWrites(ctx context.Context, r record) (w gitWrites, _ e
 }
 
 // saveCommits needs the box's lock, and the sandbox running on its old base.
-// It changes nothing in the draft.
+// It adds only loose objects to the draft.
 func (s *Service) saveCommits(ctx context.Context, b *box) (c commits, _ error) {
 	r := b.row()
 	written, err := s.scanGitWrites(ctx, r)
 	switch {
-	case err != nil || !written.some:
+	case err != nil || !written.some && !written.index:
 		return c, err
 	case r.GitDir == "":
 		_, err := s.ask(ctx, b, nil, "set -e; "+keepDir+"rm -rf $keep; mkdir $keep; cp -pR .git $keep/whole")
@@ -82,7 +91,10 @@ func (s *Service) saveCommits(ctx context.Context, b *box) (c commits, _ error) 
 			Hintf("Remove a worktree with `git worktree remove`, inside. For a submodule, apply the draft and make a new sandbox.")
 	}
 	unfinished, err := s.ask(ctx, b, nil, gitPrelude+printUnfinished)
-	if err == nil && unfinished != "" {
+	if err == nil && unfinished != "" && !written.some {
+		// It was the project that had not finished.
+		return c, nil
+	} else if err == nil && unfinished != "" {
 		err = api.Errorf(api.CodeWrongState, "cannot sync sandbox %s: git is in the middle of a %.20q there", r.Name, strings.TrimSpace(unfinished)).
 			Hintf("Finish or abort it. See `draftbox exec %s -- git status`.", r.Name)
 	}
@@ -95,11 +107,19 @@ func (s *Service) saveCommits(ctx context.Context, b *box) (c commits, _ error) 
 	if err != nil {
 		return c, err
 	}
+	tips := c.draft.tips()
+	if written.index {
+		if c.staged, err = s.saveStaged(ctx, b, c.draft.head); err != nil {
+			return c, err
+		} else if c.staged != "" {
+			tips = append(tips, c.staged)
+		}
+	}
 	lfs := ""
 	if written.lfs {
 		lfs = "lfs"
 	}
-	own, err := s.ask(ctx, b, revisions(c.draft.tips(), c.base.tips()), gitPrelude+packObjects, c.draft.head, lfs)
+	own, err := s.ask(ctx, b, revisions(tips, c.base.tips()), gitPrelude+packObjects, c.draft.head, lfs)
 	c.saved, c.own = true, own != ""
 	return c, err
 }

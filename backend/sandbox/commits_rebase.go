@@ -26,12 +26,8 @@ rm -rf $keep
 git rev-list --objects --quiet --stdin --not --all || echo broken
 `
 
-// rebaseHead replays old..tip on new, in a worktree that checks nothing out.
-// It prints "done ID COUNT", or "conflict COMMIT" and the files.
-const rebaseHead = `
-old=$1 new=$2 tip=$3
-if git merge-base --is-ancestor $new $tip && { [ -z "$old" ] || git merge-base --is-ancestor $old $new; }; then echo done $tip 0; exit; fi
-todo=$(git rev-list --reverse --topo-order --no-merges --cherry-pick --right-only $new...$tip ${old:+^$old} --)
+// enterScratch goes to a worktree of $new that checks nothing out.
+const enterScratch = `
 draft=$PWD scratch=$(mktemp -d)
 git worktree add -q --no-checkout --detach "$scratch" $new
 trap 'cd "$draft"; git worktree remove --force "$scratch"' EXIT
@@ -39,6 +35,14 @@ cd "$scratch"
 sparse=$(git rev-parse --git-dir)/info
 mkdir -p "$sparse"; echo .gitattributes >"$sparse/sparse-checkout"
 here() { git -c core.sparseCheckout=true -c core.sparseCheckoutCone=false -c index.sparse=false "$@"; }
+unmerged() { git -c core.quotePath=false diff --name-only --diff-filter=U | grep .; }
+`
+
+// rebaseHead replays old..tip on new. It prints "done ID COUNT", or "conflict COMMIT" and the files.
+const rebaseHead = `
+old=$1 new=$2 tip=$3
+if git merge-base --is-ancestor $new $tip && { [ -z "$old" ] || git merge-base --is-ancestor $old $new; }; then echo done $tip 0; exit; fi
+todo=$(git rev-list --reverse --topo-order --no-merges --cherry-pick --right-only $new...$tip ${old:+^$old} --)` + enterScratch + `
 restart() { here reset -q --hard $new; count=0; }
 committer() { export GIT_COMMITTER_NAME="$(git log -1 --format=%cn $1 --)" GIT_COMMITTER_EMAIL="$(git log -1 --format=%ce $1 --)"; }
 tree() { git rev-parse -q --verify "$1^{tree}" || :; }
@@ -47,8 +51,7 @@ replay() {
 	for commit; do
 		committer $commit
 		if ! here cherry-pick -n $commit >&2; then
-			files=$(git -c core.quotePath=false diff --name-only --diff-filter=U)
-			[ -n "$files" ] || exit 1
+			files=$(unmerged)
 			report="conflict $(git log -1 --format='%h %s' $commit --)
 $files"
 			return
@@ -66,7 +69,9 @@ if [ "${report%% *}" = conflict ]; then
 	rest=
 	for last in $(echo "$todo" | sed -n '1!G;h;$p'); do
 		restart
-		all=$(GIT_AUTHOR_NAME=x GIT_AUTHOR_EMAIL=x git commit-tree ${old:+-p $old} -m x "$last^{tree}")
+		# Commits that cancel out would pass for that too.
+		[ "$(tree $last)" != "$(tree "$old")" ] || { rest="$last $rest"; continue; }
+		all=$(commit ${old:+-p $old} "$last^{tree}")
 		if here cherry-pick -n $all >&2 && [ "$(here write-tree)" = "$(tree $new)" ]; then replay $rest; break; fi
 		rest="$last $rest"
 	done
@@ -122,7 +127,7 @@ func (s *Service) rebaseCommits(ctx context.Context, b *box, c commits) (rebased
 			Hintf("Bring them over with `draftbox apply %s --branch BRANCH` first.", name)
 	}
 	switch {
-	case untouched && steps == nil:
+	case untouched && steps == nil && c.staged == "":
 		return 0, nil
 	case untouched:
 		branch, head = project.branch, project.head
@@ -134,14 +139,19 @@ func (s *Service) rebaseCommits(ctx context.Context, b *box, c commits) (rebased
 			return 0, err
 		}
 	}
-	_, err = s.ask(ctx, b, steps, gitPrelude+putRefs, branch, head, c.draft.head)
-	return rebased, err
+	if _, err = s.ask(ctx, b, steps, gitPrelude+putRefs, branch, head, c.draft.head); err != nil || c.staged == "" {
+		return rebased, err
+	}
+	return rebased, s.restage(ctx, b, c.staged)
 }
 
 // steps lists the refs and stashes to bring back, and the commits that they and HEAD need.
 func (c commits) steps(project refs, untouched bool) (steps []byte, needed []string) {
 	if !untouched && c.draft.head != "" {
 		needed = append(needed, c.draft.head)
+	}
+	if c.staged != "" {
+		needed = append(needed, c.staged)
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.draft.byName)) {
 		id, was, now := c.draft.byName[name], c.base.byName[name], project.byName[name]

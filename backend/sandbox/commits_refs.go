@@ -21,6 +21,8 @@ git() {
 	command git -c core.hooksPath=/dev/null -c core.fsmonitor=false -c commit.gpgSign=false -c log.showSignature=false \
 		-c gc.auto=0 -c maintenance.auto=false -c rerere.enabled=false -c submodule.recurse=false "$@"
 }
+# commit makes one that nobody will see.
+commit() { GIT_AUTHOR_NAME=x GIT_AUTHOR_EMAIL=x GIT_COMMITTER_NAME=x GIT_COMMITTER_EMAIL=x git commit-tree -m x "$@"; }
 `
 
 const printRefs = `
@@ -114,14 +116,20 @@ func (r record) gitInWrites() string {
 	return slashRel(api.Text(r.Project), r.CommonDir)
 }
 
-// baseRefs reads the refs of a frozen base, which the sandbox's writes cover.
-func (s *Service) baseRefs(ctx context.Context, b *box) (refs, error) {
-	r := b.row()
+// baseRepo returns the stack that holds a frozen base's repository, and where in it that lies.
+func (s *Service) baseRepo(r record) (draft.Stack, string, error) {
 	base, root := frozenBase{Draft: r.Frozen.Draft}, r.gitInWrites()
 	if r.externalRepo() != "" {
 		base.Draft, root = r.Frozen.Git, ""
 	}
 	stack, err := s.stackOf(r, base)
+	return stack, root, err
+}
+
+// baseRefs reads the refs of a frozen base, which the sandbox's writes cover.
+func (s *Service) baseRefs(ctx context.Context, b *box) (refs, error) {
+	r := b.row()
+	stack, root, err := s.baseRepo(r)
 	if err != nil {
 		return refs{}, err
 	}
