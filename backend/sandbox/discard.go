@@ -47,7 +47,8 @@ func (s *Service) Discard(ctx context.Context, caller auth.Caller, ref Ref, sele
 	if err != nil {
 		return result, err
 	}
-	if err := s.dropWrites(r, trimmed, whole, v.AppliedAt(whole)); err != nil {
+	dropped := v.ToDrop(whole)
+	if err := s.dropWrites(r, trimmed, dropped, v.AppliedAt(dropped)); err != nil {
 		return result, err
 	}
 	done := update{event: r.eventOfChanges(api.EventDiscarded, result.Discarded)}

@@ -33,7 +33,7 @@ func (s *Service) Sync(ctx context.Context, caller auth.Caller, ref Ref, request
 		return result, err
 	}
 	defer release()
-	if result.Merged = []api.Text{}; next.Base == *r.Frozen && len(request.Resolutions) == 0 {
+	if result.Merged = []api.Text{}; next.Base == *r.Frozen && len(v.base.Overrides) == 0 && len(request.Resolutions) == 0 {
 		return result, nil
 	}
 	if r.State == api.Running {

@@ -69,7 +69,7 @@ func (s *Service) Undo(ctx context.Context, caller auth.Caller, ref Ref) (result
 	// The ignore rules may be the apply's own work.
 	barred := func(path string, _ bool) bool { return gitrepo.IsGitPath(path) }
 	err = s.writeProject(ctx, b, r.Project, s.planOf(r, steps, barred), func(written map[string]project.Written) update {
-		if v.base.Undone(a, r.top()); r.Frozen == nil {
+		if v.Undone(a, r.top()); r.Frozen == nil {
 			entries := map[string]tree.Entry{}
 			for path, w := range written {
 				entries[path] = w.Entry

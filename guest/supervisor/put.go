@@ -33,6 +33,10 @@ func (g *guest) put(s *sandbox, put wire.Put, stream *wire.Stream) error {
 	defer s.mu.Unlock()
 	in := s.running.Load()
 	if in != nil && !in.config.Spec.ReadOnly && !put.Ahead {
+		// A live base may have gained what is now to be deleted.
+		if err := in.Refresh(nil); err != nil {
+			return err
+		}
 		overlay, err := in.OpenOverlay(in.config.DraftPath())
 		if err != nil {
 			return err
