@@ -68,7 +68,7 @@ func (w *World) entrance() string {
 	for _, dir := range w.cgroups {
 		script.WriteString("echo 0 >'" + strings.ReplaceAll(dir, "'", `'\''`) + "/tasks' && ")
 	}
-	return script.String() + `exec "$@"`
+	return script.String() + "exec " + w.enter + `"$@"`
 }
 
 // groupsIn lists a group and all beneath it, children first.

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 )
@@ -71,27 +72,40 @@ func (w *World) StepsOf(do func()) (steps []Step) {
 	return steps
 }
 
+// Times returns how often a step came during the last [World.StepsOf].
+func (w *World) Times(step Step) int {
+	w.t.Helper()
+	seen := strings.Fields(w.Read(w.faultFile(step.InGuest, "seen")))
+	return len(slices.DeleteFunc(seen, func(label string) bool { return label != step.Label }))
+}
+
 // KillAt has a running program die at a step during do, and waits until it is gone.
 func (w *World) KillAt(step Step, do func()) {
+	w.t.Helper()
+	w.KillAfter(0, step, do)
+}
+
+// KillAfter is [World.KillAt] for a step that first passes so many times.
+func (w *World) KillAfter(passes int, step Step, do func()) {
 	w.t.Helper()
 	find := w.ManagerPID
 	if step.InGuest {
 		find = w.GuestPID
 	}
 	pid := find()
-	w.withOrder(step, ".kill", do)
+	w.withOrder(step, ".kill", strconv.Itoa(passes), do)
 	w.Eventually("the kill at "+step.String(), func() bool { return !Alive(pid) })
 }
 
 // FillAt has the disk be full at a step, each time that it comes during do.
 func (w *World) FillAt(step Step, do func()) {
 	w.t.Helper()
-	w.withOrder(step, ".full", do)
+	w.withOrder(step, ".full", "", do)
 }
 
-func (w *World) withOrder(step Step, order string, do func()) {
+func (w *World) withOrder(step Step, order, content string, do func()) {
 	w.t.Helper()
-	defer os.Remove(w.Write(w.faultFile(step.InGuest, step.Label+order), ""))
+	defer os.Remove(w.Write(w.faultFile(step.InGuest, step.Label+order), content))
 	if seen := w.StepsOf(do); !slices.Contains(seen, step) {
 		w.t.Fatalf("%s was not reached, only %q", step, seen)
 	}

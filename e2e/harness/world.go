@@ -45,6 +45,8 @@ type World struct {
 type scene struct {
 	cgroups     []string
 	undelegated bool
+	// On a small disk, enter starts each command, and the test finds the world's files beneath root.
+	enter, root string
 
 	mu      sync.Mutex
 	env     map[string]string
@@ -147,7 +149,9 @@ func (w *World) Environ() (env []string) {
 }
 
 // Paths names the files of the world's Draftbox.
-func (w *World) Paths() paths.Home { return paths.Home{State: w.State, Config: w.State} }
+func (w *World) Paths() paths.Home {
+	return paths.Home{State: w.root + w.State, Config: w.root + w.State}
+}
 
 // Eventually is [Eventually] for the world's test.
 func (w *World) Eventually(what string, cond func() bool) {

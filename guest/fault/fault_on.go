@@ -7,6 +7,8 @@ package fault
 import (
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"syscall"
 )
 
@@ -15,6 +17,7 @@ var Dir string
 
 // At marks a step. It notes the label in the file "seen", and obeys a file
 // LABEL.kill once, and a file LABEL.full for as long as that exists.
+// The former may hold how many times the step is to pass first.
 func At(label string) error {
 	if Dir == "" {
 		return nil
@@ -25,7 +28,7 @@ func At(label string) error {
 	}
 	_, _ = seen.WriteString(label + "\n")
 	_ = seen.Close()
-	if os.Remove(filepath.Join(Dir, label+".kill")) == nil {
+	if kill := filepath.Join(Dir, label+".kill"); due(kill, label) && os.Remove(kill) == nil {
 		if self, err := os.FindProcess(os.Getpid()); err == nil && self.Kill() == nil {
 			select {}
 		}
@@ -34,4 +37,19 @@ func At(label string) error {
 		return syscall.ENOSPC
 	}
 	return nil
+}
+
+func due(order, label string) bool {
+	text, err := os.ReadFile(order)
+	if err != nil {
+		return false
+	}
+	passes, _ := strconv.Atoi(string(text))
+	seen, _ := os.ReadFile(filepath.Join(Dir, "seen"))
+	for line := range strings.FieldsSeq(string(seen)) {
+		if line == label {
+			passes--
+		}
+	}
+	return passes < 0
 }
