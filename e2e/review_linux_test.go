@@ -12,9 +12,9 @@ import (
 const threeHunks = "sed -i 's/^2$/two/; s/^10$/ten/; s/^19$/nineteen/' f"
 
 // answer runs a command with -p, and gives it one answer a line.
-func (d draftCase) answer(verb, answers string, args ...string) harness.Result {
+func (d draftCase) answer(verb, answers string) harness.Result {
 	d.t.Helper()
-	return d.CLI(append([]string{verb, d.name, "-p"}, args...)...).Stdin(answers).Run()
+	return d.CLI(verb, d.name, "-p").Stdin(answers).Run()
 }
 
 func (d draftCase) lacks(text string, parts ...string) {

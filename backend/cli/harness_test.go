@@ -94,28 +94,28 @@ func sent[T any](w *world, path string) (request T) {
 	return request
 }
 
-// program is one draftbox, started in the project's src.
-type program struct {
+// process is one draftbox, started in the project's src.
+type process struct {
 	*exec.Cmd
 	t              *testing.T
 	stdout, stderr strings.Builder
 }
 
-func (w *world) command(args ...string) *program {
+func (w *world) command(args ...string) *process {
 	self, err := os.Executable()
 	must(w.t, err)
-	p := &program{Cmd: exec.CommandContext(w.ctx, self, args...), t: w.t}
+	p := &process{Cmd: exec.CommandContext(w.ctx, self, args...), t: w.t}
 	p.Dir, p.Stdout, p.Stderr = w.project+"/src", &p.stdout, &p.stderr
 	p.Env = []string{asProgram + "=1", "HOME=" + w.home, paths.HomeVar + "=" + w.home, "MINE=a,b", "GORACE=atexit_sleep_ms=0"}
 	return p
 }
 
-func (p *program) start() *program {
+func (p *process) start() *process {
 	must(p.t, p.Start())
 	return p
 }
 
-func (p *program) exits(code int) *program {
+func (p *process) exits(code int) *process {
 	p.t.Helper()
 	_ = p.Wait()
 	if p.ProcessState.ExitCode() != code {

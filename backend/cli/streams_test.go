@@ -52,7 +52,7 @@ func TestSignalsAreForwardedAndTheThirdInterruptKills(t *testing.T) {
 
 func TestSignalDuringTheStartIsNotLost(t *testing.T) {
 	w := newWorld(t).serve()
-	started := make(chan *program, 1)
+	started := make(chan *process, 1)
 	w.mux.HandleFunc("POST /v1/sandboxes", func(rw http.ResponseWriter, _ *http.Request) {
 		_ = (<-started).Process.Signal(syscall.SIGTERM)
 		_ = json.NewEncoder(rw).Encode(api.Sandbox{ID: "sb_1", Name: "box"})
@@ -112,7 +112,7 @@ func TestLogsTellOfGaps(t *testing.T) {
 }
 
 // atTerminal gives p a terminal of 30 by 100. changed reports whether its modes differ from the first.
-func atTerminal(t *testing.T, p *program) (keys *os.File, changed func() bool) {
+func atTerminal(t *testing.T, p *process) (keys *os.File, changed func() bool) {
 	keys, tty, err := pty.Open()
 	must(t, err)
 	t.Cleanup(func() { _, _ = keys.Close(), tty.Close() })
