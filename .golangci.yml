@@ -25,6 +25,7 @@ linters:
         - unauthorized # an error code, as HTTP spells it
         - color # in NO_COLOR
         - artifact # Maven's word
+        - artifacts # what promote copies
     nolintlint:
       require-explanation: true
       require-specific: true
