@@ -74,9 +74,11 @@ func (h *hostDir) lister() lister {
 			n, err := unix.Getdents(fd, buf)
 			if errors.Is(err, unix.EINTR) {
 				continue
-			} else if err != nil {
+			}
+			if err != nil {
 				return nil, nil, err
-			} else if n == 0 {
+			}
+			if n == 0 {
 				break
 			}
 			_, _, names = unix.ParseDirent(buf[:n], -1, names)
