@@ -24,12 +24,6 @@ const (
 	codeScriptFailed api.Code = "script_failed"
 )
 
-// script runs a shell script in the draft's root, as a run that no list shows.
-// The sandbox must be running, and nothing that it prints can be trusted.
-func (s *Service) script(ctx context.Context, b *box, stdout io.Writer, script string, args ...string) error {
-	return s.scriptWith(ctx, b, nil, stdout, script, args...)
-}
-
 // ask is a script with input and a short answer.
 func (s *Service) ask(ctx context.Context, b *box, input []byte, script string, args ...string) (string, error) {
 	var answer answerBuffer
@@ -46,6 +40,8 @@ func (a *answerBuffer) Write(p []byte) (int, error) {
 	return a.text.Write(p)
 }
 
+// scriptWith runs a shell script in the draft's root, as a run that no list shows.
+// The sandbox must be running, and nothing that it prints can be trusted.
 func (s *Service) scriptWith(ctx context.Context, b *box, input []byte, stdout io.Writer, script string, args ...string) error {
 	ctx, cancel := context.WithTimeout(ctx, scriptTimeout+time.Minute)
 	defer cancel()
