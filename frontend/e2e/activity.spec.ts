@@ -55,6 +55,7 @@ test("a busy agent neither buries a live run nor moves what is being read", asyn
     agent.POST("/v1/sandboxes/{name}/runs", { params: { path: { name: "work" } }, body: { command, wait } });
   await run(["sleep", "120"], false);
   await run(["false"]);
+  await expect.poll(() => world.cli("snap", "ls", "work")).toContain("auto-1");
   for (let i = 0; i < 210; i++) {
     await run(["echo", `step-${i}`]);
   }

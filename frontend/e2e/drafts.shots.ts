@@ -114,7 +114,7 @@ test("snapshots, forks and disk use", async ({ page, world }) => {
   await world.cli("create", "--name", "scratch", "--no-project");
   await world.sh("scratch", "head -c 4M /dev/urandom > ~/cache");
   await world.cli("stop", "scratch");
-  await world.cli("disk", "--alert", "20m", "--cap", "100m");
+  await world.cli("disk", "--alert", "15m", "--cap", "100m");
   await page.getByRole("link", { name: "Disk" }).click();
   await expect(page.getByText("of a cap of")).toBeVisible();
   await shoot(page, "disk-busy");

@@ -14,10 +14,13 @@ interface Page {
   before?: string;
 }
 
+/** Automatic snapshots have their own tab. Here they would break up each stretch of an agent's runs. */
+const isTold = ({ event }: Entry) => event?.type !== "snapshot.created" || !/^auto-\d+$/.test(event.detail ?? "");
+
 async function fetchPage(sandbox: Sandbox, before?: string): Promise<Page> {
   const params = { path: pathOf(sandbox), query: { limit: pageSize, before } };
   const entries = await body(api().GET("/v1/sandboxes/{name}/activity", { params }));
-  return { entries, before: entries.length < pageSize ? undefined : entries.at(-1)?.time };
+  return { entries: entries.filter(isTold), before: entries.length < pageSize ? undefined : entries.at(-1)?.time };
 }
 
 /** The newest page, and the runs from before it that still live. */

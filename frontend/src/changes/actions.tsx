@@ -25,6 +25,13 @@ function refuseOutdated({ path }: Change, done: string): Promise<never> {
   return Promise.reject(new DraftboxError({ status: 409, code: "conflict", detail, hint }));
 }
 
+/** The manager would refuse too, but with the CLI's flags for a hint. */
+function refuseConflict({ path }: Change): Promise<never> {
+  const detail = `nothing was applied: \`${visible(path)}\` conflicts with your project`;
+  const hint = "Settle it first, at the top of its diff.";
+  return Promise.reject(new DraftboxError({ status: 409, code: "conflict", detail, hint }));
+}
+
 /** Ignores the rest of a double click, by when the next file's button may be under the pointer. */
 export const onFirstClick = (run: () => void) => (event: MouseEvent) => event.detail > 1 || run();
 
@@ -82,6 +89,12 @@ export function useActions(sandbox: Sandbox, list: Changes | undefined) {
           return;
         }
         const resolutions = resolutionsFor(id, going);
+        const settled = new Set(resolutions.map(({ path }) => path));
+        const open = going.find(({ path, conflict }) => conflict && !settled.has(path));
+        if (open) {
+          start("Applying", () => refuseConflict(open));
+          return;
+        }
         const kept = new Set(resolutions.filter(({ take }) => take === "project").map(({ path }) => path));
         const question = {
           title: `Apply ${count(going.length, "change")}?`,

@@ -42,7 +42,9 @@ export function CleanUp() {
   return (
     <section className="section" aria-label="Clean up">
       <h2>Clean up</h2>
-      <p className="soft">Removes stopped sandboxes that you no longer use. One with unapplied work is always kept.</p>
+      <p className="soft">
+        Removes stopped sandboxes that you no longer use. One with unapplied work or a named snapshot is kept.
+      </p>
       <form
         className="disk-age"
         onSubmit={(event) => {

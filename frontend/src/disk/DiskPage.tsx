@@ -36,12 +36,12 @@ export function DiskPage() {
           {failed && <Problem error={error} retry={measure} />}
           {!failed && alert && (
             <Banner tone="warn" title={<Prose text={alert.message} />}>
-              <Prose text={alert.hint} />
               {others.map(({ message }) => (
                 <p key={message} className="disk-alert">
                   <Prose text={message} />
                 </p>
               ))}
+              <Prose text={alert.hint} />
             </Banner>
           )}
           {!disk && !error && <Waiting>Measuring the sandboxes</Waiting>}

@@ -17,7 +17,7 @@ export function snapshotsQuery(sandbox: Pick<Sandbox, "id">) {
       const all = await body(api().GET("/v1/sandboxes/{name}/snapshots", { params: { path: pathOf(sandbox) } }));
       return all.toSorted((a, b) => Date.parse(b.created_at) - Date.parse(a.created_at));
     },
-    // Those that follow runs come with no event.
+    // Retention removes them with no event.
     refetchInterval: 3000,
   });
 }
