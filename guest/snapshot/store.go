@@ -215,7 +215,7 @@ func (s *Store) Bytes() (total int64, _ error) {
 	for _, name := range names {
 		var st unix.Stat_t
 		if unix.Lstat(s.path(name), &st) == nil && st.Mode&unix.S_IFMT == unix.S_IFREG {
-			total += st.Blocks * 512 / max(int64(st.Nlink), 1) //nolint:unconvert // Its type varies by architecture.
+			total += st.Blocks * 512 / max(int64(st.Nlink), 1)
 		}
 	}
 	return total, err
