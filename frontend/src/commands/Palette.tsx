@@ -12,7 +12,7 @@ import { formatShortcut } from "./keys";
 import { type Command, commands } from "./registry";
 
 const maxPerGroup = 30;
-const firstGroups = ["Sandbox", "Terminal", "Changes", "Snapshots", "Sandboxes"];
+const firstGroups = ["Sandbox", "Terminal", "Changes", "Sandboxes", "Snapshots"];
 
 /** Commands by their group, nearest to the user's work first, and each id once. */
 export function grouped<T extends Command>(list: T[]): [string, T[]][] {
