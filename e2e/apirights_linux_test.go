@@ -46,7 +46,7 @@ func apiRoutes(project string) map[string]apiRoute {
 		"GET /v1/sandboxes/{name}/diff":                    {everyone, nil},
 		"POST /v1/sandboxes/{name}/apply":                  {owner, nil},
 		"POST /v1/sandboxes/{name}/discard":                {workers, nil},
-		"POST /v1/sandboxes/{name}/promote":                {owner, apiObject{"artifacts": []string{"/etc/passwd"}, "to": project + "-promoted", "force": true}},
+		"POST /v1/sandboxes/{name}/promote":                {owner, apiObject{"artifacts": []string{"draftbox.yaml"}, "to": project + "-promoted", "force": true}},
 		"GET /v1/sandboxes/{name}/runs":                    {everyone, nil},
 		"POST /v1/sandboxes/{name}/runs":                   {workers, apiObject{"command": []string{"true"}}},
 		"GET /v1/sandboxes/{name}/stats":                   {everyone, nil},

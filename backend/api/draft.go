@@ -74,5 +74,7 @@ type ApplyResult struct {
 // DiscardResult is what a discard took out of the draft.
 type DiscardResult struct {
 	Discarded []Change `json:"discarded"`
+	Ignored   int      `json:"ignored,omitempty" doc:"How many git-ignored files went too."`
+	Commits   bool     `json:"commits,omitempty" doc:"The draft's commits went too."`
 	Snapshot  string   `json:"snapshot,omitempty" doc:"Restore this to undo it. A live base has none."`
 }

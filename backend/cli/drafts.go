@@ -235,7 +235,15 @@ func discardCommand() *cobra.Command {
 			return printJSON(result)
 		}
 		err = writeNameStatus(os.Stdout, result.Discarded)
-		reportDone(os.Stderr, len(result.Discarded), verbDiscard, "discarded")
+		if len(result.Discarded) > 0 || !result.Commits && result.Ignored == 0 {
+			reportDone(os.Stderr, len(result.Discarded), verbDiscard, "discarded")
+		}
+		if result.Ignored > 0 {
+			say(os.Stderr, "discarded %s", count(result.Ignored, "git-ignored file"))
+		}
+		if result.Commits {
+			say(os.Stderr, "discarded the draft's commits")
+		}
 		if result.Snapshot != "" {
 			say(os.Stderr, "to undo it: %s", commandLine([]string{"draftbox", "snap", "restore", name, result.Snapshot}))
 		}

@@ -6,6 +6,9 @@ import (
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
+// StagingPrefix starts the name of the folder that an apply under way has in the project.
+const StagingPrefix = ".draftbox-apply-"
+
 // Hides returns the test of whether a path of the project is hidden, and with
 // it all beneath. It is safe for concurrent use.
 func (l Live) Hides() func(path string, isDir bool) bool { return l.hider().hides }

@@ -103,12 +103,12 @@ func (s *Service) branch(ctx context.Context, b *box, repo branch.Repo, request 
 		marks[name], r.Branches = branchMark{done.Mark, tip, r.ID}, marks
 	}})
 	if err != nil {
-		return result, explain(err, "the branch was written, but not recorded", "")
+		return result, explain(err, "the branch was written, but not recorded")
 	}
 	leftovers, leftErr := s.leftovers(ctx, b, tip, check.files)
 	elsewhere, err := s.hasCommitsElsewhere(ctx, b, repo, drafted)
 	if err = cmp.Or(leftErr, err); err != nil {
-		return result, explain(err, "the branch was written, but what it lacks of the draft is not known", "")
+		return result, explain(err, "the branch was written, but what it lacks of the draft is not known")
 	}
 	return api.Branch{
 		Branch: name, Commit: done.Commit, Commits: done.Commits, Replaced: done.Replaced, Push: repo.PushLine(ctx, name, done.Replaced != ""),

@@ -104,7 +104,8 @@ func (s *Service) hasCommitsElsewhere(ctx context.Context, b *box, repo branch.R
 // hold, and the changes that those made. It needs the box's lock.
 func (s *Service) lessBranches(ctx context.Context, b *box, summary api.Summary) (api.Summary, error) {
 	r := b.row()
-	if len(r.Branches) == 0 || !summary.Commits {
+	// A sync copies in commits that the project has, which only git can tell from the draft's own.
+	if !summary.Commits || len(r.Branches) == 0 && (r.Frozen == nil || r.GitDir == "" || summary.Changes > 0) {
 		return summary, nil
 	}
 	repo, err := branch.Open(r.Project, string(r.GitDir), string(r.CommonDir))

@@ -79,7 +79,7 @@ func (s *Service) checkOutBase(ctx context.Context, b *box, ref string, base fro
 func (s *Service) checkOut(ctx context.Context, b *box, ref string, barred func(tree.Entry) bool) (hidden []string, _ error) {
 	answer, err := s.ask(ctx, b, nil, gitPrelude+checkOut, ref)
 	if err != nil {
-		return nil, explain(err, "cannot check the commit out", "")
+		return nil, explain(err, "cannot check the commit out")
 	} else if answer != "" {
 		return nil, errNoCommit(ref)
 	}

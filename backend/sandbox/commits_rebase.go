@@ -139,6 +139,10 @@ func (s *Service) rebaseCommits(ctx context.Context, b *box, c commits) (rebased
 			return 0, err
 		}
 	}
+	if branch == c.base.branch && project.head != c.base.head && project.head != "" && (c.own || c.draft.head == c.base.head) {
+		// It now rests on the project's branch, and the one that it was on must not be moved there.
+		branch = project.branch
+	}
 	if _, err = s.ask(ctx, b, steps, gitPrelude+putRefs, branch, head, c.draft.head); err != nil || c.staged == "" {
 		return rebased, err
 	}

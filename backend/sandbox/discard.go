@@ -31,7 +31,8 @@ func (s *Service) Discard(ctx context.Context, caller auth.Caller, ref Ref, sele
 	if len(v.paths) == 0 {
 		whole = []string{""}
 	}
-	result.Discarded = v.List()
+	result.Discarded, result.Ignored = v.List(), v.Summary().Ignored
+	result.Commits = len(v.paths) == 0 && v.Summary().Commits
 	if err := refuseUnseen(result.Discarded, selection, "discarded"); err != nil {
 		return result, err
 	}

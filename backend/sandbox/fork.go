@@ -124,10 +124,10 @@ func (s *Service) copySnapshot(from record, n snapshot, r record) (*box, error) 
 
 func (s *Service) copyFiles(from record, n snapshot, r record) error {
 	if err := fault.At("fork.begin"); err != nil {
-		return explain(err, "cannot copy sandbox "+from.Name, "")
+		return explain(err, "cannot copy sandbox "+from.Name)
 	}
 	if err := copyBlobs(s.Home.Blobs(from.ID), s.Home.Blobs(r.ID)); err != nil {
-		return explain(err, "cannot copy what sandbox "+from.Name+" has applied", "")
+		return explain(err, "cannot copy what sandbox "+from.Name+" has applied")
 	}
 	view, err := s.view(r)
 	if err == nil {
@@ -156,7 +156,7 @@ func (s *Service) startCopy(b *box) (api.Sandbox, error) {
 	}
 	if err != nil {
 		s.warn("clear a fork that did not start", s.remove(b, nil))
-		return api.Sandbox{}, explain(err, "the copy did not start", "")
+		return api.Sandbox{}, explain(err, "the copy did not start")
 	}
 	return b.row().api(), nil
 }

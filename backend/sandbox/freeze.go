@@ -66,6 +66,8 @@ type frozenResult struct {
 	frozen.Omissions
 	// Tracked holds the hidden paths that git tracks.
 	Tracked []string
+	// hide holds the patterns that it was made with.
+	hide []string
 }
 
 // freeze sends what the machine lacks of the project as it is now. The layers
@@ -77,12 +79,15 @@ func (s *Service) freeze(ctx context.Context, r record) (result frozenResult, re
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.ctx, cancel)()
+	door := s.doorOf(r.Project)
+	door.RLock()
+	defer door.RUnlock()
 	live := s.live(ctx, r)
 	project, releaseProject, err := s.layers.Freeze(ctx, r.ID, frozen.Project(live, api.Strings(r.Include)))
 	if err != nil {
 		return result, nil, err
 	}
-	result, release = frozenResult{Base: frozenBase{Draft: project.Top}, Omissions: project.Omissions}, releaseProject
+	result, release = frozenResult{Base: frozenBase{Draft: project.Top}, Omissions: project.Omissions, hide: r.Hide}, releaseProject
 	if r.externalRepo() != "" {
 		git, releaseGit, err := s.layers.Freeze(ctx, r.ID, frozen.Repository(live))
 		if err != nil {

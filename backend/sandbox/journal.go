@@ -3,8 +3,10 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"sync"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/draft"
 	"github.com/draftbox-dev/draftbox/backend/project"
 	"github.com/draftbox-dev/draftbox/backend/store"
 	"github.com/draftbox-dev/draftbox/backend/store/db"
@@ -18,7 +20,10 @@ func (s *Service) writeProject(ctx context.Context, b *box, dir string, plan pro
 	if err := s.recoverJournals(dir); err != nil {
 		return err
 	}
-	plan.Staging = store.NewID(".draftbox-apply-")
+	door := s.doorOf(dir)
+	door.Lock()
+	defer door.Unlock()
+	plan.Staging = store.NewID(draft.StagingPrefix)
 	// A row without a journal stands for a staging folder, and nothing to roll back.
 	row := func(journal []byte) func(store.Tx) error {
 		return func(tx store.Tx) error {
@@ -39,6 +44,12 @@ func (s *Service) writeProject(ctx context.Context, b *box, dir string, plan pro
 		s.warn("forget an apply's journal", s.forgetJournal(b, dir, plan.Staging, restored))
 	}
 	return err
+}
+
+// doorOf keeps a project from being frozen with half an apply in it.
+func (s *Service) doorOf(project string) *sync.RWMutex {
+	door, _ := s.doors.LoadOrStore(project, new(sync.RWMutex))
+	return door.(*sync.RWMutex)
 }
 
 func together(writes ...func(store.Tx) error) func(store.Tx) error {

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -121,7 +122,7 @@ func (s *Service) Remove(ctx context.Context, caller auth.Caller, ref Ref, force
 		return err
 	}
 	defer b.mu.Unlock()
-	if err = s.guardOwnersSnapshots(caller, b.row()); err == nil && !force {
+	if err = cmp.Or(s.guardOwnersSnapshots(caller, b.row()), s.guardOwnersWork(caller, b)); err == nil && !force {
 		err = s.settle(b)
 	}
 	if err != nil {
@@ -140,6 +141,20 @@ func (s *Service) Remove(ctx context.Context, caller auth.Caller, ref Ref, force
 		}
 	}
 	return s.remove(b, nil)
+}
+
+// guardOwnersWork keeps an agent from deleting with its sandbox the owner's mirror, or way back from an apply.
+func (s *Service) guardOwnersWork(caller auth.Caller, b *box) error {
+	if caller.Role == api.Owner {
+		return nil
+	}
+	r := b.row()
+	applies, err := s.Store.CountApplies(s.ctx, r.ID)
+	if err != nil || applies == 0 && b.mirror.Load() == nil {
+		return err
+	}
+	return api.Errorf(api.CodeForbidden, "sandbox %s holds the owner's mirror or what undoes an apply, so an agent cannot remove it", r.Name).
+		Hintf("Stop it, and leave `draftbox rm %s` to the owner.", r.Name)
 }
 
 func (s *Service) refuseUnapplied(ctx context.Context, b *box) error {

@@ -51,14 +51,14 @@ func (s *Service) openMirror(ctx context.Context, b *box) (result api.Mirror, _ 
 		m = s.mirrorOf(r)
 	}
 	if err := m.Make(); err != nil {
-		return result, explain(err, "cannot make the mirror's folder", "")
+		return result, explain(err, "cannot make the mirror's folder")
 	}
 	if b.mirror.Load() == nil {
 		s.keepMirroring(b, m)
 	}
 	report, err := s.mirrorPass(ctx, b, mirror.Sides{Patient: true, Retry: true})
 	if err != nil {
-		return result, explain(err, "cannot mirror sandbox "+r.Name, "")
+		return result, explain(err, "cannot mirror sandbox "+r.Name)
 	}
 	return m.api(report), nil
 }

@@ -44,7 +44,7 @@ func (s *Service) Restore(caller auth.Caller, ref Ref, name string) (result api.
 	}
 	if r.State == api.Running && b.row().Pending == "" {
 		if startErr := s.start(b); err == nil && startErr != nil {
-			err = explain(startErr, "sandbox "+r.Name+" was restored, but did not start again", "")
+			err = explain(startErr, "sandbox "+r.Name+" was restored, but did not start again")
 		}
 	}
 	return result, err
@@ -128,11 +128,11 @@ func (b *box) leftUnsettled(err error) error {
 }
 
 // explain puts what an error means before its cause. It keeps the error's own hint if it has one.
-func explain(err error, meaning, hint string) error {
+func explain(err error, meaning string) error {
 	if e, ok := errors.AsType[*api.Error](err); ok {
-		return api.Errorf(e.Code, "%s: %s", meaning, e.Detail).Hintf("%s", cmp.Or(e.Hint, hint))
+		return api.Errorf(e.Code, "%s: %s", meaning, e.Detail).Hintf("%s", e.Hint)
 	}
-	return api.Errorf(api.CodeUnavailable, "%s: %v", meaning, err).Hintf("%s", cmp.Or(hint, "Check that the disk has room, and try again."))
+	return api.Errorf(api.CodeUnavailable, "%s: %v", meaning, err).Hintf("Check that the disk has room, and try again.")
 }
 
 // settled waits out a restore or a sync, and returns the record. It takes the box's lock if need be.

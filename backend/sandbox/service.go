@@ -52,6 +52,8 @@ type Service struct {
 	warned atomic.Bool
 	// applying is held for each apply, after the lock of its sandbox.
 	applying sync.Mutex
+	// doors holds a lock for each project, which is taken last.
+	doors sync.Map
 	// starting holds, by run id, a channel that is closed once that run is tracked or has failed.
 	starting sync.Map
 

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/draft"
@@ -28,6 +29,9 @@ func (s *Service) Sync(ctx context.Context, caller auth.Caller, ref Ref, request
 		return result, err
 	}
 	v.Close()
+	if r.Hide, err = s.presentHide(r); err != nil {
+		return result, err
+	}
 	next, release, err := s.freeze(ctx, r)
 	if err != nil {
 		return result, err
@@ -52,6 +56,21 @@ func (s *Service) Sync(ctx context.Context, caller auth.Caller, ref Ref, request
 		err = cmp.Or(err, s.start(b))
 	}
 	return result, err
+}
+
+// presentHide adds to a sandbox's patterns what its project and its profile have come to hide since.
+func (s *Service) presentHide(r record) ([]string, error) {
+	p, err := s.profileFor(auth.Owner, r.Project, "")
+	if named, unknown := s.profiles.Named(r.Profile); unknown == nil {
+		p.Hide = append(p.Hide, named.Hide...)
+	}
+	hide := slices.Clone(r.Hide)
+	for _, pattern := range p.Hide {
+		if !slices.Contains(hide, pattern) {
+			hide = append(hide, pattern)
+		}
+	}
+	return hide, err
 }
 
 func (s *Service) reviewToSync(ctx context.Context, b *box, request api.Sync) (*review, error) {
@@ -109,7 +128,7 @@ func (s *Service) moveDraft(ctx context.Context, b *box, request api.Sync, next 
 		{"sync.switch", func() error {
 			return s.save(b, update{durable: true, also: putBase(r.ID, draft.NewBase(r.CreatedAt)), edit: func(r *record) {
 				next.noteIn(r)
-				r.Pending = before.ID
+				r.Hide, r.Pending = next.hide, before.ID
 			}})
 		}},
 		{"sync.drop", func() error { return s.writes(b.row()).Drop(s.ctx, move.Drop, nil) }},
@@ -130,7 +149,7 @@ func (s *Service) moveDraft(ctx context.Context, b *box, request api.Sync, next 
 	}
 	for _, step := range steps {
 		if err := fault.At(step.label); err != nil {
-			return result, explain(err, "nothing was synced", "")
+			return result, explain(err, "nothing was synced")
 		}
 		if err := step.do(); err != nil {
 			return result, err

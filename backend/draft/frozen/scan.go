@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/draft"
 	"github.com/draftbox-dev/draftbox/backend/draft/gitrepo"
 	"github.com/draftbox-dev/draftbox/guest/tree"
 )
@@ -159,7 +160,7 @@ func (s *survey) takes(f *folder, path string, n *node) bool {
 	switch {
 	case !f.inGit && n.name != ".git" && s.hides != nil && s.hides(path, n.kind == tree.Dir):
 		s.note(&s.Hidden, path)
-	case n.kind == tree.Special, slices.Contains(s.omitted, path):
+	case n.kind == tree.Special, slices.Contains(s.omitted, path), strings.HasPrefix(n.name, draft.StagingPrefix):
 	case f.inGit && n.kind == tree.File:
 		if n.changed > s.began.UnixNano() {
 			s.unsettled.Store(true)

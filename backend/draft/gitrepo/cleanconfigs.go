@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
@@ -24,7 +25,8 @@ const (
 //
 // It looks at the config of the repository, of each worktree and of each
 // submodule, and at the files beneath CommonDir that those include. A config
-// that cannot be parsed, or is not a regular file, is an error.
+// that cannot be parsed, or is not a regular file, is an error. Copies such
+// as config.bak, and a credential helper's file, come back blank.
 func (r Repo) CleanConfigs() (map[string][]byte, error) {
 	if r.CommonDir == "" {
 		return nil, nil
@@ -32,6 +34,11 @@ func (r Repo) CleanConfigs() (map[string][]byte, error) {
 	w := configWalk{base: r.CommonDir, seen: map[string]bool{}, cleaned: map[string][]byte{}}
 	if err := w.folder(".", true, 0); err != nil {
 		return nil, err
+	}
+	for _, name := range w.beside {
+		if info, err := os.Lstat(filepath.Join(w.base, name)); err == nil && info.Mode().IsRegular() && !w.seen[name] {
+			w.cleaned[name] = []byte("\n")
+		}
 	}
 	return w.cleaned, nil
 }
@@ -41,6 +48,8 @@ type configWalk struct {
 	seen         map[string]bool
 	cleaned      map[string][]byte
 	names, bytes int
+	// beside lists the copies of configs and the files of credential helpers.
+	beside []string
 }
 
 // folder visits a git folder, or a folder on the way to some. Only in the
@@ -62,6 +71,8 @@ func (w *configWalk) folder(dir string, isGit bool, depth int) error {
 			err = w.folder(path.Join(dir, name), false, depth+1)
 		case name == "config" || name == "config.worktree":
 			err = w.file(path.Join(dir, name), depth)
+		case strings.HasPrefix(name, "config") && !strings.HasSuffix(name, ".lock"):
+			w.beside = append(w.beside, path.Join(dir, name))
 		}
 		if err != nil {
 			return err
@@ -109,6 +120,7 @@ func (w *configWalk) file(name string, depth int) error {
 	if err := w.checkLimits(depth); err != nil {
 		return err
 	}
+	w.noteStores(c)
 	if c.clean() {
 		w.cleaned[name] = c.text()
 	}
@@ -125,6 +137,24 @@ func (w *configWalk) file(name string, depth int) error {
 		}
 	}
 	return nil
+}
+
+var storeFile = regexp.MustCompile(`--file[=\s]+["']?([^"'\s]+)`)
+
+// noteStores finds the files beneath the base in which a credential helper keeps passwords.
+func (w *configWalk) noteStores(c config) {
+	for _, s := range c.sections {
+		for _, e := range s.entries {
+			match := storeFile.FindStringSubmatch(e.value)
+			if match == nil || s.kind() != "credential" {
+				continue
+			}
+			// Git runs a helper in the working tree, which usually holds the base.
+			if name, ok := w.included("../config", entry{key: "path", value: match[1]}); ok {
+				w.beside = append(w.beside, name)
+			}
+		}
+	}
 }
 
 // included returns the file beneath the base that an include entry names.

@@ -185,6 +185,9 @@ func (p *pass) plan(ctx context.Context) (inward, outward []step, _ error) {
 			p.keepOut(path, refused.reason)
 		case s.draft == was.state, s.draft.Kind == 0:
 			inward = append(inward, s)
+		case p.draft.Withholds(ctx, p.drafted[path]) != "":
+			// The draft's version could not take its place.
+			p.keepOut(path, "the sandbox has changed it too, and its version is held back")
 		default:
 			p.moveAside(path)
 		}
