@@ -3,12 +3,13 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "nod
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterAll, expect, test } from "vitest";
 import { createClient, DraftboxError } from "./index";
 
-const program = fileURLToPath(new URL("../../../build/bin/draftbox", import.meta.url));
+const checkout = fileURLToPath(new URL("../../..", import.meta.url));
+const program = resolve(checkout, process.env.DRAFTBOX_TEST_BIN ?? "build/bin", "draftbox");
 const scratch = mkdtempSync(join(tmpdir(), "draftbox-sdk-"));
 const project = join(scratch, "project");
 const env = { PATH: process.env.PATH, HOME: join(scratch, "home"), DRAFTBOX_HOME: join(scratch, "state") };
