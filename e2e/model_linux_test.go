@@ -55,7 +55,8 @@ type modelRun struct {
 	boxes   []*modelBox
 	// last is the sandbox that the last step used.
 	last *modelBox
-	eras int
+	// applies counts those that can be undone, and so names each.
+	applies int
 	// done counts the outcomes, to show what a search has covered.
 	done map[string]int
 }
@@ -127,8 +128,7 @@ func (m *modelRun) pick(t *rapid.T) *modelBox {
 func (m *modelRun) create(t *rapid.T) {
 	made, err := m.manager.CreateSandbox(t.Context(), api.CreateSandbox{Project: api.Text(m.w.Project)})
 	m.expect(t, "create "+made.Name, err, "")
-	m.eras++
-	m.add(made, modelState{base: m.project, draft: m.project, era: m.eras})
+	m.add(made, modelState{base: m.project, draft: m.project, synced: map[int]bool{}})
 }
 
 func (m *modelRun) onHost(t *rapid.T, script string) {
@@ -245,8 +245,10 @@ func (m *modelRun) sync(t *rapid.T) {
 	result, err := m.manager.Sync(t.Context(), b.name, api.Sync{})
 	if m.expect(t, "sync "+b.name, err, modelRefusal(conflicts)) {
 		if b.base, b.draft = maps.Clone(m.project), merged; result.Moved {
-			m.eras++
-			b.era, b.taken = m.eras, nil
+			b.taken = nil
+			for id := range b.synced {
+				b.synced[id] = true
+			}
 		}
 	}
 }
@@ -271,7 +273,9 @@ func (m *modelRun) applyAt(t *rapid.T, b *modelBox, top string) {
 		m.done["merge"]++
 	}
 	if !maps.Equal(project, m.project) {
-		b.applies = append(b.applies, modelApply{m.project, maps.Clone(project), maps.Clone(base), b.clone()})
+		m.applies++
+		b.applies = append(b.applies, modelApply{m.applies, m.project, maps.Clone(project), maps.Clone(base), b.clone()})
+		b.synced[m.applies] = false
 	}
 	m.project, b.base, b.taken = project, base, append(b.taken, modelChanged(b.base, base)...)
 }
@@ -296,6 +300,12 @@ func (m *modelRun) undo(t *rapid.T) {
 	m.expect(t, "undo "+b.name, err, "")
 	m.project, b.applies = project, b.applies[:len(b.applies)-1]
 	b.forget(last)
+	for _, other := range m.boxes {
+		other.forgetIfHeld(last)
+		for i := range other.snapshots {
+			other.snapshots[i].forgetIfHeld(last)
+		}
+	}
 }
 
 func (m *modelRun) discard(t *rapid.T) {

@@ -127,14 +127,15 @@ func modelMerge(base, host, draft modelNode) (result modelNode, clean bool) {
 type modelState struct {
 	base, draft modelTree
 	home        string
-	// era differs once a sync has moved the base.
-	era int
+	// synced has each apply that the base holds, and says whether a sync came after it.
+	synced map[int]bool
 	// taken holds the paths whose base came from an apply.
 	taken []string
 }
 
 func (s modelState) clone() modelState {
 	s.base, s.draft, s.taken = maps.Clone(s.base), maps.Clone(s.draft), slices.Clone(s.taken)
+	s.synced = maps.Clone(s.synced)
 	return s
 }
 
@@ -201,6 +202,7 @@ func (s modelState) discard(top string) {
 
 // modelApply is an apply that can be undone.
 type modelApply struct {
+	id                                     int
 	projectBefore, projectAfter, baseAfter modelTree
 	before                                 modelState
 }
@@ -227,17 +229,32 @@ func (a modelApply) undone(host modelTree) (project modelTree, clean bool) {
 	return project, true
 }
 
+func (s *modelState) forgetIfHeld(a modelApply) {
+	if _, held := s.synced[a.id]; held {
+		s.forget(a)
+	}
+}
+
 // forget gives the base back what the apply replaced, as far as it stays a tree.
+// A base that came from the project gets what the project had.
 func (s *modelState) forget(a modelApply) {
-	for again := s.era == a.before.era; again; {
+	synced, held := s.synced[a.id]
+	delete(s.synced, a.id)
+	before, after, fromProject := a.before.base, a.baseAfter, synced || !held
+	if fromProject {
+		before, after = a.projectBefore, a.projectAfter
+	}
+	for again := true; again; {
 		again = false
-		for _, p := range modelChanged(a.before.base, a.baseAfter) {
-			old, dir := a.before.base[p], path.Dir(p)
-			if s.base[p] != a.baseAfter[p] || !slices.Contains(s.taken, p) || dir != "." && !s.base[dir].folder() || !old.folder() && s.base.holdsAny(p) {
+		for _, p := range modelChanged(before, after) {
+			old, dir := before[p], path.Dir(p)
+			if s.base[p] != after[p] || !fromProject && !slices.Contains(s.taken, p) || dir != "." && !s.base[dir].folder() || !old.folder() && s.base.holdsAny(p) {
 				continue
 			}
 			s.base.set(p, old)
-			if again = true; !slices.Contains(a.before.taken, p) {
+			if again = true; fromProject {
+				s.taken = append(s.taken, p)
+			} else if !slices.Contains(a.before.taken, p) {
 				s.taken = slices.DeleteFunc(s.taken, func(other string) bool { return other == p })
 			}
 		}

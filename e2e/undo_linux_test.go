@@ -1,8 +1,11 @@
 package e2e
 
 import (
+	"fmt"
 	"slices"
 	"testing"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
 )
 
 func TestUndo(t *testing.T) {
@@ -53,6 +56,66 @@ func TestUndo(t *testing.T) {
 		d.host("touch n/mine")
 		d.says(d.do("undo"), 0)
 		d.is(d.host("ls n"), "mine\n")
+	}
+	for _, synced := range []bool{false, true} {
+		cases[fmt.Sprint("shows the changes in snapshots and forks, synced ", synced)] = func(d draftCase) {
+			d.diverge(mergeProject, "sed -i 1s/1/x/ f; rm -r d l; mkdir -p n/empty l; echo new >n/a; chmod +x bin", "true")
+			changes, work := d.do("diff").Stdout, d.inside(describeTree)
+			d.says(d.do("apply"), 0)
+			if synced {
+				d.says(d.do("sync"), 0)
+			}
+			fork, stranger := d.another("fork"), d.another("stranger")
+			d.MustDraftbox("fork", d.name, fork.name)
+			d.MustDraftbox("create", "--name", stranger.name)
+			d.MustDraftbox("snap", "create", d.name, "s")
+			result := d.do("undo")
+			d.says(result, 0)
+			d.lacks(result.Stderr, "warning")
+			d.is(d.do("diff").Stdout, changes)
+			d.says(d.do("rm"), 1, "unapplied")
+			d.MustDraftbox("snap", "restore", d.name, "s")
+			d.is(d.do("diff").Stdout, changes)
+			stranger.changes("")
+			d.says(d.do("sync"), 0)
+			d.is(d.inside(describeTree), work)
+			d.says(d.do("rm", "-f"), 0)
+			d.is(fork.do("diff").Stdout, changes)
+			d.says(fork.do("discard", "bin"), 0)
+			d.is(fork.inside("test ! -x bin && chmod +x bin && tr -d '\\0' <bin"), "base")
+			d.says(fork.do("apply"), 0)
+			d.is(d.host(describeTree), work)
+		}
+	}
+	cases["names what the draft no longer has"] = func(d draftCase) {
+		d.diverge(mergeProject, "echo new >n", "true")
+		d.says(d.do("apply"), 0)
+		d.inside("rm n")
+		d.says(d.do("undo"), 0, `does not show "n" again`, "snap ls")
+	}
+	cases["is kept for an edit that was overwritten"] = func(d draftCase) {
+		d.diverge(mergeProject, "echo draft >f", "echo mine >f")
+		d.says(d.do("apply", "--take", "draft"), 0, `overwrote your version of "f"`, "draftbox undo "+d.name)
+		d.says(d.do("rm"), 1, `"f"`, "draftbox undo", "rm -f")
+		d.says(d.do("stop"), 0)
+		collected, err := d.Client().Collect(d.t.Context(), api.Collect{OlderThan: "1ms", Only: []string{d.name}})
+		d.must(err)
+		if slices.ContainsFunc(collected, func(c api.Collected) bool { return c.Removed }) {
+			d.t.Fatal("gc removed it")
+		}
+		d.says(d.do("undo"), 0)
+		d.is(d.host("cat f"), "mine\n")
+		d.says(d.do("discard"), 0)
+		d.says(d.do("rm"), 0)
+	}
+	cases["reopens a conflict that the project won"] = func(d draftCase) {
+		d.diverge(mergeProject, "echo draft | tee f >n", "echo mine >f")
+		d.says(d.do("apply", "n"), 0)
+		d.says(d.do("apply", "f", "--take", "project"), 0)
+		d.changes("")
+		d.says(d.do("undo"), 0, "1 conflict")
+		d.is(d.host("cat f n"), "mine\ndraft\n")
+		d.says(d.do("apply"), 1, "conflicts")
 	}
 	draftCases(t, cases)
 }

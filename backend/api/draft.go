@@ -69,6 +69,8 @@ type ApplyResult struct {
 	Summary Summary  `json:"summary" doc:"Of the selected paths, before the apply."`
 	// MayHoldDeleted keeps the sandbox of a `run --apply`.
 	MayHoldDeleted bool `json:"may_hold_deleted,omitempty" doc:"A deleted file may have moved to a path that was left out, so that only the draft has it."`
+	// Overwritten keeps the sandbox from a plain `rm`.
+	Overwritten []Text `json:"overwritten,omitempty" doc:"Where a resolution replaced the project's side, which only an undo brings back."`
 }
 
 // DiscardResult is what a discard took out of the draft.

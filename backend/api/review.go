@@ -50,7 +50,10 @@ type Chunk struct {
 
 // UndoResult is what an undo did to the project.
 type UndoResult struct {
-	Undone []Change `json:"undone" doc:"The changes of the apply that was reversed."`
+	Undone   []Change `json:"undone" doc:"The changes of the apply that was reversed."`
+	Reopened []Text   `json:"reopened,omitempty" doc:"The conflicts that it had settled for the project's side."`
+	Missing  []Text   `json:"missing,omitempty" doc:"Those of both that the draft's changes do not list, since the draft has moved on."`
+	Warnings []string `json:"warnings,omitempty" doc:"What failed after the project was put back."`
 }
 
 // Sync asks to move a draft onto the project's present state.

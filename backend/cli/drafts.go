@@ -174,7 +174,7 @@ func applyCommand() *cobra.Command {
 		if take == api.TakeProject && len(selection.Resolutions) > 0 {
 			say(os.Stderr, "kept the project's side of %s", count(len(selection.Resolutions), "conflict"))
 		}
-		reportApply(os.Stderr, result)
+		reportApply(os.Stderr, name, result)
 		return err
 	})
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
@@ -195,8 +195,14 @@ func applyCommand() *cobra.Command {
 	return cmd
 }
 
-func reportApply(w io.Writer, result api.ApplyResult) {
+func reportApply(w io.Writer, name string, result api.ApplyResult) {
 	reportDone(w, len(result.Applied), verbApply, "applied")
+	for _, path := range result.Overwritten {
+		say(w, "overwrote your version of %q", path)
+	}
+	if len(result.Overwritten) > 0 {
+		say(w, "to undo it: %s", commandLine([]string{"draftbox", "undo", name}))
+	}
 	reportCautions(w, result.Applied)
 	reportHeld(w, result.Held, result.Summary.Held, len(result.Held))
 	if result.Summary.Ignored > 0 {

@@ -2,10 +2,12 @@ package cli
 
 import (
 	"context"
+	"io"
 	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/client"
 )
 
@@ -26,10 +28,28 @@ those files, nothing is done.`,
 				return printJSON(result)
 			}
 			err = writeNameStatus(os.Stdout, result.Undone)
-			say(os.Stderr, "took %s out of the project", count(len(result.Undone), "change"))
+			reportUndo(os.Stderr, args[0], result)
 			return err
 		}),
 	}
 	jsonFlag(cmd, &asJSON)
 	return cmd
+}
+
+func reportUndo(w io.Writer, name string, result api.UndoResult) {
+	if len(result.Undone) > 0 || len(result.Reopened) == 0 {
+		say(w, "took %s out of the project", count(len(result.Undone), "change"))
+	}
+	if len(result.Reopened) > 0 {
+		say(w, "took back the choice of the project's side in %s", count(len(result.Reopened), "conflict"))
+	}
+	for _, path := range result.Missing {
+		say(w, "warning: the draft's diff does not show %q again", path)
+	}
+	if len(result.Missing) > 0 {
+		say(w, "an earlier snapshot may hold that work: %s", commandLine([]string{"draftbox", "snap", "ls", name}))
+	}
+	for _, warning := range result.Warnings {
+		say(w, "warning: %s", warning)
+	}
 }

@@ -2,6 +2,7 @@ package draft
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,6 +30,8 @@ type Step struct {
 // Application is one apply, with all its content in the blobs. It is stored for undo.
 type Application struct {
 	Format int
+	// ID is what a [Mark] names. Older records have none.
+	ID string `cbor:",omitempty"`
 	// Top is the frozen base's top layer, or "" for a live base.
 	Top     string
 	Changes []api.Change
@@ -38,7 +41,13 @@ type Application struct {
 	Bases map[string]Version
 	// Replaced holds the overrides that those took the place of.
 	Replaced map[string]Version `cbor:",omitempty"`
+	// Overwritten and Kept are the conflicts that were settled against the project's side, and for it.
+	Overwritten []api.Text `cbor:",omitempty"`
+	Kept        []api.Text `cbor:",omitempty"`
 }
+
+// Undoable is false for an apply that only noted what the project had already.
+func (a *Application) Undoable() bool { return len(a.Steps)+len(a.Kept) > 0 }
 
 // Marshal encodes a for the database.
 func (a *Application) Marshal() ([]byte, error) { return wire.Marshal(a) }
@@ -88,6 +97,7 @@ func (d *Diff) Prepare(ctx context.Context, top string) (*Application, error) {
 		return nil, err
 	}
 	a := &Application{Format: applicationFormat, Top: top, Changes: d.List(), Steps: steps, Bases: map[string]Version{}}
+	a.ID, a.Overwritten, a.Kept = rand.Text(), d.overwritten, d.kept
 	for i, c := range changes {
 		a.Bases[c.Path] = bases[i]
 	}
@@ -134,6 +144,9 @@ func (a *Application) Written(written func(path string) tree.Entry) {
 func (b *Base) override(a *Application) {
 	if b.Overrides == nil {
 		b.Overrides = map[string]Version{}
+	}
+	if a.Undoable() {
+		b.Marks = append(b.Marks[max(0, len(b.Marks)+1-maxMarks):], Mark{Apply: a.ID})
 	}
 	inProject := map[string]Version{}
 	for _, s := range a.Steps {

@@ -29,6 +29,8 @@ type Base struct {
 	Pending map[string]bool `cbor:",omitempty"`
 	// Overrides is all that a frozen base uses: what was applied, in place of what its layers hold.
 	Overrides map[string]Version `cbor:",omitempty"`
+	// Marks name the applies that a frozen base holds, oldest first. They go with it into snapshots and forks.
+	Marks []Mark `cbor:",omitempty"`
 }
 
 // Hashes lists the blobs that b needs.

@@ -119,7 +119,7 @@ func (d *Diff) Resolve(resolutions []api.Resolution) error {
 		case r.Take == api.TakeProject && d.origin == nil:
 			return refuse("the base is live").Hintf("Discard that path.")
 		case r.Take == api.TakeProject:
-			c.agreed = true
+			c.agreed, d.kept = true, append(d.kept, r.Path)
 		case r.Take == api.TakeContent && c.After.Kind != tree.File:
 			return refuse("the draft has no file there").Hintf("Take the draft or the project.")
 		case c.Conflict == hostReplacedFolder || c.Host.Kind == tree.Special || c.Host.Kind == tree.Dir && c.After.Kind != tree.Dir && d.origin != nil:
@@ -127,10 +127,16 @@ func (d *Diff) Resolve(resolutions []api.Resolution) error {
 		case r.Take == api.TakeContent:
 			c.given, c.source, c.Result.Size = []byte(r.Content), givenSide, int64(len(r.Content))
 		}
+		if !c.agreed && c.Host.Kind != 0 && c.Host.Kind != tree.Dir {
+			d.overwritten = append(d.overwritten, r.Path)
+		}
 		c.Conflict = ""
 	}
 	return d.keepAgreed()
 }
+
+// Overwritten lists the files and links of the project that the resolutions replace or delete.
+func (d *Diff) Overwritten() []api.Text { return d.overwritten }
 
 // keepAgreed takes out the changes that the project is not to get, and so the
 // deletions of the folders above what it keeps.

@@ -63,7 +63,8 @@ func (l Live) Compare(ctx context.Context, draft Draft) (*Diff, error) {
 		c.origin = newOrigin(draft.Stack, draft.Base)
 		// Nothing can have been done to a frozen base.
 		c.before, c.base = c.origin, &Base{Since: math.MaxInt64}
-		s.addLostDeletions(c.origin)
+		s.addImplied(c.origin)
+		c.writes = withImplied{draft.Writes, draft.Stack, s.byPath}
 	}
 	c.compareChildren(s.root, true, false)
 	if err = errors.Join(c.host.err, c.ignore.Err()); err == nil {

@@ -62,7 +62,9 @@ type Diff struct {
 	// same holds the writes that are no change: the project has them, or had them applied.
 	same []Change
 	// agreed holds the changes to a frozen base that the project has already.
-	agreed                              []Change
+	agreed []Change
+	// overwritten and kept are where a resolution went against the project's side, and for it.
+	overwritten, kept                   []api.Text
 	held                                []api.Held
 	ignored                             []ignoredWrite
 	commits, wroteGit, submoduleCommits bool

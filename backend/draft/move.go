@@ -35,7 +35,7 @@ func (d *Diff) MoveTo(ctx context.Context, next Stack) (Move, error) {
 	}
 	m := &mover{Diff: d, next: next, Move: Move{Git: d.wroteGit, Merged: []api.Text{}}}
 	var stay []string
-	deleted := map[string]bool{}
+	deleted, folders := map[string]bool{}, map[string]bool{}
 	for _, c := range d.Changes {
 		if e := next.Lookup(c.Path); e.Kind != c.Host.Kind || e.Target != c.Host.Target || e.Size != c.Host.Size || e.Kind == tree.File && e.Changed != 0 && !untouched(e, c.Host) {
 			return Move{}, api.Errorf(api.CodeConflict, "%q changed on the host during the sync, so nothing was changed", c.Path).Hintf("Try again.")
@@ -50,7 +50,11 @@ func (d *Diff) MoveTo(ctx context.Context, next Stack) (Move, error) {
 			deleted[c.Path] = true
 		}
 		stay = append(stay, c.Path)
-		if c.source != draftSide || c.Result.Perm != c.After.Perm || c.After.Kind == tree.Dir {
+		implied := d.written[c.Path].isImplied()
+		if implied {
+			m.putFoldersAbove(c.Path, folders)
+		}
+		if implied || c.source != draftSide || c.Result.Perm != c.After.Perm || c.After.Kind == tree.Dir {
 			v, err := d.keep(ctx, c, c.source, c.Result)
 			if m.Put = append(m.Put, v); err != nil {
 				return Move{}, err

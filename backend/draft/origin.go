@@ -43,37 +43,6 @@ func (o *origin) names(dir string) []string {
 	return slices.Compact(names)
 }
 
-// addLostDeletions makes up for a deletion that leaves no trace in the writes:
-// that of an applied path, which no layer has.
-func (s *scanner) addLostDeletions(o *origin) {
-	for _, path := range slices.Sorted(maps.Keys(o.applied)) {
-		if o.entry(path).Kind != 0 && s.byPath[path] == nil && o.stack.Lookup(path).Kind == 0 {
-			if parent := s.openParent(o, path); parent != nil {
-				s.imply(parent, tree.Entry{Path: path, Kind: tree.Deleted})
-			}
-		}
-	}
-}
-
-// openParent returns the folder of path, unless a write above tells of path already.
-func (s *scanner) openParent(o *origin, path string) *write {
-	dir := s.root
-	for parent := range tree.Parents(path) {
-		if e := o.stack.Lookup(parent); s.byPath[parent] == nil && e.Kind == tree.Dir {
-			s.imply(dir, e)
-		}
-		if dir = s.byPath[parent]; dir == nil || dir.Kind != tree.Dir || dir.Opaque || dir.ignored > 0 {
-			return nil
-		}
-	}
-	return dir
-}
-
-func (s *scanner) imply(parent *write, e tree.Entry) {
-	w := &write{Entry: e}
-	s.byPath[e.Path], parent.children = w, append(parent.children, w)
-}
-
 // ToDrop returns the paths whose writes a discard of paths must drop. The machine
 // treats the folders above by what the layers hold, which is wrong where an apply
 // has taken one away.

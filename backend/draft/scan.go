@@ -18,6 +18,8 @@ type write struct {
 	children []*write
 	// ignored counts the files at and beneath an ignored path, which get no nodes.
 	ignored int
+	// implied says that the machine has no such write: it is what the layers show.
+	implied bool
 }
 
 // scanner builds the tree of a draft's writes from untrusted entries.

@@ -57,42 +57,6 @@ func (h *host) holds(now tree.Entry, v Version) bool {
 	return err == nil && bytes.Equal(hash, v.Hash)
 }
 
-// Undone gives a frozen base back what an apply replaced, so that its changes
-// show again. What a sync or a restore has moved since stays.
-func (d *Diff) Undone(a *Application, top string) {
-	if d.origin == nil || top != a.Top {
-		return
-	}
-	// What is there goes innermost first, and what was deleted comes back outermost first.
-	paths := slices.Sorted(maps.Keys(a.Bases))
-	for _, path := range slices.Backward(paths) {
-		if a.Bases[path].Entry.Kind != 0 {
-			d.origin.takeBack(a, path)
-		}
-	}
-	for _, path := range paths {
-		if a.Bases[path].Entry.Kind == 0 {
-			d.origin.takeBack(a, path)
-		}
-	}
-}
-
-// takeBack leaves a path as it is where the base would be no tree otherwise.
-func (o *origin) takeBack(a *Application, path string) {
-	now, ok := o.applied[path]
-	if dir, _ := tree.Split(path); !ok || !now.alike(a.Bases[path]) || dir != "" && o.entry(dir).Kind != tree.Dir {
-		return
-	}
-	if old, ok := a.Replaced[path]; ok {
-		o.applied[path] = old
-	} else {
-		delete(o.applied, path)
-	}
-	if o.entry(path).Kind != tree.Dir && slices.ContainsFunc(o.names(path), func(name string) bool { return o.entry(tree.Join(path, name)).Kind != 0 }) {
-		o.applied[path] = now
-	}
-}
-
 // Dropped lists the applied writes that a draft on a live base has let go of,
 // and needs back when the project loses them.
 func (d *Diff) Dropped(a *Application) (versions []Version) {

@@ -59,6 +59,7 @@ func (s *Service) apply(ctx context.Context, b *box, selection api.Selection) (r
 	if err := s.writeChanges(ctx, b, v); err != nil {
 		return result, err
 	}
+	result.Overwritten = v.Overwritten()
 	if r.Frozen == nil {
 		if v.base.Unlinked(v.Diff) {
 			s.warn("note a replaced file's other names", s.Store.Write(putBase(r.ID, v.base)))
@@ -81,16 +82,11 @@ func (s *Service) writeChanges(ctx context.Context, b *box, v *review) error {
 		return errNotKept(err)
 	}
 	agreed := r.Frozen == nil && v.base.Agreed(v.Diff)
-	if len(a.Steps) == 0 {
-		if !agreed && len(a.Bases) == 0 {
-			return nil
-		}
-		v.base.Applied(v.Diff, a)
-		return s.save(b, update{durable: true, also: putBase(r.ID, v.base)})
-	}
-	return s.writeProject(ctx, b, r.Project, s.planOf(r, a.Steps, v.live.Barred()), func(written map[string]project.Written) update {
+	done := func(written map[string]project.Written) update {
 		a.Written(func(path string) tree.Entry { return written[path].Entry })
-		v.base.Applied(v.Diff, a)
+		if v.base.Applied(v.Diff, a); !a.Undoable() {
+			return update{also: putBase(r.ID, v.base)}
+		}
 		return update{event: r.eventOfChanges(api.EventApplied, a.Changes), also: together(putBase(r.ID, v.base), func(tx store.Tx) error {
 			record, err := a.Marshal()
 			if err != nil {
@@ -98,7 +94,21 @@ func (s *Service) writeChanges(ctx context.Context, b *box, v *review) error {
 			}
 			return tx.InsertApply(tx.Ctx, db.InsertApplyParams{SandboxID: r.ID, Record: record})
 		})}
-	})
+	}
+	if len(a.Steps)+len(a.Bases) == 0 && !agreed {
+		return nil
+	}
+	return s.writeSteps(ctx, b, s.planOf(r, a.Steps, v.live.Barred()), done)
+}
+
+// writeSteps is [Service.writeProject] for a plan that may have nothing to write.
+func (s *Service) writeSteps(ctx context.Context, b *box, plan project.Plan, done func(map[string]project.Written) update) error {
+	if len(plan.Steps) > 0 {
+		return s.writeProject(ctx, b, b.row().Project, plan, done)
+	}
+	u := done(nil)
+	u.durable = true
+	return s.save(b, u)
 }
 
 func errNotKept(err error) error {

@@ -102,6 +102,8 @@ func (s *Service) workIn(ctx context.Context, b *box) string {
 		return "unapplied commits"
 	case summary.Held > 0:
 		return count(summary.Held, "write") + " that cannot be applied"
+	case s.refuseOverwritten(b.row()) != nil:
+		return "your version of files that an apply overwrote"
 	case named > 0:
 		return count(named, "named snapshot")
 	}

@@ -179,6 +179,8 @@ func (s *Service) refuseUnapplied(ctx context.Context, b *box) error {
 	case summary.Commits:
 		return api.Errorf(api.CodeUnapplied, "sandbox %s has unapplied commits", r.Name).
 			Hintf("Keep those at its HEAD with `draftbox apply %[1]s --branch BRANCH`, or drop them with `draftbox rm -f %[1]s`.", r.Name)
+	case err == nil:
+		return s.refuseOverwritten(r)
 	}
 	return err
 }

@@ -126,7 +126,7 @@ func (s *Service) moveDraft(ctx context.Context, b *box, request api.Sync, next 
 			return cmp.Or(err, s.stop(b))
 		}},
 		{"sync.switch", func() error {
-			return s.save(b, update{durable: true, also: putBase(r.ID, draft.NewBase(r.CreatedAt)), edit: func(r *record) {
+			return s.save(b, update{durable: true, also: putBase(r.ID, v.base.Synced()), edit: func(r *record) {
 				next.noteIn(r)
 				r.Hide, r.Pending = next.hide, before.ID
 			}})

@@ -1023,6 +1023,8 @@ export interface components {
             held: components["schemas"]["Held"][];
             /** @description A deleted file may have moved to a path that was left out, so that only the draft has it. */
             may_hold_deleted?: boolean;
+            /** @description Where a resolution replaced the project's side, which only an undo brings back. */
+            overwritten?: string[];
             /** @description Of the selected paths, before the apply. */
             summary: components["schemas"]["Summary"];
         };
@@ -1268,7 +1270,14 @@ export interface components {
             probe?: boolean;
         };
         DiscardResult: {
+            /** @description The draft's commits went too. */
+            commits?: boolean;
             discarded: components["schemas"]["Change"][];
+            /**
+             * Format: int64
+             * @description How many git-ignored files went too.
+             */
+            ignored?: number;
             /** @description Restore this to undo it. A live base has none. */
             snapshot?: string;
         };
@@ -1951,8 +1960,14 @@ export interface components {
             total_files: number;
         };
         UndoResult: {
+            /** @description Those of both that the draft's changes do not list, since the draft has moved on. */
+            missing?: string[];
+            /** @description The conflicts that it had settled for the project's side. */
+            reopened?: string[];
             /** @description The changes of the apply that was reversed. */
             undone: components["schemas"]["Change"][];
+            /** @description What failed after the project was put back. */
+            warnings?: string[];
         };
         UpdateSandbox: {
             /** @example 1.5 */
