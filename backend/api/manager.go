@@ -115,5 +115,6 @@ type Event struct {
 	Run       string    `json:"run,omitempty"`
 	Count     int       `json:"count,omitempty" doc:"How many changes were applied or discarded."`
 	Paths     []Text    `json:"paths,omitempty" doc:"The first 20 of them."`
+	Approval  string    `json:"approval,omitempty"`
 	Detail    string    `json:"detail,omitempty" doc:"What changed, in words."`
 }

@@ -47,6 +47,7 @@ type Run struct {
 	Signal      string     `json:"signal,omitempty"`
 	OutputBytes int64      `json:"output_bytes"`
 	Denied      []Denial   `json:"denied_syscalls,omitempty"`
+	Blocked     []Blocked  `json:"blocked,omitempty" doc:"The first 64 connections and commands that were refused."`
 	Notes       []Warning  `json:"notes,omitempty" doc:"What the exit code does not tell."`
 	Outcome     *Outcome   `json:"outcome,omitempty" doc:"What became of a sandbox that was made for this run."`
 }

@@ -30,6 +30,8 @@ const helloWithin = 30 * time.Second
 type Machine struct {
 	Name   string
 	driver Driver
+	// Handlers answers what guests ask. It must be set before first use.
+	Handlers wire.Handlers
 
 	mu     sync.Mutex
 	guests map[string]*Guest
@@ -91,7 +93,16 @@ func (m *Machine) dial(ctx context.Context, name string) (*Guest, error) {
 		_ = conn.Close()
 		return nil, Translate(err)
 	}
+	go session.Serve(context.WithValue(context.Background(), guestKey{}, name), m.Handlers)
 	return &Guest{session, hello}, nil
+}
+
+type guestKey struct{}
+
+// Holds reports whether the guest whose call has ctx is the one that holds a sandbox.
+func (m *Machine) Holds(ctx context.Context, sandbox string) bool {
+	name, err := m.driver.Locate(ctx, sandbox)
+	return err == nil && ctx.Value(guestKey{}) == name
 }
 
 // Held lists the sandboxes that the machine has.

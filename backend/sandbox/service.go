@@ -79,6 +79,7 @@ func Open(ctx context.Context, parts Parts) (*Service, error) {
 		byName:  map[string]*box{}, byID: map[string]*box{}, runs: map[string]*liveRun{},
 		measuring: make(chan struct{}, maxMeasuring), counting: make(chan struct{}, maxCounting),
 	}
+	s.Machine.Handlers = s.guestHandlers()
 	s.events.Added = func(e api.Event) {
 		if e.Type == api.EventRunEnded {
 			s.touch(e.SandboxID)

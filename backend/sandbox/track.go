@@ -37,13 +37,16 @@ type liveRun struct {
 	presence presence
 	// speaker is the attachment whose replies the run hears.
 	speaker atomic.Pointer[Attachment]
+	// mu guards blocked.
+	mu      sync.Mutex
+	blocked []api.Blocked
 	// ended is set before done is closed.
 	ended api.Run
 	done  chan struct{}
 }
 
 func newLiveRun(sandbox string, target auth.Target, run api.Run) *liveRun {
-	l := &liveRun{ref: wire.RunRef{Sandbox: sandbox, Run: run.ID}, target: target, started: run, done: make(chan struct{})}
+	l := &liveRun{ref: wire.RunRef{Sandbox: sandbox, Run: run.ID}, target: target, started: run, blocked: run.Blocked, done: make(chan struct{})}
 	l.presence.seen()
 	if run.State == api.RunEnded {
 		l.ended = run
@@ -76,7 +79,11 @@ func (l *liveRun) now() api.Run {
 	case <-l.done:
 		return l.ended
 	default:
-		return l.started
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		run := l.started
+		run.Blocked = slices.Clone(l.blocked)
+		return run
 	}
 }
 
@@ -116,7 +123,7 @@ func failedEnding(err error) wire.Ending {
 }
 
 func (s *Service) recordEnd(run *liveRun, e wire.Ending) {
-	ended := run.started
+	ended := run.now()
 	ended.State, ended.EndedAt, ended.ExitCode = api.RunEnded, new(time.Unix(0, max(e.EndedAt, 1)).UTC()), new(e.ExitCode&0xff)
 	ended.Reason, ended.Signal, ended.OutputBytes = wire.Exited, e.Signal[:min(len(e.Signal), 16)], e.OutputBytes
 	if slices.Contains([]string{wire.Signaled, wire.Timeout, wire.OOM, wire.Disk, wire.Denied}, e.Reason) {

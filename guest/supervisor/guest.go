@@ -40,8 +40,9 @@ type guest struct {
 	// done is closed by exit.
 	done <-chan struct{}
 	// spares holds each *spare by its id.
-	spares sync.Map
-	trash  trash
+	spares   sync.Map
+	trash    trash
+	managers managers
 	// removedAt is when a sandbox was last removed.
 	removedAt atomic.Int64
 	// starting bounds the sandboxes that are being built at once.
@@ -195,6 +196,8 @@ func (g *guest) accept(listener net.Listener) {
 			}
 			defer release()
 			if session, err := wire.Accept(conn, g.hello()); err == nil {
+				g.managers.add(session)
+				defer g.managers.remove(session)
 				session.Serve(context.Background(), handlers)
 			}
 		}()

@@ -33,6 +33,7 @@ type run struct {
 	input   *input
 	before  counters
 	notes   []wire.Error
+	clock   clock
 
 	// cause is why Draftbox ended it, if it did. The first one stands.
 	cause atomic.Pointer[cause]
@@ -120,7 +121,7 @@ func (r *run) supervise(timeout time.Duration) {
 	r.pump(r.process.Stdout, wire.Stdout, &drained)
 	r.pump(r.process.Stderr, wire.Stderr, &drained)
 	if timeout > 0 {
-		defer time.AfterFunc(timeout, func() { r.kill(causeTimeout(timeout)) }).Stop()
+		defer r.clock.start(timeout, func() { r.kill(causeTimeout(timeout)) })()
 	}
 	var exit pid1.Exit
 	select {

@@ -41,6 +41,10 @@ type RunSpec struct {
 	Timeout time.Duration
 	// Owned keeps all output for an owner who is about to attach.
 	Owned bool
+	// Held keeps the command from starting until [JudgeRun] allows it. The run exists meanwhile.
+	Held bool
+	// Vetted frees the run from [Gate.All], and Ungated from the whole gate.
+	Vetted, Ungated bool
 	// Masks are applied first, since the host may have changed.
 	Masks Masks
 }

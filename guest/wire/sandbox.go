@@ -57,6 +57,9 @@ type Spec struct {
 	// Private lists Draftbox's own folders, which no mount may show.
 	Private []string
 
+	Network Network
+	Gate    Gate
+
 	Limits      Limits
 	Lifetime    time.Duration
 	Seccomp     string

@@ -30,6 +30,8 @@ type Hello struct {
 	UnenforcedHint string
 	// HostVars names the variables that [Spec.HostEnv] should hold.
 	HostVars []string
+	// Gates says that it obeys [Spec.Network] and [Spec.Gate].
+	Gates bool
 }
 
 // Session is one connection between a manager and a guest.

@@ -35,11 +35,13 @@ const (
 	// NameHostPaths is to name a mount or a profile's file.
 	NameHostPaths Action = "name a file or folder of the host"
 	RaiseLimits   Action = "raise a sandbox's limits"
-	Administer    Action = "manage Draftbox"
+	// Decide is to answer approvals, and to make and revoke grants.
+	Decide     Action = "answer an approval or change a grant"
+	Administer Action = "manage Draftbox"
 )
 
 var rights = map[api.Role][]Action{
-	api.Owner:  {Look, Work, Apply, NameHostPaths, RaiseLimits, Administer},
+	api.Owner:  {Look, Work, Apply, NameHostPaths, RaiseLimits, Decide, Administer},
 	api.Agent:  {Look, Work},
 	api.Viewer: {Look},
 }
