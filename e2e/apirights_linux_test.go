@@ -84,6 +84,14 @@ func apiRoutes(project string) map[string]apiRoute {
 		"GET /v1/sandboxes/{name}/mirror":    {owner, nil},
 		"DELETE /v1/sandboxes/{name}/mirror": {owner, nil},
 
+		"GET /v1/approvals":                   {everyone, nil},
+		"GET /v1/approvals/{id}":              {everyone, nil},
+		"POST /v1/approvals/{id}":             {owner, apiObject{"decision": "approve", "scope": "once"}},
+		"POST /v1/sandboxes/{name}/approvals": {workers, apiObject{"kind": "apply"}},
+		"GET /v1/grants":                      {everyone, nil},
+		"POST /v1/grants":                     {owner, apiObject{"grant": "cmd:git push", "scope": "always"}},
+		"DELETE /v1/grants/{id}":              {owner, nil},
+
 		"GET /v1/comparisons":      {everyone, nil},
 		"GET /v1/comparisons/diff": {everyone, nil},
 
@@ -162,6 +170,8 @@ func TestAPIEveryRoute(t *testing.T) {
 		switch {
 		case strings.HasPrefix(path, "/v1/tokens/"):
 			return "/v1/tokens/" + apiWant(t, owner.Do("POST", "/v1/tokens", apiObject{"role": "viewer"}), 201)["id"].(string)
+		case strings.HasPrefix(path, "/v1/grants/"):
+			return "/v1/grants/" + apiWant(t, owner.Do("POST", "/v1/grants", apiObject{"grant": "cmd:make", "scope": "always"}), 201)["id"].(string)
 		case strings.HasPrefix(path, "/v1/profiles/{name}"):
 			w.Write(filepath.Join(w.Paths().Profiles(), "own.yaml"), "")
 			return strings.Replace(path, "{name}", "own", 1)
@@ -172,6 +182,11 @@ func TestAPIEveryRoute(t *testing.T) {
 			apiCreate(t, callers["agent"], "work", w.Project)
 		}
 		switch {
+		case strings.HasPrefix(path, "/v1/approvals/"):
+			apiRun(t, owner, "work", "echo more >> asked.txt")
+			return "/v1/approvals/" + approvalAsk(t, callers["agent"], "work", apiObject{"kind": "apply", "paths": []string{"asked.txt"}}).ID
+		case strings.HasSuffix(path, "/approvals"):
+			apiRun(t, owner, "work", "echo more >> asked.txt")
 		case strings.HasSuffix(path, "/mounts"):
 			w.MustDraftbox("stop", "work")
 		case strings.HasSuffix(path, "/changes/content"):
@@ -203,7 +218,9 @@ func TestAPIEveryRoute(t *testing.T) {
 	}
 	const last = "POST /v1/shutdown"
 	for _, spec := range append(slices.DeleteFunc(specs, func(s string) bool { return s == last }), last) {
-		t.Log(spec)
+		if t.Log(spec); spec == last {
+			approvalsDecidedOnlyBy(t, w, owner)
+		}
 		method, pattern, _ := strings.Cut(spec, " ")
 		route, path, isSocket := routes[spec], fill(pattern), operations[spec].Responses["101"] != nil
 		send := func(c *harness.Caller, headers ...string) harness.Response {
@@ -234,6 +251,9 @@ func TestAPIEveryRoute(t *testing.T) {
 				apiProblem(t, send(c), 403, api.CodeForbidden)
 			case isSocket:
 				apiDial(t, w, c, path)
+				if spec == "GET /v1/events" && role != "owner" {
+					apiProblem(t, c.Do(method, path+"?watch=true", nil, apiHandshake...), 403, api.CodeForbidden)
+				}
 			default:
 				if r := send(c, "Origin: "+c.Endpoint); r.Status > 299 || operations[spec].Responses[fmt.Sprint(r.Status)] == nil {
 					t.Errorf("%s as %s: %s", spec, role, r)
@@ -319,7 +339,7 @@ func TestAPIAgentStaysWithinItsToken(t *testing.T) {
 	}
 	apiWant(t, agent.Do("DELETE", "/v1/sandboxes/agents", nil), 204)
 	for _, event := range apiEvents(t, w, apiDial(t, w, agent, "/v1/events?after=0"), api.EventSandboxRemoved, "agents") {
-		if event.Sandbox != "agents" {
+		if event.Sandbox != "agents" && (event.Type != api.EventMissed || event.Detail == "standard") {
 			t.Errorf("the agent learned of %+v", event)
 		}
 	}

@@ -61,6 +61,7 @@ type Approval struct {
 
 	Answer     *Answer    `json:"answer,omitempty"`
 	AnsweredAt *time.Time `json:"answered_at,omitempty"`
+	AnsweredBy string     `json:"answered_by,omitempty" doc:"owner, or the id of a token. Absent where Draftbox itself ended a request to apply."`
 	Error      *Error     `json:"error,omitempty" doc:"Why an apply that was approved failed."`
 }
 

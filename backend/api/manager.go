@@ -116,5 +116,6 @@ type Event struct {
 	Count     int       `json:"count,omitempty" doc:"How many changes were applied or discarded."`
 	Paths     []Text    `json:"paths,omitempty" doc:"The first 20 of them."`
 	Approval  string    `json:"approval,omitempty"`
+	By        string    `json:"by,omitempty" doc:"Who did it, where that is recorded: owner, or the id of a token."`
 	Detail    string    `json:"detail,omitempty" doc:"What changed, in words."`
 }

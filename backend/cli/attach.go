@@ -61,6 +61,7 @@ func attach(ctx context.Context, manager *client.Client, run api.Run) error {
 	listen(signals, console)
 	options := client.AttachOptions{Stdout: os.Stdout, Stderr: os.Stderr, Follow: true, Controls: controls, OnGap: reportGap}
 	if run.State == api.RunRunning {
+		defer watchFromTerminal(ctx, manager, run.Sandbox)()
 		if err := console.makeRaw(); err != nil {
 			return err
 		}

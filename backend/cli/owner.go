@@ -153,6 +153,7 @@ func (o *owner) release() { signal.Stop(o.signals) }
 func (o *owner) run(ctx context.Context, sandbox string, request api.CreateRun) (api.Run, error) {
 	request.Attach = true
 	o.console.describe(&request)
+	defer watchFromTerminal(ctx, o.manager, sandbox)()
 	if err := o.console.makeRaw(); err != nil {
 		return api.Run{}, err
 	}

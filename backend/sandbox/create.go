@@ -30,7 +30,7 @@ var (
 
 // Create makes a sandbox and starts it. If that fails, nothing is left.
 func (s *Service) Create(ctx context.Context, caller auth.Caller, request api.CreateSandbox) (api.Sandbox, error) {
-	return s.create(ctx, caller, request, false)
+	return s.createOrAsk(ctx, caller, request)
 }
 
 func (s *Service) create(ctx context.Context, caller auth.Caller, request api.CreateSandbox, trial bool) (api.Sandbox, error) {

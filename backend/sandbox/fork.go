@@ -38,7 +38,7 @@ func (s *Service) fork(ctx context.Context, caller auth.Caller, source *box, req
 	if err := cmp.Or(from.needFrozen("fork"), checkName(request.Name), noRoom); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(s.checkForkCeiling(ctx, caller, from), s.checkCap("fork a sandbox")); err != nil {
+	if err := cmp.Or(s.checkForkLeave(ctx, caller, from), s.checkCap("fork a sandbox")); err != nil {
 		return nil, err
 	}
 	if request.Snapshot == "" {

@@ -229,6 +229,7 @@ func (s *Service) remove(b *box, also func(store.Tx) error) error {
 	if err != nil {
 		return err
 	}
+	s.desk.Forget(r.ID)
 	s.warn("delete a sandbox's mirror", s.removeMirror(b))
 	s.warn("delete a sandbox's applied content", os.RemoveAll(s.Home.Blobs(r.ID)))
 	s.mu.Lock()

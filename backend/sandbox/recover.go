@@ -31,6 +31,9 @@ func (s *Service) load(ctx context.Context) error {
 			s.warn("record a cleared apply", s.save(b, update{edit: func(r *record) { r.Staging = "" }}))
 		}
 	}
+	if err := s.openDesk(ctx); err != nil {
+		return err
+	}
 	s.warn("roll back an apply", s.recoverJournals(""))
 	for _, b := range s.boxes() {
 		s.resumeMirror(b)

@@ -170,6 +170,7 @@ func (s *Service) pin(ctx context.Context, b *box) (string, error) {
 		return "", err
 	}
 	defer v.Close()
+	s.keepAskedReview(ctx, b.row())
 	ref := wire.SnapshotRef{Sandbox: b.row().ID, Snapshot: store.NewID(reviewPrefix)}
 	taken, err := machine.Call(ctx, s.Machine, ref.Sandbox, wire.TakeSnapshot, wire.Take{SnapshotRef: ref, Review: true, Skip: v.Unreviewed()})
 	if err == nil && (!validName.MatchString(taken.Snapshot) || !strings.HasPrefix(taken.Snapshot, reviewPrefix)) {

@@ -16,6 +16,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/draft/frozen"
 	"github.com/draftbox-dev/draftbox/backend/draft/gitrepo"
 	"github.com/draftbox-dev/draftbox/backend/event"
+	"github.com/draftbox-dev/draftbox/backend/guard/approval"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/guard/profile"
 	"github.com/draftbox-dev/draftbox/backend/machine"
@@ -36,6 +37,7 @@ type Parts struct {
 type Service struct {
 	Parts
 	events   *event.Log
+	desk     *approval.Desk
 	layers   *frozen.Library
 	profiles profile.Library
 	gitUser  gitrepo.User
@@ -81,6 +83,7 @@ func Open(ctx context.Context, parts Parts) (*Service, error) {
 	}
 	s.Machine.Handlers = s.guestHandlers()
 	s.events.Added = func(e api.Event) {
+		s.outdateRequest(e)
 		if e.Type == api.EventRunEnded {
 			s.touch(e.SandboxID)
 		}
@@ -112,6 +115,9 @@ func (s *Service) Close() {
 	s.mu.Lock()
 	s.cancel()
 	s.mu.Unlock()
+	if s.desk != nil {
+		s.desk.Close()
+	}
 	s.background.Wait()
 	s.Machine.Close()
 }
@@ -142,7 +148,7 @@ func (s *Service) Shutdown(caller auth.Caller) error {
 
 // Busy reports whether the manager is needed though no client is connected.
 func (s *Service) Busy() bool {
-	return len(s.Tokens.Valid()) > 0 || slices.ContainsFunc(s.boxes(), func(b *box) bool { return b.row().State == api.Running })
+	return len(s.Tokens.Valid()) > 0 || s.desk.Waits() || slices.ContainsFunc(s.boxes(), func(b *box) bool { return b.row().State == api.Running })
 }
 
 // spawn runs work in the background, unless the service has closed.

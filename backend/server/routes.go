@@ -54,6 +54,7 @@ func (s *Server) newRouter() router {
 	r.watchRoutes()
 	r.previewRoutes()
 	r.sourceRoutes()
+	r.approvalRoutes()
 	r.streamRoutes()
 	return r
 }

@@ -44,7 +44,9 @@ type streaming struct {
 
 type subscribing struct {
 	Upgrading
-	After int64 `query:"after" default:"-1" doc:"The last seq seen. Without it, only new events come."`
+	After   int64  `query:"after" default:"-1" doc:"The last seq seen. Without it, only new events come."`
+	Sandbox string `query:"sandbox" doc:"Only those of the sandbox with this name or id."`
+	Watch   bool   `query:"watch" doc:"From the owner: a person is watching, so questions wait for an answer."`
 }
 
 func (r router) streamRoutes() {
@@ -92,10 +94,21 @@ func (r router) events(ctx context.Context, caller auth.Caller, in *subscribing)
 	if in.After < 0 || in.After > last {
 		in.After = last
 	}
+	// Before the handshake, after which the client may start what asks.
+	subscription, err := r.service.Subscribe(caller, in.Sandbox, in.Watch)
+	if err != nil {
+		return nil, err
+	}
 	return upgrade(func(conn *websocket.Conn) {
+		defer subscription.Leave()
 		if conn != nil {
 			ctx := conn.CloseRead(ctx)
-			_ = r.service.FollowEvents(ctx, caller, in.After, func(e api.Event) error { return sendJSON(ctx, conn, e) })
+			_ = r.service.FollowEvents(ctx, caller, in.After, func(e api.Event) error {
+				if only := subscription.SandboxID; only != "" && only != e.SandboxID && e.Type != api.EventGap {
+					return nil
+				}
+				return sendJSON(ctx, conn, e)
+			})
 		}
 	}), nil
 }

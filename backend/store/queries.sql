@@ -152,3 +152,21 @@ DELETE FROM layers WHERE id = ?;
 
 -- name: ListSnapshotTops :many
 SELECT DISTINCT draft_top, git_top FROM snapshots;
+
+-- name: PutApproval :exec
+INSERT OR REPLACE INTO approvals (id, state, created_at, record) VALUES (?, ?, ?, ?);
+
+-- name: ListApprovals :many
+SELECT record FROM approvals ORDER BY created_at;
+
+-- name: DeleteApproval :exec
+DELETE FROM approvals WHERE id = ?;
+
+-- name: InsertGrant :exec
+INSERT INTO grants (id, sandbox_id, record) VALUES (?, ?, ?);
+
+-- name: ListGrants :many
+SELECT record FROM grants ORDER BY rowid;
+
+-- name: DeleteGrant :exec
+DELETE FROM grants WHERE id = ?;

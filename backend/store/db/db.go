@@ -30,6 +30,12 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.deleteApplyStmt, err = db.PrepareContext(ctx, deleteApply); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteApply: %w", err)
 	}
+	if q.deleteApprovalStmt, err = db.PrepareContext(ctx, deleteApproval); err != nil {
+		return nil, fmt.Errorf("error preparing query DeleteApproval: %w", err)
+	}
+	if q.deleteGrantStmt, err = db.PrepareContext(ctx, deleteGrant); err != nil {
+		return nil, fmt.Errorf("error preparing query DeleteGrant: %w", err)
+	}
 	if q.deleteJournalStmt, err = db.PrepareContext(ctx, deleteJournal); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteJournal: %w", err)
 	}
@@ -81,6 +87,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.insertEventStmt, err = db.PrepareContext(ctx, insertEvent); err != nil {
 		return nil, fmt.Errorf("error preparing query InsertEvent: %w", err)
 	}
+	if q.insertGrantStmt, err = db.PrepareContext(ctx, insertGrant); err != nil {
+		return nil, fmt.Errorf("error preparing query InsertGrant: %w", err)
+	}
 	if q.insertLayerStmt, err = db.PrepareContext(ctx, insertLayer); err != nil {
 		return nil, fmt.Errorf("error preparing query InsertLayer: %w", err)
 	}
@@ -102,6 +111,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.listAppliesStmt, err = db.PrepareContext(ctx, listApplies); err != nil {
 		return nil, fmt.Errorf("error preparing query ListApplies: %w", err)
 	}
+	if q.listApprovalsStmt, err = db.PrepareContext(ctx, listApprovals); err != nil {
+		return nil, fmt.Errorf("error preparing query ListApprovals: %w", err)
+	}
 	if q.listBasesOfStmt, err = db.PrepareContext(ctx, listBasesOf); err != nil {
 		return nil, fmt.Errorf("error preparing query ListBasesOf: %w", err)
 	}
@@ -110,6 +122,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.listEventsAboutStmt, err = db.PrepareContext(ctx, listEventsAbout); err != nil {
 		return nil, fmt.Errorf("error preparing query ListEventsAbout: %w", err)
+	}
+	if q.listGrantsStmt, err = db.PrepareContext(ctx, listGrants); err != nil {
+		return nil, fmt.Errorf("error preparing query ListGrants: %w", err)
 	}
 	if q.listJournalsStmt, err = db.PrepareContext(ctx, listJournals); err != nil {
 		return nil, fmt.Errorf("error preparing query ListJournals: %w", err)
@@ -150,6 +165,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.pruneRunsStmt, err = db.PrepareContext(ctx, pruneRuns); err != nil {
 		return nil, fmt.Errorf("error preparing query PruneRuns: %w", err)
 	}
+	if q.putApprovalStmt, err = db.PrepareContext(ctx, putApproval); err != nil {
+		return nil, fmt.Errorf("error preparing query PutApproval: %w", err)
+	}
 	if q.putBaseStmt, err = db.PrepareContext(ctx, putBase); err != nil {
 		return nil, fmt.Errorf("error preparing query PutBase: %w", err)
 	}
@@ -164,9 +182,6 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.putTrustStmt, err = db.PrepareContext(ctx, putTrust); err != nil {
 		return nil, fmt.Errorf("error preparing query PutTrust: %w", err)
-	}
-	if q.sumLayerBytesStmt, err = db.PrepareContext(ctx, sumLayerBytes); err != nil {
-		return nil, fmt.Errorf("error preparing query SumLayerBytes: %w", err)
 	}
 	if q.touchLayerStmt, err = db.PrepareContext(ctx, touchLayer); err != nil {
 		return nil, fmt.Errorf("error preparing query TouchLayer: %w", err)
@@ -193,6 +208,16 @@ func (q *Queries) Close() error {
 	if q.deleteApplyStmt != nil {
 		if cerr := q.deleteApplyStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing deleteApplyStmt: %w", cerr)
+		}
+	}
+	if q.deleteApprovalStmt != nil {
+		if cerr := q.deleteApprovalStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing deleteApprovalStmt: %w", cerr)
+		}
+	}
+	if q.deleteGrantStmt != nil {
+		if cerr := q.deleteGrantStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing deleteGrantStmt: %w", cerr)
 		}
 	}
 	if q.deleteJournalStmt != nil {
@@ -280,6 +305,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing insertEventStmt: %w", cerr)
 		}
 	}
+	if q.insertGrantStmt != nil {
+		if cerr := q.insertGrantStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing insertGrantStmt: %w", cerr)
+		}
+	}
 	if q.insertLayerStmt != nil {
 		if cerr := q.insertLayerStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing insertLayerStmt: %w", cerr)
@@ -315,6 +345,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing listAppliesStmt: %w", cerr)
 		}
 	}
+	if q.listApprovalsStmt != nil {
+		if cerr := q.listApprovalsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing listApprovalsStmt: %w", cerr)
+		}
+	}
 	if q.listBasesOfStmt != nil {
 		if cerr := q.listBasesOfStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing listBasesOfStmt: %w", cerr)
@@ -328,6 +363,11 @@ func (q *Queries) Close() error {
 	if q.listEventsAboutStmt != nil {
 		if cerr := q.listEventsAboutStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing listEventsAboutStmt: %w", cerr)
+		}
+	}
+	if q.listGrantsStmt != nil {
+		if cerr := q.listGrantsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing listGrantsStmt: %w", cerr)
 		}
 	}
 	if q.listJournalsStmt != nil {
@@ -395,6 +435,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing pruneRunsStmt: %w", cerr)
 		}
 	}
+	if q.putApprovalStmt != nil {
+		if cerr := q.putApprovalStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing putApprovalStmt: %w", cerr)
+		}
+	}
 	if q.putBaseStmt != nil {
 		if cerr := q.putBaseStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing putBaseStmt: %w", cerr)
@@ -418,11 +463,6 @@ func (q *Queries) Close() error {
 	if q.putTrustStmt != nil {
 		if cerr := q.putTrustStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing putTrustStmt: %w", cerr)
-		}
-	}
-	if q.sumLayerBytesStmt != nil {
-		if cerr := q.sumLayerBytesStmt.Close(); cerr != nil {
-			err = fmt.Errorf("error closing sumLayerBytesStmt: %w", cerr)
 		}
 	}
 	if q.touchLayerStmt != nil {
@@ -486,6 +526,8 @@ type Queries struct {
 	tx                     *sql.Tx
 	countAppliesStmt       *sql.Stmt
 	deleteApplyStmt        *sql.Stmt
+	deleteApprovalStmt     *sql.Stmt
+	deleteGrantStmt        *sql.Stmt
 	deleteJournalStmt      *sql.Stmt
 	deleteLayerStmt        *sql.Stmt
 	deleteReplyStmt        *sql.Stmt
@@ -503,6 +545,7 @@ type Queries struct {
 	hasBaseStmt            *sql.Stmt
 	insertApplyStmt        *sql.Stmt
 	insertEventStmt        *sql.Stmt
+	insertGrantStmt        *sql.Stmt
 	insertLayerStmt        *sql.Stmt
 	insertRunStmt          *sql.Stmt
 	insertSandboxStmt      *sql.Stmt
@@ -510,9 +553,11 @@ type Queries struct {
 	insertTokenStmt        *sql.Stmt
 	lastEventStmt          *sql.Stmt
 	listAppliesStmt        *sql.Stmt
+	listApprovalsStmt      *sql.Stmt
 	listBasesOfStmt        *sql.Stmt
 	listEventsStmt         *sql.Stmt
 	listEventsAboutStmt    *sql.Stmt
+	listGrantsStmt         *sql.Stmt
 	listJournalsStmt       *sql.Stmt
 	listLayersStmt         *sql.Stmt
 	listLiveRunsStmt       *sql.Stmt
@@ -526,12 +571,12 @@ type Queries struct {
 	pruneEventsStmt        *sql.Stmt
 	pruneRepliesStmt       *sql.Stmt
 	pruneRunsStmt          *sql.Stmt
+	putApprovalStmt        *sql.Stmt
 	putBaseStmt            *sql.Stmt
 	putJournalStmt         *sql.Stmt
 	putReplyStmt           *sql.Stmt
 	putSettingStmt         *sql.Stmt
 	putTrustStmt           *sql.Stmt
-	sumLayerBytesStmt      *sql.Stmt
 	touchLayerStmt         *sql.Stmt
 	updateRunStmt          *sql.Stmt
 	updateSandboxStmt      *sql.Stmt
@@ -544,6 +589,8 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		tx:                     tx,
 		countAppliesStmt:       q.countAppliesStmt,
 		deleteApplyStmt:        q.deleteApplyStmt,
+		deleteApprovalStmt:     q.deleteApprovalStmt,
+		deleteGrantStmt:        q.deleteGrantStmt,
 		deleteJournalStmt:      q.deleteJournalStmt,
 		deleteLayerStmt:        q.deleteLayerStmt,
 		deleteReplyStmt:        q.deleteReplyStmt,
@@ -561,6 +608,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		hasBaseStmt:            q.hasBaseStmt,
 		insertApplyStmt:        q.insertApplyStmt,
 		insertEventStmt:        q.insertEventStmt,
+		insertGrantStmt:        q.insertGrantStmt,
 		insertLayerStmt:        q.insertLayerStmt,
 		insertRunStmt:          q.insertRunStmt,
 		insertSandboxStmt:      q.insertSandboxStmt,
@@ -568,9 +616,11 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		insertTokenStmt:        q.insertTokenStmt,
 		lastEventStmt:          q.lastEventStmt,
 		listAppliesStmt:        q.listAppliesStmt,
+		listApprovalsStmt:      q.listApprovalsStmt,
 		listBasesOfStmt:        q.listBasesOfStmt,
 		listEventsStmt:         q.listEventsStmt,
 		listEventsAboutStmt:    q.listEventsAboutStmt,
+		listGrantsStmt:         q.listGrantsStmt,
 		listJournalsStmt:       q.listJournalsStmt,
 		listLayersStmt:         q.listLayersStmt,
 		listLiveRunsStmt:       q.listLiveRunsStmt,
@@ -584,12 +634,12 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		pruneEventsStmt:        q.pruneEventsStmt,
 		pruneRepliesStmt:       q.pruneRepliesStmt,
 		pruneRunsStmt:          q.pruneRunsStmt,
+		putApprovalStmt:        q.putApprovalStmt,
 		putBaseStmt:            q.putBaseStmt,
 		putJournalStmt:         q.putJournalStmt,
 		putReplyStmt:           q.putReplyStmt,
 		putSettingStmt:         q.putSettingStmt,
 		putTrustStmt:           q.putTrustStmt,
-		sumLayerBytesStmt:      q.sumLayerBytesStmt,
 		touchLayerStmt:         q.touchLayerStmt,
 		updateRunStmt:          q.updateRunStmt,
 		updateSandboxStmt:      q.updateSandboxStmt,

@@ -14,6 +14,20 @@ type Apply struct {
 	Record    []byte
 }
 
+type Approval struct {
+	ID        string
+	State     string
+	CreatedAt int64
+	Record    []byte
+}
+
+type Audit struct {
+	Seq       int64
+	SandboxID string
+	Record    []byte
+	Hash      []byte
+}
+
 type Basis struct {
 	SandboxID string
 	Record    []byte
@@ -25,6 +39,18 @@ type Event struct {
 	SandboxBy string
 	Record    []byte
 	SandboxID sql.NullString
+}
+
+type Forward struct {
+	HostPort  int64
+	SandboxID string
+	Port      int64
+}
+
+type Grant struct {
+	ID        string
+	SandboxID sql.NullString
+	Record    []byte
 }
 
 type Journal struct {

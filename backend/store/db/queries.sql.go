@@ -30,6 +30,24 @@ func (q *Queries) DeleteApply(ctx context.Context, seq int64) error {
 	return err
 }
 
+const deleteApproval = `-- name: DeleteApproval :exec
+DELETE FROM approvals WHERE id = ?
+`
+
+func (q *Queries) DeleteApproval(ctx context.Context, id string) error {
+	_, err := q.exec(ctx, q.deleteApprovalStmt, deleteApproval, id)
+	return err
+}
+
+const deleteGrant = `-- name: DeleteGrant :exec
+DELETE FROM grants WHERE id = ?
+`
+
+func (q *Queries) DeleteGrant(ctx context.Context, id string) error {
+	_, err := q.exec(ctx, q.deleteGrantStmt, deleteGrant, id)
+	return err
+}
+
 const deleteJournal = `-- name: DeleteJournal :exec
 DELETE FROM journals WHERE staging = ?
 `
@@ -252,6 +270,21 @@ func (q *Queries) InsertEvent(ctx context.Context, arg InsertEventParams) error 
 	return err
 }
 
+const insertGrant = `-- name: InsertGrant :exec
+INSERT INTO grants (id, sandbox_id, record) VALUES (?, ?, ?)
+`
+
+type InsertGrantParams struct {
+	ID        string
+	SandboxID sql.NullString
+	Record    []byte
+}
+
+func (q *Queries) InsertGrant(ctx context.Context, arg InsertGrantParams) error {
+	_, err := q.exec(ctx, q.insertGrantStmt, insertGrant, arg.ID, arg.SandboxID, arg.Record)
+	return err
+}
+
 const insertLayer = `-- name: InsertLayer :exec
 INSERT INTO layers (id, source, parent, family, created_at, used_at, bytes, manifest) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
 `
@@ -431,6 +464,33 @@ func (q *Queries) ListApplies(ctx context.Context, sandboxID string) ([]ListAppl
 	return items, nil
 }
 
+const listApprovals = `-- name: ListApprovals :many
+SELECT record FROM approvals ORDER BY created_at
+`
+
+func (q *Queries) ListApprovals(ctx context.Context) ([][]byte, error) {
+	rows, err := q.query(ctx, q.listApprovalsStmt, listApprovals)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items [][]byte
+	for rows.Next() {
+		var record []byte
+		if err := rows.Scan(&record); err != nil {
+			return nil, err
+		}
+		items = append(items, record)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listBasesOf = `-- name: ListBasesOf :many
 SELECT record FROM bases WHERE bases.sandbox_id = ?1 UNION SELECT base FROM snapshots WHERE snapshots.sandbox_id = ?1
 `
@@ -524,6 +584,33 @@ func (q *Queries) ListEventsAbout(ctx context.Context, arg ListEventsAboutParams
 			return nil, err
 		}
 		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listGrants = `-- name: ListGrants :many
+SELECT record FROM grants ORDER BY rowid
+`
+
+func (q *Queries) ListGrants(ctx context.Context) ([][]byte, error) {
+	rows, err := q.query(ctx, q.listGrantsStmt, listGrants)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items [][]byte
+	for rows.Next() {
+		var record []byte
+		if err := rows.Scan(&record); err != nil {
+			return nil, err
+		}
+		items = append(items, record)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -912,6 +999,27 @@ func (q *Queries) PruneRuns(ctx context.Context, endedAt int64) error {
 	return err
 }
 
+const putApproval = `-- name: PutApproval :exec
+INSERT OR REPLACE INTO approvals (id, state, created_at, record) VALUES (?, ?, ?, ?)
+`
+
+type PutApprovalParams struct {
+	ID        string
+	State     string
+	CreatedAt int64
+	Record    []byte
+}
+
+func (q *Queries) PutApproval(ctx context.Context, arg PutApprovalParams) error {
+	_, err := q.exec(ctx, q.putApprovalStmt, putApproval,
+		arg.ID,
+		arg.State,
+		arg.CreatedAt,
+		arg.Record,
+	)
+	return err
+}
+
 const putBase = `-- name: PutBase :exec
 INSERT INTO bases (sandbox_id, record) SELECT id, ? FROM sandboxes WHERE id = ?
 ON CONFLICT DO UPDATE SET record = excluded.record
@@ -999,17 +1107,6 @@ type PutTrustParams struct {
 func (q *Queries) PutTrust(ctx context.Context, arg PutTrustParams) error {
 	_, err := q.exec(ctx, q.putTrustStmt, putTrust, arg.Project, arg.Digest)
 	return err
-}
-
-const sumLayerBytes = `-- name: SumLayerBytes :one
-SELECT CAST(coalesce(sum(bytes), 0) AS INTEGER) FROM layers
-`
-
-func (q *Queries) SumLayerBytes(ctx context.Context) (int64, error) {
-	row := q.queryRow(ctx, q.sumLayerBytesStmt, sumLayerBytes)
-	var column_1 int64
-	err := row.Scan(&column_1)
-	return column_1, err
 }
 
 const touchLayer = `-- name: TouchLayer :exec

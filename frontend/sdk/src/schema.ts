@@ -18,6 +18,41 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/approvals": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List approvals, oldest first */
+        get: operations["listApprovals"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/approvals/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get an approval */
+        get: operations["getApproval"];
+        put?: never;
+        /** Approve or deny what waits, or was missed */
+        post: operations["answerApproval"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/comparisons": {
         parameters: {
             query?: never;
@@ -133,6 +168,41 @@ export interface paths {
         /** Remove old, stopped sandboxes that hold nothing to review */
         post: operations["collect"];
         delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/grants": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List grants, oldest first */
+        get: operations["listGrants"];
+        put?: never;
+        /** Make a grant, and release what waits on it */
+        post: operations["createGrant"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/grants/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Revoke a grant, and cut the connections that rest on it */
+        delete: operations["revokeGrant"];
         options?: never;
         head?: never;
         patch?: never;
@@ -477,6 +547,23 @@ export interface paths {
         put?: never;
         /** Write a draft's changes to its project */
         post: operations["apply"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/sandboxes/{name}/approvals": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Ask a person to apply a draft, or for a host */
+        post: operations["askApproval"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1017,6 +1104,17 @@ export interface components {
             /** @description HOST:GUEST[:ro|rw], with an absolute HOST. Each replaces any mount at its GUEST. */
             mounts: string[];
         };
+        Answer: {
+            /** @enum {string} */
+            decision: "approve" | "deny";
+            /** @description The agent gets to read it. */
+            reason?: string;
+            /**
+             * @description The narrowest that it takes, by default.
+             * @enum {string}
+             */
+            scope?: "once" | "sandbox" | "project" | "always";
+        };
         ApplyResult: {
             applied: components["schemas"]["Change"][];
             /** @description The first 100. */
@@ -1027,6 +1125,79 @@ export interface components {
             overwritten?: string[];
             /** @description Of the selected paths, before the apply. */
             summary: components["schemas"]["Summary"];
+        };
+        Approval: {
+            /** @description The literal action: HOST:PORT, a command line or a profile's name. It comes from a sandbox, and is never trusted. */
+            action: string;
+            answer?: components["schemas"]["Answer"];
+            /** Format: date-time */
+            answered_at?: string;
+            /** @description owner, or the id of a token. Absent where Draftbox itself ended a request to apply. */
+            answered_by?: string;
+            /** @description Absent on the owner's socket. */
+            asked_as?: components["schemas"]["Holder"];
+            /** @description owner, or the id of a token. */
+            asked_by: string;
+            /**
+             * Format: int64
+             * @description How often it was asked.
+             */
+            count: number;
+            /** Format: date-time */
+            created_at: string;
+            /** @description Why an apply that was approved failed. */
+            error?: components["schemas"]["Error"];
+            /**
+             * Format: date-time
+             * @description With no answer by then, the action is refused.
+             */
+            expires_at?: string;
+            /** @description What an answer for more than once would grant. */
+            grants: string[];
+            id: string;
+            /** @enum {string} */
+            kind: "connection" | "command" | "apply" | "profile";
+            /** @description What the agent that asks says of it. */
+            note?: string;
+            project?: string;
+            /** @description For an apply: the review whose content it would write. */
+            review?: string;
+            /** @description The rule that fired. */
+            rule: string;
+            run?: string;
+            sandbox?: string;
+            sandbox_id?: string;
+            /** @description The answers that it takes, narrowest first. */
+            scopes: ("once" | "sandbox" | "project" | "always")[];
+            /** @enum {string} */
+            state: "waiting" | "missed" | "approved" | "denied";
+            why: string;
+        };
+        Ask: {
+            /** @description For a connection: HOST:PORT. */
+            action?: string;
+            /** @enum {string} */
+            kind: "apply" | "connection";
+            /** @description Why, for the person. */
+            note?: string;
+            /** @description For an apply: only these. */
+            paths?: string[];
+            /** @description Reply when it no longer waits. */
+            wait?: boolean;
+        };
+        Blocked: {
+            action: string;
+            approval?: string;
+            /** Format: int64 */
+            count: number;
+            /** @description It would have been held or refused, and was let through. */
+            dry_run?: boolean;
+            /** @description Such as the line that would allow it. */
+            hint?: string;
+            /** @enum {string} */
+            kind: "connection" | "command";
+            /** @description With the person's reason, if one was given. */
+            why: string;
         };
         Branch: {
             branch: string;
@@ -1157,6 +1328,14 @@ export interface components {
             /** @description Sign the commits on the host, with the user's git settings. */
             sign?: boolean;
         };
+        CreateGrant: {
+            /** @example net:egress:example.com:443 */
+            grant: string;
+            project?: string;
+            sandbox?: string;
+            /** @enum {string} */
+            scope: "sandbox" | "project" | "always";
+        };
         CreateRun: {
             /** @description The caller will open the stream as the run's owner. It then gets every byte, and the run ends if it hangs up. */
             attach?: boolean;
@@ -1185,11 +1364,15 @@ export interface components {
             workdir?: string;
         };
         CreateSandbox: {
+            /** @description HOST:ADDRESS, in place of a lookup. For the owner only. */
+            add_hosts?: string[];
             /**
              * @description Makes it a sandbox for one command.
              * @enum {string}
              */
             after_run?: "review" | "remove" | "keep" | "apply";
+            /** @description HOST[:PORT], or the preset packages. They add to the profile's. */
+            allow?: string[];
             /** @description frozen or live. The default is frozen, unless after_run may remove the sandbox. */
             base?: string;
             /** @description The caller's folder on the host. Without a workdir, runs start in the matching folder of the draft. */
@@ -1200,6 +1383,8 @@ export interface components {
             disk?: string;
             /** @description Only bwrap. */
             driver?: string;
+            /** @description Let commands through that the rules would hold or refuse, and list them. For the owner only. */
+            dry_run?: boolean;
             /** @description NAME=value, or NAME to pass on the value from host_env. */
             env?: string[];
             /** @description Start from this commit, without uncommitted work. */
@@ -1218,7 +1403,7 @@ export interface components {
             mounts?: string[];
             /** @description Letters, digits, '.', '_' and '-', 63 at most. Made up if absent. */
             name?: string;
-            /** @description none, listed, ask or public. At present each acts as none. */
+            /** @description none, listed, ask or public. */
             net?: string;
             /** Format: int64 */
             pids?: number;
@@ -1330,6 +1515,9 @@ export interface components {
             title: string;
         };
         Event: {
+            approval?: string;
+            /** @description Who did it, where that is recorded: owner, or the id of a token. */
+            by?: string;
             /**
              * Format: int64
              * @description How many changes were applied or discarded.
@@ -1433,6 +1621,17 @@ export interface components {
             name: string;
             /** @description Absent until it has been counted, and without a project. It may be some seconds old. */
             summary?: components["schemas"]["Summary"];
+        };
+        Grant: {
+            /** Format: date-time */
+            created_at: string;
+            grant: string;
+            id: string;
+            project?: string;
+            sandbox?: string;
+            sandbox_id?: string;
+            /** @enum {string} */
+            scope: "sandbox" | "project" | "always";
         };
         Health: {
             /** @enum {string} */
@@ -1661,6 +1860,8 @@ export interface components {
         Run: {
             /** @description It was made with attach, so its terminal and its size are its owner's. */
             attached?: boolean;
+            /** @description The first 64 connections and commands that were refused. */
+            blocked?: components["schemas"]["Blocked"][];
             /** @description Empty for the user's shell. */
             command: string[];
             denied_syscalls?: components["schemas"]["Denial"][];
@@ -1693,6 +1894,8 @@ export interface components {
         RunResult: {
             /** @description It was made with attach, so its terminal and its size are its owner's. */
             attached?: boolean;
+            /** @description The first 64 connections and commands that were refused. */
+            blocked?: components["schemas"]["Blocked"][];
             /** @description Empty for the user's shell. */
             command: string[];
             denied_syscalls?: components["schemas"]["Denial"][];
@@ -2022,6 +2225,111 @@ export interface operations {
             };
         };
     };
+    listApprovals: {
+        parameters: {
+            query?: {
+                state?: "waiting" | "missed" | "all";
+                /** @description Only those of the sandbox with this name or id. */
+                sandbox?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Approval"][];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    getApproval: {
+        parameters: {
+            query?: {
+                /** @description Reply when it no longer waits. */
+                wait?: boolean;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Approval"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    answerApproval: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat of the request gets the first one's answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Answer"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Approval"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
     compare: {
         parameters: {
             query: {
@@ -2199,6 +2507,10 @@ export interface operations {
             query?: {
                 /** @description The last seq seen. Without it, only new events come. */
                 after?: number;
+                /** @description Only those of the sandbox with this name or id. */
+                sandbox?: string;
+                /** @description From the owner: a person is watching, so questions wait for an answer. */
+                watch?: boolean;
             };
             header?: never;
             path?: never;
@@ -2282,6 +2594,105 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["Collected"][];
                 };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    listGrants: {
+        parameters: {
+            query?: {
+                /** @description Only those, of any scope, that hold for the sandbox with this name or id. */
+                sandbox?: string;
+                /** @description Only this grant. */
+                grant?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Grant"][];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    createGrant: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat of the request gets the first one's answer. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CreateGrant"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Grant"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    revokeGrant: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description Error */
             default: {
@@ -3136,6 +3547,45 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ApplyResult"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    askApproval: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat of the request gets the first one's answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                /** @description The sandbox's name or id. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Ask"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Approval"];
                 };
             };
             /** @description Error */
