@@ -39,7 +39,7 @@ func (s *Service) decide(ctx context.Context, caller auth.Caller, request api.Cr
 	if err != nil {
 		return err
 	}
-	if p.Commands != nil {
+	if p.Commands.Explicit() {
 		return api.Errorf(api.CodeUnsupported, "the profile has command rules, which this Draftbox cannot enforce yet").
 			Hintf("Take `commands` out of the profile, or out of the project's %s.", profile.ProjectFile)
 	}

@@ -28,7 +28,11 @@ var builtIns = sync.OnceValue(func() map[string]Profile {
 		if err := invalid(d); err != nil {
 			panic(err)
 		}
-		p := d.extend(all[d.extends].Clone())
+		base := all[d.extends].Clone()
+		if d.extends == "" {
+			base.Commands = &Commands{Cautious: true}
+		}
+		p := d.extend(base)
 		p.Name, p.Source = name, BuiltIn
 		all[name] = p
 	}

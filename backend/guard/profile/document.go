@@ -201,18 +201,6 @@ func (d *document) entrypoint(f field) {
 	}
 }
 
-func (d *document) commands(f field) {
-	var c Commands
-	r := &d.report
-	d.walk(f, d.noting(handlers{
-		"allow":   intoList(r, &c.Allow, parseRule),
-		"ask":     intoList(r, &c.Ask, parseRule),
-		"deny":    intoList(r, &c.Deny, parseRule),
-		"default": into(r, &c.Default, decisions.parse),
-	}))
-	d.own.Commands = &c
-}
-
 func (d *document) intents(f field) {
 	d.own.Intents = map[string]string{}
 	known := handlers{}

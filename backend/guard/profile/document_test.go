@@ -18,12 +18,13 @@ func TestExamples(t *testing.T) {
 	check(t, err)
 	for _, want := range []Profile{{
 		Name: "report-job", CPU: 1, Memory: 256 << 20, Net: "none", Seccomp: "minimal", Lifetime: 300 * time.Second,
-		Mounts: []Mount{{filepath.Join(dir, "src"), "/workspace/src", false}, {filepath.Join(dir, "out"), "/workspace/out", true}},
-		Env:    []string{"PYTHONUNBUFFERED=1"}, Entrypoint: []string{"/usr/bin/python3", "/workspace/src/main.py"},
+		Mounts:   []Mount{{filepath.Join(dir, "src"), "/workspace/src", false}, {filepath.Join(dir, "out"), "/workspace/out", true}},
+		Commands: &Commands{Cautious: true},
+		Env:      []string{"PYTHONUNBUFFERED=1"}, Entrypoint: []string{"/usr/bin/python3", "/workspace/src/main.py"},
 	}, {
 		Name: "locked", Net: "none", ReadOnly: true, Seccomp: "minimal",
 		Hide: []string{".env*", "secrets/**"}, Allow: []string{"*.example.com:443"},
-		Commands: &Commands{Allow: []string{"git status", "git diff", "grep"}, Ask: []string{"git push"}, Deny: []string{"shutdown"}, Default: "ask"},
+		Commands: &Commands{Allow: []string{"git status", "git diff", "grep"}, Ask: []string{"git push"}, Deny: []string{"shutdown"}, Default: "ask", Cautious: true},
 		Intents:  map[string]string{"test": "go test ./...", "lint": "go vet ./..."},
 	}} {
 		want.Source = filepath.Join(dir, want.Name+".yaml")
@@ -82,7 +83,7 @@ func TestSpellingsThatMeanTheSame(t *testing.T) {
 		{"hide: [a]", "hide:\n- a\n- a", "name: &n a\nhide: [*n]"},
 		{"mounts: ['/a:/b:rw']", "mounts:\n  - host: /a\n    guest: /b/\n    mode: rw", "mounts:\n- /a:/b:rw"},
 		{"intents: {test: make test}", "intents:\n  test: |\n    make test\n"},
-		{"commands: {deny: [git push]}", "commands: {deny: [' git   push']}"},
+		{"commands: {deny: [git push]}", "commands: {deny: [' git   push']}", "commands: {deny: [{Command: git push}]}"},
 	} {
 		want := mustLoad(t, same[0])
 		for _, text := range same[1:] {

@@ -56,12 +56,13 @@ func addCommands(base *Commands, more Commands) *Commands {
 	if base == nil {
 		base = &Commands{}
 	}
-	return &Commands{
-		Allow:   union(base.Allow, more.Allow),
-		Ask:     union(base.Ask, more.Ask),
-		Deny:    union(base.Deny, more.Deny),
-		Default: cmp.Or(more.Default, base.Default),
+	sum := base.clone()
+	sum.Allow, sum.Ask, sum.Deny = union(base.Allow, more.Allow), union(base.Ask, more.Ask), union(base.Deny, more.Deny)
+	sum.Default = cmp.Or(more.Default, base.Default)
+	for key, reason := range more.Reasons {
+		sum.addReason(key, reason)
 	}
+	return sum
 }
 
 // union returns the entries of a and then of b, each once.

@@ -23,7 +23,7 @@ func TestBuiltIns(t *testing.T) {
 	check(t, err)
 	equal(t, len(all), len(files))
 	for _, p := range all {
-		if p.Source != BuiltIn || p.Description == "" || p.Commands != nil || p.Allow != nil {
+		if p.Source != BuiltIn || p.Description == "" || !p.Commands.Cautious || p.Commands.Explicit() != (p.Name == "strict") || p.Allow != nil {
 			t.Errorf("unexpected built-in %+v", p)
 		}
 		if strings.HasSuffix(p.Name, "-dev") && (walls(p) != "ask false default" || p.Intents["test"] == "") {
@@ -113,7 +113,7 @@ func TestExtends(t *testing.T) {
 		Seccomp: SeccompCustom, SeccompJSON: []byte(`{"defaultAction": "SCMP_ACT_ERRNO"}`),
 		Hide: []string{"a", "b"}, Allow: []string{"a.test", "b.test"}, Env: []string{"A=1", "A=2"}, Entrypoint: []string{"sh"},
 		Mounts:   []Mount{{filepath.Join(dir, "shared", "a"), "/a", false}, {filepath.Join(dir, "c"), "/b", true}},
-		Commands: &Commands{Ask: []string{"git"}, Deny: []string{"rm", "dd"}, Default: "deny"},
+		Commands: &Commands{Allow: named(t, "strict").Commands.Allow, Ask: []string{"git"}, Deny: []string{"rm", "dd"}, Default: "deny", Cautious: true},
 		Intents:  map[string]string{"test": "c", "lint": "b"},
 	})
 

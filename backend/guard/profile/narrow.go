@@ -23,7 +23,7 @@ func narrow(p, by Profile) Profile {
 	}
 	p.ReadOnly = p.ReadOnly || by.ReadOnly
 	p.Hide = union(p.Hide, by.Hide)
-	p.Commands = addCommands(p.Commands, Commands{Ask: stricterAsks(p.rules(), by.rules().Ask), Deny: by.rules().Deny})
+	p.Commands = addCommands(p.Commands, by.rules().restrictions(p.rules()))
 	return p
 }
 

@@ -83,14 +83,6 @@ type Mount struct {
 	Writable bool
 }
 
-// Commands are guard rails. A rule is the first words of a command.
-type Commands struct {
-	Allow   []string
-	Ask     []string
-	Deny    []string
-	Default string // "allow", "ask" or "deny"; empty when not set.
-}
-
 // Clone returns a copy of p that shares no memory with it.
 func (p Profile) Clone() Profile {
 	p.Allow = slices.Clone(p.Allow)
@@ -101,7 +93,7 @@ func (p Profile) Clone() Profile {
 	p.Hide = slices.Clone(p.Hide)
 	p.Intents = maps.Clone(p.Intents)
 	if c := p.Commands; c != nil {
-		p.Commands = &Commands{Allow: slices.Clone(c.Allow), Ask: slices.Clone(c.Ask), Deny: slices.Clone(c.Deny), Default: c.Default}
+		p.Commands = c.clone()
 	}
 	return p
 }

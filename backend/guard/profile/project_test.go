@@ -43,7 +43,7 @@ func TestProjectWithoutAFile(t *testing.T) {
 func TestUntrustedFileNarrows(t *testing.T) {
 	dir := project(t, `{name: x, description: y, extends: standard, cpu: 4000, mem: 64m, disk: 9t, pids: 50, timeout: 1h, lifetime: 1m,
  net: none, hide: [b], commands: {ask: [git push], deny: [rm]}}`)
-	rules := &Commands{Ask: []string{"git push"}, Deny: []string{"rm"}}
+	rules := &Commands{Ask: []string{"git push"}, Deny: []string{"rm"}, Cautious: true}
 
 	got, err := Library{}.ForProject(dir, nil, untrusted)
 	check(t, err)
@@ -118,7 +118,7 @@ func TestTrustedFile(t *testing.T) {
 	got, err = Library{}.ForProject(dir, &chosen, trust(t, Library{}, dir))
 	check(t, err)
 	want = chosen
-	want.Cap.Memory, want.Hide, want.ReadOnly, want.Commands = 1<<40, []string{"a"}, true, &Commands{Deny: []string{"b"}}
+	want.Cap.Memory, want.Hide, want.ReadOnly, want.Commands = 1<<40, []string{"a"}, true, &Commands{Deny: []string{"b"}, Cautious: true}
 	equal(t, got, want)
 }
 

@@ -19,6 +19,7 @@ func (p Profile) Within(ceiling Profile) error {
 	w.walls(p, ceiling)
 	w.limits(p, ceiling)
 	w.commands(p.rules(), ceiling.rules())
+	w.cautions(p.rules(), ceiling.rules())
 	if len(w) == 0 {
 		return nil
 	}

@@ -38,6 +38,12 @@ func TestWithin(t *testing.T) {
 		{"", "commands: {ask: [git]}", "commands.ask lacks"},
 		{"", "commands: {default: ask}", "commands.default is allow"},
 		{"commands: {allow: [git], default: ask}", "commands: {allow: [git diff], default: ask}", "commands.allow has"},
+		{"commands: {allow: [git, make]}", "", ""},
+		{"commands: {allow: [git push origin]}", "", "about which the ceiling asks"},
+		{"commands: {allow: [git push]}", "commands: {allow: [git]}", "about which the ceiling asks"},
+		{"commands: {allow: [git push origin]}", "commands: {allow: [git push]}", ""},
+		{"commands: {allow: [rm -r .]}", "", "about which the ceiling asks"},
+		{"{extends: strict, commands: {allow: [make]}}", "extends: strict", "commands.allow has"},
 		{"commands: {ask: [curl], default: deny}", "commands: {default: deny}", "commands.ask has"},
 	} {
 		t.Run(c.profile+" in "+c.ceiling, func(t *testing.T) {

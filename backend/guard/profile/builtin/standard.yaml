@@ -1,4 +1,4 @@
-description: A writable draft. Unknown hosts need approval.
+description: A writable draft. Unknown hosts and destructive commands need approval.
 net: ask
 seccomp: default
 security:
