@@ -43,11 +43,9 @@ func parseCommandGrant(words string) (string, error) {
 	return api.GrantCommand + words, nil
 }
 
-// grantCovers reports whether wide allows all that narrow does.
+// grantCovers reports whether wide allows all that narrow does. A command's
+// covers only itself, since cmd:git does not lift the rule about `git push`.
 func grantCovers(wide, narrow string) bool {
-	if strings.HasPrefix(wide, api.GrantCommand) {
-		return strings.HasPrefix(narrow+" ", wide+" ")
-	}
 	rule, isRule := strings.CutPrefix(wide, api.GrantEgress)
 	host, isHost := strings.CutPrefix(narrow, api.GrantEgress)
 	if !isRule || !isHost {
