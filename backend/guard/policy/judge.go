@@ -22,10 +22,10 @@ type judgement struct {
 	unvetted bool
 	// ungrantable is set by a part that asks, and that no grant could name.
 	ungrantable bool
-	// parts holds each command that was met, for [Parts].
-	parts [][]word
-	// parsed counts bytes of script, and depth the nesting.
-	parsed, depth int
+	// programs is the answer of [Programs].
+	programs [][]word
+	// These count commands, bytes of script and levels of nesting.
+	parts, parsed, depth int
 }
 
 // scope is what the commands before one have done to it.
@@ -51,18 +51,17 @@ func (r *Rules) Judge(c Command) Decision {
 	return d
 }
 
-// Parts returns each command that c holds, wrappers and shells included. A word
-// whose value is not yet known is as it was written. Whole is false past a limit.
-func Parts(c Command) (parts [][]string, whole bool) {
-	j := new(Rules).judge(c)
-	for _, argv := range j.parts {
-		part := make([]string, len(argv))
+// Programs returns c's own argv, and that of each program in it whose words
+// are all known. The others can be judged only as they start.
+func Programs(c Command) (programs [][]string) {
+	for _, argv := range new(Rules).judge(c).programs {
+		texts := make([]string, len(argv))
 		for i, w := range argv {
-			part[i] = w.text
+			texts[i] = w.text
 		}
-		parts = append(parts, part)
+		programs = append(programs, texts)
 	}
-	return parts, j.decision.Rule != RuleLimit
+	return programs
 }
 
 func (r *Rules) judge(c Command) *judgement {
@@ -143,7 +142,7 @@ func lifter(by []rule, r rule, at place, argv []word) (rule, bool) {
 
 // program judges one program by itself. One that is free needs no rule to allow it.
 func (j *judgement) program(s *scope, argv []word, free bool) {
-	j.parts = append(j.parts, argv)
+	j.parts++
 	m := j.match(s, argv)
 	if len(m.deny) > 0 {
 		j.note(Deny, m.deny[0].text, m.deny[0].why, argv)

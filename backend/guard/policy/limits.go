@@ -31,7 +31,7 @@ func (j *judgement) enter(argv []word) bool {
 	switch {
 	case j.depth >= maxDepth:
 		j.exceed(argv, errTooDeep.Error())
-	case len(j.parts) >= maxParts:
+	case j.parts >= maxParts:
 		j.exceed(argv, fmt.Sprintf("the script has more than %d commands", maxParts))
 	default:
 		j.depth++

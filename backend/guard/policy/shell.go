@@ -214,7 +214,7 @@ func (r *reader) evaluate(s *scope, argv, script []word) {
 		texts[i] = w.text
 	}
 	source := strings.Join(texts, " ")
-	if !slices.ContainsFunc(script, func(w word) bool { return !w.known }) {
+	if allKnown(script) {
 		file = r.parse(r.dialect, source, argv)
 	}
 	if file == nil {

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -21,6 +22,10 @@ type word struct {
 }
 
 func literal(text string) word { return word{text: text, known: true} }
+
+func allKnown(words []word) bool {
+	return !slices.ContainsFunc(words, func(w word) bool { return !w.known })
+}
 
 var (
 	globPattern  = regexp.MustCompile(`[*?]|\[.+\]`)

@@ -75,6 +75,9 @@ func (j *judgement) run(s *scope, argv []word) {
 		return
 	}
 	defer j.leave()
+	if allKnown(argv) {
+		j.programs = append(j.programs, argv)
+	}
 	name := path.Base(argv[0].text)
 	w, wraps := wrappers[name]
 	switch {

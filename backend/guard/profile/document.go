@@ -12,6 +12,7 @@ type document struct {
 	filesystem  string  // Apart from own, as ReadOnly cannot be "not set".
 	extends     string
 	seccompFile string
+	policyFiles []policyFile
 	keys        []field // The keys that it sets, those of commands included.
 }
 
@@ -59,6 +60,7 @@ func parseDocument(path string, data []byte) *document {
 		"entrypoint":  d.entrypoint,
 		"security":    d.security,
 		"commands":    d.commands,
+		"policy":      d.policies,
 		"intents":     d.intents,
 	}))
 	return d

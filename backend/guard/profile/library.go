@@ -19,6 +19,8 @@ type Library struct {
 	// Dir holds the user's own profiles, as NAME.yaml or NAME.yml. It need not
 	// exist. Built-in names win over the files in it.
 	Dir string
+	// CheckPolicy compiles a Rego file. It is passed in so that this package need not link OPA.
+	CheckPolicy func(Policy) error
 }
 
 // List returns the built-in profiles and then the user's. One that does not

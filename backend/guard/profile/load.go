@@ -51,6 +51,13 @@ func (ld *loader) follow(d *document) Profile {
 			d.add(d.lineOf("seccomp", "security"), "seccomp", err)
 		}
 	}
+	for _, file := range d.policyFiles {
+		policy, err := ld.policy(file.path)
+		if err != nil {
+			d.add(file.line, "policy", err)
+		}
+		d.own.Policies = append(d.own.Policies, policy)
+	}
 	base, err := ld.base(d)
 	if err != nil {
 		d.add(d.lineOf("extends"), "extends", err)

@@ -24,6 +24,7 @@ func narrow(p, by Profile) Profile {
 	p.ReadOnly = p.ReadOnly || by.ReadOnly
 	p.Hide = union(p.Hide, by.Hide)
 	p.Commands = addCommands(p.Commands, by.rules().restrictions(p.rules()))
+	p.Policies = addPolicies(p.Policies, by.Policies)
 	return p
 }
 

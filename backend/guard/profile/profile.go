@@ -64,7 +64,8 @@ type Profile struct {
 	Env         []string // "K=V", or "K" to pass the caller's value. Later entries win.
 	Entrypoint  []string
 	Hide        []string  // Gitignore-style patterns, beyond the default rule.
-	Commands    *Commands // Nil when there are no command rules.
+	Commands    *Commands // Never nil in a profile that was loaded.
+	Policies    []Policy
 	Intents     map[string]string
 }
 
@@ -91,6 +92,7 @@ func (p Profile) Clone() Profile {
 	p.Env = slices.Clone(p.Env)
 	p.Entrypoint = slices.Clone(p.Entrypoint)
 	p.Hide = slices.Clone(p.Hide)
+	p.Policies = slices.Clone(p.Policies)
 	p.Intents = maps.Clone(p.Intents)
 	if c := p.Commands; c != nil {
 		p.Commands = c.clone()

@@ -78,7 +78,7 @@ func TestUntrustedFileCannotWiden(t *testing.T) {
 		"seccomp: development", "security: {filesystem: relaxed}", "entrypoint: [sh]", "intents: {test: x}", "driver: bwrap", "caps: []",
 		"commands: {allow: [rm]}", "commands: {default: allow}",
 		// Were these read, the error would be that they do not exist.
-		"extends: ./absent.yaml", "seccomp: absent.json",
+		"extends: ./absent.yaml", "seccomp: absent.json", "policy: absent.rego",
 	} {
 		t.Run(line, func(t *testing.T) {
 			key, _, _ := strings.Cut(strings.ToLower(line), ":")
@@ -124,7 +124,7 @@ func TestTrustedFile(t *testing.T) {
 
 func TestAnyEditEndsTrust(t *testing.T) {
 	files := map[string]string{
-		ProjectFile: "extends: base.yaml", "base.yaml": "extends: mine\nseccomp: f.json",
+		ProjectFile: "extends: base.yaml", "base.yaml": "extends: mine\nseccomp: f.json\npolicy: p.rego", "p.rego": "package draftbox",
 		"f.json": `{"defaultAction": "SCMP_ACT_ERRNO"}`, "profiles/mine.yaml": "net: public",
 	}
 	for edited := range files {

@@ -70,6 +70,11 @@ func (w *widenings) walls(p, ceiling Profile) {
 			w.addf("env passes %s through", entry)
 		}
 	}
+	for _, policy := range ceiling.Policies {
+		if !policy.among(p.Policies) {
+			w.addf("policy lacks %s", policy.Path)
+		}
+	}
 	for _, pattern := range ceiling.Hide {
 		if !slices.Contains(p.Hide, pattern) {
 			w.addf("hide lacks %s", quote(pattern))
