@@ -51,6 +51,7 @@ type Approval struct {
 	Why    string `json:"why"`
 	Note   Text   `json:"note,omitempty" doc:"What the agent that asks says of it."`
 	Review string `json:"review,omitempty" doc:"For an apply: the review whose content it would write."`
+	Paths  []Text `json:"paths,omitempty" doc:"For an apply: only these, if there are any."`
 
 	Grants []string `json:"grants" doc:"What an answer for more than once would grant."`
 	Scopes []string `json:"scopes" enum:"once,sandbox,project,always" doc:"The answers that it takes, narrowest first."`

@@ -57,8 +57,6 @@ type Question struct {
 	api.Approval
 	// CreatedBy made the sandbox, or asks to make one.
 	CreatedBy string `json:"created_by"`
-	// Paths are those of an apply.
-	Paths []api.Text `json:"paths,omitempty"`
 }
 
 // Target decides who sees the question.
