@@ -22,6 +22,7 @@ const (
 	CodeUnsupported     Code = "unsupported"
 	CodeUnauthorized    Code = "unauthorized"
 	CodeForbidden       Code = "forbidden"
+	CodePolicy          Code = "denied_by_policy"
 	CodeNotFound        Code = "not_found"
 	CodeNameTaken       Code = "name_taken"
 	CodeWrongState      Code = "wrong_state"
@@ -39,6 +40,7 @@ var statuses = map[Code]int{
 	CodeInvalidRequest:  http.StatusBadRequest,
 	CodeUnauthorized:    http.StatusUnauthorized,
 	CodeForbidden:       http.StatusForbidden,
+	CodePolicy:          http.StatusForbidden,
 	CodeNotFound:        http.StatusNotFound,
 	CodeNameTaken:       http.StatusConflict,
 	CodeWrongState:      http.StatusConflict,

@@ -15,6 +15,7 @@ type Profile struct {
 	Entrypoint  []Text            `json:"entrypoint"`
 	Hide        []string          `json:"hide"`
 	Commands    *Commands         `json:"commands,omitempty"`
+	Policies    []Text            `json:"policies,omitempty" doc:"Its Rego files."`
 	Intents     map[string]string `json:"intents,omitempty"`
 }
 
@@ -24,6 +25,7 @@ type Commands struct {
 	Ask     []string `json:"ask"`
 	Deny    []string `json:"deny"`
 	Default string   `json:"default"`
+	BuiltIn []string `json:"built_in,omitempty" doc:"The built-in rules that ask about a command which would otherwise be allowed."`
 }
 
 // CheckProfile names a profile to load.

@@ -163,13 +163,28 @@ func describeProfile(p api.Profile) *table {
 	t.field("entrypoint", commandLine(api.Strings(p.Entrypoint)))
 	t.field("hide", strings.Join(p.Hide, ", "))
 	if rules := p.Commands; rules != nil {
-		t.field("commands.allow", rules.Allow...)
+		t.field("commands.allow", inLines(rules.Allow)...)
 		t.field("commands.ask", rules.Ask...)
 		t.field("commands.deny", rules.Deny...)
 		t.field("commands.default", rules.Default)
+		t.field("built-in asks", inLines(rules.BuiltIn)...)
 	}
+	t.field("policy", api.Strings(p.Policies)...)
 	for _, name := range slices.Sorted(maps.Keys(p.Intents)) {
 		t.field("intents."+name, p.Intents[name])
 	}
 	return t
+}
+
+// inLines packs a long list into few lines.
+func inLines(items []string) (lines []string) {
+	const width = 80
+	for _, item := range items {
+		if last := len(lines) - 1; last >= 0 && len(lines[last])+len(item) < width {
+			lines[last] += ", " + item
+		} else {
+			lines = append(lines, item)
+		}
+	}
+	return lines
 }

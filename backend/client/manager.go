@@ -56,6 +56,11 @@ func (c *Client) CheckProfile(ctx context.Context, request api.CheckProfile) (ap
 	return call[api.Profile](ctx, c, http.MethodPost, "/v1/profiles/check", request)
 }
 
+// TestPolicy says what would become of a command or a connection.
+func (c *Client) TestPolicy(ctx context.Context, request api.PolicyTest) (api.PolicyDecision, error) {
+	return call[api.PolicyDecision](ctx, c, http.MethodPost, "/v1/policy/test", request)
+}
+
 // InitProject writes a draftbox.yaml to a project that has none.
 func (c *Client) InitProject(ctx context.Context, project string) (api.ProjectFile, error) {
 	return call[api.ProjectFile](ctx, c, http.MethodPost, "/v1/projects/init", api.Project{Project: api.Text(project)})

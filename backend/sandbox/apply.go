@@ -27,10 +27,10 @@ func (s *Service) Apply(ctx context.Context, caller auth.Caller, ref Ref, select
 		return api.ApplyResult{}, err
 	}
 	defer b.mu.Unlock()
-	return s.apply(ctx, b, selection)
+	return s.apply(ctx, b, selection, true)
 }
 
-func (s *Service) apply(ctx context.Context, b *box, selection api.Selection) (result api.ApplyResult, _ error) {
+func (s *Service) apply(ctx context.Context, b *box, selection api.Selection, byPerson bool) (result api.ApplyResult, _ error) {
 	// Or two drafts could each find a file unchanged, and both write it.
 	s.applying.Lock()
 	defer s.applying.Unlock()
@@ -51,7 +51,7 @@ func (s *Service) apply(ctx context.Context, b *box, selection api.Selection) (r
 		err = v.Resolve(selection.Resolutions)
 	}
 	result = api.ApplyResult{Applied: v.List(), Held: v.Held(), Summary: v.Summary(), MayHoldDeleted: v.MayHoldDeleted()}
-	if err = cmp.Or(err, r.refuseConflicts("applied", v.Changes)); err != nil {
+	if err = cmp.Or(err, s.regoApply(ctx, r, result.Applied, byPerson), r.refuseConflicts("applied", v.Changes)); err != nil {
 		return result, err
 	}
 	v.Flag(ctx, result.Applied)

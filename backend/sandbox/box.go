@@ -10,6 +10,7 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/guard/profile"
 	"github.com/draftbox-dev/draftbox/backend/store"
 	"github.com/draftbox-dev/draftbox/backend/store/db"
 	"github.com/draftbox-dev/draftbox/guest/wire"
@@ -65,8 +66,12 @@ type config struct {
 	ForkOf  string `json:"fork_of,omitempty"`
 	// Branches holds, by name, the project's branches to which commits were brought.
 	Branches map[string]branchMark `json:"branches,omitempty"`
+	// Policies holds their source, so that a later edit changes no sandbox.
+	Policies []profile.Policy `json:"policies,omitempty"`
 	// Trial marks the doctor's sandbox, which no list shows.
 	Trial bool `json:"trial,omitempty"`
+
+	netConfig
 }
 
 // box is a sandbox in memory.
@@ -80,6 +85,8 @@ type box struct {
 	listing baseListing
 	// next goes with the first start.
 	next []wire.Next
+
+	network boxNetwork
 
 	owners presence
 	// mirror is replaced under mu, and is nil unless one is open.
@@ -122,7 +129,8 @@ func (r record) eventAbout(kind, detail string) api.Event {
 func (r record) api() api.Sandbox {
 	sandbox := api.Sandbox{
 		ID: r.ID, Name: r.Name, State: r.State, Version: r.Version, Project: api.Text(r.Project), Workdir: r.Workdir,
-		Profile: r.Profile, Machine: onlyMachine, Base: r.baseKind(), Image: onlyImage, Net: onlyNet,
+		Profile: r.Profile, Machine: onlyMachine, Base: r.baseKind(), Image: onlyImage, Net: r.netMode(),
+		Allow: r.hostRules(), AddHosts: r.AddHosts,
 		ReadOnly: r.ReadOnly, Seccomp: r.Seccomp, Limits: r.Limits, Mounts: orEmpty(r.Mounts), EnvNames: []string{},
 		Hidden: orEmpty(r.Hidden), Hides: r.HiddenCount, Warnings: orEmpty(r.Warnings),
 		CreatedBy: r.CreatedBy, CreatedAs: r.CreatedAs, CreatedAt: r.CreatedAt, ForkOf: r.ForkOf,

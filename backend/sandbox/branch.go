@@ -89,8 +89,9 @@ func (s *Service) branch(ctx context.Context, b *box, repo branch.Repo, request 
 	}
 	check := newCommitCheck(s.live(ctx, r), r.Name)
 	plan := branch.Plan{
-		Name: name, Sign: request.Sign, Force: request.Force, Tip: tip, Check: check.visit,
-		Pack: func(w io.Writer) error { return s.packCommits(ctx, b, repo, tip, w) },
+		Name: name, Sign: request.Sign, Force: request.Force, Tip: tip,
+		Check: func(c branch.Change) error { return cmp.Or(check.visit(c), s.regoCommit(ctx, r, c)) },
+		Pack:  func(w io.Writer) error { return s.packCommits(ctx, b, repo, tip, w) },
 	}
 	plan.Known, plan.Marks = r.ownBranches(project)
 	done, err := repo.Update(ctx, plan)

@@ -21,7 +21,6 @@ const (
 	onlyMachine = "local"
 	onlyImage   = "host"
 	onlyDriver  = "bwrap"
-	onlyNet     = profile.NetNone
 )
 
 // decide turns a request into a sandbox's config, or refuses it.
@@ -63,10 +62,10 @@ func (s *Service) decide(ctx context.Context, caller auth.Caller, request api.Cr
 		Profile: p.Name, Workdir: cmp.Or(request.Workdir, r.callerWorkdir(request.CallerDir)), FixedWorkdir: request.Workdir != "",
 		ReadOnly: p.ReadOnly, Seccomp: p.Seccomp, SeccompJSON: p.SeccompJSON,
 		Env: fillEnv(p.Env, hostEnv), HostEnv: fillEnv(guest.HostVars, hostEnv), Entrypoint: api.Texts(p.Entrypoint), Hide: p.Hide,
-		CreatedAs: caller.Holder,
+		CreatedAs: caller.Holder, Policies: p.Policies,
 	}
-	if request.Net != "" && p.Net != onlyNet {
-		r.addWarning("no_network", "Fetch what you need on the host: its download caches show inside.", "sandboxes have no network yet, so %s acts as none", p.Net)
+	if err := s.decideNetwork(caller, request, p, guest.Hello, hostEnv, r); err != nil {
+		return err
 	}
 	if request.TTL != "" {
 		ttl, err := profile.ParseDuration(request.TTL)
@@ -75,7 +74,7 @@ func (s *Service) decide(ctx context.Context, caller auth.Caller, request api.Cr
 		}
 		r.ExpiresAt = r.CreatedAt.Add(ttl)
 	}
-	return cmp.Or(decideLimits(r, p, guest.Hello), s.decideMounts(r, p.Mounts), decideRepo(r), decideBase(r, request))
+	return cmp.Or(decideLimits(r, p, guest.Hello), s.decideMounts(r, p.Mounts), s.regoMounts(ctx, caller, r, nil), decideRepo(r), decideBase(r, request))
 }
 
 func checkChoices(caller auth.Caller, request api.CreateSandbox) error {
@@ -129,6 +128,7 @@ func override(p *profile.Profile, request api.CreateSandbox) error {
 		parseInto("disk", request.Disk, profile.ParseSize, &p.Disk),
 		parseInto("timeout", request.Timeout, profile.ParseDuration, &p.Timeout),
 		parseInto("net", request.Net, profile.ParseNet, &p.Net),
+		overrideAllow(p, request),
 	)
 	for _, entry := range api.Strings(request.Env) {
 		err, p.Env = cmp.Or(err, profile.CheckEnv(entry)), append(p.Env, entry)

@@ -68,7 +68,7 @@ func (s *Service) judge(b *box, run api.Run) (err error) {
 		return err
 	}
 	if r.AfterRun == api.AfterApply && succeeded(run) && outcome.Summary.Changes+outcome.Summary.Held > 0 {
-		applied, err := s.apply(s.ctx, b, api.Selection{})
+		applied, err := s.apply(s.ctx, b, api.Selection{}, false)
 		if err != nil {
 			return err
 		}

@@ -65,7 +65,10 @@ func profileAPI(caller auth.Caller, p profile.Profile) api.Profile {
 		out.Mounts = append(out.Mounts, api.Mount{Host: api.Text(m.Host), Guest: api.Text(m.Guest), Mode: modeOf(m)})
 	}
 	if c := p.Commands; c != nil {
-		out.Commands = &api.Commands{Allow: orEmpty(c.Allow), Ask: orEmpty(c.Ask), Deny: orEmpty(c.Deny), Default: c.Default}
+		out.Commands = &api.Commands{Allow: orEmpty(c.Allow), Ask: orEmpty(c.Ask), Deny: orEmpty(c.Deny), Default: c.Default, BuiltIn: c.Asking()}
+	}
+	for _, policy := range p.Policies {
+		out.Policies = append(out.Policies, api.Text(policy.Path))
 	}
 	if caller.Role != api.Owner {
 		for i, entry := range p.Env {

@@ -42,6 +42,9 @@ func (s *Service) Promote(ctx context.Context, caller auth.Caller, ref Ref, requ
 		return none, err
 	}
 	plan, result, err := job.Plan(ctx, request.Artifacts)
+	if err == nil {
+		err = s.regoPromote(ctx, r, result.Files)
+	}
 	if err == nil && len(plan.Steps) > 0 {
 		event := r.eventAbout(api.EventPromoted, "to "+strings.ToValidUTF8(string(result.To), "\ufffd"))
 		event.Count, event.Paths = len(result.Files), result.Files[:min(len(result.Files), maxEventPaths)]

@@ -18,6 +18,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/event"
 	"github.com/draftbox-dev/draftbox/backend/guard/approval"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/guard/policy/rego"
 	"github.com/draftbox-dev/draftbox/backend/guard/profile"
 	"github.com/draftbox-dev/draftbox/backend/machine"
 	"github.com/draftbox-dev/draftbox/backend/paths"
@@ -40,10 +41,12 @@ type Service struct {
 	desk     *approval.Desk
 	layers   *frozen.Library
 	profiles profile.Library
+	rego     rego.Engine
 	gitUser  gitrepo.User
 	tracked  draft.TrackedCache
 	burst    burst
 	signIns  auth.SignIns
+	uplink   uplink
 	// measuring and counting hold a value for each job of an overview that is under way.
 	measuring, counting chan struct{}
 	// editing is held for each change to the user's profiles.
@@ -81,6 +84,7 @@ func Open(ctx context.Context, parts Parts) (*Service, error) {
 		byName:  map[string]*box{}, byID: map[string]*box{}, runs: map[string]*liveRun{},
 		measuring: make(chan struct{}, maxMeasuring), counting: make(chan struct{}, maxCounting),
 	}
+	s.profiles.CheckPolicy = s.rego.Check
 	s.Machine.Handlers = s.guestHandlers()
 	s.events.Added = func(e api.Event) {
 		s.outdateRequest(e)

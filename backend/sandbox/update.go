@@ -76,6 +76,10 @@ func (s *Service) AddMounts(ctx context.Context, caller auth.Caller, ref Ref, re
 	defer b.mu.Unlock()
 	old := b.row()
 	changed, err := s.withMounts(old, request.Mounts)
+	if err == nil {
+		changed.Warnings = slices.Clone(changed.Warnings)
+		err = s.regoMounts(ctx, caller, &changed, old.Mounts)
+	}
 	if err != nil {
 		return api.Sandbox{}, err
 	}
@@ -95,7 +99,7 @@ func (s *Service) AddMounts(ctx context.Context, caller auth.Caller, ref Ref, re
 	// Only mounts that have worked are stored, or one could keep the sandbox from starting.
 	if err = s.tryStart(changed); err == nil {
 		event := old.eventAbout(api.EventSandboxUpdated, "added "+count(len(request.Mounts), "mount"))
-		err = s.save(b, update{event: event, edit: func(r *record) { r.Mounts = changed.Mounts }})
+		err = s.save(b, update{event: event, edit: func(r *record) { r.Mounts, r.Warnings = changed.Mounts, changed.Warnings }})
 	}
 	if old.State == api.Running {
 		err = cmp.Or(err, s.start(b))

@@ -79,6 +79,14 @@ func (r *Rules) judge(c Command) *judgement {
 	return j
 }
 
+// WholeGrant returns the grant that names every word of a command, or "" if none can.
+func WholeGrant(argv []string) string {
+	if grant := Quote(argv); len(grant) <= maxGrant && grant == strings.Join(strings.Fields(grant), " ") {
+		return grant
+	}
+	return ""
+}
+
 // note records what one part came to.
 func (j *judgement) note(effect Effect, rule, why string, argv []word, grants ...string) {
 	d := &j.decision

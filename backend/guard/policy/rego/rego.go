@@ -16,10 +16,8 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/guard/profile"
 )
 
-// TimeLimit is how long the policies may take over one action.
-const TimeLimit = 2 * time.Second
-
 const (
+	timeLimit   = 2 * time.Second
 	maxCompiled = 256
 	maxReasons  = 5
 	maxWhy      = 1000
@@ -73,9 +71,14 @@ type Verdict struct {
 	Rule, Why string
 }
 
+// WithTimeLimit starts the time that the policies have for one action.
+func WithTimeLimit(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, timeLimit, fmt.Errorf("it took longer than %s", timeLimit))
+}
+
 // Judge puts an action to each policy. One that fails or takes too long denies.
 func (e *Engine) Judge(ctx context.Context, policies []profile.Policy, input Input) (verdict Verdict) {
-	ctx, cancel := context.WithTimeoutCause(ctx, TimeLimit, fmt.Errorf("it took longer than %s", TimeLimit))
+	ctx, cancel := WithTimeLimit(ctx)
 	defer cancel()
 	for _, p := range policies {
 		effect, why, err := e.judge(ctx, p, input)
