@@ -50,6 +50,7 @@ func apiRoutes(project string) map[string]apiRoute {
 		"GET /v1/sandboxes/{name}/runs":                    {everyone, nil},
 		"POST /v1/sandboxes/{name}/runs":                   {workers, apiObject{"command": []string{"true"}}},
 		"GET /v1/sandboxes/{name}/stats":                   {everyone, nil},
+		"GET /v1/sandboxes/{name}/network":                 {everyone, nil},
 		"GET /v1/sandboxes/{name}/processes":               {everyone, nil},
 		"POST /v1/sandboxes/{name}/processes/{pid}/signal": {workers, apiObject{"signal": "CONT"}},
 
@@ -91,6 +92,10 @@ func apiRoutes(project string) map[string]apiRoute {
 		"GET /v1/grants":                      {everyone, nil},
 		"POST /v1/grants":                     {owner, apiObject{"grant": "cmd:git push", "scope": "always"}},
 		"DELETE /v1/grants/{id}":              {owner, nil},
+
+		"GET /v1/audit":         {owner, nil},
+		"POST /v1/audit/verify": {owner, nil},
+		"GET /v1/audit/export":  {owner, nil},
 
 		"GET /v1/comparisons":      {everyone, nil},
 		"GET /v1/comparisons/diff": {everyone, nil},

@@ -117,5 +117,6 @@ type Event struct {
 	Paths     []Text    `json:"paths,omitempty" doc:"The first 20 of them."`
 	Approval  string    `json:"approval,omitempty"`
 	By        string    `json:"by,omitempty" doc:"Who did it, where that is recorded: owner, or the id of a token."`
+	As        *Holder   `json:"as,omitempty" doc:"That token's role and name, where they are known."`
 	Detail    string    `json:"detail,omitempty" doc:"What changed, in words."`
 }

@@ -78,6 +78,7 @@ func commands() []entry {
 		{"app", "ui", appCommand}, {"ui", "ui", uiCommand},
 		{"init", "profiles", initCommand}, {"trust", "profiles", trustCommand}, {"profile", "profiles", profileCommand},
 		{"doctor", "manager", doctorCommand}, {"endpoint", "manager", endpointCommand}, {"token", "manager", tokenCommand},
+		{"audit", "manager", auditCommand},
 		{"serve", "manager", serveCommand}, {"shutdown", "manager", shutdownCommand},
 		{"version", "", versionCommand}, {"completion", "", completionCommand},
 	}

@@ -25,6 +25,8 @@ const (
 type Log struct {
 	// Added, unless it is nil, hears of each event within its transaction.
 	Added func(api.Event)
+	// Audit, unless it is nil, records each event within its transaction.
+	Audit func(store.Tx, auth.Target, api.Event, *api.Run) error
 
 	store *store.Store
 
@@ -37,6 +39,11 @@ func NewLog(s *store.Store) *Log { return &Log{store: s, next: make(chan struct{
 
 // Add records an event about a sandbox, as part of the change that it tells of.
 func (l *Log) Add(tx store.Tx, about auth.Target, e api.Event) error {
+	return l.AddOfRun(tx, about, e, nil)
+}
+
+// AddOfRun is [Log.Add] for the start or the end of a run, which the audit log tells in full.
+func (l *Log) AddOfRun(tx store.Tx, about auth.Target, e api.Event, run *api.Run) error {
 	e.Time = time.Now().UTC()
 	record, err := json.Marshal(e)
 	if err != nil {
@@ -46,6 +53,11 @@ func (l *Log) Add(tx store.Tx, about auth.Target, e api.Event) error {
 	defer l.wake()
 	if l.Added != nil {
 		l.Added(e)
+	}
+	if l.Audit != nil {
+		if err := l.Audit(tx, about, e, run); err != nil {
+			return err
+		}
 	}
 	return tx.InsertEvent(tx.Ctx, db.InsertEventParams{
 		Project: about.Project, SandboxBy: about.CreatedBy, SandboxID: sql.NullString{String: e.SandboxID, Valid: e.Run == ""}, Record: record,

@@ -73,6 +73,9 @@ func (h Home) Log() string { return filepath.Join(h.State, "manager.log") }
 // Database is the manager's SQLite file.
 func (h Home) Database() string { return filepath.Join(h.State, "draftbox.db") }
 
+// AuditAnchor says, outside the database, where the audit log ends.
+func (h Home) AuditAnchor() string { return filepath.Join(h.State, "audit.anchor") }
+
 // Guest is the folder of the local machine's guest, which holds the drafts.
 func (h Home) Guest() string { return filepath.Join(h.State, "guest") }
 

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -77,7 +76,7 @@ type config struct {
 // box is a sandbox in memory.
 type box struct {
 	// mu is held for each change of state, start of a run, apply and discard.
-	mu sync.Mutex
+	mu boxLock
 	// current is replaced under mu, and read without it.
 	current atomic.Pointer[record]
 	// starts counts the starts, so that news of an earlier one's end is ignored.
@@ -217,7 +216,7 @@ func (s *Service) save(b *box, u update) error {
 			err = u.also(tx)
 		}
 		if err == nil && u.event.Type != "" {
-			err = s.events.Add(tx, r.target(), u.event)
+			err = s.events.Add(tx, r.target(), b.signed(u.event))
 		}
 		return err
 	})
@@ -262,11 +261,14 @@ func (s *Service) lock(caller auth.Caller, action auth.Action, ref Ref) (*box, e
 	if err != nil {
 		return nil, err
 	}
+	// What was left unfinished is not the caller's doing.
+	b.mu.heldFor("", nil)
 	if err := s.settle(b); err != nil {
 		b.mu.Unlock()
 		return nil, err
 	}
 	s.takeEdits(b)
+	b.mu.heldFor(caller.ID, caller.Holder)
 	return b, nil
 }
 
@@ -283,6 +285,7 @@ func (s *Service) lockAsIs(caller auth.Caller, action auth.Action, ref Ref) (*bo
 		err = api.Errorf(api.CodeVersionMismatch, "sandbox %s is at version %d, which is not the one asked for", r.Name, r.Version).
 			Hintf("Fetch it again, and send its ETag as If-Match.")
 	default:
+		b.mu.heldFor(caller.ID, caller.Holder)
 		return b, nil
 	}
 	b.mu.Unlock()

@@ -19,6 +19,7 @@ func (s *Service) finish(b *box, run api.Run) (api.Run, error) {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	b.mu.heldFor(run.StartedBy, run.StartedAs)
 	r := b.row()
 	if r.AfterRun == "" || r.State == api.Removing {
 		stored, err := s.findRun(auth.Owner, auth.Look, run.ID)

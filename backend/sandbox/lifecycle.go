@@ -63,6 +63,7 @@ func (s *Service) startWith(b *box, view draft.View) error {
 	if err != nil {
 		return err
 	}
+	defer s.networkStarted(b, spec.Network)
 	return s.started(b, notes)
 }
 
@@ -112,6 +113,7 @@ func (s *Service) stop(b *box) error {
 }
 
 func (s *Service) stopped(b *box) error {
+	b.network.connections.CutAll(errStopped)
 	return s.save(b, update{event: b.row().event(api.EventSandboxStopped), edit: func(r *record) { r.State = api.Stopped }})
 }
 
@@ -224,11 +226,12 @@ func (s *Service) remove(b *box, also func(store.Tx) error) error {
 		if err := tx.DeleteSandbox(tx.Ctx, r.ID); err != nil || r.State == api.Creating {
 			return err
 		}
-		return s.events.Add(tx, r.target(), r.event(api.EventSandboxRemoved))
+		return s.events.Add(tx, r.target(), b.signed(r.event(api.EventSandboxRemoved)))
 	})
 	if err != nil {
 		return err
 	}
+	b.network.connections.CutAll(errStopped)
 	s.desk.Forget(r.ID)
 	s.warn("delete a sandbox's mirror", s.removeMirror(b))
 	s.warn("delete a sandbox's applied content", os.RemoveAll(s.Home.Blobs(r.ID)))

@@ -151,7 +151,9 @@ func (s *Service) Trust(caller auth.Caller, request api.Project) (api.ProjectFil
 		return file, err
 	}
 	file.Trusted = true
-	return file, s.Store.WriteDurably(func(tx store.Tx) error { return tx.PutTrust(tx.Ctx, db.PutTrustParams{Project: dir, Digest: digest}) })
+	return file, s.Store.WriteDurably(func(tx store.Tx) error {
+		return cmp.Or(tx.PutTrust(tx.Ctx, db.PutTrustParams{Project: dir, Digest: digest}), s.auditTrust(tx, caller, api.AuditTrusted, dir, digest))
+	})
 }
 
 // Distrust undoes [Service.Trust].
@@ -160,5 +162,7 @@ func (s *Service) Distrust(caller auth.Caller, request api.Project) error {
 	if err != nil {
 		return err
 	}
-	return s.Store.WriteDurably(func(tx store.Tx) error { return tx.DeleteTrust(tx.Ctx, dir) })
+	return s.Store.WriteDurably(func(tx store.Tx) error {
+		return cmp.Or(tx.DeleteTrust(tx.Ctx, dir), s.auditTrust(tx, caller, api.AuditDistrusted, dir, ""))
+	})
 }

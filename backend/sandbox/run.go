@@ -170,7 +170,7 @@ func (s *Service) recordStart(b *box, run *liveRun, first bool) error {
 		if err != nil {
 			return err
 		}
-		return s.events.Add(tx, run.target, run.event(api.EventRunStarted))
+		return s.events.AddOfRun(tx, run.target, run.event(api.EventRunStarted), &run.started)
 	}
 	if first {
 		return s.save(b, update{also: insert, edit: func(r *record) { r.FirstRun = run.ref.Run }})

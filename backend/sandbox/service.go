@@ -17,6 +17,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/draft/gitrepo"
 	"github.com/draftbox-dev/draftbox/backend/event"
 	"github.com/draftbox-dev/draftbox/backend/guard/approval"
+	"github.com/draftbox-dev/draftbox/backend/guard/audit"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/guard/policy/rego"
 	"github.com/draftbox-dev/draftbox/backend/guard/profile"
@@ -38,6 +39,7 @@ type Parts struct {
 type Service struct {
 	Parts
 	events   *event.Log
+	auditLog *audit.Log
 	desk     *approval.Desk
 	layers   *frozen.Library
 	profiles profile.Library
@@ -94,6 +96,11 @@ func Open(ctx context.Context, parts Parts) (*Service, error) {
 	}
 	s.ctx, s.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	var err error
+	if s.auditLog, err = audit.Open(ctx, s.Store, s.Home.AuditAnchor(), s.warn); err != nil {
+		s.cancel()
+		return nil, err
+	}
+	s.events.Audit = s.auditEvent
 	s.layers, err = frozen.Open(ctx, s.Store, s.Machine, func(doing string, work func(context.Context) error) {
 		s.spawn(func() { s.warn(doing, work(s.ctx)) })
 	})
@@ -124,6 +131,9 @@ func (s *Service) Close() {
 	}
 	s.background.Wait()
 	s.Machine.Close()
+	if err := s.auditLog.Close(); err != nil {
+		s.Log.Warn("failed to write the audit log", "error", err)
+	}
 }
 
 // Shutdown stops every sandbox and the guest.
@@ -138,6 +148,7 @@ func (s *Service) Shutdown(caller auth.Caller) error {
 	for _, b := range s.boxes() {
 		stops.Go(func() {
 			b.mu.Lock()
+			b.mu.heldFor(caller.ID, caller.Holder)
 			if b.row().State == api.Running {
 				s.warn("stop a sandbox", s.stop(b))
 			}

@@ -92,7 +92,7 @@ func (s *Service) recordSnapshot(b *box, t *taking) error {
 		if err := t.insert(tx, t.of.ID, t.base); err != nil {
 			return err
 		}
-		return s.events.Add(tx, t.of.target(), t.of.eventAbout(api.EventSnapshotCreated, t.Name))
+		return s.events.Add(tx, t.of.target(), b.signed(t.of.eventAbout(api.EventSnapshotCreated, t.Name)))
 	})
 	if err == nil {
 		b.snapshots.restored = ""

@@ -86,7 +86,7 @@ func (s *Service) deleteSnapshot(b *box, caller auth.Caller, name string) error 
 		if err := tx.DeleteSnapshot(tx.Ctx, db.DeleteSnapshotParams{SandboxID: r.ID, ID: n.ID}); err != nil {
 			return err
 		}
-		return s.events.Add(tx, r.target(), r.eventAbout(api.EventSnapshotRemoved, n.Name))
+		return s.events.Add(tx, r.target(), b.signed(r.eventAbout(api.EventSnapshotRemoved, n.Name)))
 	})
 }
 

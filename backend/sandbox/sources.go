@@ -32,6 +32,9 @@ func (s *Service) SaveProfile(caller auth.Caller, name, text string, onlyNew boo
 	s.editing.Lock()
 	defer s.editing.Unlock()
 	p, err := s.profiles.Save(name, text, onlyNew)
+	if err == nil {
+		s.auditAccess(caller, api.AuditProfileSaved, name)
+	}
 	return profileAPI(caller, p), err
 }
 
@@ -49,5 +52,9 @@ func (s *Service) DeleteProfile(caller auth.Caller, name string) error {
 				Hintf("Revoke it first, with `draftbox token rm %s`.", token.ID)
 		}
 	}
-	return s.profiles.Delete(name)
+	err := s.profiles.Delete(name)
+	if err == nil {
+		s.auditAccess(caller, api.AuditProfileDeleted, name)
+	}
+	return err
 }

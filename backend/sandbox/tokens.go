@@ -39,7 +39,11 @@ func (s *Service) CreateToken(caller auth.Caller, request api.CreateToken) (api.
 		}
 		token.ExpiresAt = new(time.Now().Add(ttl).UTC())
 	}
-	return s.Tokens.Issue(token)
+	token, err := s.Tokens.Issue(token)
+	if err == nil {
+		s.auditAccess(caller, api.AuditTokenCreated, describeToken(token))
+	}
+	return token, err
 }
 
 // ListTokens returns the valid tokens, without their secrets.
@@ -55,7 +59,11 @@ func (s *Service) RevokeToken(caller auth.Caller, id string) error {
 	if err := caller.May(auth.Administer); err != nil {
 		return err
 	}
-	return s.Tokens.Revoke(id)
+	err := s.Tokens.Revoke(id)
+	if err == nil {
+		s.auditAccess(caller, api.AuditTokenRevoked, id)
+	}
+	return err
 }
 
 // CreateSignIn makes a code that lets one browser in as the owner.
@@ -63,10 +71,20 @@ func (s *Service) CreateSignIn(caller auth.Caller) (api.SignIn, error) {
 	if err := caller.May(auth.Administer); err != nil {
 		return api.SignIn{}, err
 	}
-	return s.signIns.Create(s.Tokens, caller, time.Now())
+	in, err := s.signIns.Create(s.Tokens, caller, time.Now())
+	if err == nil {
+		s.auditAccess(caller, api.AuditSignInCreated, "")
+	}
+	return in, err
 }
 
 // RedeemSignIn trades a code for a token. The code is all the right that it takes.
 func (s *Service) RedeemSignIn(code string) (api.Token, error) {
-	return s.signIns.Redeem(s.Tokens, code, time.Now())
+	token, err := s.signIns.Redeem(s.Tokens, code, time.Now())
+	if err != nil {
+		s.NoteRefusal(api.AuditSignInRefused, err.Error())
+	} else {
+		s.auditAccess(auth.Caller{ID: token.ID}, api.AuditSignedIn, describeToken(token))
+	}
+	return token, err
 }

@@ -71,7 +71,7 @@ func liveRunOf(row db.Run) (*liveRun, error) {
 }
 
 func (l *liveRun) event(kind string) api.Event {
-	return api.Event{Type: kind, SandboxID: l.ref.Sandbox, Sandbox: l.started.Sandbox, Run: l.ref.Run}
+	return api.Event{Type: kind, SandboxID: l.ref.Sandbox, Sandbox: l.started.Sandbox, Run: l.ref.Run, By: l.started.StartedBy, As: l.started.StartedAs}
 }
 
 func (l *liveRun) now() api.Run {
@@ -142,7 +142,7 @@ func (s *Service) recordEnd(run *liveRun, e wire.Ending) {
 		if err := putRun(tx, ended); err != nil {
 			return err
 		}
-		return s.events.Add(tx, run.target, run.event(api.EventRunEnded))
+		return s.events.AddOfRun(tx, run.target, run.event(api.EventRunEnded), &ended)
 	}))
 	announce()
 	s.mu.Lock()

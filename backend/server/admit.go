@@ -56,6 +56,9 @@ func (s *Server) admit(next echo.HandlerFunc) echo.HandlerFunc {
 		if token, offered := bearer(r); offered || app || !onSocket {
 			var err error
 			if caller, valid, err = s.service.Tokens.Authenticate(token); err != nil {
+				if offered {
+					s.service.NoteRefusal(api.AuditTokenRefused, r.Method+" "+r.URL.Path)
+				}
 				c.Response().Header().Set("WWW-Authenticate", "Bearer")
 				return err
 			}

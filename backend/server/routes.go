@@ -44,6 +44,7 @@ func (s *Server) newRouter() router {
 	r.reviewRoutes()
 	r.compareRoutes()
 	r.usageRoutes()
+	r.egressRoutes()
 	r.snapshotRoutes()
 	r.promoteRoutes()
 	r.branchRoutes()
@@ -55,6 +56,7 @@ func (s *Server) newRouter() router {
 	r.previewRoutes()
 	r.sourceRoutes()
 	r.approvalRoutes()
+	r.auditRoutes()
 	r.streamRoutes()
 	return r
 }

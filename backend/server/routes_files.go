@@ -75,13 +75,18 @@ func (r router) readFile(ctx context.Context, caller auth.Caller, in *Placed) (*
 	return download(r.service.ReadFile(ctx, caller, in.Name, in.Path))
 }
 
+// unknownSize sends a download in chunks, of which the last tells that it is whole.
+const unknownSize = -1
+
 func download(size int64, write func(io.Writer) error, err error) (*huma.StreamResponse, error) {
 	return &huma.StreamResponse{Body: func(c huma.Context) {
 		// What a sandbox made must never be a document on this origin.
 		c.SetHeader("Content-Type", octetStream)
 		c.SetHeader("Content-Disposition", "attachment")
 		c.SetHeader("Content-Security-Policy", "sandbox; default-src 'none'")
-		c.SetHeader("Content-Length", strconv.FormatInt(size, 10))
+		if size != unknownSize {
+			c.SetHeader("Content-Length", strconv.FormatInt(size, 10))
+		}
 		c.SetStatus(http.StatusOK)
 		if write(c.BodyWriter()) != nil {
 			// A body shorter than its length tells the caller.

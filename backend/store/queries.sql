@@ -170,3 +170,13 @@ SELECT record FROM grants ORDER BY rowid;
 
 -- name: DeleteGrant :exec
 DELETE FROM grants WHERE id = ?;
+
+-- name: InsertAudit :exec
+-- Only another program can have put a row in the way, and that must not stop every run.
+INSERT OR REPLACE INTO audit (seq, record, hash) VALUES (?, ?, ?);
+
+-- name: ListAudit :many
+SELECT seq, record, hash FROM audit WHERE seq > ? ORDER BY seq LIMIT ?;
+
+-- name: ListAuditBack :many
+SELECT seq, record, hash FROM audit WHERE seq <= ? ORDER BY seq DESC LIMIT ?;

@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -30,6 +31,9 @@ var migrations embed.FS
 type Store struct {
 	*db.Queries
 	conn *sql.DB
+	path string
+	// writing is held from the start of a transaction to the end of what follows it.
+	writing sync.Mutex
 	// durable keeps one durable write from relaxing another's setting.
 	durable sync.Mutex
 }
@@ -56,7 +60,7 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	}
 	// One connection keeps its prepared statements and its pragmas.
 	conn.SetMaxOpenConns(1)
-	s := &Store{conn: conn}
+	s := &Store{conn: conn, path: path}
 	if err = migrate(ctx, conn); err == nil {
 		s.Queries, err = db.Prepare(ctx, conn)
 	}
@@ -103,19 +107,47 @@ type Tx struct {
 	// Ctx is never cancelled: what a machine has done must be recorded even if
 	// the caller has left.
 	Ctx context.Context
+
+	after *[]func(committed bool)
 }
+
+// After has do called once the transaction has ended, and before another
+// begins. The last one given is called first.
+func (t Tx) After(do func(committed bool)) { *t.after = append(*t.after, do) }
 
 // Write runs write in one transaction.
 func (s *Store) Write(write func(Tx) error) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
 	tx, err := s.conn.Begin()
 	if err != nil {
 		return fmt.Errorf("write to the database: %w", err)
 	}
-	if err := write(Tx{s.WithTx(tx), context.Background()}); err != nil {
+	var after []func(bool)
+	if err = write(Tx{s.WithTx(tx), context.Background(), &after}); err != nil {
 		_ = tx.Rollback()
+	} else {
+		err = tx.Commit()
+	}
+	for _, do := range slices.Backward(after) {
+		do(err == nil)
+	}
+	return err
+}
+
+// Sync makes all that has been committed survive a power cut, and holds up no
+// query meanwhile. What has left the write-ahead log, SQLite has synced.
+func (s *Store) Sync() error {
+	// Closing it drops no lock, since SQLite keeps none on this file.
+	wal, err := os.OpenFile(s.path+"-wal", os.O_WRONLY, 0)
+	if errors.Is(err, fs.ErrNotExist) {
+		// The database is behind a link, and the log with it.
+		_, err = s.conn.Exec("PRAGMA wal_checkpoint(FULL)")
+		return err
+	} else if err != nil {
 		return err
 	}
-	return tx.Commit()
+	return errors.Join(wal.Sync(), wal.Close())
 }
 
 // WriteDurably is [Store.Write] for what must also survive a power cut.

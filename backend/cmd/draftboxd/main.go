@@ -18,6 +18,7 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/guard/mask"
 	"github.com/draftbox-dev/draftbox/backend/machine"
 	"github.com/draftbox-dev/draftbox/backend/machine/local"
 	"github.com/draftbox-dev/draftbox/backend/paths"
@@ -107,7 +108,7 @@ func serve(home paths.Home, options server.Options, ready func(endpoint string))
 		return err
 	}
 	service, err := sandbox.Open(ctx, sandbox.Parts{
-		Home: home, Store: database, Tokens: tokens, Log: slog.New(slog.NewJSONHandler(os.Stderr, nil)),
+		Home: home, Store: database, Tokens: tokens, Log: slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{ReplaceAttr: mask.Attr})),
 		Machine: machine.New(local.Name, local.Driver{Dir: home.Guest()}),
 	})
 	if err != nil {

@@ -63,6 +63,9 @@ func (d *Desk) put(tx store.Tx, e entry) error {
 		return err
 	}
 	event := api.Event{Type: eventOfState[e.State], SandboxID: e.SandboxID, Sandbox: e.Sandbox, Approval: e.ID, By: e.AnsweredBy, Detail: string(e.Action)}
+	if e.State == api.ApprovalWaiting || e.State == api.ApprovalMissed {
+		event.By, event.As = e.AskedBy, e.AskedAs
+	}
 	if len(event.Detail) > maxDetail {
 		event.Detail = strings.ToValidUTF8(event.Detail[:maxDetail], "") + "…"
 	}

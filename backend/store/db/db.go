@@ -84,6 +84,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.insertApplyStmt, err = db.PrepareContext(ctx, insertApply); err != nil {
 		return nil, fmt.Errorf("error preparing query InsertApply: %w", err)
 	}
+	if q.insertAuditStmt, err = db.PrepareContext(ctx, insertAudit); err != nil {
+		return nil, fmt.Errorf("error preparing query InsertAudit: %w", err)
+	}
 	if q.insertEventStmt, err = db.PrepareContext(ctx, insertEvent); err != nil {
 		return nil, fmt.Errorf("error preparing query InsertEvent: %w", err)
 	}
@@ -113,6 +116,12 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.listApprovalsStmt, err = db.PrepareContext(ctx, listApprovals); err != nil {
 		return nil, fmt.Errorf("error preparing query ListApprovals: %w", err)
+	}
+	if q.listAuditStmt, err = db.PrepareContext(ctx, listAudit); err != nil {
+		return nil, fmt.Errorf("error preparing query ListAudit: %w", err)
+	}
+	if q.listAuditBackStmt, err = db.PrepareContext(ctx, listAuditBack); err != nil {
+		return nil, fmt.Errorf("error preparing query ListAuditBack: %w", err)
 	}
 	if q.listBasesOfStmt, err = db.PrepareContext(ctx, listBasesOf); err != nil {
 		return nil, fmt.Errorf("error preparing query ListBasesOf: %w", err)
@@ -300,6 +309,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing insertApplyStmt: %w", cerr)
 		}
 	}
+	if q.insertAuditStmt != nil {
+		if cerr := q.insertAuditStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing insertAuditStmt: %w", cerr)
+		}
+	}
 	if q.insertEventStmt != nil {
 		if cerr := q.insertEventStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing insertEventStmt: %w", cerr)
@@ -348,6 +362,16 @@ func (q *Queries) Close() error {
 	if q.listApprovalsStmt != nil {
 		if cerr := q.listApprovalsStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing listApprovalsStmt: %w", cerr)
+		}
+	}
+	if q.listAuditStmt != nil {
+		if cerr := q.listAuditStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing listAuditStmt: %w", cerr)
+		}
+	}
+	if q.listAuditBackStmt != nil {
+		if cerr := q.listAuditBackStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing listAuditBackStmt: %w", cerr)
 		}
 	}
 	if q.listBasesOfStmt != nil {
@@ -544,6 +568,7 @@ type Queries struct {
 	getTrustStmt           *sql.Stmt
 	hasBaseStmt            *sql.Stmt
 	insertApplyStmt        *sql.Stmt
+	insertAuditStmt        *sql.Stmt
 	insertEventStmt        *sql.Stmt
 	insertGrantStmt        *sql.Stmt
 	insertLayerStmt        *sql.Stmt
@@ -554,6 +579,8 @@ type Queries struct {
 	lastEventStmt          *sql.Stmt
 	listAppliesStmt        *sql.Stmt
 	listApprovalsStmt      *sql.Stmt
+	listAuditStmt          *sql.Stmt
+	listAuditBackStmt      *sql.Stmt
 	listBasesOfStmt        *sql.Stmt
 	listEventsStmt         *sql.Stmt
 	listEventsAboutStmt    *sql.Stmt
@@ -607,6 +634,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		getTrustStmt:           q.getTrustStmt,
 		hasBaseStmt:            q.hasBaseStmt,
 		insertApplyStmt:        q.insertApplyStmt,
+		insertAuditStmt:        q.insertAuditStmt,
 		insertEventStmt:        q.insertEventStmt,
 		insertGrantStmt:        q.insertGrantStmt,
 		insertLayerStmt:        q.insertLayerStmt,
@@ -617,6 +645,8 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		lastEventStmt:          q.lastEventStmt,
 		listAppliesStmt:        q.listAppliesStmt,
 		listApprovalsStmt:      q.listApprovalsStmt,
+		listAuditStmt:          q.listAuditStmt,
+		listAuditBackStmt:      q.listAuditBackStmt,
 		listBasesOfStmt:        q.listBasesOfStmt,
 		listEventsStmt:         q.listEventsStmt,
 		listEventsAboutStmt:    q.listEventsAboutStmt,

@@ -22,10 +22,9 @@ type Approval struct {
 }
 
 type Audit struct {
-	Seq       int64
-	SandboxID string
-	Record    []byte
-	Hash      []byte
+	Seq    int64
+	Record []byte
+	Hash   []byte
 }
 
 type Basis struct {

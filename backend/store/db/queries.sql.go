@@ -249,6 +249,22 @@ func (q *Queries) InsertApply(ctx context.Context, arg InsertApplyParams) error 
 	return err
 }
 
+const insertAudit = `-- name: InsertAudit :exec
+INSERT OR REPLACE INTO audit (seq, record, hash) VALUES (?, ?, ?)
+`
+
+type InsertAuditParams struct {
+	Seq    int64
+	Record []byte
+	Hash   []byte
+}
+
+// Only another program can have put a row in the way, and that must not stop every run.
+func (q *Queries) InsertAudit(ctx context.Context, arg InsertAuditParams) error {
+	_, err := q.exec(ctx, q.insertAuditStmt, insertAudit, arg.Seq, arg.Record, arg.Hash)
+	return err
+}
+
 const insertEvent = `-- name: InsertEvent :exec
 INSERT INTO events (project, sandbox_by, sandbox_id, record) VALUES (?, ?, ?, ?)
 `
@@ -481,6 +497,70 @@ func (q *Queries) ListApprovals(ctx context.Context) ([][]byte, error) {
 			return nil, err
 		}
 		items = append(items, record)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listAudit = `-- name: ListAudit :many
+SELECT seq, record, hash FROM audit WHERE seq > ? ORDER BY seq LIMIT ?
+`
+
+type ListAuditParams struct {
+	Seq   int64
+	Limit int64
+}
+
+func (q *Queries) ListAudit(ctx context.Context, arg ListAuditParams) ([]Audit, error) {
+	rows, err := q.query(ctx, q.listAuditStmt, listAudit, arg.Seq, arg.Limit)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Audit
+	for rows.Next() {
+		var i Audit
+		if err := rows.Scan(&i.Seq, &i.Record, &i.Hash); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listAuditBack = `-- name: ListAuditBack :many
+SELECT seq, record, hash FROM audit WHERE seq <= ? ORDER BY seq DESC LIMIT ?
+`
+
+type ListAuditBackParams struct {
+	Seq   int64
+	Limit int64
+}
+
+func (q *Queries) ListAuditBack(ctx context.Context, arg ListAuditBackParams) ([]Audit, error) {
+	rows, err := q.query(ctx, q.listAuditBackStmt, listAuditBack, arg.Seq, arg.Limit)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Audit
+	for rows.Next() {
+		var i Audit
+		if err := rows.Scan(&i.Seq, &i.Record, &i.Hash); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err

@@ -22,10 +22,9 @@ CREATE TABLE forwards (
     UNIQUE (sandbox_id, port)
 );
 
--- Each hash covers its record and the hash before it.
+-- Each hash is that of its record, which holds the hash before it.
 CREATE TABLE audit (
-    seq        INTEGER PRIMARY KEY,
-    sandbox_id TEXT NOT NULL,
-    record     BLOB NOT NULL,
-    hash       BLOB NOT NULL
+    seq    INTEGER PRIMARY KEY,
+    record BLOB NOT NULL,
+    hash   BLOB NOT NULL
 );

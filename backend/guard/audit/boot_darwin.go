@@ -1,0 +1,8 @@
+package audit
+
+import "syscall"
+
+func bootID() string {
+	id, _ := syscall.Sysctl("kern.bootsessionuuid")
+	return id
+}

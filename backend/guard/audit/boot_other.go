@@ -1,0 +1,5 @@
+//go:build !linux && !darwin
+
+package audit
+
+func bootID() string { return "" }

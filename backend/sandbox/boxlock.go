@@ -1,0 +1,35 @@
+package sandbox
+
+import (
+	"sync"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+)
+
+// boxLock is a box's lock. It knows for whom it is held, so that events can tell who acted.
+type boxLock struct {
+	sync.Mutex
+	by string
+	as *api.Holder
+}
+
+// heldFor lasts until the lock is released. With "" the manager acts by itself.
+func (l *boxLock) heldFor(by string, as *api.Holder) { l.by, l.as = by, as }
+
+// Unlock releases the lock.
+func (l *boxLock) Unlock() {
+	l.heldFor("", nil)
+	l.Mutex.Unlock()
+}
+
+// signed says who caused an event, unless it does. It needs the box's lock.
+func (b *box) signed(e api.Event) api.Event {
+	switch r := b.row(); {
+	case e.By != "":
+	case e.Type == api.EventSandboxCreated:
+		e.By, e.As = r.CreatedBy, r.CreatedAs
+	default:
+		e.By, e.As = b.mu.by, b.mu.as
+	}
+	return e
+}
