@@ -53,6 +53,57 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/audit": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the audit log's entries, newest first */
+        get: operations["listAudit"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/audit/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get the whole audit log, as JSON Lines or as a report in plain text */
+        get: operations["exportAudit"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/audit/verify": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Check that the audit log is as it was written */
+        post: operations["verifyAudit"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/comparisons": {
         parameters: {
             query?: never;
@@ -761,6 +812,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/sandboxes/{name}/network": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show what a sandbox can reach, and its connections */
+        get: operations["getNetwork"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/sandboxes/{name}/processes": {
         parameters: {
             query?: never;
@@ -1159,6 +1227,8 @@ export interface components {
             kind: "connection" | "command" | "apply" | "profile";
             /** @description What the agent that asks says of it. */
             note?: string;
+            /** @description For an apply: only these, if there are any. */
+            paths?: string[];
             project?: string;
             /** @description For an apply: the review whose content it would write. */
             review?: string;
@@ -1184,6 +1254,69 @@ export interface components {
             paths?: string[];
             /** @description Reply when it no longer waits. */
             wait?: boolean;
+        };
+        AuditEntry: {
+            approval?: string;
+            /** @description owner, the id of a token, sandbox, manager or stranger. */
+            by: string;
+            command?: string[];
+            /** Format: int64 */
+            count?: number;
+            detail?: string;
+            /** Format: int64 */
+            exit_code?: number;
+            /** @description SHA-256 of the entry's JSON, as it is exported, without this member. */
+            hash?: string;
+            /** @description The token's name. */
+            name?: string;
+            /** @description The first 20. */
+            paths?: string[];
+            /** @description The hash of the entry before. The first has none. */
+            prev: string;
+            project?: string;
+            /** @description Why a run ended. */
+            reason?: string;
+            /** @enum {string} */
+            role?: "owner" | "agent" | "viewer";
+            run?: string;
+            sandbox?: string;
+            sandbox_id?: string;
+            /** Format: int64 */
+            seq: number;
+            /** Format: date-time */
+            time: string;
+            /** @description That of an event, or one of the log's own. */
+            type: string;
+            /**
+             * Format: int64
+             * @description The version of this format.
+             */
+            v: number;
+        };
+        AuditFault: {
+            message: string;
+            /**
+             * Format: int64
+             * @description The first entry that it concerns.
+             */
+            seq: number;
+        };
+        AuditVerdict: {
+            /**
+             * Format: int64
+             * @description How many were read.
+             */
+            entries: number;
+            /** @description The first 20, in order. */
+            faults: components["schemas"]["AuditFault"][];
+            /** @description The hash of the last entry, which vouches for all before it. */
+            hash: string;
+            /**
+             * Format: int64
+             * @description The number of the last entry.
+             */
+            last: number;
+            ok: boolean;
         };
         Blocked: {
             action: string;
@@ -1297,6 +1430,8 @@ export interface components {
         Commands: {
             allow: string[];
             ask: string[];
+            /** @description The built-in rules that ask about a command which would otherwise be allowed. */
+            built_in?: string[];
             default: string;
             deny: string[];
         };
@@ -1306,6 +1441,28 @@ export interface components {
             path: string;
             reason: string;
             revision: string;
+        };
+        Connection: {
+            /** @description What was dialled. */
+            address?: string;
+            /** Format: date-time */
+            ended_at?: string;
+            host: string;
+            /** Format: int64 */
+            id: number;
+            /** Format: int64 */
+            port: number;
+            /** Format: int64 */
+            received_bytes: number;
+            run?: string;
+            /** Format: int64 */
+            sent_bytes: number;
+            /** Format: date-time */
+            started_at: string;
+            /** @enum {string} */
+            state: "waiting" | "open" | "closed" | "refused" | "failed";
+            /** @description The rule that let it through, or what ended it. */
+            why?: string;
         };
         Control: {
             /** Format: int64 */
@@ -1516,6 +1673,8 @@ export interface components {
         };
         Event: {
             approval?: string;
+            /** @description That token's role and name, where they are known. */
+            as?: components["schemas"]["Holder"];
             /** @description Who did it, where that is recorded: owner, or the id of a token. */
             by?: string;
             /**
@@ -1711,6 +1870,22 @@ export interface components {
             /** @enum {string} */
             mode: "ro" | "rw";
         };
+        Network: {
+            /** @description HOST:ADDRESS. */
+            add_hosts: string[];
+            /** @description The rules that it was made with. */
+            allow: string[];
+            /** @description The open ones, and then the last 200 that have ended, newest first. */
+            connections: components["schemas"]["Connection"][];
+            /** @enum {string} */
+            mode: "none" | "listed" | "ask" | "public";
+            /** @description Grants that the project seems to need, and that it lacks. */
+            offers: components["schemas"]["Offer"][];
+        };
+        Offer: {
+            grant: string;
+            why: string;
+        };
         OpenMirror: {
             /** @description Open it in the user's editor, on the manager's computer. */
             launch?: boolean;
@@ -1790,6 +1965,8 @@ export interface components {
             mounts: components["schemas"]["Mount"][];
             name: string;
             net: string;
+            /** @description Its Rego files. */
+            policies?: string[];
             read_only: boolean;
             seccomp: string;
             /** @description Its file, or built-in. */
@@ -1965,6 +2142,10 @@ export interface components {
             samples: components["schemas"]["Sample"][];
         };
         Sandbox: {
+            /** @description HOST:ADDRESS. */
+            add_hosts?: string[];
+            /** @description The rules that it was made with. A preset shows as its hosts. */
+            allow?: string[];
             base: string;
             /** @description Absent on the owner's socket. */
             created_as?: components["schemas"]["Holder"];
@@ -2317,6 +2498,104 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Approval"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    listAudit: {
+        parameters: {
+            query?: {
+                /** @description A sandbox's name or id. It may have been removed. */
+                sandbox?: string;
+                /** @description Only entries with a lower seq. */
+                before?: number;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AuditEntry"][];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    exportAudit: {
+        parameters: {
+            query?: {
+                format?: "jsonl" | "report";
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": string;
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    verifyAudit: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat of the request gets the first one's answer. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AuditVerdict"];
                 };
             };
             /** @description Error */
@@ -4157,6 +4436,38 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Sandbox"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    getNetwork: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The sandbox's name or id. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Network"];
                 };
             };
             /** @description Error */
