@@ -28,7 +28,10 @@ func auditHas(t *testing.T, entries []api.AuditEntry, wanted ...string) {
 		kind, part, _ := strings.Cut(want, " ")
 		i := slices.IndexFunc(rest, func(e api.AuditEntry) bool { return e.Type == kind && strings.Contains(e.Who()+": "+e.What(), part) })
 		if i < 0 {
-			t.Fatalf("no %q in its place among %+v", want, entries)
+			for _, e := range entries {
+				t.Log(e.Line())
+			}
+			t.Fatalf("no %q in its place", want)
 		}
 		rest = rest[i+1:]
 	}
@@ -79,6 +82,21 @@ func TestAuditTellsWhoDidWhat(t *testing.T) {
 		runsWant(t, w.Draftbox("audit", "verfy"), 1, "", "`draftbox audit verify`")
 		runsWant(t, w.Draftbox("audit", "export", "--format", "csv"), 1, "", "jsonl or report")
 	})
+}
+
+func TestAuditTellsOfDecisionsAndConnections(t *testing.T) {
+	t.Parallel()
+	w, owner := apiWorld(t)
+	agent := w.HTTP(w.Token("agent", "--name", "bot"))
+	apiCreate(t, agent, "work", w.Project)
+	// Nobody watches, so it is refused, and the name is never resolved.
+	apiWant(t, agent.Do("POST", "/v1/sandboxes/work/runs", apiObject{"command": []string{"bash", "-c", "cat </dev/tcp/nowhere.test/80"}, "wait": true}), 200)
+	apiWant(t, owner.Do("POST", "/v1/grants", apiObject{"grant": "cmd:git push", "scope": "sandbox", "sandbox": "work"}), 201)
+	w.MustDraftbox("shutdown")
+	entries := auditEntries(w, "work")
+	auditHas(t, entries, "approval.missed agent bot", "action.blocked sandbox: ", "grant.created owner (tok_")
+	auditHas(t, entries, "net.connection sandbox: nowhere.test:80 refused")
+	w.MustDraftbox("audit", "verify")
 }
 
 func TestAuditOutlastsAnUpgradeAndCrashesButNotTampering(t *testing.T) {
