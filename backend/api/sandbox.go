@@ -79,6 +79,8 @@ type Sandbox struct {
 	Image    string    `json:"image"`
 	ForkOf   string    `json:"fork_of,omitempty" doc:"The sandbox and the snapshot that it started from, as NAME@SNAP."`
 	Net      string    `json:"net" doc:"The mode in force."`
+	Allow    []string  `json:"allow,omitempty" doc:"The rules that it was made with. A preset shows as its hosts."`
+	AddHosts []string  `json:"add_hosts,omitempty" doc:"HOST:ADDRESS."`
 	ReadOnly bool      `json:"read_only"`
 	Seccomp  string    `json:"seccomp"`
 	Limits   Limits    `json:"limits"`

@@ -34,7 +34,7 @@ func TestMistakesAreRefusedWithAHint(t *testing.T) {
 		{"run --pids many true", 125, "--pids"},
 		{"run --mem= true", 125, "--mem is empty"},
 		{"run --mount data true", 125, "HOST:GUEST"},
-		{"run --allow example.test true", 125, "--allow is not available yet"},
+		{"run --secret KEY true", 125, "--secret is not available yet"},
 		{"apply box -p --take draft", 1, "exclude"},
 		{"apply box --take both", 1, "draft or project"},
 		{"apply box --review new", 1, "needs the id"},

@@ -37,6 +37,8 @@ func (o *sandboxOptions) register(cmd *cobra.Command) {
 	flags.StringVar(&o.plain.Timeout, "timeout", "", "end a run after this `DURATION`, such as 10m")
 	flags.StringVar(&o.plain.TTL, "ttl", "", "remove the sandbox, changes and all, after this `DURATION`")
 	flags.StringVar(&o.plain.Net, "net", "", "the network `MODE`: none, listed, ask or public")
+	flags.StringArrayVar(&o.plain.Allow, "allow", nil, "allow `HOST[:PORT]`, *.DOMAIN, or with \"packages\" your package managers' hosts (repeatable)")
+	flags.StringArrayVar(&o.plain.AddHosts, "add-host", nil, "resolve a name as `HOST:ADDRESS`; it must still be allowed (repeatable)")
 	flags.BoolVar(&o.noNet, "no-net", false, "the same as --net none")
 	flags.StringVar(&o.plain.Base, "base", "", "the `KIND` of base, frozen or live (default: frozen, but live for a run without --keep)")
 	flags.StringVar(&o.plain.From, "from", "", "start from this `REF`, without your uncommitted work")
@@ -45,14 +47,8 @@ func (o *sandboxOptions) register(cmd *cobra.Command) {
 	flags.StringVar(&o.plain.Machine, "machine", "", "the `MACHINE` (default: local)")
 	flags.StringVar(&o.plain.Driver, "driver", "", "the `DRIVER` (default: bwrap)")
 
-	const noNetwork = "Sandboxes have no network at present. Fetch what you need on the host first."
-	for _, flag := range [][2]string{
-		{"allow", noNetwork}, {"add-host", noNetwork},
-		{"secret", "--env passes a value, which the sandbox can then read."},
-	} {
-		flags.StringArray(flag[0], nil, "")
-		later(flags, flag[0], flag[1])
-	}
+	flags.StringArray("secret", nil, "")
+	later(flags, "secret", "--env passes a value, which the sandbox can then read.")
 }
 
 func (o *sandboxOptions) request(cmd *cobra.Command) (request api.CreateSandbox, err error) {

@@ -68,6 +68,8 @@ func describeSandbox(s api.Sandbox) *table {
 	t.field("fork of", s.ForkOf)
 	t.field("image", s.Image)
 	t.field("net", s.Net)
+	t.field("allow", strings.Join(s.Allow, ", "))
+	t.field("add hosts", strings.Join(s.AddHosts, ", "))
 	t.field("draft", draftMode(s.ReadOnly))
 	t.field("seccomp", s.Seccomp)
 	describeLimits(t, s.Limits, "no limit")

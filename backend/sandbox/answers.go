@@ -10,6 +10,7 @@ import (
 // guestHandlers answers what guests ask.
 func (s *Service) guestHandlers() wire.Handlers {
 	h := wire.Handlers{}
+	wire.Connect.HandleStream(h, s.connect)
 	return h
 }
 

@@ -72,11 +72,14 @@ func (s *Service) create(ctx context.Context, caller auth.Caller, request api.Cr
 	return b.row().api(), nil
 }
 
-// markRepeated lets a client tell only once that limits are not enforced.
+// markRepeated lets a client tell only once that limits are not enforced, or that Docker does not run.
 func (s *Service) markRepeated(warnings []api.Warning) {
 	for i, warning := range warnings {
 		if warning.Code == warnUnenforced {
 			warnings[i].Repeated = s.warned.Swap(true)
+		}
+		if warning.Code == warnCompose {
+			_, warnings[i].Repeated = s.uplink.toldCompose.LoadOrStore(warning, true)
 		}
 	}
 }

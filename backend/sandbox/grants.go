@@ -14,4 +14,6 @@ func (s *Service) grantsFor(r record, prefix string) (granted []string) {
 }
 
 // grantsChanged makes a grant, or its end, take effect. It holds no lock.
-func (s *Service) grantsChanged() {}
+func (s *Service) grantsChanged() {
+	s.regrantNetwork()
+}

@@ -64,7 +64,7 @@ func (s *Service) spec(r record, view draft.View) (wire.Spec, error) {
 	git := s.gitUser.Settings(s.ctx, r.repo())
 	spec := wire.Spec{
 		ID: r.ID, Name: r.Name, Project: r.Project, Base: stacks, GitDir: r.externalRepo(), ReadOnly: r.ReadOnly,
-		Masks: r.masks(view), Private: s.private,
+		Masks: r.masks(view), Private: s.private, Network: s.networkSpec(r),
 		Limits:   wireLimits(r.Limits),
 		Lifetime: seconds(r.Limits.LifetimeSeconds), Seccomp: r.Seccomp, SeccompJSON: r.SeccompJSON,
 		HostEnv: map[string]string{}, GitConfig: git.Config, GitIgnore: git.Excludes,

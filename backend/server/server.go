@@ -60,6 +60,7 @@ func Listen(ctx context.Context, service *sandbox.Service, options Options) (*Se
 		return nil, err
 	}
 	_, s.port, _ = net.SplitHostPort(s.tcp.Addr().String())
+	service.ListensOn(s.tcp.Addr().(*net.TCPAddr).Port)
 	if s.socket, err = paths.Listen(service.Home.Socket()); err != nil {
 		_ = s.tcp.Close()
 		return nil, err

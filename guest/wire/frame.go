@@ -80,14 +80,16 @@ func (f Frame) Append(buf []byte) []byte {
 
 // ReadFrame reads one frame, into *buf if that is large enough. The payload is
 // valid until buf is used again.
-func ReadFrame(r io.Reader, buf *[]byte) (Frame, error) {
+func ReadFrame(r io.Reader, buf *[]byte) (Frame, error) { return readFrame(r, buf, MaxFrame) }
+
+func readFrame(r io.Reader, buf *[]byte, limit int) (Frame, error) {
 	var header [HeaderSize]byte
 	if _, err := io.ReadFull(r, header[:]); err != nil {
 		return Frame{}, err
 	}
 	size := int(binary.BigEndian.Uint32(header[1:]))
-	if size > MaxFrame {
-		return Frame{}, tooLarge(size)
+	if size > limit {
+		return Frame{}, tooLarge(size, limit)
 	}
 	if size > cap(*buf) {
 		*buf = make([]byte, size)
@@ -97,8 +99,8 @@ func ReadFrame(r io.Reader, buf *[]byte) (Frame, error) {
 	return f, err
 }
 
-func tooLarge(size int) error {
-	return Errorf("too_large", "a message of %d bytes is over the limit of %d MiB", size, MaxFrame>>20).
+func tooLarge(size, limit int) error {
+	return Errorf("too_large", "a message of %d bytes is over the limit of %d MiB", size, limit>>20).
 		Hintf("Ask for less at once.")
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"sync/atomic"
 	"time"
 
 	"github.com/fxamacker/cbor/v2"
@@ -35,7 +36,17 @@ type Hello struct {
 }
 
 // Session is one connection between a manager and a guest.
-type Session struct{ mux *yamux.Session }
+type Session struct {
+	mux *yamux.Session
+	// withGuest is set on the manager's side.
+	withGuest bool
+}
+
+// What a guest's own calls may take of a manager: how many at once, and the size of a frame.
+const (
+	maxGuestCalls = 8192
+	maxGuestFrame = 1 << 20
+)
 
 func muxConfig() *yamux.Config {
 	config := yamux.DefaultConfig()
@@ -67,14 +78,7 @@ func Dial(conn io.ReadWriteCloser) (*Session, Hello, error) {
 		return nil, hello, mismatch(hello.Version, Version)
 	}
 	mux, err := yamux.Client(&batchWriter{ReadWriteCloser: conn}, muxConfig())
-	if err == nil {
-		// A guest makes no calls, and each one that waited here would hold a buffer.
-		go func() {
-			_, _ = mux.AcceptStream()
-			_ = mux.Close()
-		}()
-	}
-	return &Session{mux}, hello, err
+	return &Session{mux: mux, withGuest: true}, hello, err
 }
 
 // Accept starts the guest's side of a session. It answers any version, since
@@ -89,7 +93,7 @@ func Accept(conn io.ReadWriteCloser, hello Hello) (*Session, error) {
 		return nil, err
 	}
 	mux, err := yamux.Server(&batchWriter{ReadWriteCloser: conn}, muxConfig())
-	return &Session{mux}, err
+	return &Session{mux: mux}, err
 }
 
 // Close ends the session and every call on it.
@@ -182,13 +186,23 @@ func (op Op[Request, Reply]) Handle(h Handlers, serve func(context.Context, Requ
 func (s *Session) Serve(ctx context.Context, h Handlers) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	var calls atomic.Int64
 	for {
 		conn, err := s.mux.AcceptStream()
 		if err != nil {
 			return
 		}
+		if calls.Add(1) > maxGuestCalls && s.withGuest {
+			calls.Add(-1)
+			_ = conn.Close()
+			continue
+		}
 		go func() {
+			defer calls.Add(-1)
 			stream := NewStream(conn)
+			if s.withGuest {
+				stream.fromGuest, stream.limit = true, maxGuestFrame
+			}
 			defer stream.Close()
 			if err := h.answer(ctx, stream); err != nil {
 				_ = stream.Fail(err)

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"sync"
@@ -13,6 +14,8 @@ type Stream struct {
 	in   []byte
 	// fromGuest is set on the manager's side of a call.
 	fromGuest bool
+	// limit, unless it is 0, takes the place of [MaxFrame] for what is received.
+	limit int
 
 	mu  sync.Mutex
 	out []byte
@@ -24,7 +27,7 @@ func NewStream(conn io.ReadWriteCloser) *Stream { return &Stream{conn: conn} }
 // Send writes f in one piece.
 func (s *Stream) Send(f Frame) error {
 	if len(f.Payload) > MaxFrame {
-		return tooLarge(len(f.Payload))
+		return tooLarge(len(f.Payload), MaxFrame)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -36,7 +39,7 @@ func (s *Stream) Send(f Frame) error {
 // Receive returns the next frame, whose payload is valid until the next call.
 // A Failure comes back as an [*Error].
 func (s *Stream) Receive() (Frame, error) {
-	f, err := ReadFrame(s.conn, &s.in)
+	f, err := readFrame(s.conn, &s.in, cmp.Or(s.limit, MaxFrame))
 	if err == nil && s.fromGuest && f.Kind == Message {
 		err = checkElements(f.Payload)
 	}

@@ -34,6 +34,8 @@ const (
 	Apply Action = "apply a draft"
 	// NameHostPaths is to name a mount or a profile's file.
 	NameHostPaths Action = "name a file or folder of the host"
+	// NameAddresses is to replace a lookup, which lifts the guard on the address.
+	NameAddresses Action = "give a host's name an address"
 	RaiseLimits   Action = "raise a sandbox's limits"
 	// Decide is to answer approvals, and to make and revoke grants.
 	Decide     Action = "answer an approval or change a grant"
@@ -41,7 +43,7 @@ const (
 )
 
 var rights = map[api.Role][]Action{
-	api.Owner:  {Look, Work, Apply, NameHostPaths, RaiseLimits, Decide, Administer},
+	api.Owner:  {Look, Work, Apply, NameHostPaths, NameAddresses, RaiseLimits, Decide, Administer},
 	api.Agent:  {Look, Work},
 	api.Viewer: {Look},
 }

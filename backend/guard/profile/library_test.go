@@ -23,7 +23,7 @@ func TestBuiltIns(t *testing.T) {
 	check(t, err)
 	equal(t, len(all), len(files))
 	for _, p := range all {
-		if p.Source != BuiltIn || p.Description == "" || !p.Commands.Cautious || p.Commands.Explicit() != (p.Name == "strict") || p.Allow != nil {
+		if p.Source != BuiltIn || p.Description == "" || !p.Commands.Cautious || p.Commands.Explicit() != (p.Name == "strict") || (p.Allow != nil) != strings.HasSuffix(p.Name, "-dev") {
 			t.Errorf("unexpected built-in %+v", p)
 		}
 		if strings.HasSuffix(p.Name, "-dev") && (walls(p) != "ask false default" || p.Intents["test"] == "") {

@@ -1,14 +1,14 @@
 package profile
 
 import (
-	"net"
-	"net/netip"
-	"regexp"
-	"strconv"
+	"slices"
 	"strings"
+
+	"github.com/draftbox-dev/draftbox/backend/guard/hostrule"
 )
 
-const maxHostLength = 253
+// packagesPreset stands in an allow list for the hosts of the user's package managers.
+const packagesPreset = "packages"
 
 var netModes = choice{
 	what:    "network mode",
@@ -16,47 +16,59 @@ var netModes = choice{
 	aliases: map[string]string{"deny-all": NetNone, "allow-egress": NetPublic},
 }
 
-var hostPattern = regexp.MustCompile(`^(\*\.)?[a-z0-9_][a-z0-9_-]{0,62}(\.[a-z0-9_][a-z0-9_-]{0,62})*$`)
+var toolchains = []string{"go", "java", "node", "python", "rust"}
 
 // ParseNet reads a network mode: none, listed, ask or public.
 func ParseNet(s string) (string, error) { return netModes.parse(s) }
 
-// ParseAllow reads HOST[:PORT], where HOST is a name, "*." and a name, or an
-// address. It returns the entry in lower case and without a trailing dot.
+// Toolchains returns those that an allow entry names, if it is packages or packages:TOOLCHAIN.
+func Toolchains(entry string) []string {
+	name, part, hasPart := strings.Cut(strings.ToLower(strings.TrimSpace(entry)), ":")
+	switch {
+	case name == packagesPreset && !hasPart:
+		return slices.Clone(toolchains)
+	case name == packagesPreset && slices.Contains(toolchains, part):
+		return []string{part}
+	}
+	return nil
+}
+
+// ParseAllow reads a preset or HOST[:PORT], where HOST is a name, "*." and a
+// name, or an address. It returns the entry's one spelling.
 func ParseAllow(s string) (string, error) {
 	text := strings.ToLower(strings.TrimSpace(s))
+	if Toolchains(text) != nil {
+		return text, nil
+	}
 	if _, rest, isURL := strings.Cut(text, "://"); isURL {
 		host, _, _ := strings.Cut(rest, "/")
 		return "", badValue("%s is a URL, not a host", quote(s)).Hintf("did you mean %s?", quote(host))
 	}
-	host, port, err := net.SplitHostPort(text)
-	hasPort := err == nil
-	if !hasPort {
-		host = text
-		if strings.HasPrefix(host, "[") && strings.HasSuffix(host, "]") {
-			host = host[1 : len(host)-1]
-		}
-	}
-	host = strings.TrimSuffix(host, ".")
-	if addr, err := netip.ParseAddr(host); err == nil && addr.Zone() == "" {
-		host = addr.String()
-	} else if host == "*" {
+	rule, err := hostrule.Parse(text)
+	host, part, _ := strings.Cut(text, ":")
+	switch {
+	case err == nil && rule.Port == 0 && rule.Host != packagesPreset:
+		return rule.Host, nil
+	case err == nil:
+		return rule.String(), nil
+	case host == packagesPreset:
+		return "", badValue("%s is not a preset", quote(s)).Hintf("after the colon, %s", suggest(part, toolchains))
+	case host == "*":
 		return "", badValue("%s names every host", quote(s)).Hintf("list hosts, or use the network mode public")
-	} else if len(host) > maxHostLength || !hostPattern.MatchString(host) {
-		return "", badValue("%s is not a host", quote(s)).Hintf("write HOST or HOST:PORT in ASCII, such as example.com or *.example.com:443")
 	}
-	if !hasPort {
-		return host, nil
-	}
-	n, err := strconv.ParseUint(port, 10, 16)
-	if err != nil || n == 0 {
+	if _, err := hostrule.Parse(text[:max(strings.LastIndex(text, ":"), 0)]); err == nil {
 		return "", badValue("%s has a bad port", quote(s)).Hintf("write a port from 1 to 65535")
 	}
-	return net.JoinHostPort(host, strconv.FormatUint(n, 10)), nil
+	return "", badValue("%s is not a host", quote(s)).Hintf("write HOST or HOST:PORT, such as example.com or *.example.com:443")
 }
 
-// hostCovers reports whether the allow entry wide admits all that entry does.
-func hostCovers(wide, entry string) bool {
-	suffix, isWildcard := strings.CutPrefix(wide, "*")
-	return wide == entry || isWildcard && strings.HasSuffix(entry, suffix)
+// admits reports whether a ceiling covers an allow entry. The presets pass one
+// that may ask for any host, since the user's own settings choose theirs.
+func (p Profile) admits(entry string) bool {
+	if Toolchains(entry) != nil {
+		return atMost(netModes.words, NetAsk, p.Net) || slices.Contains(p.Allow, entry) || slices.Contains(p.Allow, packagesPreset)
+	}
+	wanted, err := hostrule.Parse(entry)
+	_, found := hostrule.Find(slices.DeleteFunc(slices.Clone(p.Allow), func(wide string) bool { return Toolchains(wide) != nil }), wanted)
+	return err == nil && found
 }

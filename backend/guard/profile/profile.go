@@ -56,7 +56,7 @@ type Profile struct {
 	Lifetime     time.Duration
 
 	Net         string
-	Allow       []string // HOST or HOST:PORT, in lower case.
+	Allow       []string // HOST, HOST:PORT or a preset, in lower case.
 	ReadOnly    bool     // Whether the draft is read-only.
 	Seccomp     string
 	SeccompJSON []byte // The Docker-format filter in UTF-8, when Seccomp is custom.

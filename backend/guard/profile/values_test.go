@@ -79,9 +79,10 @@ func TestParseAllow(t *testing.T) {
 	tryParser(t, ParseAllow, map[string]string{
 		"Example.COM.": "example.com", "example.com.:0443": "example.com:443", "*.example.com:443": "*.example.com:443",
 		"192.0.2.1:80": "192.0.2.1:80", "[2001:DB8::1]:80": "[2001:db8::1]:80", "[2001:db8::1]": "2001:db8::1", "2001:db8::1": "2001:db8::1",
+		"a.test:*": "a.test", "0x7f.1:80": "127.0.0.1:80", " Packages ": "packages", "packages:Node": "packages:node", "packages.": "packages:*",
 	}, map[string]string{
 		"https://example.com/x": `did you mean "example.com"`, "*": "every host", "*:443": "every host",
-		"example.com:0": "port", "example.com:65536": "port", "example.com:": "port",
+		"example.com:0": "port", "example.com:65536": "port", "example.com:": "port", "packages:nod": `did you mean "node"`,
 		"": "not a host", "a b": "not a host", "a\x00.test": "not a host", "a.*.test": "not a host", "*example.com": "not a host",
 	})
 }

@@ -47,7 +47,7 @@ func (w *widenings) walls(p, ceiling Profile) {
 	}
 	// Even under a public ceiling, since a listed host may be a private one.
 	for _, host := range p.Allow {
-		if !covered(host, ceiling.Allow, hostCovers) {
+		if !ceiling.admits(host) {
 			w.addf("allow has %s", host)
 		}
 	}

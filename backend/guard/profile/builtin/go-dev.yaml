@@ -1,5 +1,6 @@
-description: The standard profile, with intents for Go.
+description: The standard profile, with package hosts and intents for Go.
 extends: standard
+allow: ["packages:go"]
 intents:
   test: go test ./...
   build: go build ./...

@@ -1,5 +1,6 @@
-description: The standard profile, with intents for Node.
+description: The standard profile, with package hosts and intents for Node.
 extends: standard
+allow: ["packages:node"]
 intents:
   test: npm test
   build: npm run build

@@ -1,5 +1,6 @@
-description: The standard profile, with intents for Rust.
+description: The standard profile, with package hosts and intents for Rust.
 extends: standard
+allow: ["packages:rust"]
 intents:
   test: cargo test
   build: cargo build

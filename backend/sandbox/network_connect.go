@@ -1,0 +1,156 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/egress"
+	"github.com/draftbox-dev/draftbox/backend/guard/hostrule"
+	"github.com/draftbox-dev/draftbox/backend/store"
+	"github.com/draftbox-dev/draftbox/guest/wire"
+)
+
+const auditConnection = "net.connection"
+
+var errGaveUp = errors.New("the program gave up")
+
+// connect answers [wire.Connect], and lasts as long as the connection.
+func (s *Service) connect(ctx context.Context, request wire.Connection, stream *wire.Stream) error {
+	b, err := s.askingBox(ctx, request.Sandbox)
+	if err != nil {
+		return err
+	}
+	if !s.enterBackground() {
+		return errClosing()
+	}
+	defer s.background.Done()
+	ctx, cut := context.WithCancelCause(ctx)
+	defer cut(nil)
+	defer context.AfterFunc(s.ctx, func() { cut(errClosing()) })()
+
+	a := attempt{record: b.row(), host: "localhost", port: request.Port, toHost: request.Host == ""}
+	a.held = func() { _ = stream.SendMessage(wire.Verdict{Held: true}) }
+	if run := s.runIn(a.ID, request.Run); run != nil {
+		a.run = request.Run
+	}
+	var blocked *api.Blocked
+	if !a.toHost {
+		a.host, err = hostrule.Normalise(request.Host)
+	}
+	if err != nil || a.port == 0 {
+		a.host = fmt.Sprintf("%.80q", request.Host)
+		blocked = a.refused("that is not a host and a port", "")
+	}
+	entry := b.network.connections.Add(a.run, a.host, a.port, cut)
+	if entry == nil {
+		blocked = a.refused(fmt.Sprintf("the sandbox has %d connections already", egress.MaxOpen), "Close some, or make fewer at once.")
+		s.noteBlocked(a.record, a.run, *blocked)
+		return stream.SendMessage(wire.Verdict{Message: blocked.Why})
+	}
+	answered, state, why := false, egress.Closed, ""
+	if blocked == nil {
+		answered, blocked, err = s.carry(ctx, cut, b, a, entry, stream)
+	}
+	switch {
+	case !answered && ctx.Err() != nil:
+		state, why = egress.Failed, context.Cause(ctx).Error()
+	case blocked != nil:
+		state, why = egress.Refused, blocked.Why
+		s.noteBlocked(a.record, a.run, *blocked)
+	case !answered:
+		state, why = egress.Failed, err.Error()
+		s.noteBlocked(a.record, a.run, *a.refused("it is allowed, but failed: "+why, ""))
+	case err != nil && !errors.Is(err, wire.ErrReset):
+		why = err.Error()
+	}
+	ended := entry.End(state, why)
+	if !answered {
+		_ = stream.SendMessage(wire.Verdict{Message: why})
+	}
+	_ = stream.Close()
+	s.audit(a.record, auditConnection, "", fmt.Sprintf("%s %s: address %s, sent %d, received %d, run %s; %s",
+		a.action(), state, cmp.Or(ended.Address, "none"), ended.SentBytes, ended.ReceivedBytes, cmp.Or(a.run, "unknown"), ended.Why))
+	return nil
+}
+
+// carry judges, dials and relays. Answered says that the guest was told to go ahead.
+func (s *Service) carry(ctx context.Context, cut context.CancelCauseFunc, b *box, a attempt, entry *egress.Entry, stream *wire.Stream) (answered bool, _ *api.Blocked, _ error) {
+	inside := watchInside(stream.Conn(), cut)
+	rule, blocked := s.judgeConnection(ctx, a)
+	if blocked != nil {
+		return false, blocked, nil
+	}
+	link, blocked, err := s.dial(ctx, a, rule)
+	if blocked != nil || err != nil {
+		return false, blocked, err
+	}
+	defer link.Close()
+	entry.Opened(link.Address.String(), rule, s.lapse(a, rule, link))
+	if err = ctx.Err(); err == nil {
+		err = stream.SendMessage(wire.Verdict{Allowed: true})
+	}
+	if err != nil {
+		return false, nil, err
+	}
+	if b.network.connections.IsNew(a.action()) {
+		s.spawn(func() {
+			s.warn("record a connection", s.Store.Write(func(tx store.Tx) error {
+				return s.events.Add(tx, a.target(), a.eventAbout(api.EventConnected, a.action()))
+			}))
+		})
+	}
+	name := a.host
+	if a.toHost {
+		// The grant is of a port, by whatever name.
+		name = ""
+	}
+	err = egress.Relay(ctx, inside, link.Conn, name, &entry.Counts)
+	if wrong, ok := errors.AsType[*egress.NameError](err); ok {
+		hint := ""
+		if wrong.Other != "" {
+			hint = "Connect to " + wrong.Other + " by that name."
+		}
+		return true, a.refused(wrong.Error(), hint), nil
+	}
+	if errors.Is(err, errRevoked) {
+		s.noteBlocked(a.record, a.run, *a.refused(err.Error(), a.allowHint()))
+	}
+	return true, nil, err
+}
+
+// watchedInside is a connection whose first read is under way from the start,
+// so that a question is withdrawn when its program has gone.
+type watchedInside struct {
+	*wire.Conn
+	first *sync.WaitGroup
+}
+
+func watchInside(conn *wire.Conn, cut context.CancelCauseFunc) watchedInside {
+	inside := watchedInside{conn, new(sync.WaitGroup)}
+	inside.first.Go(func() {
+		if _, err := conn.Read(nil); errors.Is(err, wire.ErrReset) {
+			cut(errGaveUp)
+		}
+	})
+	return inside
+}
+
+func (w watchedInside) Read(p []byte) (int, error) {
+	w.first.Wait()
+	return w.Conn.Read(p)
+}
+
+// enterBackground makes [Service.Close] wait for the caller, unless it has begun.
+func (s *Service) enterBackground() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ctx.Err() != nil {
+		return false
+	}
+	s.background.Add(1)
+	return true
+}
