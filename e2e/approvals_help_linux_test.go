@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"encoding/json"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
@@ -30,5 +32,34 @@ func approvalsDecidedOnlyBy(t *testing.T, w *harness.World, owner *harness.Calle
 	}
 	if seen == 0 {
 		t.Error("no decision was recorded")
+	}
+}
+
+// approvalWatcher returns once it counts as watching.
+func approvalWatcher(w *harness.World, args ...string) *harness.Process {
+	p := w.CLI(append([]string{"approvals", "--watch", "--json"}, args...)...).Start()
+	p.ExpectStderr("watching")
+	return p
+}
+
+func approvalNext(t *testing.T, watcher *harness.Process, action string) (next api.Approval) {
+	t.Helper()
+	line := watcher.ExpectMatch(`.*\n`)[0]
+	if err := json.Unmarshal([]byte(line), &next); err != nil || next.State != api.ApprovalWaiting || !strings.Contains(string(next.Action), action) {
+		t.Fatalf("want %s to wait, got %s: %v", action, line, err)
+	}
+	return next
+}
+
+func approvalList(w *harness.World, args ...string) (list []api.Approval) {
+	w.CLI(append([]string{"approvals", "--json"}, args...)...).JSON(&list)
+	return list
+}
+
+// approvalResult checks an exit code, where -1 is any failure, and what either stream holds.
+func approvalResult(t *testing.T, r harness.Result, code int, parts ...string) {
+	t.Helper()
+	if r.Code != code && (code != -1 || r.Code == 0) || slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(r.Stdout+r.Stderr, part) }) {
+		t.Errorf("want code %d and %q, got %s", code, parts, r)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/guard/approval"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/guard/hostrule"
+	"github.com/draftbox-dev/draftbox/backend/guard/profile"
 )
 
 // Ask puts a caller's own question about a sandbox to a person.
@@ -103,8 +104,10 @@ func (s *Service) askForHost(r record, q approval.Question, action string) (appr
 		q.Grants = []string{api.GrantHost + strconv.Itoa(int(wanted.Port))}
 	}
 	q.Rule, q.Why = "request", "it was asked for ahead of need"
-	if s.desk.Granted(q) {
-		q.State, q.Why, q.Scopes, q.CreatedAt = api.ApprovalApproved, "it is granted already", []string{}, time.Now().UTC()
+	// An address may be a guarded one, and localhost is the host's, so the mode does not settle those.
+	public := r.netMode() == profile.NetPublic && !hostrule.IsAddress(wanted.Host)
+	if s.desk.Granted(q) || wanted.Host != "localhost" && (public || s.listed(r, wanted.Host, wanted.Port) != "") {
+		q.State, q.Why, q.Scopes, q.CreatedAt = api.ApprovalApproved, "it is allowed already", []string{}, time.Now().UTC()
 		return q, nil
 	}
 	return s.desk.Post(q)
