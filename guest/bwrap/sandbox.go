@@ -16,6 +16,7 @@ import (
 
 	"github.com/draftbox-dev/draftbox/guest/cgroup"
 	"github.com/draftbox-dev/draftbox/guest/layer"
+	"github.com/draftbox-dev/draftbox/guest/netns"
 	"github.com/draftbox-dev/draftbox/guest/pid1"
 	"github.com/draftbox-dev/draftbox/guest/seccomp"
 	"github.com/draftbox-dev/draftbox/guest/wire"
@@ -56,6 +57,7 @@ func CopySelf() (*os.File, error) {
 type Sandbox struct {
 	*pid1.Client
 	Cgroup *cgroup.Group
+	Net    *netns.Net
 	// Notes name what the sandbox has to do without.
 	Notes []wire.Error
 
@@ -118,6 +120,9 @@ func (h *Host) Start(c Config) (_ *Sandbox, err error) {
 		_ = stderr.SetReadDeadline(time.Now().Add(time.Second))
 		said, _ := io.ReadAll(io.LimitReader(stderr, 4096))
 		err = explainExit(program, args, string(said))
+	}
+	if err == nil {
+		err = s.openNetwork(c.Spec.Network)
 	}
 	if err != nil {
 		return nil, err
@@ -222,6 +227,9 @@ func (s *Sandbox) Close() {
 	defer s.mu.Unlock()
 	if s.Client != nil {
 		s.Client.Close()
+	}
+	if s.Net != nil {
+		s.Net.Close()
 	}
 	if s.jobs != nil {
 		close(s.jobs)

@@ -105,5 +105,5 @@ var etcGenerated = map[string]string{
 	"bash.bashrc":   bashrc,
 	"bashrc":        bashrc, // the name on Fedora and NixOS
 	"nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\nnetworks: files\nprotocols: files\nservices: files\nrpc: files\n",
-	"resolv.conf":   "nameserver " + Nameserver + "\n",
+	"resolv.conf":   "nameserver " + Nameserver + "\nsearch .\n", // or a dot in the sandbox's name would lengthen other names
 }

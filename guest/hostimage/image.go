@@ -12,15 +12,15 @@ import (
 )
 
 // Vars names the variables that Find reads from Request.Env.
-var Vars = []string{
+var Vars = append([]string{
 	"PATH", "XDG_CONFIG_HOME", "XDG_DATA_HOME",
-	"GOROOT", "GOPATH", "GOMODCACHE", "GOENV", "GOFLAGS", "GOPRIVATE", "GONOSUMDB", "GOSUMDB", "GOTOOLCHAIN",
+	"GOROOT", "GOPATH", "GOMODCACHE", "GOENV", "GOFLAGS", "GOPRIVATE", "GONOSUMDB", "GOSUMDB", "GOTOOLCHAIN", "GOPROXY", "GONOPROXY",
 	"CARGO_HOME", "CARGO_REGISTRIES_CRATES_IO_PROTOCOL", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN",
 	"PYENV_VERSION", "UV_PYTHON_INSTALL_DIR", "CONDA_PREFIX",
 	"NPM_CONFIG_REGISTRY", "NPM_CONFIG_CACHE", "NPM_CONFIG_PREFIX", "NPM_CONFIG_USERCONFIG", "NPM_CONFIG_GLOBALCONFIG",
 	"npm_config_registry", "npm_config_cache", "npm_config_prefix", "npm_config_userconfig", "npm_config_globalconfig",
-	"JAVA_HOME", "MISE_DATA_DIR", "ASDF_DATA_DIR",
-}
+	"JAVA_HOME", "MISE_DATA_DIR", "ASDF_DATA_DIR", "PIP_CONFIG_FILE",
+}, addressVars...)
 
 // Request says whose toolchains to find.
 type Request struct {
@@ -54,6 +54,8 @@ type Image struct {
 	// OfflineEnv makes package managers fail at once instead of waiting for a
 	// network. It shares no name with Env.
 	OfflineEnv []string
+	// OnlineEnv takes its place in a sandbox that has egress.
+	OnlineEnv []string
 	// Dropped lists the PATH entries whose programs the sandbox does not get.
 	Dropped []string
 }
@@ -113,6 +115,7 @@ func find(d *disk, r Request) Image {
 		f.addNpmSettings()
 		f.addMavenSettings()
 	}
+	f.addOnlineSettings()
 	f.addHidden()
 	slices.Sort(f.img.Binds)
 	f.pruneLinks()

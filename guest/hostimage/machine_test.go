@@ -111,12 +111,12 @@ func (m machine) findFor(r Request) Image {
 			m.t.Errorf("bad cache %v", c)
 		}
 	}
-	for _, kv := range img.OfflineEnv {
+	for _, kv := range slices.Concat(img.OfflineEnv, img.OnlineEnv) {
 		if name, _, _ := strings.Cut(kv, "="); getenv(img, name) != "" {
-			m.t.Errorf("%s is in both Env and OfflineEnv", name)
+			m.t.Errorf("%s is in both Env and the variables about the network", name)
 		}
 	}
-	if carried := fmt.Sprintf("%s %s", img.Env, img.Files); strings.Contains(carried, secret) {
+	if carried := fmt.Sprintf("%s %s %s", img.Env, img.OnlineEnv, img.Files); strings.Contains(carried, secret) {
 		m.t.Errorf("a credential was carried over: %s", carried)
 	}
 	return img

@@ -15,6 +15,7 @@ const mavenrc = `# Use a cached artifact whichever repository or mirror it came 
 MAVEN_OPTS="-Daether.enhancedLocalRepository.trackingFilename=_draftbox.repositories ${MAVEN_OPTS-}"
 # Maven reads MAVEN_ARGS only from 3.9 on.
 case " ${MAVEN_ARGS-} " in *" --offline "*) set -- --offline "$@" ;; esac
+case " ${MAVEN_ARGS-} " in *" --no-snapshot-updates "*) set -- --no-snapshot-updates "$@" ;; esac
 `
 
 const mavenrcHidden = `# The installation's settings are hidden, and Maven refuses an empty file.

@@ -75,6 +75,9 @@ type request struct {
 	Census  *struct{}      `cbor:",omitempty"`
 	Denials *int           `cbor:",omitempty"`
 
+	Network *struct{} `cbor:",omitempty"`
+	Socket  *uint32   `cbor:",omitempty"`
+
 	Pause    *time.Duration `cbor:",omitempty"`
 	Resume   *[]int         `cbor:",omitempty"`
 	Mappings *struct{}      `cbor:",omitempty"`
@@ -98,6 +101,8 @@ type reply struct {
 	Exit    *Exit         `cbor:",omitempty"`
 	Census  *Census       `cbor:",omitempty"`
 	Denials []wire.Denial `cbor:",omitempty"`
+
+	Owner int `cbor:",omitempty"`
 
 	Paused   []int     `cbor:",omitempty"`
 	Mappings *Mappings `cbor:",omitempty"`

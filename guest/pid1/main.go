@@ -51,7 +51,7 @@ func Main() error {
 		} else if err != nil {
 			return err
 		}
-		if r.End != nil || r.File != nil || r.Census != nil || r.Table != nil || r.Pause != nil || r.Mappings != nil {
+		if r.End != nil || r.File != nil || r.Census != nil || r.Table != nil || r.Pause != nil || r.Mappings != nil || r.Socket != nil {
 			go p.answer(r, fds)
 		} else {
 			p.answer(r, fds)
@@ -89,6 +89,10 @@ func (p *initProcess) answer(r request, received []int) {
 		signalAll(*r.Resume, unix.SIGCONT)
 	case r.Mappings != nil:
 		a.Mappings = mappings()
+	case r.Network != nil:
+		fds, err = openNetwork()
+	case r.Socket != nil:
+		a.Owner = socketOwner(*r.Socket)
 	case r.Denials != nil:
 		a.Denials = p.denials.peek(*r.Denials)
 	}

@@ -107,6 +107,9 @@ func (r *run) judge(exit pid1.Exit) wire.Ending {
 		signal := exit.Status.Signal()
 		e.ExitCode, e.Reason, e.Signal = exitSignal+int(signal), wire.Signaled, strings.TrimPrefix(unix.SignalName(signal), "SIG")
 	}
+	if note := r.refused.Load(); note != nil {
+		e.Notes = append(e.Notes, *note)
+	}
 	limits, after := r.in.limits.Load(), r.in.counters()
 	if after.forksRefused > r.before.forksRefused {
 		e.Notes = append(e.Notes, *wire.Errorf("process_limit", "the sandbox hit its limit of %d processes", limits.Pids).Hintf("Raise --pids."))

@@ -22,6 +22,7 @@ type instance struct {
 	config  bwrap.Config
 	disk    diskUse
 	polling atomic.Bool
+	lookout lookout
 	stopped chan struct{}
 	// limits are those of the spec, until they are changed.
 	limits atomic.Pointer[wire.Limits]
@@ -114,7 +115,7 @@ func (in *instance) environment(dir string, extra []string) []string {
 	all := slices.Concat([]string{
 		"HOME=" + c.Account.Home, "USER=" + c.Account.Name, "LOGNAME=" + c.Account.Name,
 		"SHELL=" + in.shell(), "LANG=C.UTF-8", "PWD=" + dir, "DRAFTBOX_SANDBOX=" + c.Spec.Name,
-	}, git, c.Image.Env, c.Image.OfflineEnv, extra)
+	}, git, c.Image.Env, in.networkEnv(), extra)
 
 	position := map[string]int{}
 	var env []string

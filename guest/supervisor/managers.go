@@ -44,6 +44,12 @@ func (m *managers) newest() (*wire.Session, error) {
 // stream, which the caller closes. While a person is being asked, the timeout
 // of the run rests. Ending ctx withdraws the question, and later breaks the stream.
 func ask[Request any](ctx context.Context, g *guest, op wire.Op[Request, wire.Verdict], request Request, about wire.RunRef) (wire.Verdict, *wire.Stream, error) {
+	return askThen(ctx, g, op, request, about, func() {})
+}
+
+// askThen is ask, and calls held once if a person is being asked.
+func askThen[Request any](ctx context.Context, g *guest, op wire.Op[Request, wire.Verdict], request Request, about wire.RunRef, held func()) (wire.Verdict, *wire.Stream, error) {
+	held = sync.OnceFunc(held)
 	session, err := g.managers.newest()
 	if err != nil {
 		return wire.Verdict{}, nil, err
@@ -61,6 +67,7 @@ func ask[Request any](ctx context.Context, g *guest, op wire.Op[Request, wire.Ve
 		if !verdict.Held {
 			return verdict, stream, nil
 		}
+		held()
 		if r := g.liveRun(about); r != nil && !resting {
 			resting = true
 			defer r.clock.rest()()

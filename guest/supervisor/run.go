@@ -39,6 +39,8 @@ type run struct {
 	cause atomic.Pointer[cause]
 	// overDisk is set when the disk limit ended the sandbox's processes.
 	overDisk atomic.Pointer[wire.Error]
+	// refused is why the guest itself first refused a connection.
+	refused atomic.Pointer[wire.Error]
 	// killing is held while its processes are being ended.
 	killing sync.Mutex
 	// resizing keeps the log's last size and the terminal's the same.
@@ -117,6 +119,8 @@ func (in *instance) start(spec wire.RunSpec) (wire.Started, error) {
 }
 
 func (r *run) supervise(timeout time.Duration) {
+	r.in.lookout.rouse()
+	defer r.in.lookout.rouse()
 	var drained sync.WaitGroup
 	r.pump(r.process.Stdout, wire.Stdout, &drained)
 	r.pump(r.process.Stderr, wire.Stderr, &drained)
