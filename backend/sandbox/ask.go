@@ -15,6 +15,8 @@ type question struct {
 	run string
 	// grants would let it through without asking.
 	grants []string
+	// liftedBy, unless it is nil, judges it again with one more grant. It is called with the desk's lock.
+	liftedBy func(grant string) bool
 	// neverHold puts it in the inbox, and refuses it at once.
 	neverHold bool
 	// held is called once it waits.
@@ -26,6 +28,7 @@ type question struct {
 func (s *Service) askPerson(ctx context.Context, r record, q question) *api.Blocked {
 	asked := r.asking(q.kind)
 	asked.Action, asked.Rule, asked.Why, asked.Run, asked.Grants = api.Text(q.action), q.rule, q.why, q.run, q.grants
+	asked.LiftedBy = q.liftedBy
 	var refusal *approval.Refusal
 	if q.neverHold {
 		refusal = s.desk.Note(asked)

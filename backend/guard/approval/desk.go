@@ -57,6 +57,8 @@ type Question struct {
 	api.Approval
 	// CreatedBy made the sandbox, or asks to make one.
 	CreatedBy string `json:"created_by"`
+	// LiftedBy, unless it is nil, reports whether a new grant allows the action though it does not cover Grants.
+	LiftedBy func(grant string) bool `json:"-"`
 }
 
 // Target decides who sees the question.

@@ -85,6 +85,10 @@ func (d *Desk) covered(grants []Grant, q Question) bool {
 	return len(q.Grants) > 0
 }
 
+func (q Question) liftedBy(g Grant) bool {
+	return q.LiftedBy != nil && g.HoldsFor(q.SandboxID, string(q.Project)) && q.LiftedBy(g.Text())
+}
+
 // Allow makes a grant whose text is in its normal form, unless it is there, and settles what it covers.
 func (d *Desk) Allow(g Grant, by string) (Grant, error) {
 	d.mu.Lock()
@@ -111,7 +115,7 @@ func (d *Desk) grant(wanted []Grant, answer api.Answer, by string, answered *ite
 	var settled []*item
 	var next []entry
 	for _, it := range d.items {
-		if it == answered || it.open() && d.covered(grants, it.Question) {
+		if it == answered || it.open() && (d.covered(grants, it.Question) || slices.ContainsFunc(wanted, it.liftedBy)) {
 			settled, next = append(settled, it), append(next, it.answered(answer, by))
 		}
 	}
