@@ -40,6 +40,7 @@ func (o *sandboxOptions) register(cmd *cobra.Command) {
 	flags.StringArrayVar(&o.plain.Allow, "allow", nil, "allow `HOST[:PORT]`, *.DOMAIN, or with \"packages\" your package managers' hosts (repeatable)")
 	flags.StringArrayVar(&o.plain.AddHosts, "add-host", nil, "resolve a name as `HOST:ADDRESS`; it must still be allowed (repeatable)")
 	flags.BoolVar(&o.noNet, "no-net", false, "the same as --net none")
+	flags.BoolVar(&o.plain.DryRun, "dry-run", false, "run the commands that the rules would hold or deny, and list them")
 	flags.StringVar(&o.plain.Base, "base", "", "the `KIND` of base, frozen or live (default: frozen, but live for a run without --keep)")
 	flags.StringVar(&o.plain.From, "from", "", "start from this `REF`, without your uncommitted work")
 	flags.StringArrayVar(&o.include, "include", nil, "carry this git-ignored `PATH` of the project, whatever its size (repeatable)")

@@ -123,7 +123,7 @@ func (o *execOptions) startDetached(ctx context.Context, manager *client.Client,
 	} else {
 		err = printLine(visible(result.ID))
 	}
-	if err == nil && result.State == api.RunEnded && len(result.Notes) > 0 {
+	if err == nil && result.State == api.RunEnded && len(result.Notes)+len(result.Blocked) > 0 {
 		// The command could not start.
 		reportEnd(os.Stderr, result.Run)
 		return codeOf(result.Run)

@@ -85,6 +85,7 @@ func reportEnd(w io.Writer, run api.Run) {
 		say(w, "%s", note.Message)
 		sayHint(w, note.Hint)
 	}
+	reportBlocked(w, run.Blocked)
 	var denied []string
 	for _, denial := range run.Denied {
 		if !denial.Probe || codeOf(run) != 0 {
@@ -93,6 +94,20 @@ func reportEnd(w io.Writer, run api.Run) {
 	}
 	if len(denied) > 0 {
 		say(w, "denied system calls: %s", strings.Join(denied, ", "))
+	}
+}
+
+func reportBlocked(w io.Writer, list []api.Blocked) {
+	for _, b := range list {
+		verb, times := "blocked", ""
+		if b.DryRun {
+			verb = "dry run: let through"
+		}
+		if b.Count > 1 {
+			times = " (" + count(b.Count, "time") + ")"
+		}
+		say(w, "%s the %s %s%s: %s", verb, b.Kind, b.Action, times, b.Why)
+		sayHint(w, b.Hint)
 	}
 }
 

@@ -11,6 +11,9 @@ import (
 func (s *Service) guestHandlers() wire.Handlers {
 	h := wire.Handlers{}
 	wire.Connect.HandleStream(h, s.connect)
+	wire.JudgeRun.HandleStream(h, s.judgeRun)
+	wire.JudgeExec.HandleStream(h, s.judgeExec)
+	wire.Listening.Handle(h, s.portOpened)
 	return h
 }
 

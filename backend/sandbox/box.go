@@ -67,6 +67,9 @@ type config struct {
 	Branches map[string]branchMark `json:"branches,omitempty"`
 	// Policies holds their source, so that a later edit changes no sandbox.
 	Policies []profile.Policy `json:"policies,omitempty"`
+	// Commands is nil where there are no command rules. With DryRun they only list what they would stop.
+	Commands *profile.Commands `json:"commands,omitempty"`
+	DryRun   bool              `json:"dry_run,omitempty"`
 	// Trial marks the doctor's sandbox, which no list shows.
 	Trial bool `json:"trial,omitempty"`
 
@@ -87,12 +90,17 @@ type box struct {
 
 	network boxNetwork
 
+	// judging counts the commands that wait for a verdict.
+	judging atomic.Int64
+
 	owners presence
 	// mirror is replaced under mu, and is nil unless one is open.
 	mirror atomic.Pointer[mirroring]
 
 	snapshots snapshotting
 	weight    weight
+
+	openings openings
 
 	meter meter
 	tally atomic.Pointer[tally]

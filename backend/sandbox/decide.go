@@ -38,10 +38,6 @@ func (s *Service) decide(ctx context.Context, caller auth.Caller, request api.Cr
 	if err != nil {
 		return err
 	}
-	if p.Commands.Explicit() {
-		return api.Errorf(api.CodeUnsupported, "the profile has command rules, which this Draftbox cannot enforce yet").
-			Hintf("Take `commands` out of the profile, or out of the project's %s.", profile.ProjectFile)
-	}
 	if err := override(&p, request); err != nil {
 		return err
 	}
@@ -61,10 +57,13 @@ func (s *Service) decide(ctx context.Context, caller auth.Caller, request api.Cr
 	r.config = config{
 		Profile: p.Name, Workdir: cmp.Or(request.Workdir, r.callerWorkdir(request.CallerDir)), FixedWorkdir: request.Workdir != "",
 		ReadOnly: p.ReadOnly, Seccomp: p.Seccomp, SeccompJSON: p.SeccompJSON,
-		Env: fillEnv(p.Env, hostEnv), HostEnv: fillEnv(guest.HostVars, hostEnv), Entrypoint: api.Texts(p.Entrypoint), Hide: p.Hide,
+		Env: fillEnv(p.Env, hostEnv), HostEnv: withoutLogins(fillEnv(guest.HostVars, hostEnv)), Entrypoint: api.Texts(p.Entrypoint), Hide: p.Hide,
 		CreatedAs: caller.Holder, Policies: p.Policies,
 	}
 	if err := s.decideNetwork(caller, request, p, guest.Hello, hostEnv, r); err != nil {
+		return err
+	}
+	if err := s.decideCommands(caller, request, p, guest.Hello, r); err != nil {
 		return err
 	}
 	if request.TTL != "" {

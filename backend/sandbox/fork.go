@@ -77,7 +77,8 @@ func (s *Service) checkForkCeiling(ctx context.Context, caller auth.Caller, r re
 	l := r.Limits
 	p := profile.Profile{
 		Name: r.Profile, Net: r.netMode(), Allow: r.Allow, ReadOnly: r.ReadOnly, Seccomp: r.Seccomp, SeccompJSON: r.SeccompJSON, Hide: r.Hide, Policies: r.Policies,
-		CPU: l.CPU, Memory: l.MemoryBytes, Pids: l.Pids, Disk: l.DiskBytes, Timeout: seconds(l.TimeoutSeconds), Lifetime: seconds(l.LifetimeSeconds),
+		Commands: r.Commands,
+		CPU:      l.CPU, Memory: l.MemoryBytes, Pids: l.Pids, Disk: l.DiskBytes, Timeout: seconds(l.TimeoutSeconds), Lifetime: seconds(l.LifetimeSeconds),
 	}
 	for _, m := range r.Mounts {
 		mount := profile.Mount{Host: string(m.Host), Guest: string(m.Guest), Writable: m.Mode == modeWritable}
@@ -90,7 +91,7 @@ func (s *Service) checkForkCeiling(ctx context.Context, caller auth.Caller, r re
 		}
 		p.Mounts = append(p.Mounts, mount)
 	}
-	return cmp.Or(checkForkHosts(caller, r), s.checkCeiling(caller, p, defaultLimits(guest.Hello)))
+	return cmp.Or(r.checkDryRun(caller), checkForkHosts(caller, r), s.checkCeiling(caller, p, defaultLimits(guest.Hello)))
 }
 
 // copySnapshot makes the sandbox r, which has the base of n, and returns its

@@ -46,7 +46,7 @@ func (s *Service) skipWorktree(sandbox string, tracked []string) error {
 	for batch := range slices.Chunk(tracked, 1000) {
 		ref := wire.RunRef{Sandbox: sandbox, Run: store.NewID(runPrefix)}
 		_, err := machine.Call(s.ctx, s.Machine, sandbox, wire.StartRun, wire.RunSpec{
-			RunRef: ref, Argv: append([]string{"/bin/sh", "-c", script, "sh"}, batch...), Timeout: 30 * time.Second,
+			RunRef: ref, Argv: append([]string{"/bin/sh", "-c", script, "sh"}, batch...), Timeout: 30 * time.Second, Ungated: true,
 		})
 		if err == nil {
 			_, err = machine.Call(s.ctx, s.Machine, sandbox, wire.WaitRun, ref)

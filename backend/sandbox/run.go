@@ -41,7 +41,8 @@ func (s *Service) CreateRun(ctx context.Context, caller auth.Caller, name string
 		}
 	}
 	if !request.Wait && run.failed {
-		return api.RunResult{Run: run.now()}, nil
+		ended, err := run.wait(ctx)
+		return api.RunResult{Run: ended}, err
 	} else if !request.Wait {
 		return api.RunResult{Run: run.started}, nil
 	}
@@ -129,6 +130,7 @@ func (s *Service) startRun(b *box, caller auth.Caller, request api.CreateRun, fi
 		StartedBy: caller.ID, StartedAs: caller.Holder, Attached: spec.Owned,
 	})
 	run.owned = spec.Owned
+	run.held, run.failed = s.gateRun(r, &spec)
 	settled := make(chan struct{})
 	s.starting.Store(spec.Run, startingRun{r.ID, settled})
 	defer close(settled)

@@ -48,7 +48,7 @@ func (s *Service) scriptWith(ctx context.Context, b *box, input []byte, stdout i
 	ref := wire.RunRef{Sandbox: b.row().ID, Run: store.NewID(runPrefix)}
 	_, err := machine.Call(ctx, s.Machine, ref.Sandbox, wire.StartRun, wire.RunSpec{
 		RunRef: ref, Argv: append([]string{"/bin/sh", "-c", script, "sh"}, args...),
-		Stdin: len(input) > 0, Timeout: scriptTimeout, Owned: true,
+		Stdin: len(input) > 0, Timeout: scriptTimeout, Owned: true, Ungated: true,
 	})
 	if err != nil {
 		return err

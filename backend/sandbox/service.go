@@ -15,6 +15,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/draft"
 	"github.com/draftbox-dev/draftbox/backend/draft/frozen"
 	"github.com/draftbox-dev/draftbox/backend/draft/gitrepo"
+	"github.com/draftbox-dev/draftbox/backend/egress/forward"
 	"github.com/draftbox-dev/draftbox/backend/event"
 	"github.com/draftbox-dev/draftbox/backend/guard/approval"
 	"github.com/draftbox-dev/draftbox/backend/guard/audit"
@@ -42,11 +43,13 @@ type Service struct {
 	auditLog *audit.Log
 	desk     *approval.Desk
 	layers   *frozen.Library
+	forwards *forward.Forwards
 	profiles profile.Library
 	rego     rego.Engine
 	gitUser  gitrepo.User
 	tracked  draft.TrackedCache
 	burst    burst
+	rules    rulesCache
 	signIns  auth.SignIns
 	uplink   uplink
 	// measuring and counting hold a value for each job of an overview that is under way.
@@ -106,6 +109,9 @@ func Open(ctx context.Context, parts Parts) (*Service, error) {
 	})
 	if err == nil {
 		err = s.load(ctx)
+	}
+	if err == nil {
+		s.forwards, err = forward.Open(s.ctx, s.Store, s.dialPort)
 	}
 	if err != nil {
 		s.Close()

@@ -69,6 +69,9 @@ func (s *Service) spec(r record, view draft.View) (wire.Spec, error) {
 		Lifetime: seconds(r.Limits.LifetimeSeconds), Seccomp: r.Seccomp, SeccompJSON: r.SeccompJSON,
 		HostEnv: map[string]string{}, GitConfig: git.Config, GitIgnore: git.Excludes,
 	}
+	if spec.Gate, err = s.gateSpec(r); err != nil {
+		return spec, err
+	}
 	for _, entry := range r.HostEnv {
 		name, value, _ := strings.Cut(string(entry), "=")
 		spec.HostEnv[name] = value

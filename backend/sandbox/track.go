@@ -37,6 +37,9 @@ type liveRun struct {
 	presence presence
 	// speaker is the attachment whose replies the run hears.
 	speaker atomic.Pointer[Attachment]
+	// held is the command of a run that waits for leave to start.
+	held     *judged
+	approved approvedCommands
 	// mu guards blocked.
 	mu      sync.Mutex
 	blocked []api.Blocked

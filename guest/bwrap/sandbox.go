@@ -77,7 +77,7 @@ func (h *Host) Start(c Config) (_ *Sandbox, err error) {
 	if err != nil {
 		return nil, err
 	}
-	filter, err := seccomp.Compile(c.Spec.Seccomp, c.Spec.SeccompJSON)
+	filter, err := seccomp.Compile(c.Spec.Seccomp, c.Spec.SeccompJSON, !c.Spec.Gate.IsZero())
 	if err != nil {
 		return nil, wire.Errorf("invalid_profile", "seccomp: %v", err).Hintf("Mend the file that the profile's `seccomp` names.")
 	}
@@ -112,7 +112,7 @@ func (h *Host) Start(c Config) (_ *Sandbox, err error) {
 	if err != nil {
 		return nil, err
 	}
-	err = s.Setup(pid1.Setup{Filter: filter, CgroupV2: v2, MaxFileSize: limits.Disk}, entries)
+	err = s.Setup(pid1.Setup{Filter: filter, CgroupV2: v2, MaxFileSize: limits.Disk, Gate: c.Spec.Gate, Root: c.DraftPath()}, entries)
 	for _, entry := range entries {
 		_ = entry.Close()
 	}

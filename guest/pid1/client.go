@@ -3,6 +3,7 @@
 package pid1
 
 import (
+	"context"
 	"errors"
 	"os"
 	"sync"
@@ -28,6 +29,9 @@ type Client struct {
 	seq     int
 	pending map[int]chan answer
 	exits   map[int]chan Exit
+	// questions holds the way to withdraw each one that judge has.
+	questions map[uint64]context.CancelFunc
+	judge     func(context.Context, Question) wire.Verdict
 }
 
 type answer struct {
@@ -55,6 +59,8 @@ func NewClient() (*Client, *os.File, error) {
 func (c *Client) listen() {
 	defer close(c.gone)
 	defer c.Close()
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
 	for {
 		var a answer
 		var err error
@@ -65,6 +71,10 @@ func (c *Client) listen() {
 		if a.Exit != nil && c.exits[a.Exit.Run] != nil {
 			c.exits[a.Exit.Run] <- *a.Exit
 			delete(c.exits, a.Exit.Run)
+		} else if a.Question != nil && c.judge != nil {
+			c.ask(ctx, *a.Question)
+		} else if a.Withdrawn != nil && c.questions[*a.Withdrawn] != nil {
+			c.questions[*a.Withdrawn]()
 		} else if waiter := c.pending[a.Seq]; waiter != nil {
 			waiter <- a
 			delete(c.pending, a.Seq)

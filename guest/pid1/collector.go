@@ -12,7 +12,7 @@ import (
 // the runtime for bytes would add its metrics to the start of every sandbox.
 const collectAfter = 128
 
-// collector takes the place of Go's own pacing on cgroup v2. There a fork waits
+// collector takes the place of Go's own pacing on cgroup v2 and with a gate. There a fork waits
 // for the listener and cannot be preempted, so a collection would stop the
 // listener and then wait for the fork. Turning the pacer off around each fork
 // is not enough, since a collection that it has decided on still starts.

@@ -28,6 +28,10 @@ func (p *initProcess) supervise(listener seccomp.Listener) {
 			_ = listener.Continue(call)
 			continue
 		}
+		if call.Exec && p.gate != nil {
+			p.gate.check(call)
+			continue
+		}
 		if !call.Rename {
 			// Every new thread tries clone3 first, which is not worth a report.
 			if call.Name != "clone3" {

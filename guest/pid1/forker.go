@@ -29,6 +29,8 @@ func startForker(s Setup, cgroups []int) (*forker, seccomp.Listener, error) {
 	if s.CgroupV2 && len(cgroups) == 1 {
 		f.cgroup, cgroups = cgroups[0], nil
 		s.Filter = seccomp.NotifyClone3(s.Filter)
+	}
+	if f.cgroup >= 0 || !s.Gate.IsZero() {
 		f.collector.start()
 	}
 	defer closeAll(cgroups)
@@ -64,9 +66,9 @@ func confineThread(filter []byte, tasksFiles []int) (listener int, err error) {
 func (f *forker) forkExec(path string, argv []string, attr *syscall.ProcAttr) (pid int, err error) {
 	if f.cgroup >= 0 {
 		attr.Sys.UseCgroupFD, attr.Sys.CgroupFD = true, f.cgroup
-		f.collector.forking.Lock()
-		defer f.collector.forking.Unlock()
 	}
+	f.collector.forking.Lock()
+	defer f.collector.forking.Unlock()
 	done := make(chan struct{})
 	f.jobs <- func() {
 		pid, err = syscall.ForkExec(path, argv, attr)

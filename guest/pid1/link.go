@@ -27,6 +27,9 @@ type Setup struct {
 	// each is a v1 tasks file.
 	CgroupV2    bool
 	MaxFileSize int64
+	// Unless Gate is zero, Filter must be gated. Root is the draft's path.
+	Gate wire.Gate
+	Root string
 }
 
 // Command is a run to fork.
@@ -38,6 +41,8 @@ type Command struct {
 	TTY        bool
 	Rows, Cols uint16
 	Stdin      bool
+	// Held waits for [Client.Release]. The other two are as in [wire.RunSpec].
+	Held, Vetted, Ungated bool
 }
 
 // Exit is the end of a run's first process.
@@ -75,6 +80,9 @@ type request struct {
 	Census  *struct{}      `cbor:",omitempty"`
 	Denials *int           `cbor:",omitempty"`
 
+	Release *releaseRun `cbor:",omitempty"`
+	Answer  *answered   `cbor:",omitempty"`
+
 	Network *struct{} `cbor:",omitempty"`
 	Socket  *uint32   `cbor:",omitempty"`
 
@@ -93,7 +101,7 @@ type endRun struct {
 	Grace time.Duration
 }
 
-// reply answers the request with the same Seq, or announces an Exit.
+// reply answers the request with the same Seq, or announces an Exit, a Question or its withdrawal.
 type reply struct {
 	Seq     int
 	Table   *Table        `cbor:",omitempty"`
@@ -101,6 +109,9 @@ type reply struct {
 	Exit    *Exit         `cbor:",omitempty"`
 	Census  *Census       `cbor:",omitempty"`
 	Denials []wire.Denial `cbor:",omitempty"`
+
+	Question  *Question `cbor:",omitempty"`
+	Withdrawn *uint64   `cbor:",omitempty"`
 
 	Owner int `cbor:",omitempty"`
 

@@ -27,6 +27,10 @@ type initProcess struct {
 	leaders map[int]int
 
 	denials denials
+	// gate is nil in a sandbox without command rules.
+	gate *gate
+	// held belongs to the goroutine that receives requests.
+	held map[int]heldRun
 }
 
 // Main serves the guest until it hangs up.
@@ -41,7 +45,7 @@ func Main() error {
 	if err != nil {
 		return err
 	}
-	p := &initProcess{link: link, born: make(chan struct{}, 1), leaders: map[int]int{}}
+	p := &initProcess{link: link, born: make(chan struct{}, 1), leaders: map[int]int{}, held: map[int]heldRun{}}
 	go p.reap()
 	for {
 		var r request
@@ -50,6 +54,9 @@ func Main() error {
 			return nil
 		} else if err != nil {
 			return err
+		}
+		if r.End != nil {
+			p.endHeld(*r.End)
 		}
 		if r.End != nil || r.File != nil || r.Census != nil || r.Table != nil || r.Pause != nil || r.Mappings != nil || r.Socket != nil {
 			go p.answer(r, fds)
@@ -74,7 +81,12 @@ func (p *initProcess) answer(r request, received []int) {
 	case r.File != nil:
 		fds, err = r.File.perform(received)
 	case r.Signal != nil:
+		p.signalHeld(r.Signal.Run, r.Signal.Signal)
 		p.signal(*r.Signal)
+	case r.Release != nil:
+		err = p.release(*r.Release)
+	case r.Answer != nil:
+		p.gate.answer(*r.Answer)
 	case r.End != nil:
 		end(r.End.Run, r.End.Grace)
 	case r.Table != nil:
@@ -84,7 +96,7 @@ func (p *initProcess) answer(r request, received []int) {
 	case r.Census != nil:
 		a.Census = census()
 	case r.Pause != nil:
-		a.Paused = pause(*r.Pause)
+		a.Paused = pause(*r.Pause, p.gate)
 	case r.Resume != nil:
 		signalAll(*r.Resume, unix.SIGCONT)
 	case r.Mappings != nil:
@@ -149,6 +161,9 @@ func (p *initProcess) setup(s Setup, cgroups []int) error {
 		return err
 	}
 	p.forker = forker
+	if !s.Gate.IsZero() {
+		p.gate = &gate{Gate: s.Gate, root: s.Root, link: p.link, listener: listener, waiting: map[uint64]*heldExec{}, refused: map[int]refusal{}}
+	}
 	go p.supervise(listener)
 	return nil
 }

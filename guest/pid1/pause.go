@@ -30,7 +30,7 @@ func (c *Client) Resume(paused []int) error {
 
 // pause stops each parent before its children, and they are resumed the other
 // way round. So no shell ever sees its job stopped.
-func pause(within time.Duration) (paused []int) {
+func pause(within time.Duration, gate *gate) (paused []int) {
 	deadline := time.Now().Add(within)
 	met := map[int]bool{}
 	// Again, for those that were born meanwhile.
@@ -40,12 +40,13 @@ func pause(within time.Duration) (paused []int) {
 			generation = slices.DeleteFunc(generation, func(pid int) bool {
 				old := met[pid]
 				met[pid] = true
-				return old || still(pid) || traced(pid)
+				return old || still(pid, false) || traced(pid)
 			})
 			signalAll(generation, unix.SIGSTOP)
 			paused = append(paused, generation...)
 			waitUntil(time.Until(deadline), func() bool {
-				generation = slices.DeleteFunc(generation, still)
+				stuck := gate.stuck()
+				generation = slices.DeleteFunc(generation, func(pid int) bool { return still(pid, stuck[pid]) })
 				return len(generation) == 0
 			})
 		}
@@ -92,12 +93,17 @@ func generations() (all [][]int) {
 	return all
 }
 
-// still reports whether every thread of a process is stopped or dead.
-func still(pid int) bool {
+// still reports whether every thread of a process is stopped or dead. If the
+// process is stuck at the gate, one in the kernel will do: it stops as it comes out.
+func still(pid int, stuck bool) bool {
+	states := "TtZX"
+	if stuck {
+		states += "D"
+	}
 	return !slices.ContainsFunc(listDir("/proc/"+strconv.Itoa(pid)+"/task"), func(name string) bool {
 		tid, _ := strconv.Atoi(name)
 		s := readStat(tid)
-		return len(s.fields) > 0 && !strings.Contains("TtZX", s.fields[statState])
+		return len(s.fields) > 0 && !strings.Contains(states, s.fields[statState])
 	})
 }
 

@@ -23,8 +23,9 @@ func (p *initProcess) spawn(c Command) (ours []int, err error) {
 		return nil, wire.Errorf("invalid_workdir", "the sandbox has no folder %q to start in", c.Dir).
 			Hintf("Give --workdir a folder that exists in the sandbox.")
 	}
+	// A held command is looked for later, so that one which is denied is never "not found".
 	path, err := lookPath(c)
-	if err != nil {
+	if err != nil && !c.Held {
 		return nil, err
 	}
 	open := openPipes
@@ -32,6 +33,10 @@ func (p *initProcess) spawn(c Command) (ours []int, err error) {
 		open = openTerminal
 	}
 	ours, theirs, err := open(c)
+	if err == nil && c.Held {
+		p.held[c.Run] = heldRun{c, theirs}
+		return ours, nil
+	}
 	defer closeAll(theirs)
 	if err == nil {
 		err = p.start(path, c, theirs)
@@ -55,10 +60,10 @@ func (p *initProcess) start(path string, c Command, stdio []int) error {
 	// Held across the fork, so that the reaper cannot miss a quick exit.
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	pid, err := p.forker.forkExec(path, c.Argv, attr)
+	pid, err := p.fork(&c, path, c.Argv, attr)
 	if errors.Is(err, unix.ENOEXEC) && isText(path) {
 		// As execvp does for a script with no #! line.
-		pid, err = p.forker.forkExec("/bin/sh", append([]string{"sh", path}, c.Argv[1:]...), attr)
+		pid, err = p.fork(&c, "/bin/sh", append([]string{"sh", path}, c.Argv[1:]...), attr)
 	}
 	if err != nil {
 		p.denials.take(c.Run)
@@ -70,6 +75,15 @@ func (p *initProcess) start(path string, c Command, stdio []int) error {
 	default:
 	}
 	return nil
+}
+
+// fork lets a run's own exec through the gate, since the manager has judged it.
+func (p *initProcess) fork(c *Command, path string, argv []string, attr *syscall.ProcAttr) (int, error) {
+	if p.gate != nil {
+		p.gate.first.Store(c)
+		defer p.gate.first.Store(nil)
+	}
+	return p.forker.forkExec(path, argv, attr)
 }
 
 func explain(name string, err error) error {

@@ -13,15 +13,17 @@ type Call struct {
 	Args [6]uint64
 	// Name is like "mount", or "syscall 999" for an unknown number, or "i386 call 5".
 	Name string
-	// Rename marks a rename that is allowed. Every other call is a denial.
+	// Rename marks a rename that is allowed.
 	Rename bool
+	// Exec marks an exec, which is allowed if the filter is gated. Every other call is a denial.
+	Exec bool
 	// Probe marks a call that programs try and then do without, so its denial is no news.
 	Probe bool
 }
 
 func newCall(a arch, n *notification) Call {
 	name, unknown := a.describe(n.arch, n.number)
-	c := Call{ID: n.id, Pid: int(n.pid), Args: n.args, Name: name}
+	c := Call{ID: n.id, Pid: int(n.pid), Args: n.args, Name: name, Exec: isExec(name)}
 	if isRename(name) {
 		// A whiteout is a character device, which the draft would read as a deletion.
 		_, _, _, _, flags := c.RenameArgs()
@@ -47,6 +49,14 @@ func (c Call) hasFallback() bool {
 		return c.Args[2]&setIDBits == 0 // likewise, unless it met the wall
 	}
 	return false
+}
+
+// ExecArgs returns the arguments of execve or execveat in the form of the last.
+func (c Call) ExecArgs() (dir int, path, argv uintptr) {
+	if c.Name == "execve" {
+		return unix.AT_FDCWD, uintptr(c.Args[0]), uintptr(c.Args[1])
+	}
+	return int(int32(c.Args[0])), uintptr(c.Args[1]), uintptr(c.Args[2])
 }
 
 // RenameArgs returns the arguments of rename, renameat or renameat2 in the form of the last.

@@ -30,7 +30,7 @@ type clause struct {
 	errno      *uint32 // nil for a denial that is reported
 }
 
-func compileDocker(a arch, data []byte) ([]byte, error) {
+func compileDocker(a arch, data []byte, gated bool) ([]byte, error) {
 	p, err := parseProfile(data)
 	if err != nil {
 		return nil, err
@@ -75,7 +75,7 @@ func compileDocker(a arch, data []byte) ([]byte, error) {
 	if len(lacking) > 0 {
 		return nil, fmt.Errorf("no command can start without %s; allow these calls", strings.Join(lacking, ", "))
 	}
-	return g.compile(a, decide)
+	return g.compile(a, decide, gated)
 }
 
 // clauses checks every rule, and returns by call name those that apply on this machine.

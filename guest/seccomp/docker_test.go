@@ -101,7 +101,7 @@ func TestLongJumps(t *testing.T) {
 
 func TestDockerEncodings(t *testing.T) {
 	text := allowList()
-	want, err := Compile("custom", []byte(text))
+	want, err := Compile("custom", []byte(text), false)
 	must(t, err)
 	forms := []string{"\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") + "\r\n"}
 	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
@@ -110,7 +110,7 @@ func TestDockerEncodings(t *testing.T) {
 		forms = append(forms, form)
 	}
 	for i, form := range forms {
-		if got, err := Compile("custom", []byte(form)); !slices.Equal(got, want) {
+		if got, err := Compile("custom", []byte(form), false); !slices.Equal(got, want) {
 			t.Errorf("form %d gives another program: %v", i, err)
 		}
 	}
@@ -136,7 +136,7 @@ func TestDockerRefusals(t *testing.T) {
 		"and the kernel takes 4096":  evenOffsets(2000),
 		"over 4096 args conditions,": evenOffsets(5000),
 	} {
-		if _, err := Compile("custom", []byte(text)); !strings.Contains(fmt.Sprint(err), want) {
+		if _, err := Compile("custom", []byte(text), false); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

@@ -33,9 +33,14 @@ type interpreter struct {
 
 func interpret(t testing.TB, a arch, level, docker string) interpreter {
 	t.Helper()
-	program, err := compileLevel(a, level)
+	return interpretGated(t, a, level, docker, false)
+}
+
+func interpretGated(t testing.TB, a arch, level, docker string, gated bool) interpreter {
+	t.Helper()
+	program, err := compileLevel(a, level, gated)
 	if level == "custom" {
-		program, err = compileDocker(a, []byte(docker))
+		program, err = compileDocker(a, []byte(docker), gated)
 	}
 	must(t, err)
 	var instructions []bpf.Instruction
@@ -174,18 +179,18 @@ func TestNames(t *testing.T) {
 
 func TestCompile(t *testing.T) {
 	for _, level := range levels {
-		first, err := Compile(level, nil)
+		first, err := Compile(level, nil, false)
 		must(t, err)
 		if count := len(first) / instructionSize; count > 160 {
 			t.Errorf("%s has %d instructions, and every start pays for each", level, count)
 		}
 		t.Log(level, len(first)/instructionSize)
 		clear(first)
-		if second, _ := Compile(level, nil); slices.Equal(first, second) {
+		if second, _ := Compile(level, nil, false); slices.Equal(first, second) {
 			t.Error("a caller can change the cached program")
 		}
 	}
-	if _, err := Compile("loose", nil); !strings.Contains(fmt.Sprint(err), "use minimal") {
+	if _, err := Compile("loose", nil, false); !strings.Contains(fmt.Sprint(err), "use minimal") {
 		t.Errorf("an unknown level: %v", err)
 	}
 	for _, program := range [][]byte{nil, make([]byte, 9), make([]byte, 1<<20)} {
@@ -226,7 +231,7 @@ func TestNewCall(t *testing.T) {
 
 func BenchmarkCompile(b *testing.B) {
 	for b.Loop() {
-		_, err := compileLevel(native(), "default")
+		_, err := compileLevel(native(), "default", false)
 		must(b, err)
 	}
 }

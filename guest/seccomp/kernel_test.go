@@ -71,7 +71,7 @@ func filtered(t *testing.T, program []byte, work func(), answer func(Listener, C
 }
 
 func compiled(t testing.TB, level, docker string) []byte {
-	program, err := Compile(level, []byte(docker))
+	program, err := Compile(level, []byte(docker), false)
 	must(t, err)
 	return program
 }

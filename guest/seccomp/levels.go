@@ -89,7 +89,7 @@ const (
 	developmentCalls = defaultCalls + debugCalls
 )
 
-func compileLevel(a arch, level string) ([]byte, error) {
+func compileLevel(a arch, level string, gated bool) ([]byte, error) {
 	var allowed map[string]bool
 	switch level {
 	case "minimal":
@@ -110,7 +110,7 @@ func compileLevel(a arch, level string) ([]byte, error) {
 			return g.equal(low(0), unix.AF_UNIX, allow, deny)
 		}
 		return allow
-	})
+	}, gated)
 }
 
 func nameSet(table string) map[string]bool {

@@ -20,7 +20,12 @@ import (
 // cache holds the programs of the built-in levels.
 var cache struct {
 	sync.Mutex
-	programs map[string][]byte
+	programs map[variant][]byte
+}
+
+type variant struct {
+	level string
+	gated bool
 }
 
 // Compile returns the filter for a level, as the kernel's array of sock_filter. The level is
@@ -30,25 +35,28 @@ var cache struct {
 // Where a profile's rules disagree, the denial wins. Its denials go to the listener whatever their
 // action, except for a rule with an errnoRet other than EPERM: the listener could not know that
 // number, so the kernel returns it and nothing is reported.
-func Compile(level string, docker []byte) ([]byte, error) {
+//
+// With gated, each exec that is allowed goes to the listener too.
+func Compile(level string, docker []byte, gated bool) ([]byte, error) {
 	if level == "custom" {
-		program, err := compileDocker(native(), docker)
+		program, err := compileDocker(native(), docker, gated)
 		if err != nil {
 			return nil, fmt.Errorf("seccomp profile: %w", err)
 		}
 		return program, nil
 	}
+	key := variant{level, gated}
 	cache.Lock()
 	defer cache.Unlock()
-	if cache.programs[level] == nil {
-		program, err := compileLevel(native(), level)
+	if cache.programs[key] == nil {
+		program, err := compileLevel(native(), level, gated)
 		if err != nil {
 			return nil, err
 		}
 		if cache.programs == nil {
-			cache.programs = map[string][]byte{}
+			cache.programs = map[variant][]byte{}
 		}
-		cache.programs[level] = program
+		cache.programs[key] = program
 	}
-	return slices.Clone(cache.programs[level]), nil
+	return slices.Clone(cache.programs[key]), nil
 }

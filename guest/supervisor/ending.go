@@ -34,6 +34,8 @@ type cause struct {
 	reason   string
 	exitCode int
 	note     *wire.Error
+	// unstarted marks the end of a held run, whose command never ran.
+	unstarted bool
 }
 
 var (
@@ -44,15 +46,19 @@ var (
 )
 
 func causeTimeout(limit time.Duration) cause {
-	return cause{termGrace, wire.Timeout, exitTimeout, wire.Errorf("timeout", "timeout: the run was ended after %s", limit).Hintf("Raise --timeout.")}
+	return cause{grace: termGrace, reason: wire.Timeout, exitCode: exitTimeout,
+		note: wire.Errorf("timeout", "timeout: the run was ended after %s", limit).Hintf("Raise --timeout.")}
 }
 
 func causeLifetime(limit time.Duration) cause {
-	return cause{termGrace, wire.Timeout, exitTimeout, wire.Errorf("lifetime", "timeout: the sandbox was stopped after its lifetime of %s", limit).
-		Hintf("Raise `lifetime` in the profile.")}
+	return cause{grace: termGrace, reason: wire.Timeout, exitCode: exitTimeout,
+		note: wire.Errorf("lifetime", "timeout: the sandbox was stopped after its lifetime of %s", limit).
+			Hintf("Raise `lifetime` in the profile.")}
 }
 
-func causeDisk(note *wire.Error) cause { return cause{0, wire.Disk, exitKilled, note} }
+func causeDisk(note *wire.Error) cause {
+	return cause{reason: wire.Disk, exitCode: exitKilled, note: note}
+}
 
 func causeLogFailed(err error) cause {
 	return causeDisk(wire.Errorf("disk_full", "the run's output cannot be stored: %v", err).Hintf("Free some disk space."))
@@ -103,7 +109,9 @@ func (r *run) judge(exit pid1.Exit) wire.Ending {
 		ExitCode: exit.Status.ExitStatus(), Reason: wire.Exited, EndedAt: time.Now().UnixNano(),
 		OutputBytes: r.log.Size(), Denials: exit.Denials, Notes: r.notes,
 	}
-	if exit.Status.Signaled() {
+	e.Notes = append(e.Notes, r.gating.notes()...)
+	cause := *r.cause.Load()
+	if exit.Status.Signaled() && !cause.unstarted {
 		signal := exit.Status.Signal()
 		e.ExitCode, e.Reason, e.Signal = exitSignal+int(signal), wire.Signaled, strings.TrimPrefix(unix.SignalName(signal), "SIG")
 	}
@@ -115,8 +123,7 @@ func (r *run) judge(exit pid1.Exit) wire.Ending {
 		e.Notes = append(e.Notes, *wire.Errorf("process_limit", "the sandbox hit its limit of %d processes", limits.Pids).Hintf("Raise --pids."))
 	}
 
-	cause := *r.cause.Load()
-	if after.oomKills > r.before.oomKills {
+	if after.oomKills > r.before.oomKills && !cause.unstarted {
 		e.Notes = append(e.Notes, *wire.Errorf("out_of_memory", "out of memory: a process was killed at the limit of %s", wire.Size(limits.Memory)).
 			Hintf("Raise --mem."))
 		// The count is the whole sandbox's, so another run's kill must not be taken for this one's.

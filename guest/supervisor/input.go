@@ -14,6 +14,8 @@ import (
 type input struct {
 	to  *os.File
 	tty bool
+	// typed is told of all input that is taken.
+	typed func([]byte)
 
 	mu      sync.Mutex
 	changed *sync.Cond
@@ -89,6 +91,7 @@ func (in *input) write(data []byte, offset int64) {
 	if !in.closed && !in.eof {
 		in.queue = append(in.queue, data...)
 		in.pending += len(data)
+		in.typed(data)
 		in.changed.Broadcast()
 	}
 }

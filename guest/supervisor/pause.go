@@ -31,7 +31,7 @@ func (g *guest) writers(s *sandbox) writers {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	w := writers{g: g, s: s}
-	if now := s.quiet(); now.in == nil || !now.in.busy() {
+	if now := s.quiet(); now.in == nil || !now.in.busy() && !now.in.holding() {
 		w.before = &now
 	}
 	return w

@@ -34,6 +34,7 @@ type run struct {
 	before  counters
 	notes   []wire.Error
 	clock   clock
+	gating  gating
 
 	// cause is why Draftbox ended it, if it did. The first one stands.
 	cause atomic.Pointer[cause]
@@ -73,6 +74,11 @@ func (g *guest) startRun(_ context.Context, spec wire.RunSpec) (started wire.Sta
 	if in != nil {
 		started, err = in.start(spec)
 	}
+	if spec.Held && in != nil && err == nil {
+		if r := in.run(spec.Run); r != nil {
+			go g.release(s, r, spec.Argv)
+		}
+	}
 	if in == nil || errors.Is(err, pid1.ErrGone) {
 		err = errStopped()
 	}
@@ -94,6 +100,7 @@ func (in *instance) start(spec wire.RunSpec) (wire.Started, error) {
 	command := pid1.Command{
 		Run: r.number, Argv: spec.Argv, Env: in.environment(dir, spec.Env), Dir: dir,
 		TTY: spec.TTY, Rows: cmp.Or(spec.Rows, 24), Cols: cmp.Or(spec.Cols, 80), Stdin: spec.Stdin,
+		Held: spec.Held, Vetted: spec.Vetted, Ungated: spec.Ungated,
 	}
 	if len(command.Argv) == 0 {
 		command.Argv = []string{in.shell()}
@@ -110,6 +117,8 @@ func (in *instance) start(spec wire.RunSpec) (wire.Started, error) {
 		r.log.Resize(command.Rows, command.Cols)
 	}
 	r.input = newInput(r.process.Stdin, r.tty, r.exited)
+	r.input.typed = r.typed
+	r.gating.held.Store(spec.Held)
 	in.mu.Lock()
 	in.runs[r.id], in.runIDs[r.number] = r, r.id
 	delete(in.runIDs, r.number-namedRuns)

@@ -110,6 +110,7 @@ func (g *guest) startSandbox(_ context.Context, spec wire.Spec) ([]wire.Error, e
 		release()
 		return nil, err
 	}
+	g.judgeExecs(s, in)
 	g.serveNetwork(in)
 	s.running.Store(in)
 	go func() {

@@ -58,6 +58,8 @@ type Verdict struct {
 	Allowed bool
 	// Vetted frees a command's descendants from [Gate.All].
 	Vetted bool
+	// Ticket comes back as [Exec.Ticket] from the command and its descendants. Each is greater than the last.
+	Ticket uint64 `cbor:",omitempty"`
 	// Message tells the program why not, where it can be told.
 	Message string
 }
@@ -69,12 +71,21 @@ type Gate struct {
 	Watches []Watch
 }
 
+// IsZero reports whether nothing is gated.
+func (g Gate) IsZero() bool { return !g.All && len(g.Watches) == 0 }
+
 // Watch matches a program by its name, if each of Words is among its arguments.
 type Watch struct {
 	// Program is the last part of a path, or "" for any.
 	Program string
 	Words   []string
 }
+
+// What [Exec.Argv] holds at most.
+const (
+	MaxExecBytes     = 256 << 10
+	MaxExecArguments = 16 << 10
+)
 
 // Exec is a program that is about to run. Run is "" if it is not known.
 type Exec struct {
@@ -88,4 +99,6 @@ type Exec struct {
 	Visible int
 	// Vetted says that only a watch has caught it.
 	Vetted bool
+	// Ticket is the last that the process or an ancestor was given, or 0.
+	Ticket uint64 `cbor:",omitempty"`
 }

@@ -39,11 +39,12 @@ const (
 	RaiseLimits   Action = "raise a sandbox's limits"
 	// Decide is to answer approvals, and to make and revoke grants.
 	Decide     Action = "answer an approval or change a grant"
+	LiftRules  Action = "let commands past their rules with a dry run"
 	Administer Action = "manage Draftbox"
 )
 
 var rights = map[api.Role][]Action{
-	api.Owner:  {Look, Work, Apply, NameHostPaths, NameAddresses, RaiseLimits, Decide, Administer},
+	api.Owner:  {Look, Work, Apply, NameHostPaths, NameAddresses, RaiseLimits, Decide, LiftRules, Administer},
 	api.Agent:  {Look, Work},
 	api.Viewer: {Look},
 }
