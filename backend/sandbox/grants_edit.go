@@ -10,6 +10,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/guard/approval"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/guard/hostrule"
+	"github.com/draftbox-dev/draftbox/backend/guard/policy"
 	"github.com/draftbox-dev/draftbox/backend/guard/profile"
 )
 
@@ -54,6 +55,16 @@ func grantCovers(wide, narrow string) bool {
 	wanted, err := hostrule.Parse(host)
 	_, found := hostrule.Find([]string{rule}, wanted)
 	return err == nil && found
+}
+
+// commandLiftedBy lets a grant release a command whose rule names other words.
+func (s *Service) commandLiftedBy(r record, c judged) func(grant string) bool {
+	return func(grant string) bool {
+		words, ok := strings.CutPrefix(grant, api.GrantCommand)
+		with := c
+		with.approved = append(slices.Clip(c.approved), words)
+		return ok && s.judgeCommand(s.ctx, r, with).Effect == policy.Allow
+	}
 }
 
 func (r record) checkNetwork() error {
