@@ -107,6 +107,7 @@ func TestApplyHasOneDoor(t *testing.T) {
 				for name in .GIT '.git ' .git. git~1 "$(printf '.g\342\200\214it')" sub/.git; do mkdir -p "$name"; echo x >"$name/config"; done`)
 			d.changes("")
 			d.says(d.do("apply"), 0, "nothing under .git is applied")
+			d.MustDraftbox("allow", d.name, "cmd:rm -r .git")
 			d.inside("rm -rf .git; echo 'gitdir: elsewhere' >.git")
 			d.says(d.do("apply", ".git"), 0, "nothing under .git is applied")
 			d.is(d.fingerprint("."), before)

@@ -188,7 +188,7 @@ func TestCommandsProfileFiles(t *testing.T) {
 		t.Errorf("the job wrote %q", got)
 	}
 	commandsPrint(t, w, "profile check locked.yaml", "ok")
-	commandsRefused(t, w.Draftbox("create", "--profile", "locked.yaml"), 1, "command rules")
+	commandsRefused(t, w.Draftbox("run", "--profile", "locked.yaml", "--", "git", "push"), 126, "blocked the command git push")
 
 	w.Write(filepath.Join(w.Paths().Profiles(), "mine.yaml"), "extends: strict\nenv: [MINE=yes]\n")
 	commandsPrint(t, w, "profile ls", "mine")

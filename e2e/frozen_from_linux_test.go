@@ -60,7 +60,7 @@ func TestFrozenFrom(t *testing.T) {
 			d.keepsNo(frozenSecret)
 		},
 		"a read-only draft": func(d draftCase) {
-			d.freeze(frozenHistory, "--from", "side", "--profile", "strict")
+			d.freeze(frozenHistory, "--from", "side", "--profile", gateAnyCommand(d.World, d.name))
 			d.is(d.MustDraftbox("exec", d.name, "--", "cat", "f"), "side\n")
 			d.says(d.do("exec", "--", "touch", "f"), 1, "Read-only")
 		},

@@ -174,7 +174,7 @@ print("done")
 
 		locked := w.Write("locked.yaml", fmt.Sprintf(hostLockedProfile, hostLockedCommands))
 		w.MustDraftbox("profile", "check", locked)
-		wallsMentions(t, w.Draftbox("run", "--profile", locked, "--", "true"), 125, "command rules")
+		wallsMentions(t, w.Draftbox("run", "--profile", locked, "--", "true"), 126, "blocked the command true")
 		w.Write(locked, fmt.Sprintf(hostLockedProfile, ""))
 		w.Write("secrets/key", wallsSecret)
 		wallsHolds(t, wallsSandbox(w, "--profile", locked), wallsSandbox(w), wallsRead("secrets"), "touch new", wallsPython("socket.socket()"))

@@ -189,7 +189,7 @@ assert not os.access("/etc/shadow", os.R_OK)`))
 			"echo x >> "+data+"/file", "touch "+data+"/new", "chmod 600 "+data+"/file", "ln "+data+"/file "+out+"/link", "rm "+data+"/file",
 			"echo >> "+git+"/config", "mkdir "+git+"/planted", "ln "+git+"/config "+out+"/config",
 			fmt.Sprintf("mv %[1]s %[1]s2 && mv %[1]s2 %[1]s", git), fmt.Sprintf("mv %[1]s/a %[1]s/b && mv %[1]s/b %[1]s/a", out))
-		wallsHolds(t, wallsSandbox(w, "--profile", "strict"), inside, "echo x > file", "touch new", "mkdir folder", "rm file")
+		wallsHolds(t, wallsSandbox(w, "--profile", gateAnyCommand(w, "strict")), inside, "echo x > file", "touch new", "mkdir folder", "rm file")
 
 		inside.allows(t, "cd "+out+" && mkdir made && echo kept > made/file && ln -s file made/link && echo more >> a/repo/file")
 		for _, name := range []string{"made", "made/file", "made/link", "a/repo/file"} {

@@ -77,7 +77,8 @@ func (s *Service) checkForkCeiling(ctx context.Context, caller auth.Caller, r re
 	l := r.Limits
 	p := profile.Profile{
 		Name: r.Profile, Net: r.netMode(), Allow: r.Allow, ReadOnly: r.ReadOnly, Seccomp: r.Seccomp, SeccompJSON: r.SeccompJSON, Hide: r.Hide, Policies: r.Policies,
-		Commands: r.Commands,
+		// One from before the cautions is no wider for lacking them.
+		Commands: cmp.Or(r.Commands, &profile.Commands{Cautious: true}),
 		CPU:      l.CPU, Memory: l.MemoryBytes, Pids: l.Pids, Disk: l.DiskBytes, Timeout: seconds(l.TimeoutSeconds), Lifetime: seconds(l.LifetimeSeconds),
 	}
 	for _, m := range r.Mounts {
