@@ -93,6 +93,10 @@ func apiRoutes(project string) map[string]apiRoute {
 		"POST /v1/grants":                     {owner, apiObject{"grant": "cmd:git push", "scope": "always"}},
 		"DELETE /v1/grants/{id}":              {owner, nil},
 
+		"GET /v1/sandboxes/{name}/ports":           {everyone, nil},
+		"POST /v1/sandboxes/{name}/ports":          {workers, apiObject{"port": 3000}},
+		"DELETE /v1/sandboxes/{name}/ports/{port}": {workers, nil},
+
 		"GET /v1/audit":         {owner, nil},
 		"POST /v1/audit/verify": {owner, nil},
 		"GET /v1/audit/export":  {owner, nil},
@@ -211,6 +215,9 @@ func TestAPIEveryRoute(t *testing.T) {
 		case strings.Contains(path, "{snapshot}"):
 			made := apiWant(t, callers["agent"].Do("POST", "/v1/sandboxes/work/snapshots", nil), 201)
 			path = strings.Replace(path, "{snapshot}", made["name"].(string), 1)
+		case strings.Contains(path, "{port}"):
+			w.MustDraftbox("port", "work", "3000")
+			path = strings.Replace(path, "{port}", "3000", 1)
 		case strings.Contains(path, "{pid}"):
 			w.MustDraftbox("exec", "work", "-d", "--", "sleep", "1000")
 			path = strings.Replace(path, "{pid}", fmt.Sprint(usageProcesses(w, "work")[0].PID), 1)

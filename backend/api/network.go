@@ -54,4 +54,6 @@ const (
 	EventConnected     = "net.connected"
 	EventPortOpened    = "port.opened"
 	EventPortForwarded = "port.forwarded"
+	// EventPortClosed tells of the end of a forward.
+	EventPortClosed = "port.closed"
 )

@@ -68,6 +68,7 @@ func commands() []entry {
 		{"create", "sandboxes", createCommand}, {"ls", "sandboxes", lsCommand}, {"inspect", "sandboxes", inspectCommand},
 		{"stats", "sandboxes", statsCommand},
 		{"ps", "sandboxes", psCommand},
+		{"port", "sandboxes", portCommand},
 		{"update", "sandboxes", updateCommand},
 		{"mount", "sandboxes", mountCommand},
 		{"stop", "sandboxes", stopCommand}, {"start", "sandboxes", startCommand}, {"rm", "sandboxes", rmCommand},

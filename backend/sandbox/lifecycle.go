@@ -233,6 +233,7 @@ func (s *Service) remove(b *box, also func(store.Tx) error) error {
 	}
 	b.network.connections.CutAll(errStopped)
 	s.desk.Forget(r.ID)
+	s.forwards.Drop(r.ID)
 	s.warn("delete a sandbox's mirror", s.removeMirror(b))
 	s.warn("delete a sandbox's applied content", os.RemoveAll(s.Home.Blobs(r.ID)))
 	s.mu.Lock()

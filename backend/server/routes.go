@@ -45,6 +45,7 @@ func (s *Server) newRouter() router {
 	r.compareRoutes()
 	r.usageRoutes()
 	r.egressRoutes()
+	r.portRoutes()
 	r.snapshotRoutes()
 	r.promoteRoutes()
 	r.branchRoutes()

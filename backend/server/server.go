@@ -17,12 +17,11 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/paths"
 	"github.com/draftbox-dev/draftbox/backend/sandbox"
-	"github.com/draftbox-dev/draftbox/backend/store"
 	"github.com/draftbox-dev/draftbox/backend/store/db"
 )
 
 const (
-	defaultPort = 7717
+	defaultPort = sandbox.DefaultPort
 	portSetting = "port"
 )
 
@@ -56,7 +55,7 @@ func Listen(ctx context.Context, service *sandbox.Service, options Options) (*Se
 	s := &Server{service: service, log: service.Log, options: options}
 	s.replies.store = service.Store
 	var err error
-	if s.tcp, err = listenTCP(ctx, service.Store, options.Port); err != nil {
+	if s.tcp, err = listenTCP(ctx, service, options.Port); err != nil {
 		return nil, err
 	}
 	_, s.port, _ = net.SplitHostPort(s.tcp.Addr().String())
@@ -70,9 +69,17 @@ func Listen(ctx context.Context, service *sandbox.Service, options Options) (*Se
 }
 
 // listenTCP keeps to one port, since agents are configured with it.
-func listenTCP(ctx context.Context, s *store.Store, asked int) (net.Listener, error) {
+func listenTCP(ctx context.Context, service *sandbox.Service, asked int) (net.Listener, error) {
+	s := service.Store
 	last, _ := s.GetSetting(ctx, portSetting)
-	ports := []string{last, strconv.Itoa(defaultPort), "0"}
+	// An earlier release made no claim on its port.
+	if port, err := strconv.ParseUint(last, 10, 16); err == nil {
+		if err := service.ClaimPort(ctx, uint16(port)); err != nil {
+			return nil, err
+		}
+	}
+	// A free port may be one that a forward has had.
+	ports := []string{last, strconv.Itoa(defaultPort), "0", "0", "0"}
 	if asked != 0 {
 		ports = []string{strconv.Itoa(asked)}
 	} else if last == "" {
@@ -82,6 +89,10 @@ func listenTCP(ctx context.Context, s *store.Store, asked int) (net.Listener, er
 	for _, port := range ports {
 		var listener net.Listener
 		if listener, err = net.Listen("tcp4", "127.0.0.1:"+port); err != nil {
+			continue
+		}
+		if err = service.ClaimPort(ctx, uint16(listener.Addr().(*net.TCPAddr).Port)); err != nil {
+			_ = listener.Close()
 			continue
 		}
 		if _, port, _ = net.SplitHostPort(listener.Addr().String()); port != last {

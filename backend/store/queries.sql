@@ -180,3 +180,12 @@ SELECT seq, record, hash FROM audit WHERE seq > ? ORDER BY seq LIMIT ?;
 
 -- name: ListAuditBack :many
 SELECT seq, record, hash FROM audit WHERE seq <= ? ORDER BY seq DESC LIMIT ?;
+
+-- name: PutForward :exec
+INSERT OR REPLACE INTO forwards (host_port, sandbox_id, port) VALUES (?, ?, ?);
+
+-- name: ListForwards :many
+SELECT host_port, sandbox_id, port FROM forwards;
+
+-- name: DeleteForward :exec
+DELETE FROM forwards WHERE sandbox_id = ? AND port = ?;

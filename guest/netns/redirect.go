@@ -5,6 +5,7 @@ package netns
 import (
 	"encoding/binary"
 	"fmt"
+	"slices"
 
 	"github.com/google/nftables"
 	"github.com/google/nftables/expr"
@@ -29,20 +30,23 @@ func redirect() error {
 	chain := conn.AddChain(&nftables.Chain{
 		Name: "egress", Table: table, Type: nftables.ChainTypeNAT, Hooknum: nftables.ChainHookOutput, Priority: nftables.ChainPriorityNATDest,
 	})
-	conn.AddRule(&nftables.Rule{Table: table, Chain: chain, Exprs: []expr.Any{
-		&expr.Meta{Key: expr.MetaKeyL4PROTO, Register: 1},
-		&expr.Cmp{Op: expr.CmpOpEq, Register: 1, Data: []byte{unix.IPPROTO_TCP}},
+	outward := []expr.Any{
 		&expr.Payload{DestRegister: 1, Base: expr.PayloadBaseNetworkHeader, Offset: destination, Len: 4},
 		&expr.Cmp{Op: expr.CmpOpNeq, Register: 1, Data: loopback4.AsSlice()[:1]},
 		&expr.Cmp{Op: expr.CmpOpNeq, Register: 1, Data: self.AsSlice()},
+	}
+	conn.AddRule(&nftables.Rule{Table: table, Chain: chain, Exprs: slices.Concat(outward, []expr.Any{
+		&expr.Meta{Key: expr.MetaKeyL4PROTO, Register: 1},
+		&expr.Cmp{Op: expr.CmpOpEq, Register: 1, Data: []byte{unix.IPPROTO_TCP}},
 		&expr.Immediate{Register: 1, Data: binary.BigEndian.AppendUint16(nil, doorPort)},
 		&expr.Redir{RegisterProtoMin: 1},
-	}})
+	})})
+	// The rest has nowhere to go in any case. Dropped here, its send fails and nobody waits for a reply.
+	conn.AddRule(&nftables.Rule{Table: table, Chain: chain, Exprs: append(outward, &expr.Verdict{Kind: expr.VerdictDrop})})
 	return conn.Flush()
 }
 
 // route gives the loopback the address self, and makes it the way to everywhere.
-// What is not redirected comes straight back, and is refused at once.
 func route() error {
 	conn, err := netlink.Dial(unix.NETLINK_ROUTE, nil)
 	if err != nil {

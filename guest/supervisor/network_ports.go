@@ -68,7 +68,7 @@ func (g *guest) dialPort(ctx context.Context, ref wire.PortRef, stream *wire.Str
 }
 
 // lookout notices servers. It looks while runs are live, and ever more rarely for
-// two minutes after, for one that was left to start in the background. An idle sandbox costs nothing.
+// 100 s after, for one that was left to start in the background. An idle sandbox costs nothing.
 type lookout struct {
 	in       *instance
 	announce func(port uint16) error

@@ -33,6 +33,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.deleteApprovalStmt, err = db.PrepareContext(ctx, deleteApproval); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteApproval: %w", err)
 	}
+	if q.deleteForwardStmt, err = db.PrepareContext(ctx, deleteForward); err != nil {
+		return nil, fmt.Errorf("error preparing query DeleteForward: %w", err)
+	}
 	if q.deleteGrantStmt, err = db.PrepareContext(ctx, deleteGrant); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteGrant: %w", err)
 	}
@@ -132,6 +135,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.listEventsAboutStmt, err = db.PrepareContext(ctx, listEventsAbout); err != nil {
 		return nil, fmt.Errorf("error preparing query ListEventsAbout: %w", err)
 	}
+	if q.listForwardsStmt, err = db.PrepareContext(ctx, listForwards); err != nil {
+		return nil, fmt.Errorf("error preparing query ListForwards: %w", err)
+	}
 	if q.listGrantsStmt, err = db.PrepareContext(ctx, listGrants); err != nil {
 		return nil, fmt.Errorf("error preparing query ListGrants: %w", err)
 	}
@@ -180,6 +186,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.putBaseStmt, err = db.PrepareContext(ctx, putBase); err != nil {
 		return nil, fmt.Errorf("error preparing query PutBase: %w", err)
 	}
+	if q.putForwardStmt, err = db.PrepareContext(ctx, putForward); err != nil {
+		return nil, fmt.Errorf("error preparing query PutForward: %w", err)
+	}
 	if q.putJournalStmt, err = db.PrepareContext(ctx, putJournal); err != nil {
 		return nil, fmt.Errorf("error preparing query PutJournal: %w", err)
 	}
@@ -222,6 +231,11 @@ func (q *Queries) Close() error {
 	if q.deleteApprovalStmt != nil {
 		if cerr := q.deleteApprovalStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing deleteApprovalStmt: %w", cerr)
+		}
+	}
+	if q.deleteForwardStmt != nil {
+		if cerr := q.deleteForwardStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing deleteForwardStmt: %w", cerr)
 		}
 	}
 	if q.deleteGrantStmt != nil {
@@ -389,6 +403,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing listEventsAboutStmt: %w", cerr)
 		}
 	}
+	if q.listForwardsStmt != nil {
+		if cerr := q.listForwardsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing listForwardsStmt: %w", cerr)
+		}
+	}
 	if q.listGrantsStmt != nil {
 		if cerr := q.listGrantsStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing listGrantsStmt: %w", cerr)
@@ -467,6 +486,11 @@ func (q *Queries) Close() error {
 	if q.putBaseStmt != nil {
 		if cerr := q.putBaseStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing putBaseStmt: %w", cerr)
+		}
+	}
+	if q.putForwardStmt != nil {
+		if cerr := q.putForwardStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing putForwardStmt: %w", cerr)
 		}
 	}
 	if q.putJournalStmt != nil {
@@ -551,6 +575,7 @@ type Queries struct {
 	countAppliesStmt       *sql.Stmt
 	deleteApplyStmt        *sql.Stmt
 	deleteApprovalStmt     *sql.Stmt
+	deleteForwardStmt      *sql.Stmt
 	deleteGrantStmt        *sql.Stmt
 	deleteJournalStmt      *sql.Stmt
 	deleteLayerStmt        *sql.Stmt
@@ -584,6 +609,7 @@ type Queries struct {
 	listBasesOfStmt        *sql.Stmt
 	listEventsStmt         *sql.Stmt
 	listEventsAboutStmt    *sql.Stmt
+	listForwardsStmt       *sql.Stmt
 	listGrantsStmt         *sql.Stmt
 	listJournalsStmt       *sql.Stmt
 	listLayersStmt         *sql.Stmt
@@ -600,6 +626,7 @@ type Queries struct {
 	pruneRunsStmt          *sql.Stmt
 	putApprovalStmt        *sql.Stmt
 	putBaseStmt            *sql.Stmt
+	putForwardStmt         *sql.Stmt
 	putJournalStmt         *sql.Stmt
 	putReplyStmt           *sql.Stmt
 	putSettingStmt         *sql.Stmt
@@ -617,6 +644,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		countAppliesStmt:       q.countAppliesStmt,
 		deleteApplyStmt:        q.deleteApplyStmt,
 		deleteApprovalStmt:     q.deleteApprovalStmt,
+		deleteForwardStmt:      q.deleteForwardStmt,
 		deleteGrantStmt:        q.deleteGrantStmt,
 		deleteJournalStmt:      q.deleteJournalStmt,
 		deleteLayerStmt:        q.deleteLayerStmt,
@@ -650,6 +678,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		listBasesOfStmt:        q.listBasesOfStmt,
 		listEventsStmt:         q.listEventsStmt,
 		listEventsAboutStmt:    q.listEventsAboutStmt,
+		listForwardsStmt:       q.listForwardsStmt,
 		listGrantsStmt:         q.listGrantsStmt,
 		listJournalsStmt:       q.listJournalsStmt,
 		listLayersStmt:         q.listLayersStmt,
@@ -666,6 +695,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		pruneRunsStmt:          q.pruneRunsStmt,
 		putApprovalStmt:        q.putApprovalStmt,
 		putBaseStmt:            q.putBaseStmt,
+		putForwardStmt:         q.putForwardStmt,
 		putJournalStmt:         q.putJournalStmt,
 		putReplyStmt:           q.putReplyStmt,
 		putSettingStmt:         q.putSettingStmt,

@@ -39,6 +39,20 @@ func (q *Queries) DeleteApproval(ctx context.Context, id string) error {
 	return err
 }
 
+const deleteForward = `-- name: DeleteForward :exec
+DELETE FROM forwards WHERE sandbox_id = ? AND port = ?
+`
+
+type DeleteForwardParams struct {
+	SandboxID string
+	Port      int64
+}
+
+func (q *Queries) DeleteForward(ctx context.Context, arg DeleteForwardParams) error {
+	_, err := q.exec(ctx, q.deleteForwardStmt, deleteForward, arg.SandboxID, arg.Port)
+	return err
+}
+
 const deleteGrant = `-- name: DeleteGrant :exec
 DELETE FROM grants WHERE id = ?
 `
@@ -674,6 +688,33 @@ func (q *Queries) ListEventsAbout(ctx context.Context, arg ListEventsAboutParams
 	return items, nil
 }
 
+const listForwards = `-- name: ListForwards :many
+SELECT host_port, sandbox_id, port FROM forwards
+`
+
+func (q *Queries) ListForwards(ctx context.Context) ([]Forward, error) {
+	rows, err := q.query(ctx, q.listForwardsStmt, listForwards)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Forward
+	for rows.Next() {
+		var i Forward
+		if err := rows.Scan(&i.HostPort, &i.SandboxID, &i.Port); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listGrants = `-- name: ListGrants :many
 SELECT record FROM grants ORDER BY rowid
 `
@@ -1112,6 +1153,21 @@ type PutBaseParams struct {
 
 func (q *Queries) PutBase(ctx context.Context, arg PutBaseParams) error {
 	_, err := q.exec(ctx, q.putBaseStmt, putBase, arg.Record, arg.ID)
+	return err
+}
+
+const putForward = `-- name: PutForward :exec
+INSERT OR REPLACE INTO forwards (host_port, sandbox_id, port) VALUES (?, ?, ?)
+`
+
+type PutForwardParams struct {
+	HostPort  int64
+	SandboxID string
+	Port      int64
+}
+
+func (q *Queries) PutForward(ctx context.Context, arg PutForwardParams) error {
+	_, err := q.exec(ctx, q.putForwardStmt, putForward, arg.HostPort, arg.SandboxID, arg.Port)
 	return err
 }
 
