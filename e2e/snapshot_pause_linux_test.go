@@ -18,7 +18,8 @@ func TestSnapshotPausesUnseen(t *testing.T) {
 		shell := snapWorld(w).CLI("exec", "work", "-t", "--", "bash", "--norc", "-i").StartPTY()
 		shell.Send("sleep 1000 & sleep 1001 & kill -STOP $!; until jobs -s | grep -q 1001; do :; done; disown $!; echo he''ld $!\r")
 		held := shell.ExpectMatch(`held (\d+)`)[1]
-		shell.Send("(" + snapCounter + ")\r")
+		// Without the trap, bash drops a Ctrl-C that comes as a child is exiting.
+		shell.Send("(trap exit INT; " + snapCounter + ")\r")
 		shell.Expect("counting")
 		before := len(shell.Stdout())
 		for _, name := range []string{"one", "two", "three"} {
