@@ -829,6 +829,41 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/sandboxes/{name}/ports": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the ports on which a sandbox listens, and its forwards */
+        get: operations["listPorts"];
+        put?: never;
+        /** Serve a sandbox's port on the host's loopback */
+        post: operations["forwardPort"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/sandboxes/{name}/ports/{port}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** End a forward and its connections */
+        delete: operations["closeForward"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/sandboxes/{name}/processes": {
         parameters: {
             query?: never;
@@ -1766,6 +1801,15 @@ export interface components {
             /** @description Without it, the present state. */
             snapshot?: string;
         };
+        Forward: {
+            /**
+             * Format: int64
+             * @description The one that it had, or else a free one, by default.
+             */
+            host_port?: number;
+            /** Format: int64 */
+            port: number;
+        };
         Glance: {
             /** @description Cores in use over the last 30 steps of 4 seconds, oldest first, with -1 for a step that has no sample. Empty if none has one. */
             cpu: number[];
@@ -1916,6 +1960,19 @@ export interface components {
             code: string;
             message: string;
             path: string;
+        };
+        Port: {
+            /** Format: int64 */
+            host_port?: number;
+            listening: boolean;
+            /** @description The same under a name of the sandbox's own, so that a browser keeps its cookies apart. */
+            page_url?: string;
+            /** Format: int64 */
+            port: number;
+            /** @description Why the host's port is not being served. */
+            problem?: string;
+            /** @description On the host's loopback, once it is forwarded. */
+            url?: string;
         };
         Preview: {
             /** @description The host's download caches, which would lie beneath its own. */
@@ -4469,6 +4526,109 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["Network"];
                 };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    listPorts: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The sandbox's name or id. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Port"][];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    forwardPort: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat of the request gets the first one's answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                /** @description The sandbox's name or id. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Forward"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Port"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    closeForward: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The sandbox's name or id. */
+                name: string;
+                /** @description The sandbox's port. */
+                port: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description Error */
             default: {
