@@ -111,6 +111,9 @@ if wants test; then
 	need have_rust "Rust and Cargo, to test a Rust project" cargo cargo rust
 	need "have javac java" "a JDK, to test a Java project" default-jdk-headless java-devel jdk-openjdk
 	need "have mvn" "Maven, to test a Java project" maven maven maven
+	need "have curl" "curl, to test the network" curl curl curl
+	need "have ssh" "an SSH client, to test git over SSH" openssh-client openssh-clients openssh
+	need "works python3 -m pip --version" "pip, to test the packages preset" python3-pip python3-pip python-pip
 	need "have ps" "procps, to list processes" procps procps-ng procps-ng
 	need "have unshare" "util-linux, to check what a sandbox refuses" util-linux util-linux util-linux
 	if ((EUID == 0)); then

@@ -124,7 +124,6 @@ func (s *Service) dial(ctx context.Context, a attempt, rule string) (egress.Link
 	}
 	target.Given = []netip.Addr{guarded.Address.Addr()}
 	link, err = s.uplink.dialer().Connect(ctx, target)
-	link.ByLeave = true
 	return link, nil, err
 }
 
@@ -132,7 +131,7 @@ func (s *Service) dial(ctx context.Context, a attempt, rule string) (egress.Link
 // connection no longer does. One that was approved only once has none to lose.
 func (s *Service) lapse(a attempt, rule string, link egress.Link) func() error {
 	hadName := rule != approvedRule
-	hadAddress := hadName && link.ByLeave && s.listed(a.record, link.Address.Addr().String(), a.port) != ""
+	hadAddress := link.ByLeave && (hadName || link.Address.Addr().String() != a.host)
 	return func() error {
 		hasName, hasAddress := s.standing(a) != "", link.ByLeave && s.listed(a.record, link.Address.Addr().String(), a.port) != ""
 		if hadName && !hasName || hadAddress && !hasAddress {

@@ -2,11 +2,13 @@ package packages
 
 import (
 	"archive/zip"
+	"cmp"
 	"context"
 	"encoding/json"
 	"encoding/xml"
 	"io/fs"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -34,16 +36,24 @@ func goURLs(ctx context.Context, u user) (urls []string) {
 	return urls
 }
 
+var registryKey = regexp.MustCompile(`^\x{feff}?\s*(@\S+:)?registry\s*$`)
+
 func nodeFiles(u user) []string {
 	return []string{u.get("NPM_CONFIG_USERCONFIG"), u.get("NPM_CONFIG_GLOBALCONFIG"), u.path("", ".npmrc")}
 }
 
 func nodeURLs(ctx context.Context, u user) []string {
-	urls := u.values("YARN_", "COREPACK_")
+	urls := u.values("YARN_", "COREPACK_", "NPM_CONFIG_", "npm_config_")
+	// npm leaves out an address that holds a password.
+	for line := range strings.Lines(string(u.read(cmp.Or(u.get("NPM_CONFIG_USERCONFIG"), u.path("", ".npmrc"))))) {
+		if key, value, _ := strings.Cut(line, "="); registryKey.MatchString(key) {
+			urls = append(urls, value)
+		}
+	}
 	var settings map[string]any
 	_ = json.Unmarshal([]byte(u.ask(ctx, "npm", "config", "list", "--json")), &settings)
 	for key, value := range settings {
-		if text, ok := value.(string); ok && (key == "registry" || strings.HasSuffix(key, ":registry")) {
+		if text, ok := value.(string); ok && registryKey.MatchString(key) {
 			urls = append(urls, text)
 		}
 	}
