@@ -1,8 +1,8 @@
 //go:build linux
 
-// Command bench times Draftbox's commands against bare bubblewrap, and frozen
-// bases against cp -a, side by side in one run. To time something more, add it
-// to the rows in rows.go or bases.go.
+// Command bench times Draftbox's commands against bare bubblewrap, its network
+// against loopback, and frozen bases against cp -a, side by side in one run. To
+// time something more, add it to the rows in rows.go or bases.go.
 package main
 
 import (
@@ -38,13 +38,18 @@ func main() {
 	flag.Func("sizes", "numbers of files in the commands' projects (default 10,100000)", parseSizes(&s.sizes))
 	flag.Func("trees", "numbers of files in the frozen bases (default 30000,300000)", parseSizes(&s.trees))
 	flag.IntVar(&s.rounds, "rounds", 3, "samples of cp -a and of a first create; each takes twice the tree's space until the end")
-	flag.StringVar(&s.only, "only", "", "run one `part`: commands or bases")
+	flag.StringVar(&s.only, "only", "", "run one `part`: commands, bases or network")
+	server := flag.String("fetch", "", "be the network part's client of the server at this `address`")
 	flag.Parse()
-	if s.samples < 1 || s.block < 1 || s.rounds < 1 || flag.NArg() > 0 || !slices.Contains([]string{"", "commands", "bases"}, s.only) {
-		fmt.Fprintln(os.Stderr, "bench: -n, -block and -rounds must be positive, -only is commands or bases, and there are no arguments")
+	if s.samples < 1 || s.block < 1 || s.rounds < 1 || flag.NArg() > 0 || !slices.Contains([]string{"", "commands", "bases", "network"}, s.only) {
+		fmt.Fprintln(os.Stderr, "bench: -n, -block and -rounds must be positive, -only is commands, bases or network, and there are no arguments")
 		os.Exit(2)
 	}
-	if err := run(s); err != nil {
+	work := run
+	if *server != "" {
+		work = func(s settings) error { return fetch(*server, s.samples) }
+	}
+	if err := work(s); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
@@ -69,11 +74,15 @@ func run(s settings) (err error) {
 	defer stop()
 	kernel, _ := os.ReadFile("/proc/sys/kernel/osrelease")
 	fmt.Printf("Linux %s, %s, %d cores, uid %d.\n", strings.TrimSpace(string(kernel)), runtime.GOARCH, runtime.NumCPU(), os.Geteuid())
-	if s.only != "bases" {
+	wants := func(part string) bool { return err == nil && (s.only == "" || s.only == part) }
+	if wants("commands") {
 		err = inLab(func(l *lab) error { return l.benchCommands(ctx, s) })
 	}
+	if wants("network") {
+		err = inLab(func(l *lab) error { return l.benchNetwork(ctx, s) })
+	}
 	for _, files := range s.trees {
-		if err == nil && s.only != "commands" {
+		if wants("bases") {
 			err = inLab(func(l *lab) error { return l.benchBases(ctx, s, files) })
 		}
 	}
