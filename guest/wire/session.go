@@ -38,8 +38,8 @@ type Hello struct {
 // Session is one connection between a manager and a guest.
 type Session struct {
 	mux *yamux.Session
-	// withGuest is set on the manager's side.
-	withGuest bool
+	// guestCalls is how many a guest may have open. It is 0 on the guest's own side.
+	guestCalls int64
 }
 
 // What a guest's own calls may take of a manager: how many at once, and the size of a frame.
@@ -78,7 +78,7 @@ func Dial(conn io.ReadWriteCloser) (*Session, Hello, error) {
 		return nil, hello, mismatch(hello.Version, Version)
 	}
 	mux, err := yamux.Client(&batchWriter{ReadWriteCloser: conn}, muxConfig())
-	return &Session{mux: mux, withGuest: true}, hello, err
+	return &Session{mux: mux, guestCalls: maxGuestCalls}, hello, err
 }
 
 // Accept starts the guest's side of a session. It answers any version, since
@@ -192,7 +192,7 @@ func (s *Session) Serve(ctx context.Context, h Handlers) {
 		if err != nil {
 			return
 		}
-		if calls.Add(1) > maxGuestCalls && s.withGuest {
+		if calls.Add(1) > s.guestCalls && s.guestCalls > 0 {
 			calls.Add(-1)
 			_ = conn.Close()
 			continue
@@ -200,7 +200,7 @@ func (s *Session) Serve(ctx context.Context, h Handlers) {
 		go func() {
 			defer calls.Add(-1)
 			stream := NewStream(conn)
-			if s.withGuest {
+			if s.guestCalls > 0 {
 				stream.fromGuest, stream.limit = true, maxGuestFrame
 			}
 			defer stream.Close()

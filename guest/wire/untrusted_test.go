@@ -3,6 +3,7 @@ package wire
 import (
 	"encoding/binary"
 	"errors"
+	"io"
 	"net"
 	"strings"
 	"testing"
@@ -56,10 +57,22 @@ func TestRepliesAreBounded(t *testing.T) {
 	}
 }
 
-func TestAGuestThatCallsIsCutOff(t *testing.T) {
+func TestAGuestsCallsAreBounded(t *testing.T) {
 	manager, guest := dialMock(t)
-	if _, err := guest.Open(); err != nil && !errors.Is(err, yamux.ErrSessionShutdown) {
-		t.Fatal(err)
+	manager.guestCalls = 2
+	go manager.Serve(t.Context(), Handlers{})
+	var calls [3]*yamux.Stream
+	for i := range calls {
+		var err error
+		if calls[i], err = guest.OpenStream(); err != nil {
+			t.Fatal(err)
+		}
 	}
-	<-manager.Done()
+	if _, err := calls[2].Read(make([]byte, 1)); !errors.Is(err, io.EOF) {
+		t.Errorf("one call too many got %v", err)
+	}
+	_, _ = calls[0].Write(binary.BigEndian.AppendUint32([]byte{0}, maxGuestFrame+1))
+	if _, err := NewStream(calls[0]).Receive(); err == nil || !strings.Contains(err.Error(), "over the limit") {
+		t.Errorf("a large call got %v", err)
+	}
 }
