@@ -34,6 +34,9 @@ func (d *Desktop) OpenExternal(link string) error { return openBrowser(link) }
 // InitialRoute returns the route of the command line, once, or "".
 func (d *Desktop) InitialRoute() string { return d.shell.route.take() }
 
+// SetFocused tells whether the user is at the window, and so sees its prompts.
+func (d *Desktop) SetFocused(focused bool) { d.shell.notices.focused.Store(focused) }
+
 func openBrowser(link string) error {
 	return betweenAssets(func() error { return launch.Browser(link) })
 }

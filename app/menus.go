@@ -26,13 +26,13 @@ func (s *shell) menus(goos string) *menu.Menu {
 		command("Command Palette…", "palette.open"), menu.Separator(),
 		command("Terminals", "tab.terminals"), command("Changes", "tab.changes"), command("Files", "tab.files"),
 		command("Snapshots", "tab.snapshots"), command("Resources", "tab.resources"),
-		command("Activity", "tab.activity"), command("Settings", "tab.settings"),
+		command("Activity", "tab.activity"), command("Network", "tab.network"), command("Settings", "tab.settings"),
 		menu.Separator(),
 		submenu("Theme", command("System", "theme.system"), command("Light", "theme.light"), command("Dark", "theme.dark")),
 		item("Reload", func() { runtime.WindowReload(s.window()) }))
 	places := submenu("Go",
-		command("Sandboxes", "go.sandboxes"), command("Profiles", "go.profiles"),
-		command("Tokens", "go.tokens"), command("Disk", "go.disk"), command("Health", "go.health"))
+		command("Sandboxes", "go.sandboxes"), command("Inbox", "go.inbox"), command("Profiles", "go.profiles"),
+		command("Tokens", "go.tokens"), command("Audit", "go.audit"), command("Disk", "go.disk"), command("Health", "go.health"))
 	terminal := submenu("Terminal",
 		command("New Terminal", "terminal.new"), command("Split Right", "terminal.split-right"),
 		command("Split Down", "terminal.split-down"), menu.Separator(), command("Find…", "terminal.find"))

@@ -31,6 +31,7 @@ type shell struct {
 	home     paths.Home
 	instance *instance
 	session  *session
+	notices  *notices
 	route    firstRoute
 	// placed is the window as it was last left.
 	placed placement
@@ -40,10 +41,12 @@ type shell struct {
 }
 
 func newShell(home paths.Home, only *instance, route string) *shell {
-	return &shell{
+	s := &shell{
 		home: home, instance: only, session: &session{home: home, now: time.Now},
 		route: firstRoute{route: route}, placed: loadPlacement(home.AppWindow()), started: make(chan struct{}),
 	}
+	s.notices = s.newNotices()
+	return s
 }
 
 // window returns the context by which Wails knows the window.
@@ -80,6 +83,7 @@ func (s *shell) startup(ctx context.Context) {
 	s.ctx = ctx
 	close(s.started)
 	restore(ctx, s.placed)
+	go s.notices.follow(ctx)
 	if err := s.instance.listen(s.launched); err != nil {
 		log.Printf("later launches cannot reach this window: %v", err)
 	}
