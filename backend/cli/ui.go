@@ -55,7 +55,7 @@ Whoever uses the link first is signed in as you.`,
 }
 
 func tabs() []string {
-	return []string{"terminals", "changes", "files", "snapshots", "resources", "activity", "settings"}
+	return []string{"terminals", "changes", "files", "snapshots", "resources", "activity", "network", "settings"}
 }
 
 func tabFlag(cmd *cobra.Command, tab *string) {

@@ -169,6 +169,7 @@ test("in the app, the system's picker leads to the flow, and a second click make
       const Desktop = {
         Connect: async () => connection,
         InitialRoute: async () => "/",
+        SetFocused: async () => {},
         PickFolder: async () => project,
       };
       Object.assign(window, { go: { main: { Desktop } } });

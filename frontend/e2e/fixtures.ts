@@ -13,7 +13,8 @@ export const test = base.extend<{ world: World }>({
     context.on("console", (line) => /Content.Security.Policy/i.test(line.text()) && faults.push(line.text()));
     context.on(
       "request",
-      (request) => /^(http:\/\/127\.0\.0\.1:|data:)/.test(request.url()) || faults.push(request.url()),
+      (request) =>
+        /^(http:\/\/(127\.0\.0\.1|[\w.-]+\.localhost):|data:)/.test(request.url()) || faults.push(request.url()),
     );
     context.on("dialog", (dialog) => {
       faults.push(`a script showed ${dialog.message()}`);

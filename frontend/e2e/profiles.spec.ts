@@ -6,7 +6,7 @@ test("a profile is made, refused with its line, mended and used", async ({ page,
   const html = "<img src=x onerror=alert(1)>";
   await world.open(page, "/profiles/dev");
   const allows = page.getByRole("region", { name: "What it allows" });
-  await expect(allows).toContainText("every network mode acts as none");
+  await expect(allows).toContainText("The public internet, but no private address");
   await expect(page.getByRole("region", { name: "YAML" })).toContainText("net: public");
   await expect(page.getByRole("button", { name: "Edit" })).toHaveCount(0);
   await expectAccessible(page);

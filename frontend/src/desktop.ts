@@ -6,6 +6,7 @@ interface Bindings {
   PickFolder(start: string): Promise<string>;
   OpenExternal(url: string): Promise<void>;
   InitialRoute(): Promise<string>;
+  SetFocused(focused: boolean): Promise<void>;
 }
 
 declare global {
@@ -20,6 +21,14 @@ export const desktop = window.go?.main?.Desktop;
 /** Listens to the app's menus ("command") or to a second launch ("route"). */
 export function onDesktop(name: "command" | "route", listener: (value: string) => void): () => void {
   return window.runtime?.EventsOn(name, listener) ?? (() => {});
+}
+
+/** Tells the app whether the user is at its window, where the prompt makes a notification needless. */
+export function reportFocus(): void {
+  const report = () => void desktop?.SetFocused(document.hasFocus());
+  addEventListener("focus", report);
+  addEventListener("blur", report);
+  report();
 }
 
 /** Turns what a binding rejects with back into the manager's error. */

@@ -4,11 +4,12 @@ import { QueryClientProvider } from "@tanstack/react-query";
 import { createRoot } from "react-dom/client";
 import { queryClient } from "./data/queries";
 import { openSession } from "./data/session";
-import { onDesktop } from "./desktop";
+import { onDesktop, reportFocus } from "./desktop";
 import { navigate } from "./routes";
 import { App } from "./shell/App";
 
 onDesktop("route", navigate);
+reportFocus();
 void openSession();
 
 const root = document.getElementById("root");

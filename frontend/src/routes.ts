@@ -1,7 +1,16 @@
 // The UI's places. They live in the URL's fragment, so the manager serves one page.
 import { useSyncExternalStore } from "react";
 
-export const tabs = ["terminals", "changes", "files", "snapshots", "resources", "activity", "settings"] as const;
+export const tabs = [
+  "terminals",
+  "changes",
+  "files",
+  "snapshots",
+  "resources",
+  "activity",
+  "network",
+  "settings",
+] as const;
 export type Tab = (typeof tabs)[number];
 
 export function sandboxRoute(name: string, tab?: Tab, query?: Record<string, string>): string {

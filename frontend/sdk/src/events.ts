@@ -1,5 +1,6 @@
 // The manager's events, followed across restarts.
 import type { Schemas } from "./index";
+import { serializeQuery } from "./query";
 import { Backoff, type Connect, openSocket, resolve } from "./stream-socket";
 
 export interface EventHandlers {
@@ -10,8 +11,16 @@ export interface EventHandlers {
   onClose?(): void;
 }
 
+export interface EventOptions {
+  /**
+   * A person sees what waits and can answer, so actions wait instead of being refused. For the owner only.
+   * A function is asked before each attempt.
+   */
+  watch?: boolean | (() => Promise<boolean>);
+}
+
 /** Follows new events until the returned function is called. */
-export function followEvents(connect: Connect, handlers: EventHandlers): () => void {
+export function followEvents(connect: Connect, handlers: EventHandlers, { watch }: EventOptions = {}): () => void {
   const backoff = new Backoff();
   let socket: WebSocket | undefined;
   let after: number | undefined;
@@ -27,10 +36,12 @@ export function followEvents(connect: Connect, handlers: EventHandlers): () => v
   async function attempt() {
     try {
       const options = await resolve(connect);
+      const watching = typeof watch === "function" ? await watch() : watch;
       if (stopped) {
         return;
       }
-      socket = openSocket(options, after === undefined ? "/v1/events" : `/v1/events?after=${after}`);
+      const query = serializeQuery({ after, watch: watching || undefined });
+      socket = openSocket(options, query ? `/v1/events?${query}` : "/v1/events");
     } catch {
       lost();
       return;

@@ -1,23 +1,33 @@
 import type { Schemas } from "@draftbox/sdk";
 import {
+  Ban,
   Box,
   Camera,
+  Check,
+  Clock,
   Dot,
   FileCheck,
   FileOutput,
   FileX,
   GitBranch,
+  Globe,
   History,
+  Link,
   type LucideIcon,
+  MessageCircleQuestion,
   Play,
+  Radio,
   RefreshCw,
+  ShieldMinus,
+  ShieldPlus,
   SlidersHorizontal,
   Square,
   Trash2,
   Undo2,
+  X,
 } from "lucide-react";
 import { count } from "../kit/format";
-import { Literal } from "../kit/Text";
+import { Exact, Literal } from "../kit/Text";
 import { Line } from "./Line";
 
 type Event = Schemas["Event"];
@@ -44,6 +54,20 @@ const kinds: Record<string, { icon: LucideIcon; title(event: Event): string }> =
   "snapshot.removed": { icon: Trash2, title: ({ detail = "" }) => `Deleted snapshot ${detail}` },
 };
 
+/** These are followed by their detail, which is an action, a grant or an address. */
+const actions: Record<string, { icon: LucideIcon; tone?: string; verb: string }> = {
+  "approval.asked": { icon: MessageCircleQuestion, verb: "Asked about" },
+  "approval.approved": { icon: Check, tone: "ok", verb: "Approved" },
+  "approval.denied": { icon: X, tone: "bad", verb: "Denied" },
+  "approval.missed": { icon: Clock, tone: "warn", verb: "Nobody answered about" },
+  "grant.created": { icon: ShieldPlus, verb: "Granted" },
+  "grant.revoked": { icon: ShieldMinus, verb: "Revoked" },
+  "action.blocked": { icon: Ban, tone: "warn", verb: "Blocked" },
+  "net.connected": { icon: Globe, verb: "Connected to" },
+  "port.opened": { icon: Radio, verb: "Began to listen on port" },
+  "port.forwarded": { icon: Link, verb: "Forwarded port" },
+};
+
 /** A newer manager may tell of more. */
 const otherKind = {
   icon: Dot,
@@ -52,13 +76,23 @@ const otherKind = {
 
 export function EventRow({ event }: { event: Event }) {
   const { icon, title } = kinds[event.type] ?? otherKind;
+  const action = actions[event.type];
   const { paths = [], count: total = 0 } = event;
   return (
     <li className="activity-entry">
       <div className="activity-line">
-        <Line time={event.time} icon={icon}>
+        <Line time={event.time} icon={action?.icon ?? icon} tone={action?.tone}>
           <span className="clip">
-            <Literal text={title(event)} />
+            {action ? (
+              <>
+                {action.verb}{" "}
+                <code>
+                  <Exact text={event.detail ?? ""} most={300} />
+                </code>
+              </>
+            ) : (
+              <Literal text={title(event)} />
+            )}
           </span>
         </Line>
       </div>

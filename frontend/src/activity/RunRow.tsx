@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Check, ChevronDown, ChevronRight, CircleDot, Minus, SquareTerminal, X } from "lucide-react";
 import { memo } from "react";
+import { Blocked } from "../approvals/Blocked";
 import type { Sandbox } from "../data/queries";
 import { api, body } from "../data/session";
 import { Button } from "../kit/Button";
@@ -78,6 +79,11 @@ export const RunRow = memo(function RunRow({ sandbox, run: listed, adrift, maker
       </button>
       {denials.length > 0 && (
         <p className="activity-beneath warn">Denied system calls: {denials.map(formatDenial).join(", ")}</p>
+      )}
+      {run.blocked?.[0] && (
+        <div className="activity-beneath">
+          <Blocked blocked={run.blocked} most={open ? run.blocked.length : 3} />
+        </div>
       )}
       {(open || kind !== "interrupted") &&
         run.notes?.map(({ code, message, hint }) => (

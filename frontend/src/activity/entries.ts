@@ -43,7 +43,15 @@ export const filters = {
   denials: {
     label: "Denials",
     none: "No denials",
-    keeps: ({ run }) => !!run && (denialsOf(run).length > 0 || run.reason === "denied"),
+    keeps: ({ run, event }) =>
+      run
+        ? denialsOf(run).length > 0 || run.reason === "denied" || !!run.blocked?.length
+        : /\.(blocked|denied|missed)$/.test(event?.type ?? ""),
+  },
+  access: {
+    label: "Access",
+    none: "No approvals, grants or connections",
+    keeps: ({ event }) => /^(approval|grant|action|net|port)\./.test(event?.type ?? ""),
   },
   draft: {
     label: "Draft",
@@ -77,7 +85,11 @@ export function sectionsOf(entries: Entry[], now = new Date()): [string, Entry[]
 }
 
 const isRoutine = ({ run }: Entry) =>
-  !!run && endingOf(run).kind === "succeeded" && denialsOf(run).length === 0 && !run.notes?.length;
+  !!run &&
+  endingOf(run).kind === "succeeded" &&
+  denialsOf(run).length === 0 &&
+  !run.notes?.length &&
+  !run.blocked?.length;
 
 /** Gathers each long stretch of routine runs, past its first three, into a list of its own. */
 export function fold(entries: Entry[]): (Entry | Entry[])[] {

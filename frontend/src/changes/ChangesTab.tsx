@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Ellipsis, FileDiff, FolderX, GitBranch, Undo2 } from "lucide-react";
 import { useState } from "react";
+import { AskedChanges } from "../approvals/AskedChanges";
 import { runCommand, useCommands } from "../commands/registry";
 import { connected } from "../data/live";
 import type { Sandbox } from "../data/queries";
@@ -11,7 +12,7 @@ import { Menu, MenuItem } from "../kit/Menu";
 import { useStore } from "../kit/store";
 import { Prose } from "../kit/Text";
 import { Waiting } from "../kit/Waiting";
-import { navigate, sandboxRoute } from "../routes";
+import { navigate, sandboxRoute, useRoute } from "../routes";
 import { useActions } from "./actions";
 import { BranchDialog } from "./Branch";
 import { command } from "./browse";
@@ -20,6 +21,10 @@ import { reviewQuery } from "./pin";
 import { Review } from "./Review";
 
 export function ChangesTab({ sandbox }: { sandbox: Sandbox }) {
+  const approval = useRoute().query.get("approval");
+  if (approval) {
+    return <AskedChanges sandbox={sandbox} approval={approval} />;
+  }
   if (sandbox.project) {
     return <Draft key={sandbox.id} sandbox={sandbox} />;
   }

@@ -4,7 +4,7 @@ import { forgetAnswers } from "../conflicts/answers";
 import { pathOf, type Sandbox } from "../data/queries";
 import { api, body } from "../data/session";
 import { count, visible } from "../kit/format";
-import { announce, announceFailure, withdraw } from "../kit/toast";
+import { announce, announceCaveats, announceFailure, withdraw } from "../kit/toast";
 import { restoreOffer } from "../snapshots/actions";
 import type { Change } from "./list";
 import { atReview, endReview } from "./pin";
@@ -19,9 +19,17 @@ function told(changes: Change[], { hunks }: Selection = {}): string {
   return changes.length === 1 && changes[0] ? `\`${visible(changes[0].path)}\`` : count(changes.length, "change");
 }
 
+function named(paths: string[]): string {
+  const first = paths.slice(0, 3).map((path) => `\`${visible(path)}\``);
+  return (
+    first.join(", ") +
+    (paths.length > first.length ? ` and ${(paths.length - first.length).toLocaleString()} more` : "")
+  );
+}
+
 export async function apply(sandbox: Sandbox, selection: Selection): Promise<void> {
   const { id } = sandbox;
-  const { applied } = await atReview(id, selection.review, (review) =>
+  const { applied, overwritten = [] } = await atReview(id, selection.review, (review) =>
     body(
       api().POST("/v1/sandboxes/{name}/apply", { params: { path: pathOf(sandbox) }, body: { ...selection, review } }),
     ),
@@ -34,7 +42,8 @@ export async function apply(sandbox: Sandbox, selection: Selection): Promise<voi
     return;
   }
   const run = () => undo(sandbox).then(() => relist(id), announceFailure);
-  announce(`Applied ${told(applied, selection)}`, { topic: id, run });
+  const note = overwritten[0] && `This replaced your own edits to ${named(overwritten)}. Only Undo brings them back.`;
+  announce(`Applied ${told(applied, selection)}`, { topic: id, run, note });
 }
 
 export async function discard(sandbox: Sandbox, selection: Selection): Promise<void> {
@@ -47,6 +56,13 @@ export async function discard(sandbox: Sandbox, selection: Selection): Promise<v
 
 export async function undo(sandbox: Sandbox): Promise<void> {
   withdraw(sandbox.id);
-  const { undone } = await body(api().POST("/v1/sandboxes/{name}/undo", { params: { path: pathOf(sandbox) } }));
-  announce(`Took ${told(undone)} back out of your project`);
+  const {
+    undone,
+    missing = [],
+    warnings = [],
+  } = await body(api().POST("/v1/sandboxes/{name}/undo", { params: { path: pathOf(sandbox) } }));
+  const done = `Took ${told(undone)} back out of your project`;
+  const gone = missing.length > 0 ? [`The draft has moved on, so its changes no longer list ${named(missing)}.`] : [];
+  const caveats = [...gone, ...warnings];
+  caveats.length > 0 ? announceCaveats(done, caveats) : announce(done);
 }

@@ -90,19 +90,18 @@ export async function atReview<T>(id: string, review: string | undefined, call: 
   }
 }
 
-export function draftSource(id: string, pinned: string | undefined, command: Source["command"]): Source {
+export function draftSource(id: string, pinned: string | undefined, command: Source["command"], at = atReview): Source {
   const params = <Query>(query: Query) => ({ path: pathOf({ id }), query });
   return {
     id,
     command,
-    count: async (path) =>
-      (await atReview(id, pinned, (review) => fetchChanges(id, { review, path, lines: true }))).changes,
+    count: async (path) => (await at(id, pinned, (review) => fetchChanges(id, { review, path, lines: true }))).changes,
     diff: (path) =>
-      atReview(id, pinned, (review) =>
+      at(id, pinned, (review) =>
         api().GET("/v1/sandboxes/{name}/diff", { params: params({ review, path }), parseAs: "stream" }),
       ),
     content: (path, side, signal) =>
-      atReview(id, pinned, (review) =>
+      at(id, pinned, (review) =>
         api().GET("/v1/sandboxes/{name}/changes/content", {
           params: params({ review, path, side }),
           parseAs: "stream",
@@ -110,4 +109,9 @@ export function draftSource(id: string, pinned: string | undefined, command: Sou
         }),
       ),
   };
+}
+
+/** One review and no other, even if it is gone. */
+export function reviewSource(id: string, review: string): Source {
+  return draftSource(id, review, undefined, (_, __, call) => call(review));
 }

@@ -9,8 +9,8 @@ import { formatBytes, visible } from "../kit/format";
 import { createStore, useStore } from "../kit/store";
 import { Literal } from "../kit/Text";
 import { Steps } from "../kit/Waiting";
-import { notInForce } from "../profiles/words";
 import { BaseField } from "./BaseField";
+import { NetworkField } from "./NetworkField";
 import { ProjectField } from "./ProjectField";
 import { Reach } from "./Reach";
 import { FieldError, Refusal } from "./Refusal";
@@ -115,9 +115,7 @@ function Flow({ initial }: { initial: Form }) {
             hint={
               <span className="wrap">
                 {profile ? (
-                  <>
-                    <Literal text={profile.description} /> {notInForce(profile).join(" ")}
-                  </>
+                  <Literal text={profile.description} />
                 ) : (
                   "The project's draftbox.yaml if it has one, else standard."
                 )}
@@ -135,6 +133,11 @@ function Flow({ initial }: { initial: Form }) {
               </select>
             )}
           </Field>
+          <NetworkField
+            mode={form.net}
+            onMode={(mode) => set("net", mode)}
+            hosts={{ ...bind("allow"), error: errorAt("allow") }}
+          />
           <TextField label="Name" placeholder="Optional" error={errorAt("name")} {...bind("name")} />
           <fieldset className="field" aria-label="Limits">
             <div className="create-limits">

@@ -5,7 +5,7 @@ import { Banner } from "../kit/Banner";
 import { baseName } from "../kit/format";
 import { Literal, Prose } from "../kit/Text";
 import { Mounts, Names } from "../profiles/Lists";
-import { limitsInWords, networkInWords } from "../profiles/words";
+import { limitsInWords, networkInWords, networkNote } from "../profiles/words";
 import { useShortPath } from "./projects";
 
 function Item({ icon: Icon, title, children }: { icon: LucideIcon; title: ReactNode; children: ReactNode }) {
@@ -63,7 +63,7 @@ export function Reach({ preview: { sandbox, toolchains, caches } }: { preview: S
           </Item>
         )}
         <Item icon={Globe} title={networkInWords(sandbox.net)}>
-          {sandbox.net === "none" && "It can connect only to itself."}
+          {networkNote(sandbox.net)}
         </Item>
         <Item icon={Gauge} title="Limits">
           {limitsInWords(sandbox.limits)

@@ -22,6 +22,12 @@ test("a number of processes is never dropped for being unreadable", () => {
   expect(requestOf({ ...blankForm, pids: " 64 ", name: " " }, undefined)).toEqual({ pids: 64 });
 });
 
+test("hosts are parted by commas or spaces, and go with the network", () => {
+  const form = { ...blankForm, net: "listed", allow: " a.test:443,packages  b.test, " };
+  expect(requestOf(form, undefined)).toEqual({ net: "listed", allow: ["a.test:443", "packages", "b.test"] });
+  expect(requestOf({ ...form, net: "none" }, undefined)).toEqual({ net: "none" });
+});
+
 test("a field is not blamed for what a file says", () => {
   const refusal = (detail: string) => new DraftboxError({ status: 422, code: "invalid_profile", detail, hint: "" });
   const form = { ...blankForm, profile: "mine", cpu: "2" };

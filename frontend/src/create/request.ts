@@ -7,6 +7,8 @@ export const blankForm = {
   base: "",
   from: "",
   profile: "",
+  net: "",
+  allow: "",
   name: "",
   cpu: "",
   memory: "",
@@ -55,6 +57,8 @@ export function requestOf(form: Form, project: string | undefined): Schemas["Cre
     base: project && given("base"),
     from: project && !given("base") ? given("from") : undefined,
     profile: given("profile"),
+    net: given("net"),
+    allow: form.net === "none" ? undefined : (form.allow.match(/[^\s,]+/g) ?? undefined),
     name: given("name"),
     cpu: given("cpu"),
     memory: given("memory"),
@@ -70,6 +74,7 @@ const causes: [keyof Form, RegExp][] = [
   ["memory", /^memory: |^a memory limit |^this machine cannot enforce the memory /],
   ["disk", /^disk: |^a disk limit /],
   ["pids", /^(".*"|\d+) is not a usable number of processes$|^this machine cannot enforce the pids /s],
+  ["allow", /^allow: |is not a (port|host's name or address)$|^a rule names a host|has a \* that /],
   ["profile", /^there is no profile |^the profile has /],
 ];
 

@@ -1,5 +1,5 @@
 // Keeps the cache in step with the manager's events, and tells whether the manager is there.
-import { followEvents } from "@draftbox/sdk";
+import { type EventHandlers, followEvents } from "@draftbox/sdk";
 import type { Query } from "@tanstack/react-query";
 import { createStore } from "../kit/store";
 import { infoQuery, queryClient } from "./queries";
@@ -30,13 +30,19 @@ export function followManager(): () => void {
     timer ??= setTimeout(flush);
   };
 
-  const stop = followEvents(connection, {
+  const markDecisions = () => {
+    mark("approvals");
+    mark("grants");
+  };
+
+  const handlers: EventHandlers = {
     onOpen() {
       const wasAway = !connected.get();
       connected.set(true);
       wasAway ? mark() : mark("sandboxes");
       // A tab may have been fetched before the events began.
       mark("sandbox");
+      markDecisions();
     },
     onClose() {
       connected.set(false);
@@ -48,12 +54,18 @@ export function followManager(): () => void {
         return mark();
       }
       mark("sandbox", id);
-      if (!type.startsWith("run.")) {
+      // A sandbox takes its approvals and grants with it.
+      if (/^(approval|grant|sandbox)\./.test(type)) {
+        markDecisions();
+      }
+      if (!/^(run|net|port|action|approval|grant)\./.test(type)) {
         mark("sandboxes");
         mark("overview");
       }
     },
-  });
+  };
+  const watch = async () => (await queryClient.ensureQueryData(infoQuery)).role === "owner";
+  const stop = followEvents(connection, handlers, { watch });
   return () => {
     clearTimeout(timer);
     stop();

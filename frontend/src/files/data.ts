@@ -13,7 +13,7 @@ export type Entry = Schemas["FileEntry"];
 /** The app saves files only on Linux. */
 export const canDownload = !desktop || /Linux/.test(navigator.platform);
 
-const maxDownload = 512 << 20;
+export const maxDownload = 512 << 20;
 
 async function placeIn(id: string, path: string) {
   const sandbox = await body(api().GET("/v1/sandboxes/{name}", { params: { path: pathOf({ id }) } }));
@@ -39,9 +39,13 @@ export async function download(id: string, path: string): Promise<void> {
   if (!blob) {
     throw new Error(`a download can be at most ${formatBytes(maxDownload)}, so copy this file with \`draftbox cp\``);
   }
+  save(blob, visible(nameOf(path)));
+}
+
+export function save(blob: Blob, name: string): void {
   const link = document.createElement("a");
   link.href = URL.createObjectURL(blob);
-  link.download = visible(nameOf(path));
+  link.download = name;
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 10_000);
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { baseName, formatBytes, formatCommand, formatDuration, quote, visible } from "./format";
+import { baseName, formatBytes, formatCommand, formatDuration, quote, splitBeyondAscii, visible } from "./format";
 
 test("sizes and times round into the next unit", () => {
   expect([0, 1023, 1536, 1048575, 268435456].map(formatBytes)).toEqual([
@@ -26,4 +26,16 @@ test("a backslash parts names only on Windows", () => {
 
 test("what would hide or reorder text is spelled out", () => {
   expect(visible("a\u001b[2J\n\u202etxt.exe\udcff 日本😀")).toBe("a\\e[2J\\n\\u{202e}txt.exe\\xff 日本😀");
+});
+
+test("what could pose as ASCII gets its code, and what has no shape gets only that", () => {
+  expect(splitBeyondAscii("p\u0430y\u00a0\u3164\u200b\n\udcff😀").filter((_, i) => i % 2)).toEqual([
+    "\u0430\\u{430}",
+    "\\u{a0}",
+    "\\u{3164}",
+    "\\u{200b}",
+    "\\n",
+    "\\xff",
+    "😀\\u{1f600}",
+  ]);
 });

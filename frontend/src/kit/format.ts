@@ -76,3 +76,14 @@ export function splitInvisible(text: string): string[] {
 export function visible(text: string): string {
   return splitInvisible(text).join("");
 }
+
+/** Splits text so that each odd part is one character that is not plain ASCII: its code, after itself if it has a shape. */
+export function splitBeyondAscii(text: string): string[] {
+  return text.split(/([^ -~])/u).map((part, i) => {
+    if (i % 2 === 0 || invisible.test(part)) {
+      return visible(part);
+    }
+    const shape = /[\p{M}\p{Z}\p{Default_Ignorable_Code_Point}]/u.test(part) ? "" : part;
+    return `${shape}\\u{${part.codePointAt(0)?.toString(16)}}`;
+  });
+}

@@ -35,8 +35,22 @@ export function announce(message: string, back?: WayBack): void {
   }
   const { run, label = "Undo", note, topic } = back;
   withdraw(topic);
-  const options = { action: { label, onClick: () => run() }, description: note, duration: 10_000 };
+  const options = {
+    action: { label, onClick: () => run() },
+    description: note && <Prose text={note} />,
+    duration: 10_000,
+  };
   offers.set(topic, toast(<Prose text={message} />, options));
+}
+
+/** Says that something was done, though not all as one would expect. */
+export function announceCaveats(message: string, caveats: string[]): void {
+  const description = caveats.map((text) => (
+    <p key={text}>
+      <Prose text={text} />
+    </p>
+  ));
+  toast.warning(<Prose text={message} />, { description, duration: 30_000, closeButton: true });
 }
 
 /** Tells of a failed action that has no place of its own on the screen. */

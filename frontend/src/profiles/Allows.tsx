@@ -38,6 +38,8 @@ export function Allows({ profile }: { profile: Schemas["Profile"] }) {
       <Fact name="Asks before">{names(commands?.ask)}</Fact>
       <Fact name="Denies">{names(commands?.deny)}</Fact>
       <Fact name="Other commands">{commands?.default}</Fact>
+      <Fact name="Built-in questions">{names(commands?.built_in)}</Fact>
+      <Fact name="Policies">{names(profile.policies)}</Fact>
       <Fact name="Intents">{names(Object.entries(intents).map(([intent, line]) => `${intent}: ${line}`))}</Fact>
     </dl>
   );

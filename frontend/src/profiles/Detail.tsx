@@ -17,7 +17,6 @@ import { Allows } from "./Allows";
 import { beginProfile, refreshProfiles, sourceQuery } from "./data";
 import { setEdit } from "./edits";
 import { problemsOf } from "./problems";
-import { notInForce } from "./words";
 
 /** A line of the list. A file that does not load has an error in place of a profile. */
 export interface Entry {
@@ -109,9 +108,6 @@ export function Detail({ entry: { name, own, profile, error } }: { entry: Entry 
                 </p>
               )}
               <Allows profile={profile} />
-              {notInForce(profile).map((line) => (
-                <Banner key={line} title={<span className="profiles-note">{line}</span>} />
-              ))}
             </section>
           )}
           {source.error && !error && online && <Problem error={source.error} retry={source.refetch} />}

@@ -153,8 +153,8 @@ export function Editor({ id, edit, broken }: { id: string; edit: Edit; broken?: 
         {error && !nameError && problems.length === 0 && <Problem error={error} />}
         <p className="soft prose">
           Every key is optional: <code>extends</code>, <code>cpu</code>, <code>mem</code>, <code>pids</code>,{" "}
-          <code>disk</code>, <code>timeout</code>, <code>net</code>, <code>mounts</code>, <code>hide</code>,{" "}
-          <code>env</code>, <code>seccomp</code> and more.
+          <code>disk</code>, <code>timeout</code>, <code>net</code>, <code>allow</code>, <code>commands</code>,{" "}
+          <code>mounts</code>, <code>hide</code>, <code>env</code>, <code>seccomp</code> and more.
         </p>
       </div>
     </form>

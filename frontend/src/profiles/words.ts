@@ -2,24 +2,28 @@
 import type { Schemas } from "@draftbox/sdk";
 import { count, formatBytes, formatDuration } from "../kit/format";
 
-/** What a profile asks for and does not get yet. Drop each line as its feature arrives. */
-export function notInForce({ net, commands }: Schemas["Profile"]): string[] {
-  return [
-    net !== "" && net !== "none" && "Sandboxes have no network yet, so every network mode acts as none.",
-    commands !== undefined && "Command rules are not enforced yet, so no sandbox can be made from this profile.",
-  ].filter((line) => line !== false);
-}
-
-const networks: Record<string, string> = {
-  none: "No network",
-  listed: "Only the listed hosts",
-  ask: "Unknown hosts need your approval",
-  public: "The public internet, but no private address",
+const networks: Record<string, { brief: string; title: string; note: string }> = {
+  none: { brief: "no network", title: "No network", note: "It reaches only its own loopback." },
+  listed: {
+    brief: "listed hosts only",
+    title: "Only the listed hosts",
+    note: "Any host that is neither listed nor granted is refused.",
+  },
+  ask: {
+    brief: "new hosts ask",
+    title: "Unknown hosts need your approval",
+    note: "A connection to a host that is neither listed nor granted waits for your answer.",
+  },
+  public: {
+    brief: "public internet",
+    title: "The public internet, but no private address",
+    note: "It can send what it reads to any public host.",
+  },
 };
 
-export function networkInWords(net: string): string {
-  return networks[net] ?? net;
-}
+export const networkInBrief = (net: string) => networks[net]?.brief ?? `network: ${net}`;
+export const networkInWords = (net: string) => networks[net]?.title ?? net;
+export const networkNote = (net: string) => networks[net]?.note;
 
 const syscalls: Record<string, string> = {
   minimal: "Enough for shells, git and scripts, with no IP sockets",

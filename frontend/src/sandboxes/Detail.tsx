@@ -8,6 +8,7 @@ import { overviewQuery, type Sandbox, useGlance } from "../data/queries";
 import { FilesTab } from "../files/FilesTab";
 import { Banner } from "../kit/Banner";
 import { Prose } from "../kit/Text";
+import { NetworkTab } from "../network/NetworkTab";
 import { ResourcesTab } from "../resources/ResourcesTab";
 import { navigate, sandboxRoute, type Tab, tabs } from "../routes";
 import { SettingsTab } from "../settings/SettingsTab";
@@ -23,6 +24,7 @@ const panels: Record<Exclude<Tab, "terminals">, ComponentType<{ sandbox: Sandbox
   snapshots: SnapshotsTab,
   resources: ResourcesTab,
   activity: ActivityTab,
+  network: NetworkTab,
   settings: SettingsTab,
 };
 

@@ -9,6 +9,7 @@ import { visible } from "../kit/format";
 import { Menu, MenuItem } from "../kit/Menu";
 import { Literal } from "../kit/Text";
 import { announce, announceFailure } from "../kit/toast";
+import { networkInBrief } from "../profiles/words";
 import { showBeside, useSiblings } from "../snapshots/SideBySide";
 import { TakeDialog } from "../snapshots/Take";
 import { removeSandbox, startSandbox, stopSandbox } from "./actions";
@@ -61,7 +62,7 @@ export function Header({ sandbox }: { sandbox: Sandbox }) {
           </span>
           {state !== "unknown" && (
             <span>
-              · <Literal text={profile} /> profile · {sandbox.net === "none" ? "no network" : `network: ${sandbox.net}`}
+              · <Literal text={profile} /> profile · {networkInBrief(sandbox.net)}
             </span>
           )}
         </p>

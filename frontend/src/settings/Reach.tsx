@@ -4,6 +4,8 @@ import { useCommands } from "../commands/registry";
 import type { Sandbox } from "../data/queries";
 import { Button } from "../kit/Button";
 import { Literal } from "../kit/Text";
+import { networkInWords, networkNote } from "../profiles/words";
+import { sandboxRoute } from "../routes";
 import { AddMount } from "./AddMount";
 
 const filters: Record<string, string> = {
@@ -59,8 +61,8 @@ export function Reach({ sandbox }: { sandbox: Sandbox }) {
         <Fact name="Project" note={draftNote(sandbox)}>
           {project ? <Literal text={project} /> : "None"}
         </Fact>
-        <Fact name="Network" note={net === "none" ? "It reaches only its own loopback." : undefined}>
-          {net === "none" ? "None" : net}
+        <Fact name="Network" note={networkNote(net)}>
+          <a href={`#${sandboxRoute(sandbox.name, "network")}`}>{networkInWords(net)}</a>
         </Fact>
         <Fact name="System calls" note={filters[seccomp] ?? "Allows what that filter lists."}>
           <Literal text={seccomp} />

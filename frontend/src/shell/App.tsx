@@ -1,5 +1,8 @@
 import "./shell.css";
 import { useEffect } from "react";
+import { InboxPage } from "../approvals/InboxPage";
+import { Prompt } from "../approvals/Prompt";
+import { AuditPage } from "../audit/AuditPage";
 import { listenForCommands } from "../commands/registry";
 import { NewSandbox } from "../create/NewSandbox";
 import { followManager } from "../data/live";
@@ -33,8 +36,10 @@ export function App() {
 }
 
 const pages = new Map([
+  ["inbox", InboxPage],
   ["profiles", ProfilesPage],
   ["tokens", TokensPage],
+  ["audit", AuditPage],
   ["disk", DiskPage],
   ["health", HealthPage],
 ]);
@@ -54,6 +59,9 @@ function Shell() {
           <Page />
         </Boundary>
       </main>
+      <Boundary>
+        <Prompt hidden={page === "inbox"} />
+      </Boundary>
       <GlobalCommands />
       <NewSandbox />
       <Confirmations />

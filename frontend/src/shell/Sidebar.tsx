@@ -1,5 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { Check, Keyboard, LogOut, Search } from "lucide-react";
+import { approvalsQuery } from "../approvals/data";
 import { formatShortcut } from "../commands/keys";
 import { runCommand } from "../commands/registry";
 import { doctorQuery } from "../data/queries";
@@ -38,6 +39,7 @@ export function Sidebar({ page }: { page: string }) {
         >
           <Icon aria-hidden />
           <span className="sidebar-label">{title}</span>
+          {id === "inbox" && <InboxMark />}
           {id === "disk" && <DiskMark />}
           {id === "health" && <HealthMark />}
         </a>
@@ -56,6 +58,12 @@ export function Sidebar({ page }: { page: string }) {
       </div>
     </nav>
   );
+}
+
+function InboxMark() {
+  const waiting = useQuery(approvalsQuery("waiting")).data?.length ?? 0;
+  const missed = useQuery(approvalsQuery("missed")).data?.length ?? 0;
+  return waiting + missed > 0 && <span className={waiting > 0 ? "badge warn" : "badge"}>{waiting + missed}</span>;
 }
 
 function DiskMark() {

@@ -1,9 +1,22 @@
-import { Boxes, HardDrive, HeartPulse, KeyRound, Monitor, Moon, ShieldCheck, Sun } from "lucide-react";
+import {
+  Boxes,
+  HardDrive,
+  HeartPulse,
+  Inbox,
+  KeyRound,
+  Monitor,
+  Moon,
+  ScrollText,
+  ShieldCheck,
+  Sun,
+} from "lucide-react";
 
 export const places = [
   { id: "sandboxes", title: "Sandboxes", icon: Boxes, key: "S" },
+  { id: "inbox", title: "Inbox", icon: Inbox, key: "I" },
   { id: "profiles", title: "Profiles", icon: ShieldCheck, key: "P" },
   { id: "tokens", title: "Tokens", icon: KeyRound, key: "T" },
+  { id: "audit", title: "Audit", icon: ScrollText, key: "L" },
   { id: "disk", title: "Disk", icon: HardDrive, key: "K" },
   { id: "health", title: "Health", icon: HeartPulse, key: "H" },
 ] as const;

@@ -63,18 +63,19 @@ export function Difference({ comparison: { data, error, refetch }, ...rest }: Di
   return <Files key={data.source.id} {...data} {...rest} />;
 }
 
-function Files({
+export function Files({
   source,
   changes,
   treeless,
   children,
   ref,
-}: NonNullable<Comparison["data"]> & Omit<DifferenceProps, "comparison">) {
+  noun = "difference",
+}: NonNullable<Comparison["data"]> & Omit<DifferenceProps, "comparison"> & { noun?: string }) {
   const browse = useBrowse(source, changes, { treeless });
   useImperativeHandle(ref, () => ({ show: (path) => browse.show(browse.changes.find((each) => each.path === path)) }));
   return (
     <>
-      <Toolbar browse={browse} noun="difference">
+      <Toolbar browse={browse} noun={noun}>
         {children}
       </Toolbar>
       <Panes browse={browse}>{(file) => <File {...file} />}</Panes>

@@ -1,3 +1,4 @@
+import { Blocked } from "../approvals/Blocked";
 import { Literal, Prose } from "../kit/Text";
 import type { Run } from "./screen";
 
@@ -20,6 +21,7 @@ export function Ending({ run }: { run: Run }) {
             <Prose text={text} />
           </p>
         ))}
+        {run.blocked?.[0] && <Blocked blocked={run.blocked} most={3} />}
       </div>
     </>
   );

@@ -64,7 +64,7 @@ export function Table({ tokens, session, signIns, onRevoked }: TableProps) {
           {!signIns && ["Role", "Projects", "Ceiling"].map((heading) => <th key={heading}>{heading}</th>)}
           <th className="tokens-when">Made</th>
           <th className="tokens-when">Expires</th>
-          <th className="tokens-action">
+          <th className="table-action">
             <span className="unseen">Actions</span>
           </th>
         </tr>
@@ -80,7 +80,7 @@ export function Table({ tokens, session, signIns, onRevoked }: TableProps) {
               <When time={token.created_at} />
             </td>
             <td className="tokens-when">{token.expires_at ? <When time={token.expires_at} /> : "Never"}</td>
-            <td className="tokens-action">
+            <td className="table-action">
               {/* The app would only be handed another. */}
               {!(desktop && token.id === session) && (
                 <Button variant="quiet" aria-label={`Revoke ${visible(nameOf(token))}`} onClick={() => revoke(token)}>
