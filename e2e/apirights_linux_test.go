@@ -33,6 +33,7 @@ func apiRoutes(project string) map[string]apiRoute {
 		"DELETE /v1/tokens/{id}":                           {owner, nil},
 		"GET /v1/profiles":                                 {everyone, nil},
 		"POST /v1/profiles/check":                          {everyone, apiObject{"profile": "strict"}},
+		"POST /v1/policy/test":                             {everyone, apiObject{"command": []string{"git", "push"}}},
 		"POST /v1/projects/init":                           {owner, named},
 		"POST /v1/projects/trust":                          {owner, named},
 		"POST /v1/projects/distrust":                       {owner, named},

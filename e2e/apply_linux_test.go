@@ -108,7 +108,7 @@ func TestApplyHasOneDoor(t *testing.T) {
 			d.changes("")
 			d.says(d.do("apply"), 0, "nothing under .git is applied")
 			d.MustDraftbox("allow", d.name, "cmd:rm -r .git")
-			d.inside("rm -rf .git; echo 'gitdir: elsewhere' >.git")
+			d.inside("mv .git gone; rm -rf gone; echo 'gitdir: elsewhere' >.git")
 			d.says(d.do("apply", ".git"), 0, "nothing under .git is applied")
 			d.is(d.fingerprint("."), before)
 		},

@@ -78,6 +78,7 @@ func commands() []entry {
 		{"allow", "approvals", allowCommand}, {"revoke", "approvals", revokeCommand}, {"grants", "approvals", grantsCommand},
 		{"app", "ui", appCommand}, {"ui", "ui", uiCommand},
 		{"init", "profiles", initCommand}, {"trust", "profiles", trustCommand}, {"profile", "profiles", profileCommand},
+		{"policy", "profiles", policyCommand},
 		{"doctor", "manager", doctorCommand}, {"endpoint", "manager", endpointCommand}, {"token", "manager", tokenCommand},
 		{"audit", "manager", auditCommand},
 		{"serve", "manager", serveCommand}, {"shutdown", "manager", shutdownCommand},

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/egress"
 	"github.com/draftbox-dev/draftbox/backend/guard/hostrule"
+	"github.com/draftbox-dev/draftbox/backend/guard/policy"
 	"github.com/draftbox-dev/draftbox/backend/guard/profile"
 )
 
@@ -75,7 +77,13 @@ func (s *Service) judgeConnection(ctx context.Context, a attempt) (rule string, 
 	if a.netMode() == profile.NetNone {
 		return "", a.refused("the sandbox has no network", "Make one with `--net ask`.")
 	}
-	if rule = s.standing(a); rule != "" {
+	rule = s.standing(a)
+	switch v := s.regoConnection(ctx, a); {
+	case v.Effect == policy.Deny:
+		return "", a.refused(v.Why+" ("+v.Rule+")", "No grant can allow that.")
+	case v.Effect == policy.Ask:
+		return cmp.Or(rule, approvedRule), s.askToConnect(ctx, a, v.Rule, v.Why, rule == "" && a.Net != profile.NetAsk)
+	case rule != "":
 		return rule, nil
 	}
 	if a.toHost {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/guard/hostrule"
 	"github.com/draftbox-dev/draftbox/backend/guard/policy"
 	"github.com/draftbox-dev/draftbox/backend/guard/policy/rego"
 	"github.com/draftbox-dev/draftbox/backend/project/branch"
@@ -58,6 +59,19 @@ func (s *Service) regoCommand(ctx context.Context, r record, c policy.Command, d
 		}
 	}
 	return d
+}
+
+// regoConnection judges a connection. A grant answers a policy's question, and the profile's own list does not.
+func (s *Service) regoConnection(ctx context.Context, a attempt) rego.Verdict {
+	v := s.regoVerdict(ctx, a.record, rego.Input{Kind: rego.KindConnection, Connection: &rego.Connection{Host: a.host, Port: int(a.port)}})
+	if v.Effect != policy.Ask {
+		return v
+	}
+	if _, granted := hostrule.Find(s.grantsFor(a.record, api.GrantEgress), hostrule.Rule{Host: a.host, Port: a.port}); granted || a.toHost {
+		// A port of the host is never reached without a grant.
+		return rego.Verdict{}
+	}
+	return v
 }
 
 func errPolicy(v rego.Verdict, refusal string) *api.Error {

@@ -55,6 +55,10 @@ func (r router) managerRoutes() {
 		func(_ context.Context, c auth.Caller, in *body[api.CheckProfile]) (api.Profile, error) {
 			return r.service.CheckProfile(c, in.Body)
 		})
+	reply(r, route{"testPolicy", "POST /v1/policy/test", "Say whether a command or a connection would be allowed, and why", 0},
+		func(ctx context.Context, c auth.Caller, in *body[api.PolicyTest]) (api.PolicyDecision, error) {
+			return r.service.TestPolicy(ctx, c, in.Body)
+		})
 	reply(r, route{"initProject", "POST /v1/projects/init", "Give a project a draftbox.yaml, unless it has one", 0},
 		func(_ context.Context, c auth.Caller, in *body[api.Project]) (api.ProjectFile, error) {
 			return r.service.InitProject(c, in.Body)

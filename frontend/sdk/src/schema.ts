@@ -293,6 +293,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/policy/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say whether a command or a connection would be allowed, and why */
+        post: operations["testPolicy"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/previews": {
         parameters: {
             query?: never;
@@ -1961,6 +1978,34 @@ export interface components {
             message: string;
             path: string;
         };
+        PolicyDecision: {
+            /** @description The part of the action that it fired on. */
+            action: string;
+            /** @enum {string} */
+            decision: "allow" | "ask" | "deny";
+            /** @description What would let it through without a question. */
+            grants: string[];
+            profile: string;
+            /** @description The rule that fired. */
+            rule: string;
+            why: string;
+        };
+        PolicyTest: {
+            /** @description The caller's folder on the host, in whose match the command would start. */
+            caller_dir?: string;
+            /** @description An argv, or one string for a shell. */
+            command?: string[];
+            /**
+             * @description HOST:PORT, in place of a command. Nothing is looked up or dialled.
+             * @example example.com:443
+             */
+            connect?: string;
+            /** @description A name, or for the owner the absolute path of a file. */
+            profile?: string;
+            project?: string;
+            /** @description Use this sandbox's rules and grants. Otherwise they are those that a new one would get. */
+            sandbox?: string;
+        };
         Port: {
             /** Format: int64 */
             host_port?: number;
@@ -3086,6 +3131,42 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Glance"][];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    testPolicy: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat of the request gets the first one's answer. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PolicyTest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PolicyDecision"];
                 };
             };
             /** @description Error */
