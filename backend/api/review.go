@@ -1,6 +1,6 @@
 package api
 
-// NewReview, in place of a review's id, pins the draft as it is now.
+// NewReview stands in for a review's id, and pins the draft as it is now.
 const NewReview = "new"
 
 // Flag says why a change deserves a closer look.

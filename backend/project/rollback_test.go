@@ -117,7 +117,8 @@ func TestACrashAtAnyStepIsRolledBack(t *testing.T) {
 	})
 }
 
-func (x *trial) crashAt(label string) {
+func (x *trial) crashAtCommit() {
+	const label = "commit"
 	x.on(label, func() error { panic(crash{}) })
 	if !crashes(func() { _, _ = x.run() }) {
 		x.Fatalf("no step is labelled %s", label)
@@ -126,7 +127,7 @@ func (x *trial) crashAt(label string) {
 
 func TestRecoveryKeepsWhatTheUserWroteSince(t *testing.T) {
 	eachWay(t, func(x *trial) {
-		x.crashAt("commit")
+		x.crashAtCommit()
 		// One edit keeps the size and the time.
 		x.sh(`touch -r edit stamp; echo own >edit; touch -r stamp edit; rm stamp
 echo own | tee gone tree new/mine to-dir/f; chmod 755 shut; rm -r shut; chmod 711 mode`)
@@ -172,7 +173,7 @@ func TestASaveDuringAnApplyIsKept(t *testing.T) {
 func TestARollbackThatCannotBeDoneKeepsTheOldFiles(t *testing.T) {
 	x := newTrial(t, "echo old >f", "echo new >f")
 	old := x.state(x.dir, true)
-	x.crashAt("commit")
+	x.crashAtCommit()
 	for name, journal := range map[string][]byte{"damaged": x.journal[:9], "newer": {0xa1, 1, 2}} {
 		if _, err := Recover(x.dir, stagingName, journal); !errors.Is(err, ErrUnfinished) || !strings.Contains(err.Error(), name) {
 			t.Errorf("a %s journal: got %v", name, err)
@@ -193,7 +194,7 @@ func TestARollbackThatCannotBeDoneKeepsTheOldFiles(t *testing.T) {
 
 func TestRecoveryWithoutTheStagingFolderDeletesNothing(t *testing.T) {
 	x := newTrial(t, "echo old >f", "echo new >f")
-	x.crashAt("commit")
+	x.crashAtCommit()
 	x.sh("rm -r " + stagingName)
 	_, err := Recover(x.dir, stagingName, x.journal)
 	x.names(err, `"f" stays as applied`)
@@ -203,6 +204,6 @@ func TestRecoveryWithoutTheStagingFolderDeletesNothing(t *testing.T) {
 func TestGitDoesNotSeeTheStagingFolder(t *testing.T) {
 	x := newTrial(t, "echo old >f", "echo new >f")
 	x.sh("git init -q")
-	x.crashAt("commit")
+	x.crashAtCommit()
 	x.is(x.sh("test -d "+stagingName+"; git status --porcelain -uall"), "?? f\n")
 }

@@ -138,7 +138,7 @@ func whiteout(dir int, name string) error {
 
 func isWhiteout(st unix.Stat_t) bool { return st.Mode&unix.S_IFMT == unix.S_IFCHR && st.Rdev == 0 }
 
-// OpaqueAttr, set to "y", makes a folder hide the same folder of the layers beneath.
+// OpaqueAttr with the value "y" makes a folder hide the same folder of the layers beneath.
 const OpaqueAttr = "user.overlay.opaque"
 
 const opaqueAttr = OpaqueAttr

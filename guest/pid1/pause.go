@@ -97,7 +97,7 @@ func still(pid int) bool {
 	return !slices.ContainsFunc(listDir("/proc/"+strconv.Itoa(pid)+"/task"), func(name string) bool {
 		tid, _ := strconv.Atoi(name)
 		s := readStat(tid)
-		return len(s.fields) > 0 && !strings.Contains("TtZX", s.fields[statState])
+		return len(s.fields) > 0 && !strings.ContainsAny(s.fields[statState], "TtZX")
 	})
 }
 

@@ -80,7 +80,7 @@ func drawLayer(t *rapid.T, dir string, kinds ...string) (specs []string) {
 		case "-":
 			specs = append(specs, "-"+path)
 		default:
-			if specs = append(specs, path+kind); strings.Contains("/!", kind) && strings.Count(path, "/") < 2 {
+			if specs = append(specs, path+kind); (kind == "/" || kind == "!") && strings.Count(path, "/") < 2 {
 				specs = append(specs, drawLayer(t, path, kinds...)...)
 			}
 		}
