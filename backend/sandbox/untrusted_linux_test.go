@@ -155,6 +155,8 @@ func TestPossibleWritesStayInTheProject(t *testing.T) {
 		apply("", append([]tree.Entry{folderEntry("d")}, spellings...)...)
 		apply("", tree.Entry{Path: ".git", Kind: tree.Deleted}, writtenFile(".env"), tree.Entry{Path: "null", Kind: tree.Special, Perm: 0o666})
 		apply("p/git p/git/config p/out p/out/canary", folderEntry("git"), writtenFile("git/config"), folderEntry("out"), writtenFile("out/canary"))
+		// A scan that no longer lists those writes would be taking them back.
+		m = newMocked(t, base)
 		// A link that one apply wrote is no way out for the next.
 		apply("p/n", linkEntry("n", "../outside"))
 		apply("p/n p/n/canary", folderEntry("n"), writtenFile("n/canary"))
