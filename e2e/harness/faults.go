@@ -15,7 +15,7 @@ import (
 // faultyPrograms obey the orders of package fault, as those that [BinVar] names may not.
 var faultyPrograms = sync.OnceValues(func() (string, error) {
 	if os.Getenv(BinVar) == "" {
-		return suite.programs()
+		return plainPrograms()
 	}
 	dir := filepath.Join(suite.dir, "faulty-bin")
 	err := build(dir, "0", cliPackage, managerPackage, guestPackage)

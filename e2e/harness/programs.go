@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 )
 
 // BinVar names the variable that points at a folder of programs that are already built.
@@ -25,7 +26,9 @@ const (
 
 // Programs returns a folder that holds the three programs and that every user
 // can read: the one that [BinVar] names, or else dir, which it makes and fills.
-func Programs(dir string) (string, error) {
+func Programs(dir string) (string, error) { return programsIn(dir, raceEnabled) }
+
+func programsIn(dir string, race bool) (string, error) {
 	given := os.Getenv(BinVar)
 	if given != "" {
 		var err error
@@ -44,7 +47,7 @@ func Programs(dir string) (string, error) {
 	switch {
 	case given != "":
 		_, err = output(exec.Command("cp", "-R", given+"/.", dir))
-	case raceEnabled:
+	case race:
 		err = errors.Join(build(dir, "0", cliPackage, guestPackage), build(dir, "1", "-race", managerPackage))
 	default:
 		err = build(dir, "0", cliPackage, managerPackage, guestPackage)
@@ -56,6 +59,14 @@ func Programs(dir string) (string, error) {
 }
 
 func programs() (string, error) { return Programs(filepath.Join(suite.dir, "bin")) }
+
+// plainPrograms spare the race detector's time where a scenario runs a second time.
+var plainPrograms = sync.OnceValues(func() (string, error) {
+	if !raceEnabled || os.Getenv(BinVar) != "" {
+		return suite.programs()
+	}
+	return programsIn(filepath.Join(suite.dir, "plain-bin"), false)
+})
 
 func build(dir, cgo string, args ...string) error {
 	return goBuild(cgo, append([]string{"-tags", "faults", "-o", dir + "/"}, args...)...)

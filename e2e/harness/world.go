@@ -85,7 +85,11 @@ func New(t testing.TB, who Who, options ...Option) *World {
 		w.check(err)
 	}
 	w.Username, w.UID, w.GID = owner.name, owner.uid, owner.gid
-	w.Bin, err = suite.programs()
+	if who == Root {
+		w.Bin, err = plainPrograms()
+	} else {
+		w.Bin, err = suite.programs()
+	}
 	w.check(err)
 	w.Dir, err = os.MkdirTemp(suite.dir, "w")
 	w.check(err)
