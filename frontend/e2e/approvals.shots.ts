@@ -36,8 +36,8 @@ test("approvals", async ({ page, world }) => {
   await page.getByRole("link", { name: "See what it would write" }).click();
   await expect(page.getByRole("article", { name: "price.txt" })).toContainText("12");
   await shoot(page, "approvals-apply");
-  await prompt.getByRole("button", { name: "Apply" }).click();
-  await expect(prompt).toBeHidden();
+  await page.getByRole("button", { name: "Apply Writes" }).click();
+  await expect(page.getByText("This request no longer waits")).toBeVisible();
 
   await page.getByRole("tab", { name: "Network" }).click();
   await button(page, "Forward 3000").click();

@@ -156,7 +156,7 @@ test("the inbox keeps what was missed, a click answers one question, and an appl
   await expect(page.getByText("These changes wait for your approval")).toBeVisible();
   await expect(file(page, "a.txt")).toContainText("asked");
   await expect(file(page, "b.txt")).toBeHidden();
-  await prompt.getByRole("button", { name: "Apply" }).click();
+  await page.getByRole("button", { name: "Apply Writes" }).click();
   await expect(page.getByText("This request no longer waits")).toBeVisible();
   expect(world.read(project, "a.txt")).toBe("asked\n");
 });

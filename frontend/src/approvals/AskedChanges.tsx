@@ -7,23 +7,25 @@ import { Banner, Problem } from "../kit/Banner";
 import { Waiting } from "../kit/Waiting";
 import { sandboxRoute } from "../routes";
 import { Files } from "../snapshots/Difference";
+import { Answers } from "./Answers";
+import { useDecides } from "./data";
 
 /** The review that a request to apply would write, whatever the draft has become since. */
 export function AskedChanges({ sandbox, approval: id }: { sandbox: Sandbox; approval: string }) {
   const { data, error, refetch } = useQuery({
     queryKey: ["approvals", "changes", id],
     async queryFn() {
-      const { state, review, paths, sandbox_id } = await body(
-        api().GET("/v1/approvals/{id}", { params: { path: { id } } }),
-      );
+      const approval = await body(api().GET("/v1/approvals/{id}", { params: { path: { id } } }));
+      const { state, review, paths, sandbox_id } = approval;
       if (state !== "waiting" || !review || sandbox_id !== sandbox.id) {
         return null;
       }
       const { changes } = await fetchChanges(sandbox.id, { review, path: paths });
-      return { changes, review, source: reviewSource(sandbox.id, review) };
+      return { approval, changes, review, source: reviewSource(sandbox.id, review) };
     },
     gcTime: 0,
   });
+  const decides = useDecides();
   const present = (
     <a className="button" href={`#${sandboxRoute(sandbox.name, "changes")}`}>
       Show the draft as it is now
@@ -42,9 +44,14 @@ export function AskedChanges({ sandbox, approval: id }: { sandbox: Sandbox; appr
         title={data ? "These changes wait for your approval" : "This request no longer waits"}
         action={present}
       >
-        {data && "Answer in the prompt or the inbox. What the sandbox wrote after it asked is left out."}
+        {data && "What the sandbox wrote after it asked is left out."}
       </Banner>
       {data && <Files key={data.review} changes={data.changes} source={data.source} noun="change" />}
+      {data && decides && (
+        <footer className="asked-answers">
+          <Answers key={id} approval={data.approval} />
+        </footer>
+      )}
     </>
   );
 }

@@ -5,6 +5,7 @@ import { formatShortcut } from "../commands/keys";
 import { useCommands } from "../commands/registry";
 import { IconButton } from "../kit/Button";
 import { count } from "../kit/format";
+import { useRoute } from "../routes";
 import { keepFocus } from "./Answers";
 import { approvalsQuery, useDecides } from "./data";
 import { Question } from "./Question";
@@ -17,7 +18,9 @@ export function Prompt({ hidden }: { hidden: boolean }) {
   const waiting = useQuery({ ...approvalsQuery("waiting"), enabled: decides }).data ?? [];
   const [chosen, setChosen] = useState<string>();
   const [putOff, setPutOff] = useState<string[]>([]);
-  const queue = hidden ? [] : waiting.filter(({ id }) => !putOff.includes(id));
+  // A request to apply is answered beneath its changes, which the prompt would cover.
+  const reviewed = useRoute().query.get("approval");
+  const queue = hidden ? [] : waiting.filter(({ id }) => id !== reviewed && !putOff.includes(id));
   const at = Math.max(
     queue.findIndex(({ id }) => id === chosen),
     0,
