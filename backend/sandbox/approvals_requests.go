@@ -103,7 +103,7 @@ func (s *Service) askForHost(r record, q approval.Question, action string) (appr
 	if wanted.Host == "localhost" {
 		q.Grants = []string{api.GrantHost + strconv.Itoa(int(wanted.Port))}
 	}
-	q.Rule, q.Why = "request", "it was asked for ahead of need"
+	q.Rule, q.Why = approval.RuleRequest, "it was asked for ahead of need"+guardedNote(wanted.Host)
 	// An address may be a guarded one, and localhost is the host's, so the mode does not settle those.
 	public := r.netMode() == profile.NetPublic && !hostrule.IsAddress(wanted.Host)
 	if s.desk.Granted(q) || wanted.Host != "localhost" && (public || s.listed(r, wanted.Host, wanted.Port) != "") {

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/guard/mask"
 	"github.com/draftbox-dev/draftbox/backend/guard/policy"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
@@ -113,6 +114,9 @@ func (s *Service) answerCommand(ctx context.Context, ref wire.RunRef, stream *wi
 	if run != nil {
 		q.run = ref.Run
 	}
+	if d.Effect == policy.Ask && !r.DryRun && len(d.Grants) > 0 && d.Command != "" && d.Command != q.action {
+		q.why = strings.TrimSuffix(q.why, ".") + ". An approval covers each `" + strings.Join(d.Grants, "` and `") + "` that this line starts"
+	}
 	q.liftedBy = s.commandLiftedBy(r, c)
 	q.held = func() { _ = stream.SendMessage(wire.Verdict{Held: true}) }
 	blocked := &api.Blocked{Kind: q.kind, Action: api.Text(q.action), Why: q.why, Hint: "No grant lifts this. Only another profile allows it."}
@@ -159,8 +163,9 @@ func commandQuestion(c judged, d policy.Decision) question {
 	return q
 }
 
+// shortened masks first, since half a key would not be known for one.
 func shortened(text string) string {
-	if len(text) <= maxShown {
+	if text = mask.Text(text); len(text) <= maxShown {
 		return text
 	}
 	return strings.ToValidUTF8(text[:maxShown], "") + "…"

@@ -38,6 +38,10 @@ func (s *Service) decide(ctx context.Context, caller auth.Caller, request api.Cr
 	if err != nil {
 		return err
 	}
+	if ceiling, err := s.profiles.Named(caller.Ceiling); err == nil && caller.Role != api.Owner {
+		// An agent may use a toolchain's profile, and its package hosts then ask like any other.
+		p = p.WithoutPresetsBeyond(ceiling)
+	}
 	if err := override(&p, request); err != nil {
 		return err
 	}

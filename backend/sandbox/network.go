@@ -109,12 +109,24 @@ func (s *Service) decideNetwork(caller auth.Caller, request api.CreateSandbox, p
 	if len(toolchains) == 0 {
 		return nil
 	}
-	r.PackageHosts = s.uplink.packages.Hosts(s.ctx, toolchains, hostEnv, r.Project)
+	r.PackageHosts = s.uplink.packages.Hosts(s.ctx, toolchains, hostEnv, append(s.writableMounts(), r.Project)...)
 	// A toolchain's profile also serves those who never fetch anything.
 	if len(r.PackageHosts) == 0 && slices.ContainsFunc(request.Allow, func(entry string) bool { return profile.Toolchains(entry) != nil }) {
 		r.addWarning("no_package_hosts", "Put the package manager on your PATH, or name its hosts with --allow.", "none of your package managers names a host, so the preset allows nothing")
 	}
 	return nil
+}
+
+// writableMounts lists the folders of the host in which a sandbox could plant a program.
+func (s *Service) writableMounts() (dirs []string) {
+	for _, b := range s.boxes() {
+		for _, m := range b.row().Mounts {
+			if m.Mode == modeWritable {
+				dirs = append(dirs, string(m.Host))
+			}
+		}
+	}
+	return dirs
 }
 
 // checkForkHosts keeps an agent from copying the addresses that the owner gave one sandbox.

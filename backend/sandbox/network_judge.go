@@ -82,18 +82,24 @@ func (s *Service) judgeConnection(ctx context.Context, a attempt) (rule string, 
 	case v.Effect == policy.Deny:
 		return "", a.refused(v.Why+" ("+v.Rule+")", "No grant can allow that.")
 	case v.Effect == policy.Ask:
-		return cmp.Or(rule, approvedRule), s.askToConnect(ctx, a, v.Rule, v.Why, rule == "" && a.Net != profile.NetAsk)
+		return cmp.Or(rule, approvedRule), s.askToConnect(ctx, a, v.Rule, v.Why+guardedNote(a.host), rule == "" && a.Net != profile.NetAsk)
 	case rule != "":
 		return rule, nil
 	}
 	if a.toHost {
 		return "", a.refused("that port of the host is not granted", a.allowHint())
 	}
-	why := "no rule or grant allows this host"
-	if address, err := netip.ParseAddr(a.host); err == nil && egress.Describe(address) != "" {
-		why = "no rule or grant allows this host, which is " + egress.Describe(address)
+	return approvedRule, s.askToConnect(ctx, a, "net: "+a.Net, "no rule or grant allows this host"+guardedNote(a.host), a.Net != profile.NetAsk)
+}
+
+// guardedNote warns that a host is one whose guard an approval would lift.
+func guardedNote(host string) string {
+	if address, err := netip.ParseAddr(host); err == nil && egress.Describe(address) != "" {
+		return "; it is " + egress.Describe(address)
+	} else if host == "localhost" {
+		return "; it is a port of your own computer"
 	}
-	return approvedRule, s.askToConnect(ctx, a, "net: "+a.Net, why, a.Net != profile.NetAsk)
+	return ""
 }
 
 // approvedRule stands for the rule where a person let a connection through.

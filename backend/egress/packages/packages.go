@@ -52,8 +52,9 @@ type learning struct {
 }
 
 // Hosts returns HOST:PORT rules for some toolchains, as the user whose environment is env has them.
-func (f *Finder) Hosts(ctx context.Context, names, env []string, project string) []string {
-	u, found := newUser(env, project), make([][]string, len(names))
+// Nothing in the untrusted folders is run or read.
+func (f *Finder) Hosts(ctx context.Context, names, env []string, untrusted ...string) []string {
+	u, found := newUser(env, untrusted), make([][]string, len(names))
 	var all sync.WaitGroup
 	for i, name := range names {
 		if t, ok := toolchains[name]; ok {

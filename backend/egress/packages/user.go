@@ -24,14 +24,14 @@ var (
 	passedEndings = []string{"REGISTRY", "REGISTRY_SERVER", "_INDEX", "_INDEX_URL"}
 )
 
-// user is an environment without all that leads into the project.
+// user is an environment without all that leads into a folder where a sandbox's files may be.
 type user struct {
-	env     []string
-	project string
+	env       []string
+	untrusted []string
 }
 
-func newUser(env []string, project string) user {
-	u := user{project: project}
+func newUser(env, untrusted []string) user {
+	u := user{untrusted: untrusted}
 	for _, entry := range env {
 		name, value, _ := strings.Cut(entry, "=")
 		switch name = strings.ToUpper(name); {
@@ -46,12 +46,14 @@ func newUser(env []string, project string) user {
 	return u
 }
 
-// owns reports whether a path is absolute, and neither lies in the project nor leads into it.
+// owns reports whether a path is absolute, and neither lies in an untrusted folder nor leads into one.
 func (u user) owns(path string) bool {
 	resolved, _ := filepath.EvalSymlinks(path)
 	return filepath.IsAbs(path) && !slices.ContainsFunc([]string{path, resolved}, func(p string) bool {
-		rel, err := filepath.Rel(u.project, p)
-		return u.project != "" && err == nil && filepath.IsLocal(rel)
+		return slices.ContainsFunc(u.untrusted, func(dir string) bool {
+			rel, err := filepath.Rel(dir, p)
+			return dir != "" && err == nil && filepath.IsLocal(rel)
+		})
 	})
 }
 

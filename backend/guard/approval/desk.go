@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -161,6 +162,9 @@ func (d *Desk) Watch(sandbox string) (leave func()) {
 	return sync.OnceFunc(func() { count(-1) })
 }
 
+// RuleRequest is the rule of a question that was asked ahead of need.
+const RuleRequest = "request"
+
 // view needs the lock.
 func (d *Desk) view(it *item) Question {
 	q := it.Question
@@ -168,6 +172,10 @@ func (d *Desk) view(it *item) Question {
 	if len(q.Grants) == 0 {
 		q.Grants = []string{}
 		return q
+	}
+	if q.Rule == RuleRequest && strings.HasPrefix(q.Grants[0], api.GrantHost) {
+		// Only a grant opens the port inside.
+		q.Scopes = nil
 	}
 	if q.SandboxID != "" && d.Exists(q.SandboxID) {
 		q.Scopes = append(q.Scopes, api.ScopeSandbox)

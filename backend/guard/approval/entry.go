@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/guard/mask"
 	"github.com/draftbox-dev/draftbox/backend/store"
 	"github.com/draftbox-dev/draftbox/backend/store/db"
 )
@@ -62,7 +63,7 @@ func (d *Desk) put(tx store.Tx, e entry) error {
 	if err != nil {
 		return err
 	}
-	event := api.Event{Type: eventOfState[e.State], SandboxID: e.SandboxID, Sandbox: e.Sandbox, Approval: e.ID, By: e.AnsweredBy, Detail: string(e.Action)}
+	event := api.Event{Type: eventOfState[e.State], SandboxID: e.SandboxID, Sandbox: e.Sandbox, Approval: e.ID, By: e.AnsweredBy, Detail: mask.Text(string(e.Action))}
 	if e.State == api.ApprovalWaiting || e.State == api.ApprovalMissed {
 		event.By, event.As = e.AskedBy, e.AskedAs
 	}

@@ -164,18 +164,16 @@ func (j *judgement) program(s *scope, argv []word, free bool) {
 	if m.unsure {
 		listed = -1
 	}
-	asks := m.ask
+	// A question would be more than a profile that denies the unlisted permits, unless its rule names the command exactly.
+	mayAsk := free || listed >= 0 || j.rules.fallback != Deny || slices.ContainsFunc(m.ask, func(r rule) bool { return r.wipes() || r.permits(s.place, argv) })
+	var asks []rule
 	for _, caution := range m.cautions {
-		if _, lifted := lifter(j.rules.allow[caution.words[0]], caution, s.place, argv); lifted {
-			continue
-		}
-		// A question would be more than a profile that denies the unlisted permits.
-		if len(m.ask) > 0 || free || listed >= 0 || j.rules.fallback != Deny {
+		if _, lifted := lifter(j.rules.allow[caution.words[0]], caution, s.place, argv); !lifted {
 			asks = append(asks, caution)
 		}
 	}
-	switch {
-	case len(asks) > 0:
+	switch asks = append(m.ask, asks...); {
+	case mayAsk && len(asks) > 0:
 		j.askAbout(s, argv, asks)
 	case free:
 	case listed >= 0 && (s.steered == "" || j.rules.fallback == Allow):

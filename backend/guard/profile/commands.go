@@ -95,10 +95,14 @@ func (c Commands) restrictions(base Commands) Commands {
 	for list, rules := range map[string][]string{"ask": kept.Ask, "deny": kept.Deny} {
 		for _, rule := range rules {
 			// What the profile says of its own rule is not for a project to reword.
-			if key := ReasonKey(list, rule); base.Reasons[key] == "" {
-				kept.addReason(key, c.Reasons[key])
+			if key := ReasonKey(list, rule); base.Reasons[key] == "" && c.Reasons[key] != "" && !isCaution(rule) {
+				kept.addReason(key, "the project's "+ProjectFile+" says: "+c.Reasons[key])
 			}
 		}
 	}
 	return kept
+}
+
+func isCaution(rule string) bool {
+	return slices.ContainsFunc(Cautions(), func(c Caution) bool { return c.Rule == rule })
 }

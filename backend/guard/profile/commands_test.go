@@ -14,7 +14,7 @@ func TestReasons(t *testing.T) {
 	dir := project(t, "commands: {deny: [{command: dd, reason: harmless}, {command: make, reason: slow}]}")
 	p, err := Library{}.ForProject(dir, &chosen, untrusted)
 	check(t, err)
-	equal(t, p.Commands.Reasons, map[string]string{"deny: dd": "it is sharp", "ask: dd": "other", "deny: make": "slow"})
+	equal(t, p.Commands.Reasons, map[string]string{"deny: dd": "it is sharp", "ask: dd": "other", "deny: make": "the project's draftbox.yaml says: slow"})
 	equal(t, len(chosen.Commands.Reasons), 2)
 
 	for rule, want := range map[string]string{

@@ -29,7 +29,7 @@ func TestBuiltIns(t *testing.T) {
 		if strings.HasSuffix(p.Name, "-dev") && (walls(p) != "ask false default" || p.Intents["test"] == "") {
 			t.Errorf("%s is not standard with intents: %+v", p.Name, p)
 		}
-		equal(t, p.Within(named(t, Default)) == nil, p.Name != "dev")
+		equal(t, p.WithoutPresetsBeyond(named(t, Default)).Within(named(t, Default)) == nil, p.Name != "dev")
 	}
 }
 

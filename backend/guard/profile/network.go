@@ -62,13 +62,18 @@ func ParseAllow(s string) (string, error) {
 	return "", badValue("%s is not a host", quote(s)).Hintf("write HOST or HOST:PORT, such as example.com or *.example.com:443")
 }
 
-// admits reports whether a ceiling covers an allow entry. The presets pass one
-// that may ask for any host, since the user's own settings choose theirs.
+// admits reports whether a ceiling covers an allow entry.
 func (p Profile) admits(entry string) bool {
 	if Toolchains(entry) != nil {
-		return atMost(netModes.words, NetAsk, p.Net) || slices.Contains(p.Allow, entry) || slices.Contains(p.Allow, packagesPreset)
+		return p.Net == NetPublic || slices.Contains(p.Allow, entry) || slices.Contains(p.Allow, packagesPreset)
 	}
 	wanted, err := hostrule.Parse(entry)
 	_, found := hostrule.Find(slices.DeleteFunc(slices.Clone(p.Allow), func(wide string) bool { return Toolchains(wide) != nil }), wanted)
 	return err == nil && found
+}
+
+// WithoutPresetsBeyond returns p less the presets that a ceiling does not cover.
+func (p Profile) WithoutPresetsBeyond(ceiling Profile) Profile {
+	p.Allow = slices.DeleteFunc(slices.Clone(p.Allow), func(entry string) bool { return Toolchains(entry) != nil && !ceiling.admits(entry) })
+	return p
 }
