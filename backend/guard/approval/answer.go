@@ -63,8 +63,11 @@ func (d *Desk) Answer(id string, answer api.Answer, by string, apply func(Questi
 	if it == nil {
 		return Question{}, ErrNotFound(id)
 	}
-	answer.Scope, answer.Reason = cmp.Or(answer.Scope, api.ScopeOnce), strings.TrimSpace(answer.Reason)
 	q := d.view(it)
+	if answer.Decision == api.Approve {
+		answer.Scope = cmp.Or(answer.Scope, q.Scopes[0])
+	}
+	answer.Scope, answer.Reason = cmp.Or(answer.Scope, api.ScopeOnce), strings.TrimSpace(answer.Reason)
 	err := it.checkAnswer(answer, q.Scopes)
 	switch {
 	case err != nil:

@@ -148,6 +148,11 @@ func lifter(by []rule, r rule, at place, argv []word) (rule, bool) {
 	return by[i], true
 }
 
+// opens is false for an ask rule that only narrows an allow rule, as a project's does.
+func (rules *Rules) opens(ask rule) bool {
+	return !slices.ContainsFunc(rules.allow[path.Base(ask.words[0])], func(allow rule) bool { return ask.text == allow.text || ask.within(allow) })
+}
+
 // program judges one program by itself. One that is free needs no rule to allow it.
 func (j *judgement) program(s *scope, argv []word, free bool) {
 	j.parts++
@@ -164,8 +169,8 @@ func (j *judgement) program(s *scope, argv []word, free bool) {
 	if m.unsure {
 		listed = -1
 	}
-	// A question would be more than a profile that denies the unlisted permits, unless its rule names the command exactly.
-	mayAsk := free || listed >= 0 || j.rules.fallback != Deny || slices.ContainsFunc(m.ask, func(r rule) bool { return r.wipes() || r.permits(s.place, argv) })
+	// A question would be more than a profile that denies the unlisted permits.
+	mayAsk := free || listed >= 0 || j.rules.fallback != Deny || slices.ContainsFunc(m.ask, j.rules.opens)
 	var asks []rule
 	for _, caution := range m.cautions {
 		if _, lifted := lifter(j.rules.allow[caution.words[0]], caution, s.place, argv); !lifted {
