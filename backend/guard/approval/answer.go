@@ -107,7 +107,7 @@ func (it *item) checkAnswer(answer api.Answer, scopes []string) error {
 		return api.Errorf(api.CodeWrongState, "%s is %s already", it.ID, state).Hintf("See `draftbox approvals`. `draftbox allow` and `draftbox revoke` change what is granted.")
 	case answer.Decision == api.Deny && answer.Scope != api.ScopeOnce:
 		return api.Errorf(api.CodeInvalidRequest, "a denial takes no scope").Hintf("To refuse something for good, put it in a profile.")
-	case !slices.Contains(scopes, answer.Scope):
+	case answer.Decision == api.Approve && !slices.Contains(scopes, answer.Scope):
 		return api.Errorf(api.CodeInvalidRequest, "%s cannot be approved with the scope %.80q", it.ID, answer.Scope).Hintf("It takes: %s.", strings.Join(scopes, ", "))
 	}
 	return nil
