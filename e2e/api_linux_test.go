@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -224,7 +225,7 @@ func TestAPIVersionsAndEvents(t *testing.T) {
 	resumed := apiDial(t, w, c, "/v1/events?after=2")
 	apiCreate(t, c, "next", "")
 	rest := apiEvents(t, w, resumed, api.EventSandboxCreated, "next")
-	if fmt.Sprint(rest[:len(rest)-1]) != fmt.Sprint(events[2:]) || rest[len(rest)-1].Seq != 7 {
+	if !reflect.DeepEqual(rest[:len(rest)-1], events[2:]) || rest[len(rest)-1].Seq != 7 {
 		t.Errorf("resumed with %+v", rest)
 	}
 }

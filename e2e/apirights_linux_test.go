@@ -194,7 +194,7 @@ func TestAPIEveryRoute(t *testing.T) {
 		switch {
 		case strings.HasPrefix(path, "/v1/approvals/"):
 			apiRun(t, owner, "work", "echo more >> asked.txt")
-			return "/v1/approvals/" + approvalAsk(t, callers["agent"], "work", apiObject{"kind": "apply", "paths": []string{"asked.txt"}}).ID
+			return "/v1/approvals/" + approvalAsk(t, callers["agent"], apiObject{"kind": "apply", "paths": []string{"asked.txt"}}).ID
 		case strings.HasSuffix(path, "/approvals"):
 			apiRun(t, owner, "work", "echo more >> asked.txt")
 		case strings.HasSuffix(path, "/mounts"):

@@ -10,9 +10,9 @@ import (
 	"github.com/draftbox-dev/draftbox/e2e/harness"
 )
 
-func approvalAsk(t *testing.T, c *harness.Caller, sandbox string, ask apiObject) (asked api.Approval) {
+func approvalAsk(t *testing.T, c *harness.Caller, ask apiObject) (asked api.Approval) {
 	t.Helper()
-	response := c.Do("POST", "/v1/sandboxes/"+sandbox+"/approvals", ask)
+	response := c.Do("POST", "/v1/sandboxes/work/approvals", ask)
 	apiWant(t, response, 201)
 	response.JSON(&asked)
 	return asked

@@ -22,7 +22,7 @@ func TestApprovalOfAnApply(t *testing.T) {
 		apiCreate(t, agent, "work", w.Project)
 		apiProblem(t, agent.Do("POST", "/v1/sandboxes/work/approvals", toApply), 409, api.CodeWrongState)
 		apiRun(t, agent, "work", "echo asked > a.txt")
-		asked := approvalAsk(t, agent, "work", toApply)
+		asked := approvalAsk(t, agent, toApply)
 		if body := stranger.Do("GET", "/v1/approvals?state=all", nil).Body; strings.Contains(body, asked.ID) {
 			t.Errorf("another agent sees %s", body)
 		}
@@ -48,7 +48,7 @@ func TestApprovalOfAnApply(t *testing.T) {
 			t.Errorf("applied %q for %+v", w.Read("a.txt"), a)
 		}
 
-		asked = approvalAsk(t, agent, "work", toApply)
+		asked = approvalAsk(t, agent, toApply)
 		watcher.Expect(asked.ID)
 		w.Write("b.txt", "the user's\n")
 		approvalResult(t, w.Draftbox("approve", asked.ID), 1, "conflicts")
@@ -60,7 +60,7 @@ func TestApprovalOfAnApply(t *testing.T) {
 			{"deny ID --reason untested", "untested"}, {"discard work b.txt", "discard"}, {"rm -f work", "removed"},
 		} {
 			apiRun(t, agent, "work", "echo more >> a.txt")
-			asked = approvalAsk(t, agent, "work", toApply)
+			asked = approvalAsk(t, agent, toApply)
 			w.MustDraftbox(strings.Fields(strings.Replace(end.command, "ID", asked.ID, 1))...)
 			if a := outcome(asked.ID); a.State != api.ApprovalDenied || !strings.Contains(a.Answer.Reason, end.reason) {
 				t.Errorf("after %s: %+v", end.command, a)
@@ -140,12 +140,12 @@ func TestGrantCommands(t *testing.T) {
 
 	// A host ahead of need is missed with nobody watching, and a grant settles it.
 	ahead := apiObject{"kind": "connection", "action": "Files.Example.Test.:443"}
-	if asked := approvalAsk(t, agent, "work", ahead); asked.State != api.ApprovalMissed || asked.Action != "files.example.test:443" {
+	if asked := approvalAsk(t, agent, ahead); asked.State != api.ApprovalMissed || asked.Action != "files.example.test:443" {
 		t.Errorf("%+v", asked)
 	}
 	apiProblem(t, agent.Do("POST", "/v1/sandboxes/work/approvals", apiObject{"kind": "connection", "action": "*.test:443"}), 400, api.CodeInvalidRequest)
 	w.MustDraftbox("allow", "work", " NET:egress:*.Example.Test.:443", "net:egress:*.example.test:443")
-	if missed, again := approvalList(w, "--missed"), approvalAsk(t, agent, "work", ahead); len(missed) != 0 || again.State != api.ApprovalApproved {
+	if missed, again := approvalList(w, "--missed"), approvalAsk(t, agent, ahead); len(missed) != 0 || again.State != api.ApprovalApproved {
 		t.Errorf("after the grant: %+v and %+v", missed, again)
 	}
 	w.MustDraftbox("allow", "cmd: git  push")

@@ -199,7 +199,7 @@ func projectsRegistry(t *testing.T) *httptest.Server {
 func TestProjectsDraftboxItself(t *testing.T) {
 	t.Parallel()
 	const module = "github.com/draftbox-dev/draftbox/"
-	packages := []string{module + "backend/draft/patch", module + "guest/hostimage"}
+	packages := []string{module + "backend/guard/mask", module + "guest/hostimage"}
 	folders, err := exec.Command("go", append([]string{"list", "-deps", "-test", "-f", "{{with .Module}}{{if .Main}}{{$.Dir}}{{end}}{{end}}"}, packages...)...).Output()
 	root, rootErr := filepath.Abs("..")
 	if err := errors.Join(err, rootErr); err != nil {

@@ -48,7 +48,7 @@ func programsIn(dir string, race bool) (string, error) {
 	case given != "":
 		_, err = output(exec.Command("cp", "-R", given+"/.", dir))
 	case race:
-		err = errors.Join(build(dir, "0", cliPackage, guestPackage), build(dir, "1", "-race", managerPackage))
+		err = errors.Join(build(dir, "0", cliPackage, guestPackage), build(dir, "1", "-race", "-gcflags=modernc.org/...=-race=false", managerPackage))
 	default:
 		err = build(dir, "0", cliPackage, managerPackage, guestPackage)
 	}

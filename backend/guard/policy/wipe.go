@@ -66,7 +66,9 @@ func rmTargets(args []word) (targets []word, recursive bool) {
 		case isCluster(arg.text):
 			recursive = recursive || strings.ContainsAny(arg.text, "rR")
 		case strings.HasPrefix(arg.text, "--"):
-			recursive = recursive || strings.HasPrefix("--recursive", arg.text)
+			// An option may be cut short.
+			_, isStart := strings.CutPrefix("--recursive", arg.text)
+			recursive = recursive || isStart
 		default:
 			targets = append(targets, arg)
 		}
