@@ -17,10 +17,6 @@ STAMP := -X github.com/draftbox-dev/draftbox/backend/api.Version=$(VERSION)
 # e2e/harness builds the app with the same flags, so that Wails is compiled once.
 APP_FLAGS := -trimpath -tags desktop,production,webkit2_41
 
-# SQLite is ten times slower under the race detector, and only one goroutine uses it at a time.
-# e2e/harness builds the manager with the same flags.
-RACE_FLAGS := -race -gcflags=modernc.org/...=-race=false
-
 # For example: make test PACKAGES=./e2e/... ARGS='-run Apply -v'
 PACKAGES ?= ./...
 ARGS ?=
@@ -67,7 +63,7 @@ ifeq ($(PACKAGES)$(ARGS),./...)
 	npm --prefix frontend test
 	npm --prefix frontend run e2e
 endif
-	CGO_ENABLED=1 go test $(RACE_FLAGS) -count=1 -parallel=4 -timeout=20m $(PACKAGES) $(ARGS)
+	CGO_ENABLED=1 go test -race -count=1 -parallel=4 -timeout=20m $(PACKAGES) $(ARGS)
 
 bench: build
 	@build/setup.sh bench

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 )
@@ -48,7 +49,7 @@ func programsIn(dir string, race bool) (string, error) {
 	case given != "":
 		_, err = output(exec.Command("cp", "-R", given+"/.", dir))
 	case race:
-		err = errors.Join(build(dir, "0", cliPackage, guestPackage), build(dir, "1", "-race", "-gcflags=modernc.org/...=-race=false", managerPackage))
+		err = errors.Join(build(dir, "0", cliPackage, guestPackage), build(dir, "1", "-race", managerPackage))
 	default:
 		err = build(dir, "0", cliPackage, managerPackage, guestPackage)
 	}
@@ -60,7 +61,18 @@ func programsIn(dir string, race bool) (string, error) {
 
 func programs() (string, error) { return Programs(filepath.Join(suite.dir, "bin")) }
 
-// plainPrograms spare the race detector's time where a scenario runs a second time.
+// raceVar, when set, gives every scenario's manager the race detector.
+const raceVar = "DRAFTBOX_TEST_RACE"
+
+// concurrent matches the tests in which the manager does most at once.
+var concurrent = regexp.MustCompile(`^Test(API|Approval|Audit|Crash|Egress|Gate|Lifecycle|Ports|Runs|Stream)`)
+
+// racing reports whether a scenario's manager has the race detector, which makes it several times slower.
+func racing(test string, who Who) bool {
+	return os.Getenv(raceVar) != "" || who == User && concurrent.MatchString(test)
+}
+
+// plainPrograms have no race detector.
 var plainPrograms = sync.OnceValues(func() (string, error) {
 	if !raceEnabled || os.Getenv(BinVar) != "" {
 		return suite.programs()

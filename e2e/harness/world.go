@@ -85,10 +85,10 @@ func New(t testing.TB, who Who, options ...Option) *World {
 		w.check(err)
 	}
 	w.Username, w.UID, w.GID = owner.name, owner.uid, owner.gid
-	if who == Root {
-		w.Bin, err = plainPrograms()
-	} else {
+	if racing(t.Name(), who) {
 		w.Bin, err = suite.programs()
+	} else {
+		w.Bin, err = plainPrograms()
 	}
 	w.check(err)
 	w.Dir, err = os.MkdirTemp(suite.dir, "w")
