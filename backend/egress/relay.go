@@ -66,7 +66,7 @@ func (s sending) Write(p []byte) (int, error) {
 
 // receive grows its buffer only for a connection that fills it.
 func receive(inside Inside, outside io.Reader, count *atomic.Int64) error {
-	buffer := make([]byte, 16<<10)
+	buffer := make([]byte, 4<<10)
 	for {
 		n, err := outside.Read(buffer)
 		count.Add(int64(n))

@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"net"
+	"sync"
 
 	"github.com/draftbox-dev/draftbox/backend/guard/hostrule"
 )
@@ -35,6 +36,11 @@ type screen struct {
 	out  *bufio.Writer
 }
 
+// screens spares a short connection the clearing and collecting of its buffers.
+var screens = sync.Pool{New: func() any {
+	return &screen{in: bufio.NewReaderSize(nil, 32<<10), out: bufio.NewWriterSize(nil, 32<<10)}
+}}
+
 // flushing sends what has passed before it waits for more.
 type flushing struct {
 	from io.Reader
@@ -50,8 +56,16 @@ func (f flushing) Read(p []byte) (int, error) {
 
 // screenNames copies until from ends. With no name, it checks nothing.
 func screenNames(to io.Writer, from io.Reader, name string) (err error) {
-	out := bufio.NewWriterSize(to, 32<<10)
-	s := screen{name, bufio.NewReaderSize(flushing{from, out}, 32<<10), out}
+	s := screens.Get().(*screen)
+	out := s.out
+	s.name = name
+	out.Reset(to)
+	s.in.Reset(flushing{from, out})
+	defer func() {
+		out.Reset(nil)
+		s.in.Reset(nil)
+		screens.Put(s)
+	}()
 	if name != "" {
 		err = s.protocols()
 	}

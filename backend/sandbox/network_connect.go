@@ -53,7 +53,7 @@ func (s *Service) connect(ctx context.Context, request wire.Connection, stream *
 	}
 	answered, state, why := false, egress.Closed, ""
 	if blocked == nil {
-		answered, blocked, err = s.carry(ctx, cut, b, a, entry, stream)
+		answered, blocked, err = s.carry(ctx, b, a, entry, stream, watchInside(request.First, stream.Conn(), cut))
 	}
 	switch {
 	case !answered && ctx.Err() != nil:
@@ -78,8 +78,7 @@ func (s *Service) connect(ctx context.Context, request wire.Connection, stream *
 }
 
 // carry judges, dials and relays. Answered says that the guest was told to go ahead.
-func (s *Service) carry(ctx context.Context, cut context.CancelCauseFunc, b *box, a attempt, entry *egress.Entry, stream *wire.Stream) (answered bool, _ *api.Blocked, _ error) {
-	inside := watchInside(stream.Conn(), cut)
+func (s *Service) carry(ctx context.Context, b *box, a attempt, entry *egress.Entry, stream *wire.Stream, inside egress.Inside) (answered bool, _ *api.Blocked, _ error) {
 	rule, blocked := s.judgeConnection(ctx, a)
 	if blocked != nil {
 		return false, blocked, nil
@@ -126,11 +125,13 @@ func (s *Service) carry(ctx context.Context, cut context.CancelCauseFunc, b *box
 // so that a question is withdrawn when its program has gone.
 type watchedInside struct {
 	*wire.Conn
-	first *sync.WaitGroup
+	// early came with the question.
+	early []byte
+	first sync.WaitGroup
 }
 
-func watchInside(conn *wire.Conn, cut context.CancelCauseFunc) watchedInside {
-	inside := watchedInside{conn, new(sync.WaitGroup)}
+func watchInside(early []byte, conn *wire.Conn, cut context.CancelCauseFunc) *watchedInside {
+	inside := &watchedInside{Conn: conn, early: early}
 	inside.first.Go(func() {
 		if _, err := conn.Read(nil); errors.Is(err, wire.ErrReset) {
 			cut(errGaveUp)
@@ -139,7 +140,11 @@ func watchInside(conn *wire.Conn, cut context.CancelCauseFunc) watchedInside {
 	return inside
 }
 
-func (w watchedInside) Read(p []byte) (int, error) {
+func (w *watchedInside) Read(p []byte) (int, error) {
+	if n := copy(p, w.early); n > 0 {
+		w.early = w.early[n:]
+		return n, nil
+	}
 	w.first.Wait()
 	return w.Conn.Read(p)
 }

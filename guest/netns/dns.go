@@ -81,7 +81,7 @@ func (n *Net) listenDNS() error {
 
 func (n *Net) serveDatagrams(socket *net.UDPConn) {
 	query := make([]byte, maxQuery)
-	for count := 1; ; count++ {
+	for flood := (pace{since: time.Now()}); ; flood.rest() {
 		size, from, err := socket.ReadFromUDPAddrPort(query)
 		if errors.Is(err, net.ErrClosed) {
 			return
@@ -89,20 +89,25 @@ func (n *Net) serveDatagrams(socket *net.UDPConn) {
 		if reply := n.names.answer(query[:max(size, 0)]); reply != nil {
 			_, _ = socket.WriteToUDPAddrPort(reply, from)
 		}
-		rest(count)
 	}
 }
 
-// rest holds a flood to some 6,000 queries a second, since no sandbox's CPU limit covers the guest.
-func rest(count int) {
-	if count%64 == 0 {
-		time.Sleep(10 * time.Millisecond)
+// pace holds a flood to some 6,000 queries a second, since no sandbox's CPU limit covers the guest.
+type pace struct {
+	count int
+	since time.Time
+}
+
+func (p *pace) rest() {
+	if p.count++; p.count%64 == 0 {
+		time.Sleep(10*time.Millisecond - time.Since(p.since))
+		p.since = time.Now()
 	}
 }
 
 func (n *Net) serveQueries(conn *net.TCPConn) {
 	defer conn.Close()
-	for count := 1; ; count++ {
+	for flood := (pace{since: time.Now()}); ; flood.rest() {
 		_ = conn.SetDeadline(time.Now().Add(dnsIdle))
 		var size uint16
 		if binary.Read(conn, binary.BigEndian, &size) != nil || size > maxQuery {
@@ -119,6 +124,5 @@ func (n *Net) serveQueries(conn *net.TCPConn) {
 		if _, err := conn.Write(append(binary.BigEndian.AppendUint16(nil, uint16(len(reply))), reply...)); err != nil {
 			return
 		}
-		rest(count)
 	}
 }

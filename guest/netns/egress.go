@@ -20,6 +20,8 @@ type Call struct {
 	// Host is "" for one of the host's ports.
 	Host string
 	Port uint16
+	// First is what the program had sent already. The handler passes it on.
+	First []byte
 
 	net  *Net
 	conn *net.TCPConn
@@ -76,7 +78,21 @@ func (n *Net) serveRedirected(conn *net.TCPConn) {
 			return
 		}
 	}
-	n.pass(conn, n.call(conn, to, host, to.Port()))
+	call := n.call(conn, to, host, to.Port())
+	call.First = readWaiting(conn)
+	n.pass(conn, call)
+}
+
+// readWaiting takes what has come, and waits for nothing.
+func readWaiting(conn *net.TCPConn) (got []byte) {
+	if raw, err := conn.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) {
+			buffer := make([]byte, 4<<10)
+			n, _ := unix.Read(int(fd), buffer)
+			got = buffer[:max(n, 0)]
+		})
+	}
+	return got
 }
 
 func (n *Net) call(conn *net.TCPConn, to netip.AddrPort, host string, port uint16) Call {

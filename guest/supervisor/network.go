@@ -28,7 +28,7 @@ func (e egress) Connect(ctx context.Context, call netns.Call) (*wire.Conn, error
 	defer close(answered)
 	held := func() { go watchCaller(call, answered, withdraw) }
 
-	verdict, stream, err := askThen(ctx, e.g, wire.Connect, wire.Connection{RunRef: about, Host: call.Host, Port: call.Port}, about, held)
+	verdict, stream, err := askThen(ctx, e.g, wire.Connect, wire.Connection{RunRef: about, Host: call.Host, Port: call.Port, First: call.First}, about, held)
 	if _, told := errors.AsType[*wire.Error](err); err != nil && !told && ctx.Err() == nil {
 		e.in.noteRefusal(about.Run, wire.Errorf("no_manager", "a connection was refused, since no manager was running to decide on it").
 			Hintf("Any draftbox command starts one. Then try again."))

@@ -33,6 +33,16 @@ type batchWriter struct {
 	timer  *time.Timer
 }
 
+// socketBuffer holds several of a [Conn]'s frames. The usual one holds less than one, so each would wait for its reader.
+const socketBuffer = 4 * ConnFrame
+
+func newBatchWriter(conn io.ReadWriteCloser) *batchWriter {
+	if socket, ok := conn.(interface{ SetWriteBuffer(int) error }); ok {
+		_ = socket.SetWriteBuffer(socketBuffer)
+	}
+	return &batchWriter{ReadWriteCloser: conn}
+}
+
 func (w *batchWriter) Write(p []byte) (int, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()

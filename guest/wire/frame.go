@@ -73,9 +73,10 @@ func Window(rows, cols uint16) Frame { return Number(WindowSize, int64(rows)<<16
 func (f Frame) Window() (rows, cols uint16) { return uint16(f.Number() >> 16), uint16(f.Number()) }
 
 // Append appends the bytes of f to buf.
-func (f Frame) Append(buf []byte) []byte {
-	buf = binary.BigEndian.AppendUint32(append(buf, byte(f.Kind)), uint32(len(f.Payload)))
-	return append(buf, f.Payload...)
+func (f Frame) Append(buf []byte) []byte { return append(f.appendHeader(buf), f.Payload...) }
+
+func (f Frame) appendHeader(buf []byte) []byte {
+	return binary.BigEndian.AppendUint32(append(buf, byte(f.Kind)), uint32(len(f.Payload)))
 }
 
 // ReadFrame reads one frame, into *buf if that is large enough. The payload is

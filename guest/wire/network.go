@@ -49,6 +49,8 @@ type Connection struct {
 	// Host is the name that was looked up, as it was, or else an address. It is "" for one of [Network.HostPorts].
 	Host string
 	Port uint16
+	// First is what the program has sent so far. It saves an allowed connection a round trip.
+	First []byte
 }
 
 // Verdict is a manager's answer.

@@ -77,7 +77,7 @@ func Dial(conn io.ReadWriteCloser) (*Session, Hello, error) {
 	if hello.Version != Version {
 		return nil, hello, mismatch(hello.Version, Version)
 	}
-	mux, err := yamux.Client(&batchWriter{ReadWriteCloser: conn}, muxConfig())
+	mux, err := yamux.Client(newBatchWriter(conn), muxConfig())
 	return &Session{mux: mux, guestCalls: maxGuestCalls}, hello, err
 }
 
@@ -92,7 +92,7 @@ func Accept(conn io.ReadWriteCloser, hello Hello) (*Session, error) {
 	if err := stream.SendMessage(hello); err != nil {
 		return nil, err
 	}
-	mux, err := yamux.Server(&batchWriter{ReadWriteCloser: conn}, muxConfig())
+	mux, err := yamux.Server(newBatchWriter(conn), muxConfig())
 	return &Session{mux: mux}, err
 }
 

@@ -24,13 +24,24 @@ type Stream struct {
 // NewStream frames conn.
 func NewStream(conn io.ReadWriteCloser) *Stream { return &Stream{conn: conn} }
 
-// Send writes f in one piece.
+// copyLimit is the size up to which joining a payload to its header is cheaper than a second write.
+const copyLimit = 128 << 10
+
+// Send writes f, with no other frame in between.
 func (s *Stream) Send(f Frame) error {
 	if len(f.Payload) > MaxFrame {
 		return tooLarge(len(f.Payload), MaxFrame)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if len(f.Payload) > copyLimit {
+		s.out = f.appendHeader(s.out[:0])
+		if _, err := s.conn.Write(s.out); err != nil {
+			return err
+		}
+		_, err := s.conn.Write(f.Payload)
+		return err
+	}
 	s.out = f.Append(s.out[:0])
 	_, err := s.conn.Write(s.out)
 	return err
