@@ -96,6 +96,10 @@ func Program(name string) (string, error) {
 	if runtime.GOOS == "windows" {
 		name += ".exe"
 	}
+	return beside(name)
+}
+
+func beside(name string) (string, error) {
 	self, err := os.Executable()
 	if resolved, linkErr := filepath.EvalSymlinks(self); linkErr == nil {
 		self = resolved

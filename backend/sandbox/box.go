@@ -34,6 +34,8 @@ type record struct {
 // config is all that was decided when the sandbox was made. Its JSON is part
 // of the database's format.
 type config struct {
+	// Machine is "" for the local one.
+	Machine string   `json:"machine,omitempty"`
 	Profile string   `json:"profile"`
 	Workdir api.Text `json:"workdir,omitempty"`
 	// FixedWorkdir is set where Workdir was named, and holds wherever the caller is.
@@ -118,6 +120,9 @@ func newBox(r record) *box {
 }
 
 func (b *box) row() record { return *b.current.Load() }
+
+// remote reports whether the sandbox's machine lacks the host's files, so that all it needs must be sent.
+func (r record) remote() bool { return r.Machine != "" }
 
 func (r record) target() auth.Target { return auth.Target{Project: r.Project, CreatedBy: r.CreatedBy} }
 

@@ -1,0 +1,103 @@
+package api
+
+import "time"
+
+// The machines that need no adding. Each is the one machine of its kind.
+const (
+	MachineLocal = "local"
+	MachineLima  = "lima"
+)
+
+// MachineVar names the variable that chooses the machine of a sandbox whose request names none.
+const MachineVar = "DRAFTBOX_MACHINE"
+
+// MachineState says whether a machine can hold running sandboxes.
+type MachineState string
+
+// The states of a machine.
+const (
+	// MachineAbsent has not been made yet.
+	MachineAbsent   MachineState = "absent"
+	MachineStarting MachineState = "starting"
+	MachineRunning  MachineState = "running"
+	MachineStopping MachineState = "stopping"
+	MachineStopped  MachineState = "stopped"
+	// MachineBroken could not be started. Starting it again tries to mend it.
+	MachineBroken MachineState = "broken"
+)
+
+// Machine is a Linux system that runs a guest.
+type Machine struct {
+	Name    string       `json:"name"`
+	Kind    string       `json:"kind" enum:"local,lima"`
+	Default bool         `json:"default" doc:"A sandbox is made here unless its request names a machine."`
+	State   MachineState `json:"state" enum:"absent,starting,running,stopping,stopped,broken"`
+	VMType  string       `json:"vm_type,omitempty" doc:"vz, wsl2 or qemu."`
+	Arch    string       `json:"arch" doc:"amd64 or arm64."`
+	MachineSize
+	// Managed is false for the computer itself, which Draftbox cannot stop or delete.
+	Managed   bool          `json:"managed" doc:"Draftbox makes, starts, stops and deletes it."`
+	Resizable bool          `json:"resizable"`
+	Sandboxes int           `json:"sandboxes"`
+	Running   int           `json:"running" doc:"How many of its sandboxes are running."`
+	Steps     []MachineStep `json:"steps" doc:"Of the start that is under way, or of the last one if that failed."`
+	Problem   *Warning      `json:"problem,omitempty" doc:"Why it is broken, or cannot be made on this computer."`
+}
+
+// MachineSize is what a machine has, or would have if it were made now.
+type MachineSize struct {
+	CPUs        int   `json:"cpus"`
+	MemoryBytes int64 `json:"memory_bytes"`
+	DiskBytes   int64 `json:"disk_bytes" doc:"0 where it is not known."`
+}
+
+// MachineStep is one step of a machine's start.
+type MachineStep struct {
+	Name       string     `json:"name" enum:"download,boot,provision,guest"`
+	Title      string     `json:"title"`
+	State      string     `json:"state" enum:"waiting,running,done,failed"`
+	Detail     Text       `json:"detail,omitempty" doc:"The last thing that was heard of it."`
+	Bytes      int64      `json:"bytes,omitempty"`
+	TotalBytes int64      `json:"total_bytes,omitempty" doc:"Absent where it is not known."`
+	StartedAt  *time.Time `json:"started_at,omitempty"`
+	EndedAt    *time.Time `json:"ended_at,omitempty"`
+}
+
+// The states of a [MachineStep].
+const (
+	StepWaiting = "waiting"
+	StepRunning = "running"
+	StepDone    = "done"
+	StepFailed  = "failed"
+)
+
+// ResizeMachine changes what it names, and leaves the rest.
+type ResizeMachine struct {
+	CPUs   int    `json:"cpus,omitempty" minimum:"0"`
+	Memory string `json:"memory,omitempty" example:"8g"`
+	Disk   string `json:"disk,omitempty" example:"100g" doc:"A disk can only grow."`
+}
+
+// AddMachine makes a machine ahead of its first use, and starts it.
+type AddMachine struct {
+	Name string `json:"name" example:"lima"`
+	ResizeMachine
+}
+
+// MachineLog is the end of what a machine's starts have printed.
+type MachineLog struct {
+	Lines []Text `json:"lines" doc:"Oldest first."`
+}
+
+// The events of machines. Detail is the machine's name.
+const (
+	EventMachineStarting = "machine.starting"
+	EventMachineStarted  = "machine.started"
+	EventMachineFailed   = "machine.failed"
+	EventMachineStopped  = "machine.stopped"
+	EventMachineResized  = "machine.resized"
+	EventMachineRemoved  = "machine.removed"
+)
+
+// CodeMachineOff says that a machine is not running, and was not started for this.
+const CodeMachineOff Code = "machine_off"
