@@ -64,10 +64,14 @@ func TestGitInADraft(t *testing.T) {
 		},
 		"live: a commit on the host shows no false changes": func(d draftCase) {
 			d.Repo(files)
-			d.create("touch f")
-			d.is(d.inside("git status --porcelain; git diff"), "")
-			d.host("echo more >>f; touch h; git add h; git commit -qam host")
-			d.is(d.inside("git status --porcelain; git log -1 --format=%s"), "host\n")
+			d.create("true")
+			for _, year := range []string{"2001", "2002"} {
+				// With a time that is not the index's, `git diff` writes the index anew.
+				d.host("touch -t " + year + "01010000 f")
+				d.is(d.inside("git status --porcelain; git diff; git ls-files --debug f | grep -c \"mtime: $(stat -c %Y f):\""), "1\n")
+				d.host("echo more >>f; touch " + year + "; git add .; git commit -qm " + year)
+				d.is(d.inside("git status --porcelain; git log -1 --format=%s"), year+"\n")
+			}
 		},
 		"a staged change outlives a commit on the host": func(d draftCase) {
 			d.Repo(files)

@@ -16,11 +16,14 @@ import (
 
 const indexPath = ".git/index"
 
-// indexMark tells whether a draft's index is still only a marked copy of the host's.
+// indexMark tells whether a draft's index is still only a copy of the host's:
+// one with hidden files marked, or one in which `git diff` renewed file times.
 type indexMark struct {
-	// Host is the ctime of the host's index, and Hash that of the copy.
+	// Host is the ctime of the host's index, and Hash that of a marked copy.
 	Host int64  `json:"host"`
 	Hash []byte `json:"hash"`
+	// Staged is the digest of what the host's index staged.
+	Staged []byte `json:"staged,omitempty"`
 }
 
 func (r record) hostIndexTime() int64 {
@@ -64,27 +67,66 @@ func (s *Service) markSkipWorktree(b *box, tracked []string) {
 	if r.ReadOnly || len(tracked) == 0 {
 		return
 	}
-	mark := &indexMark{Host: r.hostIndexTime()}
-	if s.warn("mark hidden files skip-worktree", s.skipWorktree(r.ID, tracked)); r.Frozen != nil {
+	var mark *indexMark
+	if r.Frozen == nil {
+		mark = r.markHostIndex()
+	}
+	if s.warn("mark hidden files skip-worktree", s.skipWorktree(r.ID, tracked)); mark == nil {
 		return
 	}
-	if mark.Hash = s.draftIndexHash(r); mark.Hash == nil {
-		mark = nil
-	}
+	mark.Hash = s.draftIndexHash(r)
 	s.warn("record a marked index", s.save(b, update{edit: func(r *record) { r.MarkedIndex = mark }}))
 }
 
-// followHostIndex renews a marked copy that the host's index has left behind,
-// or a commit on the host would look undone. One that the sandbox wrote stays.
+func (r record) markHostIndex() *indexMark {
+	return &indexMark{Host: r.hostIndexTime(), Staged: r.repo().Staged()}
+}
+
+// followHostIndex drops a copy that the host's index has left behind, or a commit
+// on the host would look undone. One in which the sandbox staged something stays.
 func (s *Service) followHostIndex(b *box) error {
 	r := b.row()
-	if r.MarkedIndex == nil || r.MarkedIndex.Host == r.hostIndexTime() || !bytes.Equal(r.MarkedIndex.Hash, s.draftIndexHash(r)) {
+	old := r.MarkedIndex
+	// The one run of `draftbox run` must not wait for an index to be read.
+	if r.Frozen != nil || r.ReadOnly || r.GitDir == "" || r.externalRepo() != "" || old == nil && r.AfterRun != "" ||
+		old != nil && old.Host == r.hostIndexTime() {
 		return nil
 	}
-	if err := s.writes(r).Drop(s.ctx, []string{indexPath}, nil); err != nil {
+	mark, hash := r.markHostIndex(), s.draftIndexHash(r)
+	stale := hash != nil && old != nil && (bytes.Equal(old.Hash, hash) || old.Staged != nil && bytes.Equal(old.Staged, s.draftStaged(r)))
+	if stale {
+		if err := s.writes(r).Drop(s.ctx, []string{indexPath}, nil); err != nil {
+			return err
+		}
+	} else if hash != nil && old != nil {
+		mark.Staged = old.Staged
+	}
+	// No client can see the mark, so it must not fail anyone's If-Match.
+	if err := s.save(b, update{edit: func(next *record) { next.MarkedIndex, next.Version = mark, r.Version }}); err != nil || !stale {
 		return err
 	}
 	return s.remarkHidden(b)
+}
+
+// draftStaged is [gitrepo.Repo.Staged] for the draft's own index.
+func (s *Service) draftStaged(r record) []byte {
+	var file tree.Entry
+	writes := s.writes(r)
+	err := writes.Scan(s.ctx, func(e tree.Entry) error {
+		if e.Path == indexPath {
+			file = e
+		}
+		return nil
+	})
+	if err != nil || file.Kind != tree.File {
+		return nil
+	}
+	index, err := writes.Open(s.ctx, file)
+	if err != nil {
+		return nil
+	}
+	defer index.Close()
+	return r.repo().StagedIn(index)
 }
 
 // remarkHidden makes up for the draft's index, which a discard has dropped.

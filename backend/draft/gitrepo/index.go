@@ -27,6 +27,9 @@ var errDamaged = errors.New("it is cut short or damaged")
 type indexEntry struct {
 	path               string
 	skipped, submodule bool
+	// at is where it starts in the file, and more its extended flags.
+	at   int32
+	more uint16
 }
 
 type index struct {
@@ -82,7 +85,9 @@ func parseIndex(data []byte, hashSize int) (*index, error) {
 	ix := &index{entries: make([]indexEntry, count)}
 	previous, total := "", 0
 	for i := range ix.entries {
+		at := len(data) - hashSize - len(c.data)
 		e := parseEntry(c, version, hashSize, previous)
+		e.at = int32(at)
 		if c.bad {
 			return nil, errDamaged
 		}
@@ -113,7 +118,8 @@ func parseEntry(c *cursor, version uint32, hashSize int, previous string) indexE
 	e := indexEntry{submodule: binary.BigEndian.Uint32(c.take(statSize)[modeOffset:]) == modeSubmodule}
 	c.take(hashSize)
 	if c.uint16()&flagExtended != 0 {
-		e.skipped = c.uint16()&flagSkipWorktree != 0
+		e.more = c.uint16()
+		e.skipped = e.more&flagSkipWorktree != 0
 	}
 	if version < 4 {
 		e.path = string(c.take(bytes.IndexByte(c.data, 0)))

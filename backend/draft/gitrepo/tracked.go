@@ -22,11 +22,9 @@ func (r Repo) Tracked() (*Tracked, error) {
 	if r.GitDir == "" {
 		return &Tracked{}, nil
 	}
-	hashSize := 20
-	if sha256, err := r.SHA256(); err != nil {
+	hashSize, err := r.hashSize()
+	if err != nil {
 		return nil, err
-	} else if sha256 {
-		hashSize = 32
 	}
 	ix, err := r.readIndex("index", hashSize)
 	if absent(err) {
@@ -60,6 +58,13 @@ func (r Repo) SHA256() (bool, error) {
 	c, err := readConfig(r.CommonDir, "config")
 	format, _ := c.get("extensions", "objectformat")
 	return format == "sha256", err
+}
+
+func (r Repo) hashSize() (int, error) {
+	if sha256, err := r.SHA256(); !sha256 {
+		return 20, err
+	}
+	return 32, nil
 }
 
 func (r Repo) readIndex(name string, hashSize int) (*index, error) {
