@@ -20,6 +20,9 @@ APP_FLAGS := -trimpath -tags desktop,production,webkit2_41
 # For example: make test PACKAGES=./e2e/... ARGS='-run Apply -v'
 PACKAGES ?= ./...
 ARGS ?=
+TEST_FLAGS := -count=1 -parallel=4 -timeout=20m
+# These start no goroutine, and the race detector makes them ten times slower.
+SEQUENTIAL := $(addprefix github.com/draftbox-dev/draftbox/,backend/draft/patch guest/seccomp)
 
 .PHONY: build ui app windows run test bench screenshots lint generate clean
 
@@ -62,8 +65,11 @@ test: build
 ifeq ($(PACKAGES)$(ARGS),./...)
 	npm --prefix frontend test
 	npm --prefix frontend run e2e
+	CGO_ENABLED=0 go test -count=1 $(SEQUENTIAL)
+	CGO_ENABLED=1 go test -race $(TEST_FLAGS) $(filter-out $(SEQUENTIAL),$(shell go list ./...))
+else
+	CGO_ENABLED=1 go test -race $(TEST_FLAGS) $(PACKAGES) $(ARGS)
 endif
-	CGO_ENABLED=1 go test -race -count=1 -parallel=4 -timeout=20m $(PACKAGES) $(ARGS)
 
 bench: build
 	@build/setup.sh bench
