@@ -46,7 +46,8 @@ type guest struct {
 	// removedAt is when a sandbox was last removed.
 	removedAt atomic.Int64
 	// starting bounds the sandboxes that are being built at once.
-	starting chan struct{}
+	starting  chan struct{}
+	flushSoon chan struct{}
 	// chores is the work that goes on after a reply, and before the guest exits.
 	chores sync.WaitGroup
 
@@ -80,11 +81,13 @@ func Serve() error {
 
 	g.done = ctx.Done()
 	go g.watchDisk(ctx)
+	go g.keepFlushing(ctx)
 	go g.accept(listener)
 	<-ctx.Done()
 	_ = listener.Close()
 	g.stopAll()
 	g.chores.Wait()
+	g.flush()
 	g.emptyTrash()
 	clearCgroups()
 	return nil
@@ -102,7 +105,7 @@ func newGuest(exit context.CancelFunc) (*guest, net.Listener, error) {
 	g := &guest{
 		dir: dir, account: s.Account, exit: exit, log: slog.New(slog.NewJSONHandler(os.Stderr, nil)),
 		host:     &bwrap.Host{User: s.User, Cgroups: s.Cgroups},
-		starting: make(chan struct{}, 2*runtime.NumCPU()), sandboxes: map[string]*sandbox{},
+		starting: make(chan struct{}, 2*runtime.NumCPU()), sandboxes: map[string]*sandbox{}, flushSoon: make(chan struct{}, 1),
 	}
 	fault.Dir = g.path("faults")
 	g.host.IDMaps.Idle = []string{"/proc/self/exe", "version"}

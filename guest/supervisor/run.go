@@ -72,7 +72,10 @@ func (g *guest) startRun(_ context.Context, spec wire.RunSpec) (started wire.Sta
 	defer s.mu.Unlock()
 	in := s.running.Load()
 	if in != nil {
-		started, err = in.start(spec)
+		if err = s.markUnsynced(in); err == nil {
+			started, err = in.start(spec)
+			g.flushAfter(in.run(spec.Run))
+		}
 	}
 	if spec.Held && in != nil && err == nil {
 		if r := in.run(spec.Run); r != nil {

@@ -33,6 +33,9 @@ type sandbox struct {
 	releaseNext func()
 	running     atomic.Pointer[instance]
 	store       atomic.Pointer[snapshot.Store]
+	// unsynced is set while the folder has the mark of that name. writes counts under mu what may have written.
+	unsynced atomic.Bool
+	writes   int
 }
 
 func errNoSandbox(id string) error {
@@ -77,7 +80,7 @@ func (g *guest) listSandboxes(context.Context, wire.Nothing) ([]wire.Held, error
 	for _, entry := range entries {
 		if s, err := g.sandbox(entry.Name(), false); err == nil {
 			l, _ := readLabel(s.dir)
-			held = append(held, wire.Held{ID: s.id, Name: l.Name, Project: l.Project, Running: s.running.Load() != nil})
+			held = append(held, wire.Held{ID: s.id, Name: l.Name, Project: l.Project, Running: s.running.Load() != nil, CutOff: s.cutOff()})
 		}
 	}
 	return held, err

@@ -38,7 +38,12 @@ type Held struct {
 	Name    string
 	Project string
 	Running bool
+	// CutOff says that the machine went down before the draft's last writes were synced.
+	CutOff bool
 }
+
+// FlushEvery is how often the disk is synced for a sandbox whose spec asks for it.
+const FlushEvery = 5 * time.Second
 
 // Spec is all that a guest needs to start a sandbox.
 type Spec struct {
@@ -64,6 +69,9 @@ type Spec struct {
 	Lifetime    time.Duration
 	Seccomp     string
 	SeccompJSON []byte
+
+	// Flush has the draft synced soon after each run, and every [FlushEvery].
+	Flush bool
 
 	// HostEnv holds the user's PATH and the variables that locate toolchains.
 	HostEnv map[string]string
