@@ -81,7 +81,7 @@ func (g *guest) openPath(p wire.Place, action pid1.FileAction) (*opened, error) 
 	}}
 	err = in.FollowHost(p.Masks)
 	if err == nil && (action == pid1.Stage || action == pid1.Make) {
-		err = in.reserveDisk(entryCost)
+		err = cmp.Or(in.reserveDisk(entryCost), s.markUnsynced(in))
 	}
 	if err == nil {
 		o.files, err = in.File(o.request)
