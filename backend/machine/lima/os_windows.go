@@ -1,0 +1,40 @@
+package lima
+
+import (
+	"cmp"
+	"os"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+// childAttributes gives a child, and what it starts, a console that has no window. Should the manager die, ssh ends with its pipes.
+func childAttributes() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{HideWindow: true, CreationFlags: windows.CREATE_NO_WINDOW | windows.CREATE_NEW_PROCESS_GROUP}
+}
+
+func totalMemory() int64 {
+	// MEMORYSTATUSEX
+	var status struct {
+		length, load uint32
+		physical     uint64
+		_            [6]uint64
+	}
+	status.length = uint32(unsafe.Sizeof(status))
+	_, _, _ = windows.NewLazySystemDLL("kernel32.dll").NewProc("GlobalMemoryStatusEx").Call(uintptr(unsafe.Pointer(&status)))
+	return int64(status.physical)
+}
+
+// private trusts any real folder, since what lies in a user's profile is closed to others.
+func private(info os.FileInfo) bool { return info.IsDir() }
+
+// rename returns once the new name is on the disk.
+func rename(from, to string) error {
+	source, sourceErr := windows.UTF16PtrFromString(from)
+	target, targetErr := windows.UTF16PtrFromString(to)
+	if err := cmp.Or(sourceErr, targetErr); err != nil {
+		return err
+	}
+	return windows.MoveFileEx(source, target, windows.MOVEFILE_REPLACE_EXISTING|windows.MOVEFILE_WRITE_THROUGH)
+}

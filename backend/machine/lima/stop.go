@@ -1,0 +1,117 @@
+package lima
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	limatemplates "github.com/draftbox-dev/draftbox/lima-templates"
+)
+
+const (
+	syncWithin = 2 * time.Minute
+	stopWithin = 2 * time.Minute
+	// agentListensWithin is how long after writing its id a host agent may still lack its socket.
+	agentListensWithin = time.Minute
+)
+
+// Stop implements machine.Managed.
+func (d *Driver) Stop(ctx context.Context) error {
+	return explain("stopped", d.turnOff(ctx, d.halt))
+}
+
+// Delete implements machine.Managed. Lima's overrides and its cache of images stay.
+func (d *Driver) Delete(ctx context.Context) error {
+	err := d.turnOff(ctx, d.destroy)
+	if err == nil {
+		err = d.records.update(func(r *record) { *r = record{Version: r.Version} })
+	}
+	return explain("deleted", err)
+}
+
+func (d *Driver) turnOff(ctx context.Context, how func(context.Context, tools) error) error {
+	d.progress.plan()
+	d.set(func() { d.failure = nil })
+	if !d.exists() {
+		return nil
+	}
+	d.set(func() { d.busy = api.MachineStopping })
+	defer d.set(func() { d.busy, d.silent = "", false })
+	defer d.progress.save()
+	t, err := d.usable()
+	if err != nil {
+		return err
+	}
+	return how(ctx, t)
+}
+
+// halt stops whatever runs of the VM: gently if it answers, and else by force.
+func (d *Driver) halt(ctx context.Context, t tools) error {
+	alive := d.alive(ctx)
+	reachable := alive
+	if !alive {
+		if !d.configured() {
+			return nil
+		}
+		i, err := d.inspect(ctx, t)
+		if err != nil || i.stopped() || i.Config == nil {
+			return err
+		}
+		d.progress.say("Clearing what is left of the VM's last boot: " + strings.Join(i.Errors, "; "))
+		// QEMU can outlive the host agent.
+		reachable = i.DriverPID > 0 && d.host.vmType() == limatemplates.QEMU
+	}
+	// Drafts are not synced as they are written, and force would lose the latest.
+	answers := reachable && d.remote(ctx, t, syncWithin, "sync", strings.NewReader("")) == nil
+	// On Windows limactl can signal only a host agent that shares its console.
+	if answers && alive && d.host.goos != "windows" {
+		if _, err := d.limactl(ctx, t, stopWithin, d.logged, "stop", d.layout().instance); err == nil {
+			return nil
+		}
+	}
+	return d.kill(ctx, t)
+}
+
+func (d *Driver) logged(e entry) { d.progress.note(e.Msg) }
+
+// configured reports whether Lima takes the folder for an instance.
+func (d *Driver) configured() bool {
+	_, err := os.Stat(d.layout().file(configFile))
+	return !errors.Is(err, os.ErrNotExist)
+}
+
+// kill is a power cut.
+func (d *Driver) kill(ctx context.Context, t tools) error {
+	l := d.layout()
+	if info, err := os.Stat(l.file(agentPID)); err == nil && time.Since(info.ModTime()) > agentListensWithin && !d.alive(ctx) {
+		// The id may be a stranger's by now, and limactl would kill them. vz runs within the host agent.
+		_, _ = os.Remove(l.file(agentPID)), os.Remove(l.file(vzPID))
+	}
+	if _, err := d.limactl(ctx, t, quickWithin, d.logged, "stop", "--force", l.instance); err != nil {
+		return err
+	}
+	if wsl := find(t.path, "wsl"); d.host.vmType() == limatemplates.WSL2 && wsl != "" {
+		// WSL runs the VM itself, so the end of Lima's processes is not its end. This fails if it is not running.
+		ctx, cancel := context.WithTimeout(ctx, quickWithin)
+		defer cancel()
+		_ = run(d.command(ctx, t, wsl, "--terminate", "lima-"+l.instance))
+	}
+	return nil
+}
+
+func (d *Driver) destroy(ctx context.Context, t tools) error {
+	l := d.layout()
+	if d.configured() {
+		if err := d.kill(ctx, t); err != nil {
+			return err
+		}
+		if _, err := d.limactl(ctx, t, stopWithin, d.logged, "delete", "--force", l.instance); err != nil {
+			return err
+		}
+	}
+	// limactl leaves a folder that has no settings.
+	return os.RemoveAll(l.instanceDir())
+}
