@@ -76,6 +76,47 @@ func TestEgressServesEveryToolchain(t *testing.T) {
 	}, harness.WithToolchains())
 }
 
+func TestEgressEndsAnUploadThatTheServerRefuses(t *testing.T) {
+	t.Parallel()
+	w := harness.New(t, harness.User)
+	stalled := make(chan struct{})
+	port := egressTCP(t, func(conn net.Conn) {
+		<-stalled
+		fmt.Fprint(conn, "too large")
+		_ = conn.(*net.TCPConn).CloseWrite()
+		<-stalled
+	})
+	egressCreate(w, "work", "--net listed --allow api.test:"+port)
+	run := w.CLI("exec", "work", "--", "python3", "-uc", `
+import socket, sys
+s = socket.create_connection(("api.test", int(sys.argv[1])))
+s.settimeout(0.5)
+try:
+    while True: s.send(bytes(1 << 20))
+except TimeoutError: print("stalled")
+s.settimeout(None)
+print(s.recv(100), s.recv(100))
+try:
+    while True: s.send(bytes(1 << 20))
+except OSError: print("ended")`, port).Start()
+	for _, word := range []string{"stalled", "b'too large' b''"} {
+		run.Expect(word)
+		stalled <- struct{}{}
+	}
+	approvalResult(t, run.Wait(), 0, "ended")
+}
+
+func TestEgressKnowsWhichRunLeftAProcess(t *testing.T) {
+	t.Parallel()
+	w := harness.New(t, harness.User)
+	egressCreate(w, "work", "--net listed")
+	egressRun(w, "work", "mkfifo /tmp/go /tmp/done; (cat /tmp/go; curl -s http://api.test:81 || true; echo >/tmp/done) >/dev/null 2>&1 &")
+	egressRun(w, "work", "echo >/tmp/go; cat /tmp/done; curl -s http://files.test:81")
+	if left, own := egressAwait(w, "work", "api.test", "refused"), egressAwait(w, "work", "files.test", "refused"); left.Run != "" || own.Run == "" {
+		t.Errorf("got %+v from the process that was left, and %+v from the live run", left, own)
+	}
+}
+
 // egressProbe tries each way to a port. Its addresses are all the sandbox's own.
 const egressProbe = `
 import socket, sys

@@ -73,6 +73,18 @@ func TestGitInADraft(t *testing.T) {
 				d.is(d.inside("git status --porcelain; git log -1 --format=%s"), year+"\n")
 			}
 		},
+		"live: a review outlives a commit on the host": func(d draftCase) {
+			d.Repo(files)
+			d.create("touch -t 200101010000 f")
+			d.inside("git diff; echo y >new")
+			review := d.CLI("apply", d.name, "-p").Start()
+			review.ExpectStderr("+y")
+			d.host("touch h; git add h; git commit -qm host")
+			d.is(d.inside("git status --porcelain"), "?? new\n")
+			review.Send("y\n")
+			d.says(review.Wait(), 0)
+			d.is(d.host("cat new"), "y\n")
+		},
 		"a staged change outlives a commit on the host": func(d draftCase) {
 			d.Repo(files)
 			d.create("true")

@@ -31,8 +31,12 @@ func Relay(ctx context.Context, inside Inside, outside net.Conn, name string, co
 		err := screenNames(sending{outside, &counts.Sent}, inside, name)
 		if errors.Is(err, errServerGone) {
 			// It may have answered early, and that answer is still on its way in.
-			err = nil
-		} else if half, ok := outside.(interface{ CloseWrite() error }); ok && err == nil {
+			ended <- nil
+			// A program that is left waiting for room would never read it.
+			_, _ = io.Copy(io.Discard, inside)
+			return
+		}
+		if half, ok := outside.(interface{ CloseWrite() error }); ok && err == nil {
 			_ = half.CloseWrite()
 		}
 		ended <- err

@@ -14,7 +14,7 @@ import (
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
-const indexPath = ".git/index"
+const indexPath = wire.IndexPath
 
 // indexMark tells whether a draft's index is still only a copy of the host's:
 // one with hidden files marked, or one in which `git diff` renewed file times.
@@ -93,9 +93,14 @@ func (s *Service) followHostIndex(b *box) error {
 		return nil
 	}
 	mark, hash := r.markHostIndex(), s.draftIndexHash(r)
-	stale := hash != nil && old != nil && (bytes.Equal(old.Hash, hash) || old.Staged != nil && bytes.Equal(old.Staged, s.draftStaged(r)))
+	stale := hash != nil && old != nil && bytes.Equal(old.Hash, hash)
+	if hash != nil && !stale {
+		// A process that lives on may have copied the host's present index.
+		staged := s.draftStaged(r)
+		stale = staged != nil && (bytes.Equal(staged, mark.Staged) || old != nil && bytes.Equal(staged, old.Staged))
+	}
 	if stale {
-		if err := s.writes(r).Drop(s.ctx, []string{indexPath}, nil); err != nil {
+		if _, err := machine.Call(s.ctx, s.Machine, r.ID, wire.DropWrites, wire.Drop{Sandbox: r.ID, Index: hash}); err != nil {
 			return err
 		}
 	} else if hash != nil && old != nil {

@@ -24,8 +24,12 @@ func (g *guest) scan(ctx context.Context, ref wire.SnapshotRef, stream *wire.Str
 	if err != nil {
 		return err
 	}
+	return sendScan(ctx, writes, stream)
+}
+
+func sendScan(ctx context.Context, writes writes, stream *wire.Stream) error {
 	var batch []tree.Entry
-	err = writes.Scan(func(e tree.Entry) error {
+	err := writes.Scan(func(e tree.Entry) error {
 		if batch = append(batch, e); len(batch) < scanBatch {
 			return ctx.Err()
 		}
@@ -88,6 +92,9 @@ func (g *guest) dropWrites(_ context.Context, drop wire.Drop) (wire.Nothing, err
 	}
 	in := s.running.Load()
 	inUse := in != nil && in.busy()
+	if drop.Index != nil && slices.Equal(drop.Index, s.dir.Hash(wire.IndexPath)) {
+		drop.Paths = append(drop.Paths, wire.IndexPath)
+	}
 	edit := func(overlay string, drop wire.Drop) error {
 		editor, err := g.editor(s, overlay, drop.Base)
 		if err != nil {

@@ -42,7 +42,11 @@ func (g *gating) notes() []wire.Error {
 	return slices.Clone(g.unjudged)
 }
 
-func noteUnjudged(argv []string) *wire.Error {
+func noteUnjudged(argv []string, err error) *wire.Error {
+	if said, ok := errors.AsType[*wire.Error](err); ok {
+		return wire.Errorf("command_unjudged", "%.100q was refused, since the manager could not judge it: %s", strings.Join(argv, " "), said.Message).
+			Hintf("Run it again. If that fails too, see manager.log in Draftbox's state folder.")
+	}
 	return wire.Errorf("command_unjudged", "%.100q was refused: it needs a decision, and no manager was running", strings.Join(argv, " ")).
 		Hintf("Run it again. Any `draftbox` command starts the manager.")
 }
@@ -69,7 +73,7 @@ func (g *guest) judgeExecs(s *sandbox, in *instance) {
 			note = wire.Errorf("command_unread", "command rules could not read what a process started").
 				Hintf("That process is not dumpable, or kernel.yama.ptrace_scope is above 1.")
 		} else if verdict, err = verdictOf(ctx, g, wire.JudgeExec, q.Exec, q.RunRef); err != nil && ctx.Err() == nil {
-			note = noteUnjudged(q.Argv)
+			note = noteUnjudged(q.Argv, err)
 		}
 		if note != nil {
 			verdict.Message = note.Message
@@ -106,7 +110,7 @@ func (g *guest) release(s *sandbox, r *run, argv []string) {
 	refusal := cause{reason: wire.Denied, exitCode: exitNotExecutable}
 	switch verdict, err := verdictOf(ctx, g, wire.JudgeRun, ref, ref); {
 	case err != nil:
-		refusal.note = noteUnjudged(argv)
+		refusal.note = noteUnjudged(argv, err)
 	case verdict.Allowed:
 		// As for any start, so that none falls into a snapshot's pause.
 		s.mu.Lock()

@@ -25,7 +25,8 @@ type instance struct {
 	lookout lookout
 	stopped chan struct{}
 	// limits are those of the spec, until they are changed.
-	limits atomic.Pointer[wire.Limits]
+	limits   atomic.Pointer[wire.Limits]
+	solitude atomic.Pointer[solitude]
 
 	mu      sync.Mutex
 	lastRun int

@@ -67,7 +67,7 @@ func (e egress) Overflow() {
 
 // runOf returns the run that made a connection, or "".
 func (in *instance) runOf(call netns.Call) string {
-	if live := in.liveRuns(); len(live) == 1 {
+	if live := in.liveRuns(); len(live) == 1 && in.holdsOnly(live[0]) {
 		return live[0].id
 	}
 	inode, _ := call.Socket()
@@ -78,6 +78,27 @@ func (in *instance) runOf(call netns.Call) string {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	return in.runIDs[number]
+}
+
+// solitude says whether one run had all the processes, at a time when newest was the last to have started.
+type solitude struct {
+	run, newest int
+	alone       bool
+}
+
+// holdsOnly reports whether no other run has left a process behind. It counts them once for each start.
+func (in *instance) holdsOnly(r *run) bool {
+	in.mu.Lock()
+	now := solitude{run: r.number, newest: in.lastRun}
+	in.mu.Unlock()
+	if known := in.solitude.Load(); known != nil && known.run == now.run && known.newest == now.newest {
+		return known.alone
+	}
+	census, err := in.Census()
+	delete(census.Tasks, r.number)
+	now.alone = err == nil && len(census.Tasks) == 0
+	in.solitude.Store(&now)
+	return now.alone
 }
 
 // noteRefusal explains a reset in the ending of a run, or of each live one if that is not known.

@@ -38,6 +38,9 @@ type FileRef struct {
 	Snapshot string
 }
 
+// IndexPath is where a draft has its git index.
+const IndexPath = ".git/index"
+
 // Drop names writes to forget.
 type Drop struct {
 	Sandbox string
@@ -46,5 +49,7 @@ type Drop struct {
 	// Applied entries are dropped only if they are as they were scanned, and no
 	// process could still be writing to them. Folders come after what they hold.
 	Applied []tree.Entry
-	Base    Stacks
+	// Index is a hash. The draft's git index is dropped if it still has that, and reviews stay good.
+	Index []byte
+	Base  Stacks
 }

@@ -18,6 +18,11 @@ export function Prompt({ hidden }: { hidden: boolean }) {
   const waiting = useQuery({ ...approvalsQuery("waiting"), enabled: decides }).data ?? [];
   const [chosen, setChosen] = useState<string>();
   const [putOff, setPutOff] = useState<string[]>([]);
+  // One that was missed and is asked again has the same id, and must show again.
+  const stillPutOff = putOff.filter((id) => waiting.some((approval) => approval.id === id));
+  if (stillPutOff.length < putOff.length) {
+    setPutOff(stillPutOff);
+  }
   // A request to apply is answered beneath its changes, which the prompt would cover.
   const reviewed = useRoute().query.get("approval");
   const queue = hidden ? [] : waiting.filter(({ id }) => id !== reviewed && !putOff.includes(id));
