@@ -69,7 +69,7 @@ func attach(ctx context.Context, manager *client.Client, run api.Run) error {
 			offerSize(controls)
 		}
 		if console.input && run.TTY {
-			options.Stdin = &detachReader{from: bufio.NewReader(os.Stdin), detached: detached}
+			options.Stdin = &detachReader{from: bufio.NewReader(console.stdin()), detached: detached}
 		} else if console.input {
 			options.Stdin = os.Stdin
 		}

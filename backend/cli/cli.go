@@ -32,6 +32,7 @@ func (c exitCode) Error() string { return "exit code " + strconv.Itoa(int(c)) }
 // Main runs one command line, given without the program's name, and returns
 // the exit code. It leaves signal handlers in place, so the caller must exit.
 func Main(args []string) int {
+	defer obeyEscapes()()
 	root := newRoot(args)
 	root.SetArgs(append([]string{}, args...))
 	cmd, err := root.ExecuteC()
@@ -41,7 +42,7 @@ func Main(args []string) int {
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
 	}
-	if errors.Is(err, syscall.EPIPE) {
+	if isBrokenPipe(err) {
 		return exitSignal + int(syscall.SIGPIPE)
 	}
 	printError(os.Stderr, err)
@@ -80,7 +81,7 @@ func commands() []entry {
 		{"init", "profiles", initCommand}, {"trust", "profiles", trustCommand}, {"profile", "profiles", profileCommand},
 		{"policy", "profiles", policyCommand},
 		{"doctor", "manager", doctorCommand}, {"endpoint", "manager", endpointCommand}, {"token", "manager", tokenCommand},
-		{"audit", "manager", auditCommand},
+		{"machine", "manager", machineCommand}, {"audit", "manager", auditCommand},
 		{"serve", "manager", serveCommand}, {"shutdown", "manager", shutdownCommand},
 		{"version", "", versionCommand}, {"completion", "", completionCommand},
 	}
@@ -134,7 +135,7 @@ func withManager(do action) func(*cobra.Command, []string) error {
 		if err != nil {
 			return err
 		}
-		return do(cmd.Context(), client.Local(home), args)
+		return do(cmd.Context(), localClient(home), args)
 	}
 }
 

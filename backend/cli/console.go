@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"io"
 	"os"
 	"os/signal"
 	"slices"
@@ -49,6 +50,8 @@ type console struct {
 	mu     sync.Mutex
 	saved  *term.State
 	closed bool
+	// restoreOutput is set with saved.
+	restoreOutput func()
 }
 
 func newConsole() *console {
@@ -111,7 +114,16 @@ func (c *console) makeRaw() (err error) {
 	if c.saved, err = term.MakeRaw(int(os.Stdin.Fd())); err != nil {
 		return api.Errorf(api.CodeUnavailable, "the terminal cannot be set up: %v", err).Hintf("Use pipes, with --no-tty.")
 	}
+	c.restoreOutput = rawOutput()
 	return nil
+}
+
+// stdin is what the run reads.
+func (c *console) stdin() io.Reader {
+	if c.tty && c.keyboard {
+		return rawInput()
+	}
+	return os.Stdin
 }
 
 // close leaves the terminal as it was found.
@@ -121,6 +133,7 @@ func (c *console) close() {
 	if c.saved != nil {
 		// It fails only if the terminal is gone.
 		_ = term.Restore(int(os.Stdin.Fd()), c.saved)
+		c.restoreOutput()
 	}
 	c.saved, c.closed = nil, true
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/client"
+	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
 )
 
 const maxCopyDepth = 128
@@ -55,7 +56,7 @@ func splitSide(arg string) (sandbox, at string) {
 	if !found || name == "" || strings.ContainsAny(name, `/\`) || filepath.VolumeName(arg) != "" {
 		return "", arg
 	}
-	return name, cmp.Or(rest, ".")
+	return name, cmp.Or(filepath.ToSlash(rest), ".")
 }
 
 type copier struct {
@@ -103,7 +104,7 @@ func (c *copier) copyIn(source, destination string) error {
 }
 
 func (c *copier) put(source string, info fs.FileInfo, to string, depth int) error {
-	mode := fmt.Sprintf("%03o", info.Mode().Perm())
+	mode := fmt.Sprintf("%03o", hostpath.This.Perm(info.Name(), info.Mode()))
 	switch info.Mode().Type() {
 	case 0:
 		f, err := os.Open(source)
@@ -195,7 +196,7 @@ func (c *copier) get(source string, entry api.FileEntry, root *os.Root, name str
 		return c.skipSpecial(source)
 	}
 	bits, err := strconv.ParseUint(entry.Mode, 8, 9)
-	if err != nil || !filepath.IsLocal(name) || filepath.Base(name) != name || name == "." && depth > 0 {
+	if err != nil || !filepath.IsLocal(name) || filepath.Base(name) != name || name == "." && depth > 0 || name != "." && hostpath.This.Objection(name) != "" {
 		return api.Errorf(api.CodeInvalidRequest, "%.300q has a name or a mode that cannot be used on this host", source).Hintf("Rename it in the sandbox.")
 	}
 	there, err := root.Lstat(name)
@@ -211,6 +212,9 @@ func (c *copier) get(source string, entry api.FileEntry, root *os.Root, name str
 	}
 	if isFolder {
 		return c.getFolder(source, fs.FileMode(bits), root, name, there == nil, depth)
+	}
+	if entry.Kind == api.KindLink && !hostpath.This.CanLink(string(entry.Target)) {
+		return api.Errorf(api.CodeUnsupported, "%.300q is a link to %.300q, which would mean something else on this host", source, entry.Target).Hintf("Copy what it leads to.")
 	}
 	staged := ".draftbox-copy-" + rand.Text()[:12]
 	if entry.Kind == api.KindLink {

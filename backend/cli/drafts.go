@@ -13,6 +13,7 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/client"
+	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
 )
 
 // draftAction is the work of a command that takes NAME [PATH...].
@@ -203,6 +204,7 @@ func reportApply(w io.Writer, name string, result api.ApplyResult) {
 	if len(result.Overwritten) > 0 {
 		say(w, "to undo it: %s", commandLine([]string{"draftbox", "undo", name}))
 	}
+	reportLostModes(w, hostpath.This, result.Applied)
 	reportCautions(w, result.Applied)
 	reportHeld(w, result.Held, result.Summary.Held, len(result.Held))
 	if result.Summary.Ignored > 0 {
@@ -211,6 +213,17 @@ func reportApply(w io.Writer, name string, result api.ApplyResult) {
 	if result.Summary.Commits {
 		say(w, "the draft's commits stay in the sandbox: `apply --branch BRANCH` brings them over")
 	}
+}
+
+// reportLostModes names the changes of mode that only git's index can keep.
+func reportLostModes(w io.Writer, system hostpath.System, applied []api.Change) {
+	var lines []string
+	for _, c := range applied {
+		if before, after, _ := strings.Cut(c.Modes, " "); system == hostpath.Windows && c.Kind == api.KindFile && after != "" && (before[0]^after[0])&1 != 0 {
+			lines = append(lines, "Windows keeps no execute bit; to record it: "+commandLine([]string{"git", "add", "--chmod=" + [2]string{"-x", "+x"}[after[0]&1], "--", string(c.Path)}))
+		}
+	}
+	sayFirst(w, lines, few, "more execute bit")
 }
 
 func reportDone(w io.Writer, changes int, verb, done string) {

@@ -3,6 +3,8 @@
 package cli
 
 import (
+	"errors"
+	"io"
 	"os"
 	"os/signal"
 	"syscall"
@@ -19,6 +21,14 @@ func forwarded() []namedSignal {
 }
 
 func notifyResize(signals chan<- os.Signal) { signal.Notify(signals, syscall.SIGWINCH) }
+
+// A terminal needs none of the help that a Windows console does.
+func obeyEscapes() (restore func()) { return func() {} }
+func rawOutput() (restore func())   { return func() {} }
+func rawInput() io.Reader           { return os.Stdin }
+
+// isBrokenPipe reports whether the reader of our output has left.
+func isBrokenPipe(err error) bool { return errors.Is(err, syscall.EPIPE) }
 
 // inForeground reports whether we may read the terminal at stdin. One that is
 // not our controlling terminal has no job control over us.

@@ -4,17 +4,15 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"path/filepath"
 	"syscall"
+
+	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
 )
 
 // forwarded lists the signals that a run gets in our place.
 func forwarded() []namedSignal {
 	return []namedSignal{{syscall.SIGINT, "INT"}, {syscall.SIGTERM, "TERM"}}
 }
-
-// notifyResize has nothing to listen to: Windows sends no signal for a resize.
-func notifyResize(chan<- os.Signal) {}
 
 // inForeground is always true, since a console has no job control.
 func inForeground() bool { return true }
@@ -24,7 +22,7 @@ func physicalDir() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return filepath.EvalSymlinks(dir)
+	return hostpath.Real(dir)
 }
 
 // become runs a program in our place, and returns its [exitCode].

@@ -164,7 +164,7 @@ func (o *owner) run(ctx context.Context, sandbox string, request api.CreateRun) 
 	o.id.Store(&started.ID)
 	options := client.AttachOptions{Stdout: o.stdout, Stderr: o.stderr, Owner: true, Follow: true, Controls: o.controls, OnGap: reportGap}
 	if request.Stdin {
-		options.Stdin = os.Stdin
+		options.Stdin = o.console.stdin()
 	}
 	return o.manager.Attach(ctx, started.ID, options)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
 )
 
 // currentDir returns the current folder, without links.
@@ -29,8 +30,8 @@ func absolute(name string) (string, error) {
 		}
 		return filepath.Join(home, name[1:]), nil
 	}
-	if filepath.IsAbs(name) || filepath.VolumeName(name) != "" {
-		return filepath.Abs(name)
+	if name != "" && os.IsPathSeparator(name[0]) || filepath.VolumeName(name) != "" {
+		return filepath.Abs(hostpath.This.Plain(name))
 	}
 	dir, err := currentDir()
 	return filepath.Join(dir, name), err
@@ -49,7 +50,7 @@ func findProject(named string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if dir, err = filepath.EvalSymlinks(dir); err != nil {
+	if dir, err = hostpath.Real(dir); err != nil {
 		return "", api.Errorf(api.CodeInvalidProject, "the project %s cannot be opened: %v", named, err).Hintf("Give --project a folder that exists.")
 	}
 	return dir, nil
@@ -89,7 +90,7 @@ func inside(root, name string) (string, bool) {
 
 // startDir returns where a new sandbox's runs start, for a caller in dir.
 func startDir(project, dir, workdir string) string {
-	if path.IsAbs(workdir) {
+	if path.IsAbs(workdir) || filepath.IsAbs(workdir) {
 		return workdir
 	}
 	rel, _ := inside(project, dir)
@@ -135,7 +136,7 @@ func draftPath(project, dir, arg string) (string, bool) {
 		if end < len(arg) && !os.IsPathSeparator(arg[end]) {
 			continue
 		}
-		if resolved, err := filepath.EvalSymlinks(arg[:end]); err == nil {
+		if resolved, err := hostpath.Real(arg[:end]); err == nil {
 			if rel, ok := inside(project, resolved+arg[end:]); ok {
 				return rel, true
 			}
@@ -155,12 +156,11 @@ func profileRef(ref string) (string, error) {
 
 // absoluteMount makes the HOST of HOST:GUEST[:ro|rw] absolute.
 func absoluteMount(mount string) (string, error) {
-	volume := filepath.VolumeName(mount)
-	host, rest, ok := strings.Cut(mount[len(volume):], ":")
+	host, rest, ok := hostpath.This.CutMount(mount)
 	if !ok || host == "" {
 		return "", api.Errorf(api.CodeInvalidMount, "--mount %s is not HOST:GUEST[:ro|rw]", mount).Hintf("Write it as in --mount ./data:/data:ro.")
 	}
-	host, err := absolute(volume + host)
+	host, err := absolute(host)
 	return host + ":" + rest, err
 }
 

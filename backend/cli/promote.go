@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -36,7 +37,7 @@ func promoteCommand() *cobra.Command {
 		}
 		request := api.Promotion{To: api.Text(dir), Force: force}
 		for _, artifact := range artifacts {
-			request.Artifacts = append(request.Artifacts, api.Text(artifact))
+			request.Artifacts = append(request.Artifacts, api.Text(filepath.ToSlash(artifact)))
 		}
 		result, err := manager.Promote(ctx, args[0], request)
 		if err != nil {

@@ -4,12 +4,12 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/client"
+	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
 )
 
 // progressEvery is also how long a transfer can take and show nothing.
@@ -48,7 +48,7 @@ func showTransfer(ctx context.Context, manager *client.Client, project string) (
 				return
 			case <-time.After(progressEvery):
 			}
-			resolved, _ := filepath.EvalSymlinks(project)
+			resolved, _ := hostpath.Real(project)
 			// The call that is waited for reports any failure.
 			transfers, _ := manager.Transfers(ctx)
 			if i := slices.IndexFunc(transfers, func(t api.Transfer) bool { return string(t.Project) == resolved }); i >= 0 {

@@ -12,12 +12,14 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/paths"
+	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
+	"github.com/draftbox-dev/draftbox/backend/paths/program"
 )
 
 // startManager returns once a manager listens in home. Of several that are
 // started at once, one stays.
 func startManager(ctx context.Context, home paths.Home) error {
-	program, err := paths.Program("draftboxd")
+	manager, err := paths.Program("draftboxd")
 	if err != nil {
 		return err
 	}
@@ -39,10 +41,10 @@ func startManager(ctx context.Context, home paths.Home) error {
 	}
 	defer report.Close()
 
-	cmd := exec.Command(program, "--on-demand", "--state", home.State, "--config", home.Config)
+	cmd := exec.Command(manager, "--on-demand", "--state", home.State, "--config", home.Config)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = home.State, reportEnd, log
 	cmd.Env = append(os.Environ(), "PATH="+pathOutside(currentProject(), os.Getenv("PATH")))
-	detach(cmd)
+	program.Detach(cmd)
 	err = cmd.Start()
 	_ = reportEnd.Close()
 	if err != nil {
@@ -66,9 +68,9 @@ func startManager(ctx context.Context, home paths.Home) error {
 // folder, or "" where it is the home folder or above it.
 func currentProject() string {
 	dir, _ := os.Getwd()
-	dir, _ = filepath.EvalSymlinks(dir)
+	dir, _ = hostpath.Real(dir)
 	home, _ := os.UserHomeDir()
-	home, _ = filepath.EvalSymlinks(home)
+	home, _ = hostpath.Real(home)
 	for root := dir; root != filepath.Dir(root) && !holds(root, home); root = filepath.Dir(root) {
 		if _, err := os.Lstat(filepath.Join(root, ".git")); err == nil {
 			return root
@@ -89,7 +91,7 @@ func holds(dir, path string) bool {
 // this command, and must never take a program from them.
 func pathOutside(project, path string) string {
 	return strings.Join(slices.DeleteFunc(filepath.SplitList(path), func(dir string) bool {
-		resolved, _ := filepath.EvalSymlinks(dir)
+		resolved, _ := hostpath.Real(dir)
 		return !filepath.IsAbs(dir) || holds(project, dir) || holds(project, resolved)
 	}), string(filepath.ListSeparator))
 }

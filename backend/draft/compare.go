@@ -56,7 +56,7 @@ func (l Live) Compare(ctx context.Context, draft Draft) (*Diff, error) {
 	}
 	c.written, c.ignoredSizes = s.byPath, s.ignoredSizes
 	c.commits, c.wroteGit, c.submoduleCommits = s.objects && s.refs, s.git, s.submoduleObjects
-	if c.host, err = openHost(l.Project); err != nil {
+	if c.host, err = openHost(l.System, l.Project); err != nil {
 		return nil, err
 	}
 	if c.before = c.host; draft.Stack != nil {

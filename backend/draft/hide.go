@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/draft/gitrepo"
+	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
 	"github.com/draftbox-dev/draftbox/guest/tree"
 )
 
@@ -34,7 +36,11 @@ func (l Live) hider() hider {
 			lines = append(lines, dir+"/")
 		}
 	}
-	return hider{l.Project, gitrepo.ParsePatterns(lines), beneath(l.Project, l.Private)}
+	parse := gitrepo.ParsePatterns
+	if cmp.Or(l.System, hostpath.This).IgnoresCase() {
+		parse = gitrepo.ParseInAnyCase
+	}
+	return hider{l.Project, parse(lines), beneath(l.Project, l.Private)}
 }
 
 // hides judges path itself. All beneath a hidden folder is hidden too.

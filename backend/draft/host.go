@@ -5,10 +5,14 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/draft/gitrepo"
+	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
 	"github.com/draftbox-dev/draftbox/guest/tree"
 )
 
@@ -16,17 +20,20 @@ import (
 type host struct {
 	root *os.Root
 	// folders holds what lies at each path that was asked for as a parent.
-	folders map[string]tree.Entry
+	folders  map[string]tree.Entry
+	checkout *gitrepo.Checkout
+	// listed holds the names in each folder that [host.lists] has read.
+	listed map[string][]string
 	// err is the first failure to read.
 	err error
 }
 
-func openHost(project string) (*host, error) {
+func openHost(system hostpath.System, project string) (*host, error) {
 	root, err := os.OpenRoot(project)
 	if err != nil {
 		return nil, api.Errorf(api.CodeInvalidProject, "cannot open the project: %v", err).Hintf("Put it back where it was. The draft is kept.")
 	}
-	return &host{root: root, folders: map[string]tree.Entry{}}, nil
+	return &host{root: root, folders: map[string]tree.Entry{}, checkout: gitrepo.NewCheckout(system, project), listed: map[string][]string{}}, nil
 }
 
 func errUnreadable(err error) error {
@@ -41,12 +48,12 @@ func (h *host) fail(err error) {
 
 // entry has no Kind where nothing is, or where the way leads through a link or a file.
 func (h *host) entry(path string) tree.Entry {
-	if dir, _ := tree.Split(path); dir != "" && h.folder(dir).Kind != tree.Dir {
+	if dir, _ := tree.Split(path); dir != "" && h.folder(dir).Kind != tree.Dir || !h.lists(path) {
 		return tree.Entry{}
 	}
 	e, err := lstat(h.root, path)
 	h.fail(err)
-	return e
+	return h.checkout.Entry(e)
 }
 
 func (h *host) folder(path string) tree.Entry {
@@ -65,6 +72,9 @@ func (h *host) names(dir string) []string {
 	}
 	names, err := file.Readdirnames(-1)
 	h.fail(errors.Join(err, file.Close()))
+	for i, name := range names {
+		names[i] = h.checkout.Name(strings.TrimPrefix(path.Clean("/"+dir), "/"), name)
+	}
 	slices.Sort(names)
 	return names
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/draft/gitrepo"
+	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
 	"github.com/draftbox-dev/draftbox/guest/tree"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
@@ -26,6 +27,8 @@ type Live struct {
 	Private []string
 	// Excludes is the user's global ignore file.
 	Excludes []byte
+	// System is the host's, where "" is this one.
+	System hostpath.System
 }
 
 // View is what sandboxes are not to see of the host, by absolute path.

@@ -6,13 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
 	"github.com/draftbox-dev/draftbox/guest/tree"
 )
 
 // Reverse returns the steps that take an apply out of the project again, and
 // the paths at which the host's later work stands in the way.
 func (a *Application) Reverse(project string) (steps []Step, conflicts []string, _ error) {
-	h, err := openHost(project)
+	h, err := openHost(hostpath.This, project)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -45,7 +46,7 @@ func (a *Application) Reverse(project string) (steps []Step, conflicts []string,
 
 // holds reports whether what the project has now is that version.
 func (h *host) holds(now tree.Entry, v Version) bool {
-	if !sameLooks(now, v.Entry) || now.Kind != tree.File || untouched(v.Entry, now) {
+	if now = h.asKept(now, v.Entry); !sameLooks(now, v.Entry) || now.Kind != tree.File || untouched(v.Entry, now) {
 		return sameLooks(now, v.Entry)
 	}
 	file, err := h.open(now)

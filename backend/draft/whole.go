@@ -56,7 +56,7 @@ func (l Live) Whole(ctx context.Context, writes Writes, stack Stack, top string)
 		return nil
 	})
 	if err == nil {
-		w.host, err = openHost(l.Project)
+		w.host, err = openHost(l.System, l.Project)
 	}
 	return w, err
 }

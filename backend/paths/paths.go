@@ -8,6 +8,7 @@ import (
 	"runtime"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
 )
 
 // HomeVar names the variable that puts all state and config in one folder.
@@ -54,7 +55,7 @@ func stateDir(config string) (string, error) {
 // Private lists the folders that no sandbox may see, without links.
 func (h Home) Private() (dirs []string) {
 	for _, dir := range []string{h.State, h.Config} {
-		if resolved, err := filepath.EvalSymlinks(dir); err == nil && (len(dirs) == 0 || dirs[0] != resolved) {
+		if resolved, err := hostpath.Real(dir); err == nil && (len(dirs) == 0 || dirs[0] != resolved) {
 			dirs = append(dirs, resolved)
 		}
 	}

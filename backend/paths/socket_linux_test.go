@@ -1,6 +1,7 @@
 package paths
 
 import (
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -22,7 +23,11 @@ func TestSocketAtALongPathReplacesAStaleOne(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		_, _ = conn.Close(), listener.Close()
+		asOnAMac, err := throughLink(path, func(short string) (net.Conn, error) { return net.Dial("unix", short) })
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, _, _ = conn.Close(), asOnAMac.Close(), listener.Close()
 	}
 	if entries, err := os.ReadDir(dir); err != nil || len(entries) != 1 {
 		t.Errorf("the folder holds %v: %v", entries, err)

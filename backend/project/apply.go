@@ -41,6 +41,8 @@ type Plan struct {
 	Open func(context.Context, tree.Entry) (io.ReadCloser, error)
 	// Barred says which paths must not be touched.
 	Barred func(path string, isDir bool) bool
+	// Placeholder, unless it is nil, says at which paths git keeps a link as a plain file.
+	Placeholder func(path string) bool
 	// Begin is called before the first change. It must store the journal durably,
 	// outside the project, for [Recover].
 	Begin func(journal []byte) error
@@ -177,9 +179,14 @@ func inTurn(steps ...func() error) error {
 
 const unchanged = "Nothing was changed."
 
+var errInUse = errors.New("another program may have it open")
+
 func explain(err error, state string) error {
 	if _, known := errors.AsType[*api.Error](err); known || err == nil {
 		return err
+	}
+	if errors.Is(err, errInUse) {
+		return api.Errorf("apply_failed", "cannot write the files: %v", err).Hintf("Close it there, or check its permissions, and try again. %s", state)
 	}
 	return api.Errorf("apply_failed", "cannot write the files: %v", err).
 		Hintf("Check the folder's permissions, and the free space there and in Draftbox's own folder. %s", state)

@@ -52,7 +52,7 @@ func (c nameCheck) check(s Step) error {
 	if _, found := slices.BinarySearch(there.names, name); found {
 		return nil
 	}
-	if why := c.objection(name); why != "" {
+	if why := c.system().Objection(name); why != "" {
 		return api.Errorf(api.CodeUnsupported, "nothing was changed: this host cannot hold %q, whose name %s", s.Path, why).
 			Hintf("Rename it in the sandbox, or choose the other paths by name.")
 	}

@@ -49,6 +49,10 @@ func rename(from *os.Root, oldName string, to *os.Root, newName string) error {
 	return renameWith(from, oldName, to, newName, 0)
 }
 
+func symlink(dir *os.Root, name string, s Step, _ func() bool) error {
+	return dir.Symlink(s.After.Target, name)
+}
+
 // exchange swaps two names in one step.
 func exchange(a *os.Root, aName string, b *os.Root, bName string) error {
 	return renameWith(a, aName, b, bName, swap)

@@ -3,7 +3,6 @@ package project
 import (
 	"errors"
 	"os"
-	"regexp"
 	"runtime"
 	"strings"
 	"unicode"
@@ -11,6 +10,8 @@ import (
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
 )
 
 // spelling says which names a file system takes for one, and which it refuses.
@@ -74,28 +75,12 @@ func (s spelling) key(name string) string {
 	return name
 }
 
-var (
-	deviceName = regexp.MustCompile(`(?is)^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\..*)?$`)
-	shortAlias = regexp.MustCompile(`^[^. ]{1,6}~[0-9]{1,6}(\.[^. ]{1,3})?$`)
-)
-
-// objection says why a name cannot be made, if it cannot.
-func (s spelling) objection(name string) string {
-	switch {
-	case !s.windows:
-		return ""
-	case !utf8.ValidString(name):
-		return "is not Unicode"
-	case strings.ContainsAny(name, `<>:"\|?*`) || strings.ContainsFunc(name, func(r rune) bool { return r < ' ' }):
-		return `holds a control character or one of < > : " \ | ? *`
-	case strings.HasSuffix(name, ".") || strings.HasSuffix(name, " "):
-		return "ends in a dot or a space"
-	case deviceName.MatchString(name):
-		return "is the name of a device"
-	case shortAlias.MatchString(name):
-		return "may be the short alias of another name"
+// system is the one whose rules for names and links hold. A disk may have those of Windows anywhere.
+func (s spelling) system() hostpath.System {
+	if s.windows {
+		return hostpath.Windows
 	}
-	return ""
+	return hostpath.This
 }
 
 // touches reports whether path could lead into a .git or the staging folder on any host.

@@ -75,7 +75,7 @@ func (a *application) stageOne(ctx context.Context, staging *os.Root, step int, 
 	switch {
 	case err != nil:
 	case e.Kind == tree.Link:
-		err = staging.Symlink(e.Target, slot(step))
+		m.Hash, err = a.stageLink(staging, slot(step), a.Steps[step])
 	default:
 		m.Hash, err = a.stageFile(ctx, staging, slot(step), e)
 	}

@@ -52,7 +52,7 @@ func (a *application) verify() error {
 		if a.respelled[s.Path] {
 			now = tree.Entry{}
 		}
-		if now.Kind != s.Before.Kind || isLeaf(now) && !s.Before.Untouched(now) {
+		if seen := a.asPlanned(s, now); seen.Kind != s.Before.Kind || isLeaf(seen) && !s.Before.Untouched(seen) {
 			return changedMeanwhile(s.Path)
 		}
 		now.Path, now.Target = "", s.Before.Target

@@ -12,7 +12,9 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/draft"
+	"github.com/draftbox-dev/draftbox/backend/draft/gitrepo"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
 	"github.com/draftbox-dev/draftbox/backend/project"
 	"github.com/draftbox-dev/draftbox/backend/store"
 	"github.com/draftbox-dev/draftbox/backend/store/db"
@@ -142,6 +144,7 @@ func (s *Service) planOf(r record, steps []draft.Step, barred func(path string, 
 	plan := project.Plan{Barred: barred, Open: func(_ context.Context, e tree.Entry) (io.ReadCloser, error) {
 		return s.blobs(r).Open(hashes[e.Path])
 	}}
+	plan.Placeholder = gitrepo.NewCheckout(hostpath.This, r.Project).IsPlaceholder
 	for _, step := range steps {
 		hashes[step.Path] = step.After.Hash
 		plan.Steps = append(plan.Steps, project.Step{Path: step.Path, Before: step.Before.Entry, After: step.After.Entry})

@@ -82,7 +82,7 @@ func (s *Service) gateSpec(r record) (gate wire.Gate, _ error) {
 	if r.Commands == nil && !s.regoJudgesCommands(r) {
 		return gate, nil
 	}
-	guest, err := s.Machine.Guest(s.ctx, r.ID)
+	guest, err := s.helloOf(s.ctx, &r)
 	if err != nil {
 		return gate, err
 	} else if !guest.Gates {
@@ -112,8 +112,6 @@ type judged struct {
 	// approved holds the grants of what a person has let this run or process do, once.
 	approved []string
 }
-
-func (r record) draftPath() string { return cmp.Or(r.Project, workspace) }
 
 func (r record) commandOfRun(spec wire.RunSpec) judged {
 	c := judged{Command: policy.Command{Argv: spec.Argv, Dir: spec.Dir, Root: r.draftPath()}, shell: len(spec.Argv) == 0}

@@ -14,13 +14,13 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/draft/gitrepo"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/guard/profile"
+	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
 )
 
 // What there is one choice of, so far.
 const (
-	onlyMachine = "local"
-	onlyImage   = "host"
-	onlyDriver  = "bwrap"
+	onlyImage  = "host"
+	onlyDriver = "bwrap"
 )
 
 // decide turns a request into a sandbox's config, or refuses it.
@@ -28,7 +28,11 @@ func (s *Service) decide(ctx context.Context, caller auth.Caller, request api.Cr
 	if err := checkChoices(caller, request); err != nil {
 		return err
 	}
-	var err error
+	m, err := s.chooseMachine(ctx, caller, request)
+	if err != nil {
+		return err
+	}
+	r.Machine = placed(m)
 	if request.Project != "" {
 		if r.Project, err = s.resolveProject(caller, string(request.Project)); err != nil {
 			return err
@@ -45,12 +49,12 @@ func (s *Service) decide(ctx context.Context, caller auth.Caller, request api.Cr
 	if err := override(&p, request); err != nil {
 		return err
 	}
-	guest, err := s.Machine.Guest(ctx, r.ID)
+	guest, err := s.helloOf(ctx, r)
 	if err != nil {
 		return err
 	}
 	if caller.Role != api.Owner {
-		if err := s.checkCeiling(caller, p, defaultLimits(guest.Hello)); err != nil {
+		if err := s.checkCeiling(caller, p, defaultLimits(guest)); err != nil {
 			return err
 		}
 	}
@@ -59,15 +63,15 @@ func (s *Service) decide(ctx context.Context, caller auth.Caller, request api.Cr
 		hostEnv = api.Strings(request.HostEnv)
 	}
 	r.config = config{
-		Profile: p.Name, Workdir: cmp.Or(request.Workdir, r.callerWorkdir(request.CallerDir)), FixedWorkdir: request.Workdir != "",
+		Machine: r.Machine, Profile: p.Name, Workdir: cmp.Or(api.Text(guestDir(hostpath.This, r.Project, string(request.Workdir))), r.callerWorkdir(request.CallerDir)), FixedWorkdir: request.Workdir != "",
 		ReadOnly: p.ReadOnly, Seccomp: p.Seccomp, SeccompJSON: p.SeccompJSON,
 		Env: fillEnv(p.Env, hostEnv), HostEnv: withoutLogins(fillEnv(guest.HostVars, hostEnv)), Entrypoint: api.Texts(p.Entrypoint), Hide: p.Hide,
 		CreatedAs: caller.Holder, Policies: p.Policies,
 	}
-	if err := s.decideNetwork(caller, request, p, guest.Hello, hostEnv, r); err != nil {
+	if err := s.decideNetwork(caller, request, p, guest, hostEnv, r); err != nil {
 		return err
 	}
-	if err := s.decideCommands(caller, request, p, guest.Hello, r); err != nil {
+	if err := s.decideCommands(caller, request, p, guest, r); err != nil {
 		return err
 	}
 	if request.TTL != "" {
@@ -77,12 +81,12 @@ func (s *Service) decide(ctx context.Context, caller auth.Caller, request api.Cr
 		}
 		r.ExpiresAt = r.CreatedAt.Add(ttl)
 	}
-	return cmp.Or(decideLimits(r, p, guest.Hello), s.decideMounts(r, p.Mounts), s.regoMounts(ctx, caller, r, nil), decideRepo(r), decideBase(r, request))
+	return cmp.Or(decideLimits(r, p, guest), s.decideMounts(r, p.Mounts), s.regoMounts(ctx, caller, r, nil), decideRepo(r), decideBase(r, request))
 }
 
 func checkChoices(caller auth.Caller, request api.CreateSandbox) error {
 	for _, c := range []struct{ what, asked, only string }{
-		{"image", request.Image, onlyImage}, {"machine", request.Machine, onlyMachine}, {"driver", request.Driver, onlyDriver},
+		{"image", request.Image, onlyImage}, {"driver", request.Driver, onlyDriver},
 	} {
 		if c.asked != "" && c.asked != c.only {
 			return api.Errorf(api.CodeUnsupported, "there is no %s %.80q", c.what, c.asked).Hintf("At present the only %s is %s.", c.what, c.only)
@@ -148,12 +152,12 @@ func fillEnv(entries, from []string) (filled []api.Text) {
 	for _, entry := range entries {
 		if !strings.Contains(entry, "=") {
 			i := slices.IndexFunc(from, func(candidate string) bool {
-				return len(candidate) > len(entry) && candidate[len(entry)] == '=' && strings.HasPrefix(candidate, entry)
+				return len(candidate) > len(entry) && candidate[len(entry)] == '=' && hostpath.This.SameVariable(candidate[:len(entry)], entry)
 			})
 			if i < 0 {
 				continue
 			}
-			entry = from[i]
+			entry += from[i][len(entry):]
 		}
 		filled = append(filled, api.Text(entry))
 	}

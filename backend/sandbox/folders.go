@@ -13,6 +13,7 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
 )
 
 const (
@@ -55,7 +56,7 @@ func (s *Service) Folder(caller auth.Caller, path string) (api.Folder, error) {
 }
 
 func leadsToFolder(entry fs.DirEntry, path string) bool {
-	if entry.Type()&fs.ModeSymlink == 0 {
+	if entry.Type()&(fs.ModeSymlink|fs.ModeIrregular) == 0 {
 		return entry.IsDir()
 	}
 	info, err := os.Stat(path)
@@ -75,7 +76,7 @@ func resolveFolder(typed string) (string, error) {
 	if !filepath.IsAbs(path) {
 		return "", api.Errorf(api.CodeInvalidRequest, "%.200q is not an absolute path", typed).Hintf("Give the whole path, or start with ~/.")
 	}
-	dir, err := filepath.EvalSymlinks(path)
+	dir, err := hostpath.Real(path)
 	if err != nil {
 		return "", errNoFolder(typed, err)
 	}

@@ -3,7 +3,6 @@ package sandbox
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/guard/profile"
 	"github.com/draftbox-dev/draftbox/backend/machine"
+	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
 	"github.com/draftbox-dev/draftbox/backend/store"
 	"github.com/draftbox-dev/draftbox/guest/fault"
 	"github.com/draftbox-dev/draftbox/guest/wire"
@@ -85,7 +85,7 @@ func (s *Service) checkForkCeiling(ctx context.Context, caller auth.Caller, r re
 		mount := profile.Mount{Host: string(m.Host), Guest: string(m.Guest), Writable: m.Mode == modeWritable}
 		// A record's paths have no links, and a profile's may.
 		if i := slices.IndexFunc(ceiling.Mounts, func(c profile.Mount) bool {
-			resolved, _ := filepath.EvalSymlinks(c.Host)
+			resolved, _ := hostpath.Real(c.Host)
 			return resolved == mount.Host
 		}); i >= 0 {
 			mount.Host = ceiling.Mounts[i].Host

@@ -8,6 +8,7 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/draft/frozen"
+	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
 	"github.com/draftbox-dev/draftbox/guest/tree"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
@@ -34,13 +35,15 @@ func decideBase(r *record, request api.CreateSandbox) error {
 		return api.Errorf(api.CodeUnsupported, "there is no base %.80q", kind).Hintf("A base is frozen or live.")
 	case kind == api.BaseLive && needsFrozen:
 		return refuse("a live base is the project as it is, so it takes no from, include or template").Hintf("Use --base frozen.")
+	case kind == api.BaseLive && r.remote():
+		return refuse("a live base lies on your own files, which machine %s does not have", r.Machine).Hintf("Use --base frozen, which is its default.")
 	case request.From != "" && r.GitDir == "":
 		return refuse("from needs a project that is a git repository").Hintf("Start without --from.")
-	case kind == api.BaseFrozen, needsFrozen, kind == "" && (request.AfterRun == "" || request.AfterRun == api.AfterKeep):
+	case kind == api.BaseFrozen, needsFrozen, r.remote(), kind == "" && (request.AfterRun == "" || request.AfterRun == api.AfterKeep):
 		r.Frozen = new(frozenBase)
 	}
 	for _, given := range request.Include {
-		cleaned := path.Clean(string(given))
+		cleaned := path.Clean(hostpath.This.Slashes(string(given)))
 		if !tree.ValidPath(cleaned) || !holdsPath(r.Project, cleaned) {
 			return refuse("cannot include %.200q: it is not a path in the project", given).Hintf("Give it relative to the project's root.")
 		}

@@ -10,7 +10,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/draft/gitrepo"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/guard/profile"
-	"github.com/draftbox-dev/draftbox/guest/tree"
+	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
@@ -20,9 +20,7 @@ const (
 	modeWritable = "rw"
 )
 
-func within(path, dir string) bool {
-	return dir != "" && tree.Within(filepath.ToSlash(path), filepath.ToSlash(dir))
-}
+func within(path, dir string) bool { return hostpath.This.Within(path, dir) }
 
 func withinAny(path string, dirs ...string) bool {
 	return slices.ContainsFunc(dirs, func(dir string) bool { return within(path, dir) })
@@ -41,7 +39,11 @@ func (s *Service) resolveProject(caller auth.Caller, path string) (string, error
 	if !filepath.IsAbs(path) {
 		return "", refuse("the project %.200q is not an absolute path", path).Hintf("Give its whole path.")
 	}
-	project, err := filepath.EvalSymlinks(path)
+	// Windows would sign in to whichever server an agent named.
+	if err := caller.MayUse(filepath.Clean(path)); err != nil && hostpath.This.IsShare(path) {
+		return "", err
+	}
+	project, err := hostpath.Real(path)
 	if err != nil {
 		project = filepath.Clean(path)
 	}
@@ -51,7 +53,7 @@ func (s *Service) resolveProject(caller auth.Caller, path string) (string, error
 	}
 	const elsewhere = "Change to your project's folder, name it with --project DIR, or use --no-project."
 	home, _ := os.UserHomeDir()
-	home, _ = filepath.EvalSymlinks(home)
+	home, _ = hostpath.Real(home)
 	switch info, statErr := os.Stat(project); {
 	case err != nil || statErr != nil || !info.IsDir():
 		return "", refuse("the project %.200q is not a folder that exists", path).Hintf(elsewhere)
@@ -61,7 +63,7 @@ func (s *Service) resolveProject(caller auth.Caller, path string) (string, error
 		return "", refuse("%s cannot be a project: it is or holds your home folder, with your keys", project).Hintf(elsewhere)
 	case withinAny(project, s.private...):
 		return "", refuse("%s cannot be a project: it lies in Draftbox's own folder", project).Hintf("Keep projects outside DRAFTBOX_HOME.")
-	case isKernels(project) || within(project, "/etc") || slices.Contains([]string{"/usr", "/usr/bin", "/usr/lib", "/run", "/var"}, project):
+	case isKernels(project) || hostpath.This.IsSystemFolder(project):
 		return "", refuse("%s cannot be a project: it is a system folder", project).Hintf(elsewhere)
 	}
 	return project, nil
@@ -86,7 +88,7 @@ func (s *Service) resolveMount(project string, m profile.Mount) (string, error) 
 	if !filepath.IsAbs(m.Host) {
 		return "", refuse("the host's path is not absolute").Hintf("Give its whole path.")
 	}
-	source, err := filepath.EvalSymlinks(m.Host)
+	source, err := hostpath.Real(m.Host)
 	switch {
 	case err != nil:
 		return "", refuse("there is nothing at the host's path").Hintf("Make the file or folder first, or mend the path.")
@@ -124,7 +126,7 @@ func leavesByLink(project, path, resolved string) bool {
 		return false
 	}
 	for dir := filepath.Dir(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if above, err := filepath.EvalSymlinks(dir); err == nil && within(above, project) {
+		if above, err := hostpath.Real(dir); err == nil && within(above, project) {
 			return true
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/draft"
 	"github.com/draftbox-dev/draftbox/backend/draft/gitrepo"
+	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
@@ -64,7 +65,7 @@ func (s *Service) spec(r record, view draft.View) (wire.Spec, error) {
 	git := s.gitUser.Settings(s.ctx, r.repo())
 	spec := wire.Spec{
 		ID: r.ID, Name: r.Name, Project: r.Project, Base: stacks, GitDir: r.externalRepo(), ReadOnly: r.ReadOnly,
-		Masks: r.masks(view), Private: s.private, Network: s.networkSpec(r),
+		Masks: r.masks(view), Private: s.privateOn(r), Network: s.networkSpec(r),
 		Limits:   wireLimits(r.Limits),
 		Lifetime: seconds(r.Limits.LifetimeSeconds), Seccomp: r.Seccomp, SeccompJSON: r.SeccompJSON,
 		HostEnv: map[string]string{}, GitConfig: git.Config, GitIgnore: git.Excludes,
@@ -85,5 +86,6 @@ func (s *Service) spec(r record, view draft.View) (wire.Spec, error) {
 		}
 		spec.Mounts = append(spec.Mounts, mount)
 	}
+	r.placeOn(hostpath.This, &spec)
 	return spec, nil
 }

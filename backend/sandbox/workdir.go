@@ -6,11 +6,12 @@ import (
 	"path/filepath"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
 )
 
 // startDir returns where a run starts: relative to the draft, or absolute.
 func (r record) startDir(request api.CreateRun) string {
-	switch asked := string(request.Workdir); {
+	switch asked := guestDir(hostpath.This, r.Project, string(request.Workdir)); {
 	case path.IsAbs(asked):
 		return asked
 	case asked != "":
@@ -37,6 +38,9 @@ func (r record) workdirInProject(dir string) string {
 	if dir == "." || dir == r.Project {
 		return "."
 	}
+	if hostpath.This == hostpath.Windows {
+		return windowsWorkdir(r.Project, dir)
+	}
 	if !within(r.Project, workspace) && within(dir, workspace) {
 		dir = "." + dir[len(workspace):]
 	}
@@ -44,7 +48,7 @@ func (r record) workdirInProject(dir string) string {
 		dir = filepath.Join(r.Project, dir)
 	}
 	// The sandbox follows the project's links, so the rules must too.
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+	if resolved, err := hostpath.Real(dir); err == nil {
 		dir = resolved
 	}
 	rest, err := filepath.Rel(r.Project, dir)

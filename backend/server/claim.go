@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"os"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -17,7 +16,7 @@ var ErrRunning = api.Errorf(api.CodeConflict, "a manager is running already").Hi
 // Claim makes this process the one manager of home, until release is called.
 func Claim(ctx context.Context, home paths.Home) (release func(), _ error) {
 	for _, dir := range []string{home.State, home.Config} {
-		if err := os.MkdirAll(dir, 0o700); err != nil {
+		if err := paths.MakePrivate(dir); err != nil {
 			return nil, err
 		}
 	}

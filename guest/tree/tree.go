@@ -49,12 +49,12 @@ type Entry struct {
 func FromInfo(path string, info fs.FileInfo) Entry {
 	e := Entry{Path: path, Kind: Special, Perm: info.Mode().Perm(), Modified: info.ModTime().UnixNano()}
 	e.Inode, e.Changed = identity(info)
-	switch {
-	case info.Mode().IsRegular():
+	switch mode := modeOf(info); {
+	case mode.IsRegular():
 		e.Kind, e.Size = File, info.Size()
 	case info.IsDir():
 		e.Kind = Dir
-	case info.Mode()&fs.ModeSymlink != 0:
+	case mode&fs.ModeSymlink != 0:
 		e.Kind, e.Perm = Link, 0
 	}
 	return e

@@ -5,11 +5,13 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/paths/program"
 )
 
 // CheckDisplay fails where a window has nowhere to open.
@@ -23,7 +25,7 @@ func CheckDisplay() error {
 
 // Detached starts a program that outlives this one. The channel gets its end.
 func Detached(cmd *exec.Cmd) (<-chan error, error) {
-	detach(cmd)
+	program.Detach(cmd)
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
@@ -71,7 +73,7 @@ func opener(link string) *exec.Cmd {
 	case "darwin":
 		return exec.Command("/usr/bin/open", link)
 	case "windows":
-		return exec.Command("rundll32", "url.dll,FileProtocolHandler", link)
+		return exec.Command(filepath.Join(os.Getenv("SystemRoot"), "System32", "rundll32.exe"), "url.dll,FileProtocolHandler", link)
 	}
 	return exec.Command("xdg-open", link)
 }

@@ -64,7 +64,7 @@ func Notify(ctx context.Context, finder program.Finder, text string) bool {
 		}
 		cmd := exec.CommandContext(ctx, path, n.args...)
 		cmd.Dir, cmd.Env = filepath.Dir(path), append(append(os.Environ(), "PATH="+finder.Path()), n.env...)
-		detach(cmd)
+		program.Detach(cmd)
 		if cmd.Run() == nil {
 			// Over SSH it shows on a screen at which the user may not sit.
 			return CheckDisplay() == nil && os.Getenv("SSH_CONNECTION") == ""

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -19,9 +20,8 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/guard/mask"
-	"github.com/draftbox-dev/draftbox/backend/machine"
-	"github.com/draftbox-dev/draftbox/backend/machine/local"
 	"github.com/draftbox-dev/draftbox/backend/paths"
+	"github.com/draftbox-dev/draftbox/backend/paths/program"
 	"github.com/draftbox-dev/draftbox/backend/sandbox"
 	"github.com/draftbox-dev/draftbox/backend/server"
 	"github.com/draftbox-dev/draftbox/backend/store"
@@ -33,12 +33,14 @@ const quietSpell = 15 * time.Minute
 func main() {
 	// The heap is so small that the default would collect every few runs.
 	debug.SetGCPercent(300)
+	program.CompletePath()
 	home, homeErr := paths.Find()
 	var options server.Options
 	flag.StringVar(&home.State, "state", home.State, "the folder of the database and the drafts")
 	flag.StringVar(&home.Config, "config", home.Config, "the folder of the profiles")
 	flag.IntVar(&options.Port, "port", 0, "the loopback port (default: the last one used, 7717, or a free one)")
 	flag.DurationVar(&options.IdleExit, "idle-exit", 0, "exit after this long with nothing to do (default: never, or 15m on demand)")
+	machineIdle := flag.String("machine-idle", cmp.Or(os.Getenv(machineIdleVar), "30m"), "stop a VM after this long with nothing to do, or with 0 never; also $"+machineIdleVar)
 	onDemand := flag.Bool("on-demand", false, "report on stdout in JSON, and leave quietly if a manager runs already")
 	openAPI := flag.Bool("openapi", false, "print the OpenAPI document and exit")
 	flag.Parse()
@@ -65,7 +67,7 @@ func main() {
 	case home.State == "":
 		err = homeErr
 	default:
-		err = serve(home, options, ready)
+		err = serve(home, options, *machineIdle, ready)
 	}
 	if *onDemand && errors.Is(err, server.ErrRunning) {
 		report(nil)
@@ -89,9 +91,13 @@ func report(failure *api.Error) {
 	_ = json.NewEncoder(os.Stdout).Encode(failure)
 }
 
-func serve(home paths.Home, options server.Options, ready func(endpoint string)) error {
+func serve(home paths.Home, options server.Options, machineIdle string, ready func(endpoint string)) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	fleet, idle, err := machines(home, machineIdle)
+	if err != nil {
+		return err
+	}
 	fault.Dir = filepath.Join(home.State, "faults")
 	release, err := server.Claim(ctx, home)
 	if err != nil {
@@ -109,7 +115,7 @@ func serve(home paths.Home, options server.Options, ready func(endpoint string))
 	}
 	service, err := sandbox.Open(ctx, sandbox.Parts{
 		Home: home, Store: database, Tokens: tokens, Log: slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{ReplaceAttr: mask.Attr})),
-		Machine: machine.New(local.Name, local.Driver{Dir: home.Guest()}),
+		Machine: fleet, MachineIdle: idle,
 	})
 	if err != nil {
 		return err

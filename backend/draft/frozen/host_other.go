@@ -66,7 +66,9 @@ type hostFile struct{ *os.File }
 // open refuses a path that has become a link, which could lead to a hidden file.
 func (h *hostDir) open(path string) (hostFile, error) {
 	file, err := h.root.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
+	if isLocked(err) {
+		return hostFile{}, fs.ErrPermission
+	} else if err != nil {
 		return hostFile{}, err
 	}
 	var named fs.FileInfo

@@ -8,7 +8,6 @@ import (
 	"syscall"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
-	"github.com/draftbox-dev/draftbox/backend/draft/gitrepo"
 	"github.com/draftbox-dev/draftbox/guest/tree"
 )
 
@@ -61,7 +60,7 @@ func (s *survey) keepIncluded(path string) {
 func (s *survey) cleanConfigs() error {
 	s.replaced = map[string][]byte{}
 	for _, dir := range s.repositories {
-		configs, err := gitrepo.Repo{CommonDir: filepath.Join(s.dir, dir)}.CleanConfigs()
+		configs, err := s.configsOf(dir)
 		if own := dir == "" || dir == s.repository; err != nil && own {
 			return err
 		} else if err != nil {
@@ -75,6 +74,7 @@ func (s *survey) cleanConfigs() error {
 			}
 		}
 	}
+	s.movePointers()
 	return nil
 }
 

@@ -58,7 +58,7 @@ func (t *sender) readOnce(path string, n *node) (steady bool, _ error) {
 		return false, t.explain(path, err)
 	}
 	defer file.close()
-	before, err := file.describe(n.name)
+	before, err := t.describe(file, path, n.name)
 	if err == nil && before.kind != tree.File {
 		err = errReplaced
 	}
@@ -81,7 +81,7 @@ func (t *sender) readOnce(path string, n *node) (steady bool, _ error) {
 	if err := t.copy(path, n, file); err != nil {
 		return false, err
 	}
-	after, err := file.describe(n.name)
+	after, err := t.describe(file, path, n.name)
 	if steady = after.same(&before); steady && wait > tick {
 		n.changed, n.inode = 0, 0
 	}

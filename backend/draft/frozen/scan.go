@@ -32,9 +32,10 @@ type Omissions struct {
 type survey struct {
 	Source
 	Omissions
-	host  *hostDir
-	began time.Time
-	root  node
+	host     *hostDir
+	checkout *gitrepo.Checkout
+	began    time.Time
+	root     node
 	// repositories lists the folders that git keeps, where "" is the root.
 	repositories []string
 	// replaced holds the git configs that had credentials, without them.
@@ -67,6 +68,8 @@ type folder struct {
 // scan lists a source, and counts its progress in entries.
 func scan(ctx context.Context, source Source, host *hostDir, entries *atomic.Int64) (*survey, error) {
 	s := &survey{Source: source, host: host, began: time.Now(), root: host.self, entries: entries}
+	s.checkout = gitrepo.NewCheckout(s.system, s.dir)
+	s.root.perm = s.permOf("", &s.root)
 	s.wake.L = &s.mu
 	entries.Store(0)
 	s.waiting = []*folder{{node: &s.root, inGit: s.repository == "."}}
@@ -132,6 +135,7 @@ func (s *survey) visit(f *folder, list lister) (more []*folder, _ error) {
 			s.note(&s.Unreadable, path)
 		}
 	}
+	s.asOnLinux(f.path, found)
 	slices.SortFunc(found, byName)
 	// Nothing is appended past the capacity, so the folders' nodes stay where they are.
 	f.children = found[:0]

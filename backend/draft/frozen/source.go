@@ -1,6 +1,7 @@
 package frozen
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/draft"
 	"github.com/draftbox-dev/draftbox/backend/draft/gitrepo"
+	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
 	"github.com/draftbox-dev/draftbox/guest/tree"
 )
 
@@ -23,6 +25,9 @@ type Source struct {
 	dir string
 	// project is the one that the folder is frozen for.
 	project string
+	// system is the host's, where "" is this one, and repo the project's.
+	system hostpath.System
+	repo   gitrepo.Repo
 	// hides judges the paths outside any .git, and may be nil.
 	hides func(path string, isDir bool) bool
 	// omitted paths are left out without a word.
@@ -42,7 +47,7 @@ type Source struct {
 // Project is the source of a draft. Paths in include are carried whatever their size.
 func Project(l draft.Live, include []string) Source {
 	s := Source{
-		dir: l.Project, project: l.Project, hides: l.Hides(), omitted: beneath(l.Project, l.Private...),
+		dir: l.Project, project: l.Project, system: l.System, repo: l.Repo, hides: l.Hides(), omitted: beneath(l.Project, l.Private...),
 		ignore: func() *gitrepo.Ignore { return l.Repo.Ignore(l.Excludes) }, include: include, oversized: oversized,
 		rules: digest(append([]string{l.Project}, l.Hide...)),
 	}
@@ -54,12 +59,15 @@ func Project(l draft.Live, include []string) Source {
 
 // Repository is the source of a repository that lies outside its project.
 func Repository(l draft.Live) Source {
-	dir := l.Repo.CommonDir
+	dir, seenFrom := l.Repo.CommonDir, beneath(l.Repo.CommonDir, l.Project)
+	if cmp.Or(l.System, hostpath.This) == hostpath.Windows {
+		seenFrom = []string{l.Project}
+	}
 	return Source{
-		dir: dir, project: l.Project, repository: ".",
+		dir: dir, project: l.Project, system: l.System, repo: l.Repo, repository: ".",
 		omitted: beneath(dir, slices.Concat(l.Private, l.OtherWorktrees(), []string{l.Project})...),
-		// A repository that holds its worktrees looks different to each.
-		rules: digest(append([]string{"", dir}, beneath(dir, l.Project)...)),
+		// A repository that holds its worktrees, or whose pointers are moved, looks different to each.
+		rules: digest(append([]string{"", dir}, seenFrom...)),
 	}
 }
 

@@ -27,11 +27,14 @@ const (
 // submodule, and at the files beneath CommonDir that those include. A config
 // that cannot be parsed, or is not a regular file, is an error. Copies such
 // as config.bak, and a credential helper's file, come back blank.
-func (r Repo) CleanConfigs() (map[string][]byte, error) {
-	if r.CommonDir == "" {
+func (r Repo) CleanConfigs() (map[string][]byte, error) { return cleanConfigs(r.CommonDir, nil) }
+
+// cleanConfigs also returns those that edit, which may be nil, has changed.
+func cleanConfigs(dir string, edit func(name string, c config) bool) (map[string][]byte, error) {
+	if dir == "" {
 		return nil, nil
 	}
-	w := configWalk{base: r.CommonDir, seen: map[string]bool{}, cleaned: map[string][]byte{}}
+	w := configWalk{base: dir, edit: edit, seen: map[string]bool{}, cleaned: map[string][]byte{}}
 	if err := w.folder(".", true, 0); err != nil {
 		return nil, err
 	}
@@ -47,6 +50,7 @@ type configWalk struct {
 	base         string
 	seen         map[string]bool
 	cleaned      map[string][]byte
+	edit         func(name string, c config) bool
 	names, bytes int
 	// beside lists the copies of configs and the files of credential helpers.
 	beside []string
@@ -121,7 +125,7 @@ func (w *configWalk) file(name string, depth int) error {
 		return err
 	}
 	w.noteStores(c)
-	if c.clean() {
+	if edited := w.edit != nil && w.edit(name, c); c.clean() || edited {
 		w.cleaned[name] = c.text()
 	}
 	for _, s := range c.sections {

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
+	"github.com/draftbox-dev/draftbox/guest/tree"
 )
 
 // Limits of one ignore file, and of all those in a project.
@@ -102,11 +104,7 @@ func (i *Ignore) matches(f *folder, path string, isDir bool) bool {
 		return true
 	}
 	if i.fold {
-		folded := []byte(path)
-		for n, b := range folded {
-			folded[n] = lower(b)
-		}
-		path = string(folded)
+		path = lowered(path)
 	}
 	for r := f.rules; r != nil; r = r.next {
 		if matched, decided := r.patterns.decide(path[len(r.prefix):], isDir); decided {
@@ -179,7 +177,7 @@ func (i *Ignore) isFolder(dir string) bool {
 		return false
 	}
 	info, err := os.Lstat(filepath.Join(i.repo.Root, dir))
-	if err != nil && !absent(err) {
+	if _, name := tree.Split(dir); err != nil && !absent(err) && hostpath.This.Objection(name) == "" {
 		i.fail(unreadable(i.repo.Root, dir, err))
 	}
 	return err == nil && info.IsDir()

@@ -30,6 +30,7 @@ type indexEntry struct {
 	// at is where it starts in the file, and more its extended flags.
 	at   int32
 	more uint16
+	mode uint16
 }
 
 type index struct {
@@ -115,7 +116,8 @@ func parseIndex(data []byte, hashSize int) (*index, error) {
 
 func parseEntry(c *cursor, version uint32, hashSize int, previous string) indexEntry {
 	start := len(c.data)
-	e := indexEntry{submodule: binary.BigEndian.Uint32(c.take(statSize)[modeOffset:]) == modeSubmodule}
+	mode := binary.BigEndian.Uint32(c.take(statSize)[modeOffset:])
+	e := indexEntry{submodule: mode == modeSubmodule, mode: uint16(mode)}
 	c.take(hashSize)
 	if c.uint16()&flagExtended != 0 {
 		e.more = c.uint16()

@@ -9,6 +9,8 @@ import (
 // It is safe for concurrent use.
 type Patterns struct {
 	list []pattern
+	// anyCase is set by [ParseInAnyCase].
+	anyCase bool
 }
 
 type pattern struct {
@@ -21,6 +23,21 @@ type pattern struct {
 // ParsePatterns reads lines in gitignore syntax. As in git, a malformed
 // pattern matches nothing.
 func ParsePatterns(lines []string) Patterns { return parsePatterns(lines, false) }
+
+// ParseInAnyCase is [ParsePatterns] for a file system that ignores case.
+func ParseInAnyCase(lines []string) Patterns {
+	p := parsePatterns(lines, true)
+	p.anyCase = true
+	return p
+}
+
+func lowered(path string) string {
+	folded := []byte(path)
+	for n, b := range folded {
+		folded[n] = lower(b)
+	}
+	return string(folded)
+}
 
 // parsePatterns with fold gives patterns for paths in lower case.
 func parsePatterns(lines []string, fold bool) Patterns {
@@ -55,6 +72,9 @@ func trimSpaces(line string) string {
 // Match reports whether the last pattern that matches path is a positive one.
 // It judges path itself, and not the folders above it.
 func (p Patterns) Match(path string, isDir bool) bool {
+	if p.anyCase {
+		path = lowered(path)
+	}
 	matched, _ := p.decide(path, isDir)
 	return matched
 }
@@ -77,6 +97,9 @@ func (p Patterns) decide(path string, isDir bool) (matched, decided bool) {
 // MayMatchBeneath is false if Match is false for every path beneath dir, so
 // that a walk need not enter it. The root is "".
 func (p Patterns) MayMatchBeneath(dir string) bool {
+	if p.anyCase {
+		dir = lowered(dir)
+	}
 	return slices.ContainsFunc(p.list, func(pat pattern) bool {
 		return !pat.negated && (!pat.anchored || reachesBeneath(pat.globs, dir))
 	})

@@ -17,6 +17,7 @@ import (
 	"strings"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
 )
 
 // maxPointerSize limits the files that hold one path: .git, gitdir, commondir.
@@ -175,7 +176,7 @@ func resolveDir(base, path string) (string, error) {
 		// Merely looking at a share makes Windows sign in to its server.
 		return "", errors.New("it is on a network share")
 	}
-	path, err := filepath.EvalSymlinks(path)
+	path, err := hostpath.Real(path)
 	if err != nil {
 		return "", err
 	}

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
 )
 
 const (
@@ -107,7 +109,7 @@ func (c *userConfig) parse(listing string) (files []string) {
 // and PATH without the entries that it could have filled.
 func findGit(root string) (git, path string) {
 	outside := func(name string) bool {
-		resolved, err := filepath.EvalSymlinks(name)
+		resolved, err := hostpath.Real(name)
 		return err == nil && !holds(root, name) && !holds(root, resolved)
 	}
 	var dirs []string

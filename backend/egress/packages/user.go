@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
 )
 
 const (
@@ -18,7 +20,7 @@ const (
 
 // The variables that package managers, and those that pick their versions, are given.
 var (
-	passedNames = strings.Fields("HOME USERPROFILE APPDATA LOCALAPPDATA SYSTEMROOT PATHEXT XDG_CONFIG_HOME XDG_DATA_HOME " +
+	passedNames = strings.Fields("HOME USERPROFILE APPDATA LOCALAPPDATA SYSTEMROOT COMSPEC PROGRAMDATA PATHEXT XDG_CONFIG_HOME XDG_DATA_HOME " +
 		"GOPROXY GOSUMDB GOENV CARGO_HOME MAVEN_HOME PYENV_ROOT PYENV_VERSION NVM_DIR VOLTA_HOME ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR " +
 		"NPM_CONFIG_USERCONFIG NPM_CONFIG_GLOBALCONFIG NPM_CONFIG_PREFIX PIP_CONFIG_FILE")
 	passedEndings = []string{"REGISTRY", "REGISTRY_SERVER", "_INDEX", "_INDEX_URL"}
@@ -48,7 +50,7 @@ func newUser(env, untrusted []string) user {
 
 // owns reports whether a path is absolute, and neither lies in an untrusted folder nor leads into one.
 func (u user) owns(path string) bool {
-	resolved, _ := filepath.EvalSymlinks(path)
+	resolved, _ := hostpath.Real(path)
 	return filepath.IsAbs(path) && !slices.ContainsFunc([]string{path, resolved}, func(p string) bool {
 		return slices.ContainsFunc(u.untrusted, func(dir string) bool {
 			rel, err := filepath.Rel(dir, p)
@@ -125,7 +127,8 @@ func (u user) ask(ctx context.Context, name string, args ...string) string {
 	cmd := exec.CommandContext(ctx, path, args...)
 	cmd.Dir, cmd.WaitDelay = filepath.VolumeName(path)+string(filepath.Separator), time.Second
 	// These keep it from fetching or logging anything.
-	cmd.Env = append(slices.Clip(u.env), "GOTOOLCHAIN=local", "npm_config_update_notifier=false", "npm_config_logs_max=0", "MISE_OFFLINE=1", "COREPACK_ENABLE_NETWORK=0")
+	cmd.Env = append(slices.Clip(u.env), "GOTOOLCHAIN=local", "npm_config_update_notifier=false", "npm_config_logs_max=0", "MISE_OFFLINE=1", "COREPACK_ENABLE_NETWORK=0",
+		"NoDefaultCurrentDirectoryInExePath=1")
 	output, _ := cmd.Output()
 	return string(output)
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
 )
 
 // EditorVar names the variable that chooses the editor, ahead of VISUAL and EDITOR.
@@ -30,7 +31,7 @@ func (f Finder) Editor(dir string, terminal bool) (*exec.Cmd, error) {
 		if len(words) == 0 {
 			continue
 		}
-		name := filepath.Base(words[0])
+		name := strings.ToLower(filepath.Base(words[0]))
 		if slices.Contains(windowed, strings.TrimSuffix(name, filepath.Ext(name))) {
 			// Those are there for git's sake.
 			words = slices.DeleteFunc(words, func(arg string) bool { return arg == "--wait" || arg == "-w" })
@@ -63,9 +64,18 @@ func (f Finder) split(setting string) []string {
 }
 
 func (f Finder) command(program string, args []string, dir string) *exec.Cmd {
-	cmd := exec.Command(program, append(args, dir)...) //nolint:noctx // An editor outlives the request.
+	folder := dir
+	if ending := strings.ToLower(filepath.Ext(program)); ending == ".cmd" || ending == ".bat" {
+		// Windows hands a script's arguments to its shell, which would read an & in the path.
+		folder = "."
+	}
+	cmd := exec.Command(program, append(args, folder)...) //nolint:noctx // An editor outlives the request.
 	cmd.Dir = dir
 	cmd.Env = append(cmd.Environ(), "PATH="+f.Path())
+	if hostpath.This == hostpath.Windows {
+		// Or a program would be looked for in the draft first.
+		cmd.Env = append(cmd.Env, "NoDefaultCurrentDirectoryInExePath=1")
+	}
 	return cmd
 }
 

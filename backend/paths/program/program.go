@@ -8,13 +8,15 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
 )
 
 // Finder holds the folders whose content is not trusted.
 type Finder []string
 
 func (f Finder) trusts(path string) bool {
-	resolved, err := filepath.EvalSymlinks(path)
+	resolved, err := hostpath.Real(path)
 	return err == nil && filepath.IsAbs(path) && !slices.ContainsFunc(f, func(dir string) bool {
 		return holds(dir, path) || holds(dir, resolved)
 	})

@@ -10,10 +10,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"time"
 
+	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
 	"github.com/draftbox-dev/draftbox/guest/tree"
 )
 
@@ -39,6 +39,7 @@ func (f folder) lstat(path string) (tree.Entry, error) {
 func (f folder) describe(path string, info fs.FileInfo) (e tree.Entry, err error) {
 	if e = tree.FromInfo(path, info); e.Kind == tree.Link {
 		e.Target, err = f.root.Readlink(f.at(path))
+		e.Target = filepath.ToSlash(e.Target)
 	}
 	return e, err
 }
@@ -65,8 +66,10 @@ func (f folder) children(dir string) (children []tree.Entry, _ error) {
 
 // still fails unless a path is as it was seen, and no link lies on the way to it.
 func (f folder) still(path string, seen tree.Entry) error {
-	if runtime.GOOS == "windows" && (!filepath.IsLocal(path) || strings.ContainsAny(path, `\:`)) {
-		return errors.New("this computer cannot hold that name")
+	for name := range strings.SplitSeq(path, "/") {
+		if seen.Kind == 0 && hostpath.This.Objection(name) != "" {
+			return errors.New("this computer cannot hold that name")
+		}
 	}
 	for parent := range tree.Parents(path) {
 		if e, err := f.lstat(parent); err != nil || e.Kind != tree.Dir {
@@ -141,6 +144,9 @@ func (f folder) place(from, path string) error {
 // put replaces what was seen with a draft's entry. A file appears whole or not at all.
 func (f folder) put(ctx context.Context, draft Draft, seen, e tree.Entry, keep bool) (written tree.Entry, s state, err error) {
 	s, seen.Path = stateOf(e), e.Path
+	if e.Kind == tree.Link && !hostpath.This.CanLink(e.Target) {
+		return written, s, errors.New("its target would mean something else on this computer")
+	}
 	var staged fs.FileInfo
 	if e.Kind == tree.File {
 		_ = f.root.Remove(stagedName)

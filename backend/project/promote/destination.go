@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
 )
 
 // Destination is a folder of the host, which need not exist yet.
@@ -33,7 +34,7 @@ func Locate(dir string) (Destination, error) {
 		}
 		above, rest = filepath.Dir(above), path.Join(filepath.Base(above), rest)
 	}
-	root, err := filepath.EvalSymlinks(above)
+	root, err := hostpath.Real(above)
 	if err != nil {
 		return refuse(err)
 	}

@@ -1,3 +1,5 @@
+//go:build unix
+
 package paths
 
 import (
@@ -13,7 +15,7 @@ import (
 // maxSocketPath is the least that the platforms allow.
 const maxSocketPath = 103
 
-// Dial connects to a unix socket, on Linux however long its path is.
+// Dial connects to a unix socket, however long its path is.
 func Dial(ctx context.Context, path string) (net.Conn, error) {
 	return withShortPath(path, func(short string) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "unix", short) })
 }
@@ -43,8 +45,10 @@ func Listen(path string) (net.Listener, error) {
 }
 
 func withShortPath[T any](path string, use func(string) (T, error)) (none T, _ error) {
-	if len(path) <= maxSocketPath || runtime.GOOS != "linux" {
+	if len(path) <= maxSocketPath {
 		return use(path)
+	} else if runtime.GOOS != "linux" {
+		return throughLink(path, use)
 	}
 	dir, err := os.Open(filepath.Dir(path))
 	if err != nil {
@@ -52,4 +56,19 @@ func withShortPath[T any](path string, use func(string) (T, error)) (none T, _ e
 	}
 	defer dir.Close()
 	return use(fmt.Sprintf("/proc/self/fd/%d/%s", dir.Fd(), filepath.Base(path)))
+}
+
+// throughLink reaches a socket's folder by a link that only this user can replace.
+func throughLink[T any](path string, use func(string) (T, error)) (none T, _ error) {
+	// A Mac's TMPDIR takes half of the limit by itself.
+	private, err := os.MkdirTemp("/tmp", "draftbox-")
+	if err != nil {
+		return none, err
+	}
+	defer os.RemoveAll(private)
+	link := filepath.Join(private, "d")
+	if err := os.Symlink(filepath.Dir(path), link); err != nil {
+		return none, err
+	}
+	return use(filepath.Join(link, filepath.Base(path)))
 }

@@ -1,6 +1,6 @@
 //go:build unix
 
-package client
+package program
 
 import (
 	"os"
@@ -9,9 +9,9 @@ import (
 	"syscall"
 )
 
-// detach frees the manager of the caller's terminal and of its inherited
-// descriptors, whose readers would otherwise wait for the manager to exit.
-func detach(cmd *exec.Cmd) {
+// Detach frees a program of the caller's terminal and of its inherited
+// descriptors, whose readers would otherwise wait for it to exit.
+func Detach(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	open, _ := os.ReadDir("/dev/fd")
 	for _, entry := range open {
