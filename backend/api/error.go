@@ -46,6 +46,7 @@ var statuses = map[Code]int{
 	CodeWrongState:      http.StatusConflict,
 	CodeUnapplied:       http.StatusConflict,
 	CodeConflict:        http.StatusConflict,
+	CodeMachineOff:      http.StatusConflict,
 	CodeVersionMismatch: http.StatusPreconditionFailed,
 	CodeTooLarge:        http.StatusRequestEntityTooLarge,
 	CodeUnavailable:     http.StatusServiceUnavailable,

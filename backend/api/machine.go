@@ -11,6 +11,10 @@ const (
 // MachineVar names the variable that chooses the machine of a sandbox whose request names none.
 const MachineVar = "DRAFTBOX_MACHINE"
 
+// WaitHeader, with any value, asks for a 102 response whenever the request begins
+// to wait for a machine's start. In that response it holds the machine's name.
+const WaitHeader = "Draftbox-Machine-Wait"
+
 // MachineState says whether a machine can hold running sandboxes.
 type MachineState string
 

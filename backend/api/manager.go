@@ -78,6 +78,7 @@ type Check struct {
 type Doctor struct {
 	HostEnv []Text `json:"host_env,omitempty" doc:"As for a new sandbox."`
 	Project Text   `json:"project,omitempty" doc:"The project that the caller is in. No program in it is run."`
+	Machine string `json:"machine,omitempty" doc:"Without it, the default machine."`
 }
 
 // The types of an [Event].

@@ -58,7 +58,7 @@ type CreateSandbox struct {
 	Include   []Text   `json:"include,omitempty" maxItems:"100" doc:"Git-ignored paths that a frozen base carries whatever their size."`
 	Template  string   `json:"template,omitempty" example:"work@ready" doc:"Start with the project, the base, the draft and the home of this snapshot."`
 	Image     string   `json:"image,omitempty" doc:"At present only host."`
-	Machine   string   `json:"machine,omitempty" doc:"At present only local."`
+	Machine   string   `json:"machine,omitempty" doc:"Without it, the default machine, or that of the template."`
 	Driver    string   `json:"driver,omitempty" doc:"Only bwrap."`
 	HostEnv   []Text   `json:"host_env,omitempty" doc:"The owner's environment, for finding toolchains and for the variables that are passed on. The rest is not kept. An agent's is ignored."`
 

@@ -45,7 +45,7 @@ func (o *sandboxOptions) register(cmd *cobra.Command) {
 	flags.StringVar(&o.plain.From, "from", "", "start from this `REF`, without your uncommitted work")
 	flags.StringArrayVar(&o.include, "include", nil, "carry this git-ignored `PATH` of the project, whatever its size (repeatable)")
 	flags.StringVar(&o.plain.Image, "image", "", "the `IMAGE` (default: host)")
-	flags.StringVar(&o.plain.Machine, "machine", "", "the `MACHINE` (default: local)")
+	machineFlag(cmd, &o.plain.Machine)
 	flags.StringVar(&o.plain.Driver, "driver", "", "the `DRIVER` (default: bwrap)")
 
 	flags.StringArray("secret", nil, "")
@@ -90,6 +90,9 @@ func (o *sandboxOptions) request(cmd *cobra.Command) (request api.CreateSandbox,
 	request.Project, request.CallerDir = api.Text(project), api.Text(dir)
 	if o.workdir != "" {
 		request.Workdir = api.Text(cmp.Or(startDir(project, dir, o.workdir), "."))
+	}
+	if request.Template == "" {
+		request.Machine = cmp.Or(request.Machine, preferredMachine())
 	}
 	request.Include = api.Texts(o.include)
 	request.Env, request.HostEnv = api.Texts(o.env), api.Texts(os.Environ())

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,17 +14,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
-	"github.com/draftbox-dev/draftbox/backend/client"
 	"github.com/draftbox-dev/draftbox/backend/paths"
 )
 
 func doctorCommand() *cobra.Command {
 	var asJSON bool
+	var machine string
 	cmd := &cobra.Command{
 		Use: "doctor", Short: "Check that sandboxes work here, and say how to fix what does not",
 		Args: takes("", 0), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			checks, err := examine(cmd.Context())
+			checks, err := examine(cmd.Context(), cmp.Or(machine, preferredMachine()))
 			if err != nil {
 				failed := api.Check{Name: "manager", Status: api.CheckFail, Message: err.Error()}
 				if known, ok := errors.AsType[*api.Error](err); ok {
@@ -42,18 +43,19 @@ func doctorCommand() *cobra.Command {
 			return err
 		},
 	}
+	machineFlag(cmd, &machine)
 	jsonFlag(cmd, &asJSON)
 	return cmd
 }
 
-func examine(ctx context.Context) ([]api.Check, error) {
+func examine(ctx context.Context, machine string) ([]api.Check, error) {
 	home, err := paths.Find()
 	if err != nil {
 		return nil, err
 	}
 	// The checks need no project.
 	project, _ := findProject("")
-	return client.Local(home).Doctor(ctx, api.Doctor{HostEnv: api.Texts(os.Environ()), Project: api.Text(project)})
+	return localClient(home).Doctor(ctx, api.Doctor{HostEnv: api.Texts(os.Environ()), Project: api.Text(project), Machine: machine})
 }
 
 func writeChecks(w io.Writer, checks []api.Check) error {

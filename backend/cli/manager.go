@@ -62,7 +62,7 @@ Other commands start it on demand, so you rarely need this.`,
 
 func shutdownCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "shutdown", Short: "Stop every sandbox, the guest and the manager; drafts are kept",
+		Use: "shutdown", Short: "Stop every sandbox, the VM and the manager; drafts are kept",
 		Args: takes("", 0), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			home, err := paths.Find()
@@ -76,9 +76,11 @@ func shutdownCommand() *cobra.Command {
 
 func shutdown(ctx context.Context, home paths.Home) error {
 	manager := client.IfRunning(home)
-	// A guest outlives a killed manager, and only a manager can stop it.
-	if _, err := os.Lstat(filepath.Join(home.Guest(), "guest.sock")); err == nil {
-		manager = client.Local(home)
+	// A guest or a VM outlives a killed manager, and only a manager can stop it.
+	for _, trace := range []string{filepath.Join(home.Guest(), "guest.sock"), home.Machine("")} {
+		if _, err := os.Lstat(trace); err == nil {
+			manager = client.Local(home)
+		}
 	}
 	defer manager.Close()
 	if err := manager.Shutdown(ctx); errors.Is(err, client.ErrNotRunning) {

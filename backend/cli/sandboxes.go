@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -25,9 +26,16 @@ func lsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			header := []string{"NAME", "STATE", "PROFILE", "CREATED", "PROJECT"}
+			several := slices.ContainsFunc(sandboxes, func(s api.Sandbox) bool { return s.Machine != sandboxes[0].Machine })
+			cells := func(all ...string) []string {
+				if several {
+					return all
+				}
+				return slices.Delete(all, 2, 3)
+			}
+			header := cells("NAME", "STATE", "MACHINE", "PROFILE", "CREATED", "PROJECT")
 			return printList(sandboxes, asJSON, "no sandboxes; `draftbox create` makes one", header, func(s api.Sandbox) []string {
-				return []string{s.Name, string(s.State), cmp.Or(s.Profile, "-"), ago(s.CreatedAt), cmp.Or(string(s.Project), "-")}
+				return cells(s.Name, string(s.State), s.Machine, cmp.Or(s.Profile, "-"), ago(s.CreatedAt), cmp.Or(string(s.Project), "-"))
 			})
 		}),
 	}

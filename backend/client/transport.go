@@ -15,6 +15,8 @@ import (
 // new connection for a WebSocket, which adds a tenth to the time of an exec.
 type socketTransport struct {
 	dial func(context.Context) (net.Conn, error)
+	// waiting may be nil. See [Client.OnMachineWait].
+	waiting func(machine string) (stop func())
 
 	mu   sync.Mutex
 	idle *socketConn
@@ -63,7 +65,7 @@ func (t *socketTransport) RoundTrip(request *http.Request) (*http.Response, erro
 	release := context.AfterFunc(ctx, func() { _ = conn.Close() })
 	// A refusal can come before the whole request is written.
 	writeErr := request.Write(conn)
-	response, err := http.ReadResponse(conn.reader, request)
+	response, err := t.readFinal(conn, request)
 	switch {
 	case err != nil:
 		release()

@@ -35,7 +35,7 @@ type Stack interface {
 
 // Remote is the [Writes] of a sandbox on a machine.
 type Remote struct {
-	Machine *machine.Machine
+	Machine machine.Router
 	Sandbox string
 	// Snapshot names a snapshot or a review to read in place of the present writes.
 	Snapshot string

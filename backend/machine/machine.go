@@ -4,7 +4,6 @@ package machine
 
 import (
 	"context"
-	"errors"
 	"io"
 	"sync"
 	"time"
@@ -15,7 +14,7 @@ import (
 
 // Driver gets guests running and returns byte streams to them.
 type Driver interface {
-	// Guests names the machine's guests. Most machines have one.
+	// Guests names the machine's guests. Most machines have one, and a [Managed] one always.
 	Guests(ctx context.Context) ([]string, error)
 	// Locate names the guest that holds a sandbox, or is to hold a new one.
 	Locate(ctx context.Context, sandbox string) (string, error)
@@ -30,12 +29,17 @@ const helloWithin = 30 * time.Second
 type Machine struct {
 	Name   string
 	driver Driver
-	// Handlers answers what guests ask. It must be set before first use.
-	Handlers wire.Handlers
+	// managed is nil where Draftbox does not turn the machine on and off.
+	managed Managed
+	hooks   Hooks
+	// dialling holds a value during each dial that a call makes.
+	dialling chan struct{}
 
+	// mu is never held while the machine is waited for.
 	mu     sync.Mutex
 	guests map[string]*Guest
 	closed bool
+	power
 }
 
 // Guest is a session with one guest.
@@ -44,10 +48,34 @@ type Guest struct {
 	wire.Hello
 }
 
-// New returns a machine that connects at first use.
-func New(name string, driver Driver) *Machine {
-	return &Machine{Name: name, driver: driver, guests: map[string]*Guest{}}
+func (g *Guest) alive() bool {
+	if g == nil {
+		return false
+	}
+	select {
+	case <-g.Done():
+		return false
+	default:
+		return true
+	}
 }
+
+// New returns a machine that connects at first use. A managed one must join a [Fleet] first.
+func New(name string, driver Driver) *Machine {
+	m := &Machine{Name: name, driver: driver, dialling: make(chan struct{}, 1), guests: map[string]*Guest{}}
+	m.managed, _ = driver.(Managed)
+	m.changed, m.patience = make(chan struct{}), redialFor
+	return m
+}
+
+// Of implements [Router].
+func (m *Machine) Of(string) (*Machine, error) { return m, nil }
+
+// Remote reports whether the machine lacks the host's files.
+func (m *Machine) Remote() bool { return m.Name != api.MachineLocal }
+
+// Managed reports whether Draftbox turns the machine on and off.
+func (m *Machine) Managed() bool { return m.managed != nil }
 
 // Guest returns the one that holds a sandbox.
 func (m *Machine) Guest(ctx context.Context, sandbox string) (*Guest, error) {
@@ -58,28 +86,64 @@ func (m *Machine) Guest(ctx context.Context, sandbox string) (*Guest, error) {
 	return m.connect(ctx, name)
 }
 
-func (m *Machine) connect(ctx context.Context, name string) (*Guest, error) {
+func errClosed() error {
+	return api.Errorf(api.CodeUnavailable, "the manager is shutting down").Hintf("Try again.")
+}
+
+// session returns nil where there is none to use.
+func (m *Machine) session(name string) (*Guest, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.closed {
-		return nil, api.Errorf(api.CodeUnavailable, "the manager is shutting down").Hintf("Try again.")
+		return nil, errClosed()
 	}
-	if g := m.guests[name]; g != nil {
-		select {
-		case <-g.Done():
-		default:
-			return g, nil
-		}
+	if g := m.guests[name]; g.alive() {
+		return g, nil
 	}
+	return nil, nil
+}
+
+func (m *Machine) connect(ctx context.Context, name string) (*Guest, error) {
+	if g, err := m.session(name); g != nil || err != nil {
+		return g, err
+	}
+	if m.Managed() {
+		return m.awaitSession(ctx, name)
+	}
+	select {
+	case m.dialling <- struct{}{}:
+		defer func() { <-m.dialling }()
+	case <-ctx.Done():
+		return nil, Translate(ctx.Err())
+	}
+	if g, err := m.session(name); g != nil || err != nil {
+		return g, err
+	}
+	return m.redial(ctx, name)
+}
+
+// redial makes a new session, and keeps it.
+func (m *Machine) redial(ctx context.Context, name string) (*Guest, error) {
+	began := time.Now()
 	g, err := m.dial(ctx, name)
-	if api.IsCode(err, api.CodeUnavailable) && ctx.Err() == nil {
+	if api.IsCode(err, api.CodeUnavailable) && ctx.Err() == nil && time.Since(began) < helloWithin {
 		// The guest may have been on its way out.
 		g, err = m.dial(ctx, name)
 	}
-	if err == nil {
+	if err != nil {
+		return nil, err
+	}
+	m.mu.Lock()
+	closed := m.closed
+	if !closed {
 		m.guests[name] = g
 	}
-	return g, err
+	m.mu.Unlock()
+	if closed {
+		_ = g.Close()
+		return nil, errClosed()
+	}
+	return g, nil
 }
 
 func (m *Machine) dial(ctx context.Context, name string) (*Guest, error) {
@@ -87,25 +151,27 @@ func (m *Machine) dial(ctx context.Context, name string) (*Guest, error) {
 	if err != nil {
 		return nil, Translate(err)
 	}
-	defer time.AfterFunc(helloWithin, func() { _ = conn.Close() }).Stop()
+	greeting, cancel := context.WithTimeout(ctx, helloWithin)
+	defer cancel()
+	defer context.AfterFunc(greeting, func() { _ = conn.Close() })()
 	session, hello, err := wire.Dial(conn)
 	if err != nil {
 		_ = conn.Close()
 		return nil, Translate(err)
 	}
-	go session.Serve(context.WithValue(context.Background(), guestKey{}, name), m.Handlers)
+	go session.Serve(context.WithValue(context.Background(), speakerKey{}, speaker{m, name}), m.hooks.Handlers)
 	return &Guest{session, hello}, nil
 }
 
-type guestKey struct{}
+type speakerKey struct{}
 
-// Holds reports whether the guest whose call has ctx is the one that holds a sandbox.
-func (m *Machine) Holds(ctx context.Context, sandbox string) bool {
-	name, err := m.driver.Locate(ctx, sandbox)
-	return err == nil && ctx.Value(guestKey{}) == name
+// speaker is the guest that makes a call.
+type speaker struct {
+	machine *Machine
+	guest   string
 }
 
-// Held lists the sandboxes that the machine has.
+// Held lists the sandboxes that the machine says it has.
 func (m *Machine) Held(ctx context.Context) (all []wire.Held, _ error) {
 	names, err := m.driver.Guests(ctx)
 	if err != nil {
@@ -125,80 +191,31 @@ func (m *Machine) Held(ctx context.Context) (all []wire.Held, _ error) {
 	return all, nil
 }
 
-// Close ends the sessions and leaves the guests running.
+// Close ends the sessions, and leaves the machine and its guests running.
 func (m *Machine) Close() {
 	for _, g := range m.retire() {
 		_ = g.Close()
 	}
 }
 
-// Shutdown returns when each connected guest has stopped its sandboxes and exited.
-func (m *Machine) Shutdown(ctx context.Context) {
-	for _, g := range m.retire() {
-		_, _ = wire.Shutdown.Call(ctx, g.Session, wire.Nothing{})
-		_ = g.Close()
-	}
-}
-
+// retire refuses all further use, and returns the sessions once no job is left.
 func (m *Machine) retire() map[string]*Guest {
 	m.mu.Lock()
-	defer m.mu.Unlock()
-	guests := m.guests
+	guests, j := m.guests, m.job
 	m.guests, m.closed = nil, true
+	m.signal()
+	m.mu.Unlock()
+	if j != nil {
+		j.cancel()
+		<-j.done
+	}
 	return guests
 }
 
-// Call makes a call to the guest that holds a sandbox.
-func Call[Request, Reply any](ctx context.Context, m *Machine, sandbox string, op wire.Op[Request, Reply], request Request) (reply Reply, _ error) {
-	g, err := m.Guest(ctx, sandbox)
-	if err != nil {
-		return reply, err
+// dismiss returns when each guest has stopped its sandboxes and exited.
+func dismiss(ctx context.Context, guests map[string]*Guest) {
+	for _, g := range guests {
+		_, _ = wire.Shutdown.Call(ctx, g.Session, wire.Nothing{})
+		_ = g.Close()
 	}
-	reply, err = op.Call(ctx, g.Session, request)
-	return reply, Translate(err)
-}
-
-// Await is [Call] for a call that can be repeated. It outlasts broken sessions.
-func Await[Request, Reply any](ctx context.Context, m *Machine, sandbox string, op wire.Op[Request, Reply], request Request) (reply Reply, _ error) {
-	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 5*time.Second) {
-		if g, err := m.Guest(ctx, sandbox); err == nil {
-			reply, err := op.Call(ctx, g.Session, request)
-			if err = Translate(err); !api.IsCode(err, api.CodeUnavailable) {
-				return reply, err
-			}
-		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return reply, ctx.Err()
-		}
-	}
-}
-
-// Open is [Call] for a call that answers with frames.
-func Open[Request, Reply any](ctx context.Context, m *Machine, sandbox string, op wire.Op[Request, Reply], request Request) (*wire.Stream, error) {
-	g, err := m.Guest(ctx, sandbox)
-	if err != nil {
-		return nil, err
-	}
-	stream, err := op.Open(ctx, g.Session, request)
-	return stream, Translate(err)
-}
-
-// Translate turns what a guest said, or the loss of it, into an error for users.
-func Translate(err error) error {
-	if _, known := errors.AsType[*api.Error](err); err == nil || known || errors.Is(err, context.Canceled) {
-		return err
-	}
-	if said, ok := errors.AsType[*wire.Error](err); ok {
-		w := Warning(*said)
-		return api.Errorf(api.Code(w.Code), "%s", w.Message).Hintf("%s", w.Hint)
-	}
-	return api.Errorf(api.CodeUnavailable, "the connection to the machine broke: %v", err).Hintf("Try again. If that fails too, run `draftbox doctor`.")
-}
-
-// Warning bounds what a guest said, since a guest is not trusted.
-func Warning(said wire.Error) api.Warning {
-	clip := func(s string, n int) string { return s[:min(len(s), n)] }
-	return api.Warning{Code: clip(said.Code, 64), Message: clip(said.Message, 8192), Hint: clip(said.Hint, 2048)}
 }

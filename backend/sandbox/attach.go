@@ -47,20 +47,45 @@ func (s *Service) Attach(ctx context.Context, caller auth.Caller, id string, o A
 		return nil, err
 	}
 	a := &Attachment{service: s, caller: caller, run: run, options: o, box: s.boxByID(run.ref.Sandbox), release: func() {}}
-	switch now := run.now(); {
-	case now.State == api.RunEnded && now.OutputBytes <= o.Offset:
-	case a.box == nil:
-		return nil, api.Errorf(api.CodeNotFound, "the output of %s went with its sandbox", id).Hintf("Use `draftbox run --keep` to keep it.")
-	default:
-		a.stream, err = machine.Open(ctx, s.Machine, run.ref.Sandbox, wire.AttachRun, wire.Attach{
-			RunRef: run.ref, Offset: o.Offset, InputOffset: o.InputOffset, Follow: o.Follow, Acks: o.Acks, Owner: o.Owner, Screen: o.Screen,
-		})
-	}
-	if err == nil && o.Owner && a.box != nil {
+	if o.Owner && a.box != nil {
 		leaveBox, leaveRun := a.box.own(), run.presence.enter()
 		a.release = func() { leaveRun(); leaveBox() }
 	}
-	return a, err
+	if err := a.open(ctx); err != nil {
+		a.release()
+		return nil, err
+	}
+	return a, nil
+}
+
+// open waits out the mending of a live run's machine, which ends in a new session or in the run's end.
+func (a *Attachment) open(ctx context.Context) (err error) {
+	for s, run, o := a.service, a.run, a.options; ; {
+		now := run.now()
+		ended := now.State == api.RunEnded
+		switch {
+		case ended && now.OutputBytes <= o.Offset && (o.Follow || a.box == nil || !uncounted(now)):
+			return nil
+		case a.box == nil:
+			return api.Errorf(api.CodeNotFound, "the output of %s went with its sandbox", now.ID).Hintf("Use `draftbox run --keep` to keep it.")
+		case ended:
+			if err := s.wake(a.caller, a.box.row()); err != nil {
+				return err
+			}
+		}
+		a.stream, err = machine.Open(ctx, s.Machine, run.ref.Sandbox, wire.AttachRun, wire.Attach{
+			RunRef: run.ref, Offset: o.Offset, InputOffset: o.InputOffset, Follow: o.Follow, Acks: o.Acks, Owner: o.Owner, Screen: o.Screen,
+		})
+		if ended || !api.IsCode(err, api.CodeMachineOff) {
+			return err
+		}
+		select {
+		case <-run.done:
+		case <-time.After(200 * time.Millisecond):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
 }
 
 // Next returns output with its channel, valid until the next call, or a
@@ -132,6 +157,7 @@ func (a *Attachment) Control(ctx context.Context, c api.Control) error {
 		a.send(wire.Frame{Kind: wire.StdinEOF})
 	case c.Type == api.ControlResize:
 		_, err = machine.Call(ctx, s.Machine, a.run.ref.Sandbox, wire.ResizeRun, wire.Resize{RunRef: a.run.ref, Rows: c.Rows, Cols: c.Cols})
+		err = a.run.unlessGone(err)
 	case c.Type == api.ControlSignal:
 		err = s.Signal(ctx, a.caller, a.run.ref.Run, c.Signal)
 	default:

@@ -28,6 +28,8 @@ type record struct {
 	Staging           string
 	// rewinds counts the changes of Pending since the manager started.
 	rewinds int
+	// guessed marks a plan that was made while its machine was off.
+	guessed bool
 	config
 }
 
@@ -141,7 +143,7 @@ func (r record) eventAbout(kind, detail string) api.Event {
 func (r record) api() api.Sandbox {
 	sandbox := api.Sandbox{
 		ID: r.ID, Name: r.Name, State: r.State, Version: r.Version, Project: api.Text(r.Project), Workdir: r.Workdir,
-		Profile: r.Profile, Machine: onlyMachine, Base: r.baseKind(), Image: onlyImage, Net: r.netMode(),
+		Profile: r.Profile, Machine: r.machineName(), Base: r.baseKind(), Image: onlyImage, Net: r.netMode(),
 		Allow: r.hostRules(), AddHosts: r.AddHosts,
 		ReadOnly: r.ReadOnly, Seccomp: r.Seccomp, Limits: r.Limits, Mounts: orEmpty(r.Mounts), EnvNames: []string{},
 		Hidden: orEmpty(r.Hidden), Hides: r.HiddenCount, Warnings: orEmpty(r.Warnings),
@@ -267,9 +269,17 @@ func (s *Service) find(caller auth.Caller, action auth.Action, name string) (*bo
 	return b, nil
 }
 
-// lock is find with the box's lock, which the caller releases. It first
-// finishes a restore that was cut short, and brings in a mirror's edits.
+// lock is find with the box's lock, which the caller releases. It first starts the
+// machine, finishes a restore that was cut short, and brings in a mirror's edits.
 func (s *Service) lock(caller auth.Caller, action auth.Action, ref Ref) (*box, error) {
+	if err := s.wakeFor(caller, action, ref.Name); err != nil {
+		return nil, err
+	}
+	return s.lockAsleep(caller, action, ref)
+}
+
+// lockAsleep is lock for what is worth no machine's start.
+func (s *Service) lockAsleep(caller auth.Caller, action auth.Action, ref Ref) (*box, error) {
 	b, err := s.lockAsIs(caller, action, ref)
 	if err != nil {
 		return nil, err

@@ -47,7 +47,13 @@ func (s *Service) Collect(ctx context.Context, caller auth.Caller, request api.C
 	if request.DryRun {
 		return list, nil
 	}
-	return list, s.collectLayers(ctx, 0)
+	var err error
+	for _, m := range s.Machine.All {
+		if m.On() {
+			err = cmp.Or(err, s.collectLayers(ctx, m, 0))
+		}
+	}
+	return list, err
 }
 
 // collect returns nil for a sandbox that runs, or was used after cutoff.
@@ -67,6 +73,9 @@ func (s *Service) collect(ctx context.Context, b *box, cutoff time.Time, dryRun 
 	events, err := s.events.About(ctx, r.ID, time.Now(), 1)
 	if err != nil || len(events) > 0 && events[0].Time.After(cutoff) {
 		return nil, err
+	}
+	if !s.isOn(r) {
+		return &api.Collected{Name: r.Name, KeptFor: "a draft on machine " + r.machineName() + ", which is not running"}, nil
 	}
 	// The size is only for the report.
 	sample, _ := machine.Call(ctx, s.Machine, r.ID, wire.SampleSandbox, r.ID)

@@ -91,6 +91,9 @@ type listedState struct {
 func (s *Service) listState(ctx context.Context, caller auth.Caller, ref string, other *listedState) (state listedState, _ error) {
 	name, _, _ := strings.Cut(ref, "@")
 	b, err := s.find(caller, auth.Look, name)
+	if err == nil {
+		err = s.wake(caller, b.row())
+	}
 	if err != nil {
 		return state, err
 	}
@@ -101,7 +104,7 @@ func (s *Service) listState(ctx context.Context, caller auth.Caller, ref string,
 		case other != nil && other.Project != r.Project:
 			err = api.Errorf(api.CodeInvalidRequest, "sandboxes %s and %s are of different projects", other.Name, r.Name).
 				Hintf("Compare sandboxes of one project. See `draftbox ls`.")
-		case other != nil && other.Frozen.Draft == base.Draft:
+		case other != nil && other.Machine == r.Machine && other.Frozen.Draft == base.Draft:
 			state.stack = other.stack
 		default:
 			state.stack, err = s.stackOf(r, base)

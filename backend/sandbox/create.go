@@ -40,7 +40,7 @@ func (s *Service) create(ctx context.Context, caller auth.Caller, request api.Cr
 	if request.Template != "" {
 		return s.createFromTemplate(ctx, caller, request)
 	}
-	p, err := s.plan(ctx, caller, request)
+	p, err := s.planAwake(ctx, caller, request)
 	if err != nil {
 		return api.Sandbox{}, err
 	}

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -20,6 +21,9 @@ const (
 	weighRunning = 5 * time.Second
 	weighStopped = 5 * time.Minute
 )
+
+// weighRemote is how long one measuring of all waits for remote machines.
+const weighRemote = 5 * time.Second
 
 // weight is the last measuring of the space that a sandbox holds.
 type weight struct {
@@ -47,14 +51,30 @@ func (s *Service) Disk(ctx context.Context, caller auth.Caller) (api.Disk, error
 	}
 	disk.TotalBytes = disk.BaseBytes
 	var unmeasured []api.Warning
+	// The disk's cap must not make a new sandbox wait for another's machine.
+	briefly, cancel := context.WithCancel(ctx)
+	defer cancel()
+	patience := weighRemote
 	for _, b := range s.boxes() {
-		size, err := s.weigh(ctx, b)
-		if ctx.Err() != nil || api.IsCode(err, api.CodeUnavailable) {
+		var size api.SandboxDisk
+		remote, began := b.row().remote(), time.Now()
+		if remote {
+			impatient := time.AfterFunc(patience, cancel)
+			size, err = s.weigh(briefly, b)
+			impatient.Stop()
+			patience -= time.Since(began)
+		} else {
+			size, err = s.weigh(ctx, b)
+		}
+		if ctx.Err() != nil || !remote && api.IsCode(err, api.CodeUnavailable) {
 			return disk, cmp.Or(ctx.Err(), err)
 		}
 		disk.TotalBytes += size.WriteBytes + size.SnapshotBytes
 		if r := b.row(); r.listedFor(caller) && r.State != api.Removing && r.State != api.Creating {
 			disk.Sandboxes = append(disk.Sandboxes, size)
+			if errors.Is(err, context.Canceled) {
+				err = errors.New("its machine is slow to answer")
+			}
 			if err != nil {
 				unmeasured = append(unmeasured, alertUnmeasured(r.Name, err))
 			}
@@ -74,7 +94,7 @@ func (s *Service) weigh(ctx context.Context, b *box) (api.SandboxDisk, error) {
 	defer w.mu.Unlock()
 	stamp, snapshots, r := b.stamp(), b.snapshots.changes.Load(), b.row()
 	w.size.Name = r.Name
-	if r.State == api.Creating || r.State == api.Removing || stamp == w.stamp && snapshots == w.snapshots && time.Now().Before(w.until) {
+	if r.State == api.Creating || r.State == api.Removing || !s.isOn(r) || stamp == w.stamp && snapshots == w.snapshots && time.Now().Before(w.until) {
 		return w.size, nil
 	}
 	began := time.Now()

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/machine"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
@@ -23,7 +25,16 @@ func (s *Service) Doctor(ctx context.Context, caller auth.Caller, request api.Do
 		return nil, err
 	}
 	checks := []api.Check{passed("manager", "version %s, with its state in %s", api.Version, s.Home.State)}
-	guest, err := s.Machine.Guest(ctx, "")
+	m, err := s.Machine.Named(cmp.Or(request.Machine, s.Machine.Default.Name))
+	if err != nil {
+		return append(checks, failed("machine", err)), nil
+	}
+	if request.Machine = m.Name; m.Managed() {
+		if checks = append(checks, s.checkMachine(ctx, caller, m)); checks[len(checks)-1].Status != api.CheckOK {
+			return append(checks, s.diskChecks(ctx, caller)...), nil
+		}
+	}
+	guest, err := m.Guest(ctx, "")
 	if err != nil {
 		return append(checks, failed("guest", err)), nil
 	}
@@ -46,10 +57,30 @@ func (s *Service) Doctor(ctx context.Context, caller auth.Caller, request api.Do
 	if len(unknown) > 0 {
 		checks = append(checks, api.Check{
 			Name: "drafts", Status: api.CheckWarn, Message: "the database does not know " + someOf(unknown),
-			Hint: "Their files are in " + s.Home.Guest() + ". Remove each with `draftbox rm -f` once you have what you need.",
+			Hint: "Their files are in " + s.Home.Guest() + ", or on the machine that `draftbox inspect` names. Remove each with `draftbox rm -f` once you have what you need.",
 		})
 	}
 	return checks, nil
+}
+
+// checkMachine starts a managed machine, but never makes one.
+func (s *Service) checkMachine(ctx context.Context, caller auth.Caller, m *machine.Machine) api.Check {
+	const name = "machine"
+	switch status := m.Status(ctx); {
+	case m.On():
+	case status.Problem != nil && status.State != api.MachineRunning:
+		// A start could go on with a download that failed.
+		return api.Check{Name: name, Status: api.CheckFail, Message: m.Name + ": " + status.Problem.Message, Hint: status.Problem.Hint}
+	case status.State == api.MachineAbsent:
+		return api.Check{
+			Name: name, Status: api.CheckWarn, Message: m.Name + " has not been made yet, so no sandbox was tried",
+			Hint: "Its first use downloads and makes it, and so does `draftbox machine add " + m.Name + "`.",
+		}
+	}
+	if err := s.wakeMachine(caller, m); err != nil {
+		return failed(name, err)
+	}
+	return passed(name, "%s is running", m.Name)
 }
 
 func passed(name, format string, args ...any) api.Check {
@@ -97,7 +128,7 @@ func (s *Service) trySandbox(ctx context.Context, caller auth.Caller, request ap
 	if err := os.WriteFile(filepath.Join(project, "base"), []byte("base\n"), 0o600); err != nil {
 		return failed(name, err)
 	}
-	sandbox, err := s.create(ctx, caller, api.CreateSandbox{Project: api.Text(project), HostEnv: s.trialEnv(caller, request), TTL: "5m"}, true)
+	sandbox, err := s.create(ctx, caller, api.CreateSandbox{Project: api.Text(project), Machine: request.Machine, HostEnv: s.trialEnv(caller, request), TTL: "5m"}, true)
 	if err != nil {
 		return failed(name, err)
 	}

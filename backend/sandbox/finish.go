@@ -41,6 +41,10 @@ func (s *Service) finish(b *box, run api.Run) (api.Run, error) {
 	}
 	also := func(tx store.Tx) error { return putRun(tx, run) }
 	if !run.Outcome.Kept {
+		if s.isOff(r) {
+			// Its removal is left for the machine's next start.
+			return run, nil
+		}
 		return run, s.remove(b, also)
 	}
 	if b.row().State == api.Running {

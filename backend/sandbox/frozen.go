@@ -8,6 +8,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/draft"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/machine"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
@@ -59,10 +60,10 @@ func (s *Service) writes(r record) draft.Remote {
 	return writes
 }
 
-// collectLayers deletes the layers that no sandbox and no snapshot lies on,
+// collectLayers deletes the layers of a machine that no sandbox and no snapshot lies on,
 // except each project's newest base if that was asked for within keep.
-func (s *Service) collectLayers(ctx context.Context, keep time.Duration) error {
-	_, err := s.layers.Collect(ctx, func() (tops []string, _ error) {
+func (s *Service) collectLayers(ctx context.Context, m *machine.Machine, keep time.Duration) error {
+	_, err := s.layers.Collect(ctx, m, func() (tops []string, _ error) {
 		// Before the snapshots: a sandbox leaves a base only once a snapshot has it.
 		for _, b := range s.boxes() {
 			if base := b.row().Frozen; base != nil {

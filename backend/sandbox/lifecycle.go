@@ -26,7 +26,11 @@ func (s *Service) Stop(caller auth.Caller, ref Ref) (api.Sandbox, error) {
 }
 
 func (s *Service) reach(caller auth.Caller, ref Ref, state api.State, action string, change func(*box) error) (api.Sandbox, error) {
-	b, err := s.lock(caller, auth.Work, ref)
+	lock := s.lock
+	if b, err := s.find(caller, auth.Work, ref.Name); err == nil && state == api.Stopped && b.row().State == state {
+		lock = s.lockAsleep
+	}
+	b, err := lock(caller, auth.Work, ref)
 	if err != nil {
 		return api.Sandbox{}, err
 	}
@@ -105,7 +109,7 @@ func (s *Service) watch(b *box) {
 
 func (s *Service) stop(b *box) error {
 	id := b.row().ID
-	if _, err := machine.Call(s.ctx, s.Machine, id, wire.StopSandbox, id); err != nil {
+	if _, err := machine.Call(s.ctx, s.Machine, id, wire.StopSandbox, id); err != nil && !s.isOff(b.row()) {
 		return err
 	}
 	s.awaitRuns(id)
@@ -119,8 +123,16 @@ func (s *Service) stopped(b *box) error {
 
 // Remove deletes a sandbox. Without force it refuses a draft with unapplied work.
 func (s *Service) Remove(ctx context.Context, caller auth.Caller, ref Ref, force bool) error {
-	b, err := s.lockAsIs(caller, auth.Work, ref)
+	b, err := s.find(caller, auth.Work, ref.Name)
 	if err != nil {
+		return err
+	}
+	if !force || !s.isGone(b.row()) {
+		if err := s.wake(caller, b.row()); err != nil {
+			return err
+		}
+	}
+	if b, err = s.lockAsIs(caller, auth.Work, ref); err != nil {
 		return err
 	}
 	defer b.mu.Unlock()
@@ -199,7 +211,7 @@ func (s *Service) remove(b *box, also func(store.Tx) error) error {
 	r := b.row()
 	// Or a removal that was refused would happen later, unasked.
 	_, unreachable := s.Machine.Guest(s.ctx, r.ID)
-	if unreachable != nil && r.State != api.Creating {
+	if unreachable != nil && r.State != api.Creating && !s.isGone(r) {
 		return unreachable
 	}
 	b.listing.cancel()
@@ -222,6 +234,11 @@ func (s *Service) remove(b *box, also func(store.Tx) error) error {
 			return err
 		}
 	}
+	return s.forget(b, r)
+}
+
+// forget deletes all that the manager has of a sandbox, which was as r says before its removal began.
+func (s *Service) forget(b *box, r record) error {
 	err := s.Store.Write(func(tx store.Tx) error {
 		if err := tx.DeleteSandbox(tx.Ctx, r.ID); err != nil || r.State == api.Creating {
 			return err

@@ -73,7 +73,7 @@ func (m *mirroring) api(report mirror.Report) api.Mirror {
 
 // Mirror returns a draft's mirror, after bringing the two in line.
 func (s *Service) Mirror(ctx context.Context, caller auth.Caller, name string) (api.Mirror, error) {
-	b, err := s.lock(caller, auth.Apply, Ref{Name: name})
+	b, err := s.lockAsleep(caller, auth.Apply, Ref{Name: name})
 	if err != nil {
 		return api.Mirror{}, err
 	}
@@ -150,6 +150,10 @@ func (s *Service) keepMirroring(b *box, m *mirroring) {
 				return
 			}
 			r, began := b.row(), time.Now()
+			if !s.isOn(r) {
+				b.mu.Unlock()
+				continue
+			}
 			still := r.State == api.Stopped && r.Frozen != nil && m.seen == b.stamp()
 			_, err := s.mirrorPass(s.ctx, b, mirror.Sides{OnlyIfEdited: still})
 			if b.mu.Unlock(); !failed && r.Pending == "" {

@@ -115,6 +115,9 @@ func (s *Service) refresh(ctx context.Context, boxes []*box, liveRuns map[string
 	}
 	for _, b := range boxes {
 		r := b.row()
+		if !s.isOn(r) {
+			continue
+		}
 		running := r.State == api.Running
 		if forList && running && b.meter.due(false) {
 			// A failure shows as a step without a sample.

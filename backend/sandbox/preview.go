@@ -9,7 +9,7 @@ import (
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
-// Preview decides as [Service.Create] does, and makes nothing.
+// Preview decides as [Service.Create] does, and makes and starts nothing.
 func (s *Service) Preview(ctx context.Context, caller auth.Caller, request api.CreateSandbox) (api.Preview, error) {
 	if err := caller.May(auth.Administer); err != nil {
 		return api.Preview{}, err
@@ -39,7 +39,12 @@ func (s *Service) Preview(ctx context.Context, caller auth.Caller, request api.C
 	if err != nil {
 		return api.Preview{}, err
 	}
-	image, err := machine.Call(ctx, s.Machine, p.ID, wire.DescribeImage, wire.ImageQuery{HostEnv: spec.HostEnv, Project: spec.Project, Private: spec.Private})
+	id := p.ID
 	p.ID = ""
+	m, err := s.machineOf(p.record)
+	if err != nil || p.guessed {
+		return api.Preview{Sandbox: p.api(), Toolchains: []api.Text{}, Caches: []api.Text{}}, err
+	}
+	image, err := machine.Call(ctx, m, id, wire.DescribeImage, wire.ImageQuery{HostEnv: spec.HostEnv, Project: spec.Project, Private: spec.Private})
 	return api.Preview{Sandbox: p.api(), Toolchains: orEmpty(api.Texts(image.Toolchains)), Caches: orEmpty(api.Texts(image.Caches))}, err
 }

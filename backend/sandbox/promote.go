@@ -84,7 +84,7 @@ func (s *Service) destination(r record, dir string) (promote.Destination, func(s
 
 // artifacts is the [promote.Source] of a running sandbox.
 type artifacts struct {
-	machine *machine.Machine
+	machine machine.Router
 	place   wire.Place
 }
 

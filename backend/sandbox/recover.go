@@ -10,6 +10,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/draft/frozen"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/machine"
 	"github.com/draftbox-dev/draftbox/backend/project"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
@@ -52,22 +53,47 @@ func (s *Service) load(ctx context.Context) error {
 	return err
 }
 
-// reconcile brings the rows in line with the machine.
-func (s *Service) reconcile() error {
-	known := s.boxes()
-	held, err := s.Machine.Held(s.ctx)
+// catchUp does what fell due while a machine was out of reach. What expired must not be listed or used.
+func (s *Service) catchUp(m *machine.Machine) error {
+	if err := s.reconcile(m); err != nil {
+		return err
+	}
+	s.tendBoxes(m)
+	if m.Managed() {
+		s.warn("record whether a machine has unknown drafts", s.noteAllKnown(m))
+	}
+	return nil
+}
+
+// maxUnknown keeps a remote guest from using up the room for sandboxes.
+const maxUnknown = maxSandboxes / 10
+
+// reconcile brings the rows of a machine in line with it. What it says of other sandboxes is ignored.
+func (s *Service) reconcile(m *machine.Machine) error {
+	known, starts, room := s.boxesOn(m), map[*box]int64{}, maxUnknown
+	for _, b := range known {
+		if m.Managed() {
+			starts[b] = b.starts.Load()
+		}
+		if b.row().State == api.Unknown {
+			room--
+		}
+	}
+	held, err := m.Held(s.ctx)
 	if err != nil {
 		return err
 	}
 	running := map[string]bool{}
 	for _, h := range held {
 		running[h.ID] = h.Running
-		s.listUnknown(h)
+		if (room > 0 || !m.Remote()) && s.listUnknown(m, h) {
+			room--
+		}
 	}
 	for _, b := range known {
 		b.mu.Lock()
 		switch r := b.row(); {
-		case b.starts.Load() > 0 || s.boxByID(r.ID) != b:
+		case b.starts.Load() > starts[b] || s.boxByID(r.ID) != b:
 			// This manager has dealt with it since.
 		case r.State == api.Creating || r.State == api.Removing:
 			err = s.remove(b, nil)
@@ -86,18 +112,21 @@ func (s *Service) reconcile() error {
 }
 
 // listUnknown lists a draft that the database does not know. It is never deleted unasked.
-func (s *Service) listUnknown(h wire.Held) {
+func (s *Service) listUnknown(m *machine.Machine, h wire.Held) (listed bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.byID[h.ID] != nil || !validName.MatchString(h.ID) {
-		return
+	// Neither its id nor its name may lead away from another sandbox.
+	if s.byID[h.ID] != nil || s.byName[h.ID] != nil || !validName.MatchString(h.ID) {
+		return false
 	}
 	r := record{ID: h.ID, Name: h.Name, Project: h.Project, State: api.Unknown, Version: 1, CreatedBy: auth.Owner.ID}
-	if !validName.MatchString(r.Name) || s.byName[r.Name] != nil {
+	r.Machine = placed(m)
+	if r.Name == "" || checkName(r.Name) != nil || s.byName[r.Name] != nil || s.byID[r.Name] != nil {
 		r.Name = r.ID
 	}
 	b := newBox(r)
 	s.byName[r.Name], s.byID[r.ID] = b, b
+	return true
 }
 
 const (
@@ -110,26 +139,39 @@ const (
 	runsOutlive = 24 * time.Hour
 )
 
-// tend does what falls due with time.
-func (s *Service) tend(reconciled bool) {
-	ticker := time.NewTicker(tendEvery)
-	defer ticker.Stop()
-	var pruned, collected, tried time.Time
-	for {
-		select {
-		case <-s.ctx.Done():
-			return
-		case <-ticker.C:
+// ticked returns false once the service has closed.
+func (s *Service) ticked(ticks <-chan time.Time) bool {
+	select {
+	case <-s.ctx.Done():
+		return false
+	case <-ticks:
+		return true
+	}
+}
+
+// tendMachine does what falls due on one machine, so that none holds up another.
+func (s *Service) tendMachine(m *machine.Machine, reconciled bool) {
+	var collected, tried time.Time
+	for ticks := time.Tick(tendEvery); s.ticked(ticks); {
+		if s.stopIfIdle(m); !m.On() {
+			continue
 		}
 		if !reconciled && time.Since(tried) > 10*time.Second {
-			reconciled, tried = s.reconcile() == nil, time.Now()
+			reconciled, tried = s.reconcile(m) == nil, time.Now()
 		}
-		s.endAbandoned()
-		s.tendBoxes()
+		s.tendBoxes(m)
 		if reconciled && time.Since(collected) > collectEvery {
 			collected = time.Now()
-			s.spawn(func() { s.warn("delete unused layers", s.collectLayers(s.ctx, frozen.NewestLife)) })
+			s.spawn(func() { s.warn("delete unused layers", s.collectLayers(s.ctx, m, frozen.NewestLife)) })
 		}
+	}
+}
+
+// tend does what falls due with time.
+func (s *Service) tend() {
+	var pruned time.Time
+	for ticks := time.Tick(tendEvery); s.ticked(ticks); {
+		s.endAbandoned()
 		if time.Since(pruned) > pruneEvery {
 			pruned = time.Now()
 			for _, b := range s.boxes() {
@@ -158,8 +200,8 @@ func (s *Service) endAbandoned() {
 	}
 }
 
-func (s *Service) tendBoxes() {
-	for _, b := range s.boxes() {
+func (s *Service) tendBoxes(m *machine.Machine) {
+	for _, b := range s.boxesOn(m) {
 		s.warn("tend a sandbox", s.tendBox(b))
 	}
 }

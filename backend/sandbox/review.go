@@ -144,6 +144,9 @@ func (s *Service) look(ctx context.Context, caller auth.Caller, view View) (b *b
 	if b, err = s.find(caller, action, view.Name); err != nil {
 		return nil, nil, err
 	}
+	if err = s.wake(caller, b.row()); err != nil {
+		return nil, nil, err
+	}
 	err = s.steadily(b, func() (err error) {
 		if v != nil {
 			v.Close()

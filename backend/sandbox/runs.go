@@ -144,6 +144,14 @@ func (s *Service) Signal(ctx context.Context, caller auth.Caller, id, signal str
 		return err
 	}
 	_, err = machine.Call(ctx, s.Machine, run.ref.Sandbox, wire.SignalRun, wire.Signal{RunRef: run.ref, Name: signalName(signal)})
+	return run.unlessGone(err)
+}
+
+// unlessGone passes over the failure to reach a run that has ended, as its guest would.
+func (l *liveRun) unlessGone(err error) error {
+	if l.now().State == api.RunEnded && (api.IsCode(err, api.CodeNotFound) || api.IsCode(err, api.CodeMachineOff)) {
+		return nil
+	}
 	return err
 }
 
@@ -157,7 +165,15 @@ func (s *Service) Output(ctx context.Context, caller auth.Caller, id string) (ap
 	if err != nil {
 		return api.Output{}, err
 	}
-	return s.output(ctx, run.ref, run.now())
+	now := run.now()
+	if b := s.boxByID(run.ref.Sandbox); b != nil && now.State == api.RunEnded && (now.OutputBytes > 0 || uncounted(now)) {
+		if err := s.wake(caller, b.row()); err != nil {
+			return api.Output{}, err
+		}
+		// It is what there is, whatever the ending says.
+		now.State = api.RunRunning
+	}
+	return s.output(ctx, run.ref, now)
 }
 
 func (s *Service) output(ctx context.Context, ref wire.RunRef, run api.Run) (out api.Output, _ error) {

@@ -56,7 +56,7 @@ func (s *Service) measure(ctx context.Context, b *box, full bool) (err error) {
 	m := &b.meter
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if !m.due(full) {
+	if !m.due(full) || !s.isOn(b.row()) {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, measureTime)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/draft"
@@ -32,8 +33,10 @@ type Parts struct {
 	Home    paths.Home
 	Store   *store.Store
 	Tokens  *auth.Tokens
-	Machine *machine.Machine
+	Machine *machine.Fleet
 	Log     *slog.Logger
+	// MachineIdle is how long a managed machine stays on with nothing to do. With 0 it stays.
+	MachineIdle time.Duration
 }
 
 // Service manages the sandboxes of one home.
@@ -90,7 +93,6 @@ func Open(ctx context.Context, parts Parts) (*Service, error) {
 		measuring: make(chan struct{}, maxMeasuring), counting: make(chan struct{}, maxCounting),
 	}
 	s.profiles.CheckPolicy = s.rego.Check
-	s.Machine.Handlers = s.guestHandlers()
 	s.events.Added = func(e api.Event) {
 		s.outdateRequest(e)
 		if e.Type == api.EventRunEnded {
@@ -104,6 +106,9 @@ func Open(ctx context.Context, parts Parts) (*Service, error) {
 		return nil, err
 	}
 	s.events.Audit = s.auditEvent
+	loaded := make(chan struct{})
+	defer close(loaded)
+	s.Machine.Open(s.machineHooks(loaded))
 	s.layers, err = frozen.Open(ctx, s.Store, s.Machine, func(doing string, work func(context.Context) error) {
 		s.spawn(func() { s.warn(doing, work(s.ctx)) })
 	})
@@ -117,13 +122,17 @@ func Open(ctx context.Context, parts Parts) (*Service, error) {
 		s.Close()
 		return nil, err
 	}
-	err = s.reconcile()
-	s.warn("reach the machine", err)
-	if err == nil {
-		// What expired while no manager ran must not be listed or used.
-		s.tendBoxes()
+	for _, m := range s.Machine.All {
+		// A managed one catches up whenever it comes on, and no remote one is waited for.
+		caughtUp := m.Managed()
+		if !m.Remote() {
+			err := s.catchUp(m)
+			s.warn("reach the machine", err)
+			caughtUp = err == nil
+		}
+		s.spawn(func() { s.tendMachine(m, caughtUp) })
 	}
-	s.spawn(func() { s.tend(err == nil) })
+	s.spawn(s.tend)
 	return s, nil
 }
 
@@ -142,7 +151,7 @@ func (s *Service) Close() {
 	}
 }
 
-// Shutdown stops every sandbox and the guest.
+// Shutdown stops every sandbox, the guests and the managed machines.
 func (s *Service) Shutdown(caller auth.Caller) error {
 	if err := caller.May(auth.Administer); err != nil {
 		return err
@@ -151,15 +160,13 @@ func (s *Service) Shutdown(caller auth.Caller) error {
 	s.closing = true
 	s.mu.Unlock()
 	var stops sync.WaitGroup
-	for _, b := range s.boxes() {
+	for _, m := range s.Machine.All {
 		stops.Go(func() {
-			b.mu.Lock()
-			b.mu.heldFor(caller.ID, caller.Holder)
-			if b.row().State == api.Running {
-				s.warn("stop a sandbox", s.stop(b))
+			if h := s.halt(caller, m, "stop", true); m.Managed() {
+				s.warn("stop a machine", m.Stop(s.ctx, h))
+			} else {
+				h.Quiet()
 			}
-			b.mu.Unlock()
-			b.awaitOwners()
 		})
 	}
 	stops.Wait()
@@ -169,7 +176,8 @@ func (s *Service) Shutdown(caller auth.Caller) error {
 
 // Busy reports whether the manager is needed though no client is connected.
 func (s *Service) Busy() bool {
-	return len(s.Tokens.Valid()) > 0 || s.desk.Waits() || slices.ContainsFunc(s.boxes(), func(b *box) bool { return b.row().State == api.Running })
+	return len(s.Tokens.Valid()) > 0 || s.desk.Waits() || slices.ContainsFunc(s.Machine.All, (*machine.Machine).Lit) ||
+		slices.ContainsFunc(s.boxes(), func(b *box) bool { return b.row().State == api.Running })
 }
 
 // spawn runs work in the background, unless the service has closed.
@@ -181,8 +189,9 @@ func (s *Service) spawn(work func()) {
 	}
 }
 
+// warn passes over a machine that is off, since the background catches up after its next start.
 func (s *Service) warn(doing string, err error) {
-	if err != nil && s.ctx.Err() == nil {
+	if err != nil && s.ctx.Err() == nil && !api.IsCode(err, api.CodeMachineOff) {
 		s.Log.Warn("failed to "+doing, "error", err)
 	}
 }

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -18,11 +19,14 @@ type template struct {
 
 // createFromTemplate makes a sandbox with the settings of a request and the state of a snapshot.
 func (s *Service) createFromTemplate(ctx context.Context, caller auth.Caller, request api.CreateSandbox) (api.Sandbox, error) {
-	t, err := s.lockTemplate(caller, request)
+	t, err := s.lockTemplate(caller, request, s.lock)
 	if err != nil {
 		return api.Sandbox{}, err
 	}
 	p, err := s.planFrom(ctx, caller, request, t)
+	if err == nil && p.guessed {
+		err = errWentOff(p.machineName())
+	}
 	if err == nil {
 		err = s.checkCap("make a sandbox")
 	}
@@ -39,7 +43,7 @@ func (s *Service) createFromTemplate(ctx context.Context, caller auth.Caller, re
 
 // planTemplate is [Service.plan] for a request with a template.
 func (s *Service) planTemplate(ctx context.Context, caller auth.Caller, request api.CreateSandbox) (planned, error) {
-	t, err := s.lockTemplate(caller, request)
+	t, err := s.lockTemplate(caller, request, s.lockAsleep)
 	if err != nil {
 		return planned{}, err
 	}
@@ -47,7 +51,7 @@ func (s *Service) planTemplate(ctx context.Context, caller auth.Caller, request 
 	return s.planFrom(ctx, caller, request, t)
 }
 
-func (s *Service) lockTemplate(caller auth.Caller, request api.CreateSandbox) (t template, err error) {
+func (s *Service) lockTemplate(caller auth.Caller, request api.CreateSandbox, lock func(auth.Caller, auth.Action, Ref) (*box, error)) (t template, err error) {
 	name, snap, _ := strings.Cut(request.Template, "@")
 	if name == "" || snap == "" {
 		return t, api.Errorf(api.CodeInvalidRequest, "the template %.80q is not NAME@SNAP", request.Template).
@@ -57,7 +61,7 @@ func (s *Service) lockTemplate(caller auth.Caller, request api.CreateSandbox) (t
 		return t, api.Errorf(api.CodeInvalidRequest, "a template brings its own base, so it takes no from, include or live base").
 			Hintf("Give those to the sandbox that the template is made in.")
 	}
-	if t.source, err = s.lock(caller, auth.Work, Ref{Name: name}); err != nil {
+	if t.source, err = lock(caller, auth.Work, Ref{Name: name}); err != nil {
 		return t, err
 	}
 	if err = t.source.row().needFrozen("start from"); err == nil {
@@ -74,9 +78,13 @@ func (s *Service) planFrom(ctx context.Context, caller auth.Caller, request api.
 	if request.Project == "" {
 		request.Project = api.Text(from.Project)
 	}
+	request.Machine = cmp.Or(request.Machine, from.machineName())
 	p, err := s.plan(ctx, caller, request)
 	if err != nil {
 		return p, err
+	}
+	if p.Machine != from.Machine {
+		return p, api.Errorf(api.CodeInvalidRequest, "the template %s@%s is on machine %s", from.Name, t.Name, from.machineName()).Hintf("Leave the machine out: a copy stays on that of its template.")
 	}
 	if p.Project != from.Project {
 		return p, api.Errorf(api.CodeInvalidRequest, "the template %s@%s is of another project", from.Name, t.Name).Hintf("Leave the project out: a template brings its own.")
@@ -84,6 +92,10 @@ func (s *Service) planFrom(ctx context.Context, caller auth.Caller, request api.
 	// The base was made of the repository as it lay then.
 	p.GitDir, p.CommonDir, p.Include, p.ForkOf = from.GitDir, from.CommonDir, from.Include, from.Name+"@"+t.Name
 	t.putIn(&p.record)
+	if p.guessed {
+		// Such a plan is only shown, never made.
+		return p, nil
+	}
 	return p, s.refuseHidden(ctx, p.record, t)
 }
 

@@ -109,7 +109,9 @@ func (s *Service) track(run *liveRun) {
 		if s.ctx.Err() != nil {
 			return
 		}
-		if err != nil {
+		if api.IsCode(err, api.CodeMachineOff) {
+			ending = lostEnding(err)
+		} else if err != nil {
 			ending = failedEnding(err)
 		}
 		s.recordEnd(run, ending)

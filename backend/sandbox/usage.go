@@ -13,6 +13,9 @@ import (
 // Stats measures what a sandbox uses now.
 func (s *Service) Stats(ctx context.Context, caller auth.Caller, name string) (api.Stats, error) {
 	b, err := s.find(caller, auth.Look, name)
+	if err == nil {
+		err = s.wake(caller, b.row())
+	}
 	if err != nil {
 		return api.Stats{}, err
 	}
@@ -29,6 +32,9 @@ func (s *Service) Processes(ctx context.Context, caller auth.Caller, name string
 	b, err := s.find(caller, auth.Look, name)
 	if err != nil {
 		return nil, err
+	}
+	if s.isOff(b.row()) {
+		return []api.Process{}, nil
 	}
 	id := b.row().ID
 	processes, err := machine.Call(ctx, s.Machine, id, wire.ListProcesses, id)

@@ -68,6 +68,7 @@ func (s *Server) admit(next echo.HandlerFunc) echo.HandlerFunc {
 		}
 		ctx, cancel := whileValid(context.WithValue(r.Context(), validKey{}, valid))
 		defer cancel()
+		caller.Request = &auth.Request{Ctx: ctx, Waiting: announcer(c.Response().Writer, r)}
 		c.SetRequest(r.WithContext(context.WithValue(ctx, callerKey{}, caller)))
 		return next(c)
 	}

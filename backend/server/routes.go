@@ -40,6 +40,7 @@ func (s *Server) newRouter() router {
 	config.Security = []map[string][]string{{"token": {}}}
 	r := router{s, e, humaecho.NewV4(e, config)}
 	r.managerRoutes()
+	r.machineRoutes()
 	r.sandboxRoutes()
 	r.reviewRoutes()
 	r.compareRoutes()

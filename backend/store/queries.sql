@@ -136,10 +136,10 @@ DELETE FROM snapshots WHERE sandbox_id = ? AND id = ?;
 SELECT record FROM bases WHERE bases.sandbox_id = ?1 UNION SELECT base FROM snapshots WHERE snapshots.sandbox_id = ?1;
 
 -- name: InsertLayer :exec
-INSERT INTO layers (id, source, parent, family, created_at, used_at, bytes, manifest) VALUES (?, ?, ?, ?, ?, ?, ?, ?);
+INSERT INTO layers (id, source, parent, family, created_at, used_at, bytes, manifest, machine) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?);
 
 -- name: ListLayers :many
-SELECT id, source, parent, family, created_at, used_at, bytes FROM layers;
+SELECT id, source, parent, family, created_at, used_at, bytes, machine FROM layers;
 
 -- name: GetManifest :one
 SELECT manifest FROM layers WHERE id = ?;

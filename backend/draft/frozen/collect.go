@@ -53,12 +53,12 @@ func weigh(layers map[string]db.ListLayersRow) (total int64) {
 	return total
 }
 
-// Collect deletes the layers beneath none of the bases that used lists, and
+// Collect deletes the layers of a machine beneath none of the bases that used lists, and
 // returns the space that they took. It spares each project's newest base if
 // that was asked for within keep. No pin is released while used runs.
-func (l *Library) Collect(ctx context.Context, used func() ([]string, error), keep time.Duration, dryRun bool) (freed int64, _ error) {
+func (l *Library) Collect(ctx context.Context, m *machine.Machine, used func() ([]string, error), keep time.Duration, dryRun bool) (freed int64, _ error) {
 	// First, so that a layer which is made meanwhile is either not listed or pinned.
-	held, err := machine.Call(ctx, l.machine, "", wire.ListLayers, wire.Nothing{})
+	held, err := machine.Call(ctx, m, "", wire.ListLayers, wire.Nothing{})
 	if api.IsCode(err, api.CodeUnsupported) {
 		// A guest from before there were layers serves on, and holds none.
 		return 0, nil
@@ -66,18 +66,41 @@ func (l *Library) Collect(ctx context.Context, used func() ([]string, error), ke
 		return 0, err
 	}
 	// Or a squash could be told of a layer that is about to go.
-	l.squashing.Lock()
-	defer l.squashing.Unlock()
-	freed, unused, err := l.forget(held, used, keep, dryRun)
+	defer l.lockSquashing(m)()
+	freed, unused, err := l.forget(m.Name, held, used, keep, dryRun)
 	if err == nil && !dryRun && len(unused) > 0 {
 		// What the guest keeps for a label's sake is met again the next time.
-		_, err = machine.Call(ctx, l.machine, "", wire.DropLayers, unused)
+		_, err = machine.Call(ctx, m, "", wire.DropLayers, unused)
 	}
 	return freed, err
 }
 
-// forget deletes the rows of the layers that are not needed, and returns those of held that are not.
-func (l *Library) forget(held []string, used func() ([]string, error), keep time.Duration, dryRun bool) (freed int64, unused []string, _ error) {
+// Forget deletes the rows of the layers of a machine that is gone.
+func (l *Library) Forget(m *machine.Machine) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	others := l.elsewhere(m.Name)
+	if err := l.deleteRows(others); err != nil {
+		return err
+	}
+	maps.DeleteFunc(l.layers, func(id string, _ db.ListLayersRow) bool { return !others[id] })
+	maps.DeleteFunc(l.cached, func(id string, _ *cachedTree) bool { return !others[id] })
+	return nil
+}
+
+// elsewhere returns the layers of all machines but one. It needs the lock.
+func (l *Library) elsewhere(name string) map[string]bool {
+	ids := map[string]bool{}
+	for id, row := range l.layers {
+		if row.Machine != name {
+			ids[id] = true
+		}
+	}
+	return ids
+}
+
+// forget deletes the rows of a machine's layers that are not needed, and returns those of held that are not.
+func (l *Library) forget(on string, held []string, used func() ([]string, error), keep time.Duration, dryRun bool) (freed int64, unused []string, _ error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	tops, err := used()
@@ -87,7 +110,7 @@ func (l *Library) forget(held []string, used func() ([]string, error), keep time
 	tops = slices.AppendSeq(tops, maps.Keys(l.pins))
 	newest := map[string]db.ListLayersRow{}
 	for _, row := range l.layers {
-		if row.Source != "" && row.CreatedAt > newest[row.Source].CreatedAt {
+		if row.Source != "" && row.Machine == on && row.CreatedAt > newest[row.Source].CreatedAt {
 			newest[row.Source] = row
 		}
 	}
@@ -96,7 +119,7 @@ func (l *Library) forget(held []string, used func() ([]string, error), keep time
 			tops = append(tops, row.ID)
 		}
 	}
-	needed := map[string]bool{}
+	needed := l.elsewhere(on)
 	for _, top := range tops {
 		ids, _ := l.lineage(top)
 		for _, id := range append(ids, top, top+flatSuffix) {

@@ -22,6 +22,12 @@ type Result struct {
 	Omissions
 }
 
+// place is where layers go. It outlasts the sandbox.
+type place struct {
+	machine *machine.Machine
+	sandbox string
+}
+
 // chain lets the callers who freeze one source take turns.
 type chain struct {
 	turn  chan struct{}
@@ -36,7 +42,11 @@ type chain struct {
 // The result is safe from clean-up until release is called.
 func (l *Library) Freeze(ctx context.Context, sandbox string, source Source) (_ Result, release func(), _ error) {
 	came := time.Now()
-	c, leave := l.join(source.key())
+	m, err := l.machine.Of(sandbox)
+	if err != nil {
+		return Result{}, nil, err
+	}
+	c, leave := l.join(m.Name + " " + source.key())
 	defer leave()
 	select {
 	case c.turn <- struct{}{}:
@@ -46,7 +56,7 @@ func (l *Library) Freeze(ctx context.Context, sandbox string, source Source) (_ 
 	}
 	if !c.began.After(came) {
 		began := time.Now()
-		result, release, err := l.freeze(ctx, sandbox, source)
+		result, release, err := l.freeze(ctx, place{m, sandbox}, source)
 		if err != nil {
 			return Result{}, nil, err
 		}
@@ -92,29 +102,29 @@ func Survey(ctx context.Context, source Source) (Omissions, error) {
 	return s.Omissions, nil
 }
 
-func (l *Library) freeze(ctx context.Context, sandbox string, source Source) (result Result, release func(), err error) {
+func (l *Library) freeze(ctx context.Context, to place, source Source) (result Result, release func(), err error) {
 	p, done := l.watch(source.project)
 	defer done()
-	if result.Top, release, err = l.head(ctx, sandbox, source); err != nil {
+	if result.Top, release, err = l.head(ctx, to, source); err != nil {
 		return result, nil, err
 	}
 	for round, again := 1, true; again && round <= maxRounds; round++ {
 		id := store.NewID(layerPrefix)
 		releaseOld, releaseNew := release, l.Pin(id)
 		release = func() { releaseOld(); releaseNew() }
-		if again, err = l.advance(ctx, sandbox, source, &result, id, p, round == maxRounds); err != nil {
+		if again, err = l.advance(ctx, to, source, &result, id, p, round == maxRounds); err != nil {
 			release()
 			return result, nil, err
 		}
 	}
 	l.touch(result.Top)
-	l.squashSoon(sandbox, result.Top)
+	l.squashSoon(to, result.Top)
 	return result, release, nil
 }
 
 // advance brings a result up to date, with the layer id if it needs one. It
 // reports whether git was at work meanwhile.
-func (l *Library) advance(ctx context.Context, sandbox string, source Source, result *Result, id string, p *progress, last bool) (again bool, _ error) {
+func (l *Library) advance(ctx context.Context, to place, source Source, result *Result, id string, p *progress, last bool) (again bool, _ error) {
 	host, err := openHost(source.dir)
 	if err != nil {
 		return false, errUnreadable(source.dir, "", err)
@@ -133,11 +143,11 @@ func (l *Library) advance(ctx context.Context, sandbox string, source Source, re
 	if result.Omissions = s.Omissions; !differs {
 		return false, nil
 	}
-	parent, err := l.footing(ctx, sandbox, result.Top)
+	parent, err := l.footing(ctx, to, result.Top)
 	if err != nil {
 		return false, err
 	}
-	sent, err := s.send(ctx, l.machine, sandbox, id, &layer, p)
+	sent, err := s.send(ctx, to.machine, to.sandbox, id, &layer, p)
 	if err != nil {
 		return false, err
 	}
@@ -146,7 +156,7 @@ func (l *Library) advance(ctx context.Context, sandbox string, source Source, re
 		layer.remove(path)
 		again = again || old.find(path) != nil
 	}
-	if err := l.record(db.ListLayersRow{ID: id, Source: source.key(), Parent: parent, Bytes: sent.bytes}, &layer); err != nil {
+	if err := l.record(db.ListLayersRow{ID: id, Source: source.key(), Parent: parent, Bytes: sent.bytes, Machine: to.machine.Name}, &layer); err != nil {
 		return false, err
 	}
 	if last && sent.withheld != "" {
@@ -157,16 +167,16 @@ func (l *Library) advance(ctx context.Context, sandbox string, source Source, re
 }
 
 // head pins the base that a freeze builds on. It is "" where the machine has none whole.
-func (l *Library) head(ctx context.Context, sandbox string, source Source) (top string, release func(), _ error) {
+func (l *Library) head(ctx context.Context, to place, source Source) (top string, release func(), _ error) {
 	l.mu.Lock()
-	if top = l.newest(source.key()); top == "" {
-		top = l.newest(source.rules)
+	if top = l.newest(to.machine.Name, source.key()); top == "" {
+		top = l.newest(to.machine.Name, source.rules)
 	}
 	ids, forgotten := l.lineage(top)
 	release = l.pin(top)
 	l.mu.Unlock()
 	// Asked even of no layers, so that a guest too old for them says so before any work.
-	lost, err := machine.Call(ctx, l.machine, sandbox, wire.LostLayers, ids)
+	lost, err := machine.Call(ctx, to.machine, to.sandbox, wire.LostLayers, ids)
 	if err != nil {
 		release()
 		return "", nil, err
@@ -177,10 +187,10 @@ func (l *Library) head(ctx context.Context, sandbox string, source Source) (top 
 	return top, release, nil
 }
 
-// newest returns the last layer made of the sources whose keys start so, or "". It needs the lock.
-func (l *Library) newest(key string) (top string) {
+// newest returns the last layer made on a machine of the sources whose keys start so, or "". It needs the lock.
+func (l *Library) newest(on, key string) (top string) {
 	for id, row := range l.layers {
-		if key != "" && strings.HasPrefix(row.Source, key) && row.CreatedAt > l.layers[top].CreatedAt {
+		if key != "" && row.Machine == on && strings.HasPrefix(row.Source, key) && row.CreatedAt > l.layers[top].CreatedAt {
 			top = id
 		}
 	}

@@ -24,10 +24,10 @@ const (
 	cacheLife = 10 * time.Minute
 )
 
-// Library is the layers of one machine. A base is named by its top layer.
+// Library is the layers of all machines. Each lies on one, and so do those beneath it. A base is named by its top layer.
 type Library struct {
 	store   *store.Store
-	machine *machine.Machine
+	machine machine.Router
 	// background runs work that no caller waits for.
 	background func(doing string, work func(context.Context) error)
 
@@ -36,11 +36,11 @@ type Library struct {
 	// pins counts the holds on each top layer, also on one that is still being made.
 	pins   map[string]int
 	cached map[string]*cachedTree
-	// chains holds the freezing of each source, while any caller is at it.
+	// chains holds the freezing of each source for each machine, while any caller is at it.
 	chains    map[string]*chain
 	transfers map[*progress]bool
-	// squashing is held for each squash.
-	squashing sync.Mutex
+	// squashing holds, by machine, a lock that is held for each squash.
+	squashing sync.Map
 }
 
 type cachedTree struct {
@@ -49,7 +49,7 @@ type cachedTree struct {
 }
 
 // Open reads which layers there are.
-func Open(ctx context.Context, st *store.Store, m *machine.Machine, background func(doing string, work func(context.Context) error)) (*Library, error) {
+func Open(ctx context.Context, st *store.Store, m machine.Router, background func(doing string, work func(context.Context) error)) (*Library, error) {
 	l := &Library{
 		store: st, machine: m, background: background, layers: map[string]db.ListLayersRow{}, pins: map[string]int{},
 		cached: map[string]*cachedTree{}, chains: map[string]*chain{}, transfers: map[*progress]bool{},
@@ -161,12 +161,12 @@ func (l *Library) record(row db.ListLayersRow, layer *node) error {
 	}
 	// After its parent, whatever the clock has done.
 	row.UsedAt = time.Now().UnixNano()
-	row.CreatedAt = max(row.UsedAt, l.layers[l.newest(row.Source)].CreatedAt+1)
+	row.CreatedAt = max(row.UsedAt, l.layers[l.newest(row.Machine, row.Source)].CreatedAt+1)
 	l.mu.Unlock()
 	err = l.store.Write(func(tx store.Tx) error {
 		return tx.InsertLayer(tx.Ctx, db.InsertLayerParams{
 			ID: row.ID, Source: row.Source, Parent: row.Parent, Family: row.Family,
-			CreatedAt: row.CreatedAt, UsedAt: row.UsedAt, Bytes: row.Bytes, Manifest: encode(layer),
+			CreatedAt: row.CreatedAt, UsedAt: row.UsedAt, Bytes: row.Bytes, Manifest: encode(layer), Machine: row.Machine,
 		})
 	})
 	if err != nil {
@@ -187,7 +187,7 @@ func (l *Library) Stack(sandbox, top string) (draft.Stack, error) {
 
 type stack struct {
 	root    *node
-	machine *machine.Machine
+	machine machine.Router
 	sandbox string
 }
 

@@ -16,6 +16,10 @@ import (
 // that id. It is refused if it holds a path that is barred. Its entries have no
 // identity, since no file of the host ever had their content.
 func (l *Library) Seal(ctx context.Context, sandbox, base string, barred func(tree.Entry) bool, seal func(id string) error) (top string, release func(), err error) {
+	m, err := l.machine.Of(sandbox)
+	if err != nil {
+		return "", nil, err
+	}
 	top = store.NewID(layerPrefix)
 	release = l.Pin(top)
 	var layer *node
@@ -29,7 +33,7 @@ func (l *Library) Seal(ctx context.Context, sandbox, base string, barred func(tr
 	if err == nil {
 		layer.perm, layer.modified = below.perm, below.modified
 		_, bytes := layer.measure()
-		err = l.record(db.ListLayersRow{ID: top, Parent: base, Bytes: bytes}, layer)
+		err = l.record(db.ListLayersRow{ID: top, Parent: base, Bytes: bytes, Machine: m.Name}, layer)
 	}
 	if err != nil {
 		release()

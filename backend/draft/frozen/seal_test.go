@@ -40,8 +40,9 @@ func listed(t *testing.T, batch wire.Scan) (*node, error) {
 			}
 		}
 	})
-	l := Library{machine: machine.New("test", scripted(h))}
-	defer l.machine.Close()
+	m := machine.New("test", scripted(h))
+	defer m.Close()
+	l := Library{machine: m}
 	return l.list(t.Context(), "", "ly_1", func(e tree.Entry) bool { return e.Path == ".env" })
 }
 
@@ -81,8 +82,9 @@ func TestAHostileListingIsRefused(t *testing.T) {
 }
 
 func TestAnOlderGuestHasNothingToCollect(t *testing.T) {
-	l := Library{machine: machine.New("test", scripted{})}
-	defer l.machine.Close()
+	m := machine.New("test", scripted{})
+	defer m.Close()
+	l := Library{machine: m}
 	if freed, err := l.Collect(t.Context(), nil, 0, false); freed != 0 || err != nil {
 		t.Errorf("freed %d: %v", freed, err)
 	}

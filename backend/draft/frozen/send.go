@@ -51,7 +51,7 @@ type placed struct {
 }
 
 // send makes the layer id of a delta.
-func (s *survey) send(ctx context.Context, m *machine.Machine, sandbox, id string, layer *node, p *progress) (*sender, error) {
+func (s *survey) send(ctx context.Context, m machine.Router, sandbox, id string, layer *node, p *progress) (*sender, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	request := wire.NewLayer{ID: id, Perm: layer.perm, Source: s.dir}

@@ -2,6 +2,7 @@ package frozen
 
 import (
 	"context"
+	"sync"
 
 	"github.com/draftbox-dev/draftbox/backend/machine"
 	"github.com/draftbox-dev/draftbox/backend/store/db"
@@ -16,19 +17,19 @@ const (
 )
 
 // squashSoon prepares a lower footing for the next freeze. Sandboxes stay on the stacks that they have.
-func (l *Library) squashSoon(sandbox, top string) {
+func (l *Library) squashSoon(to place, top string) {
 	if ids, _ := l.Layers(top); len(ids) >= squashAt {
 		release := l.Pin(top)
 		l.background("squash layers", func(ctx context.Context) error {
 			defer release()
-			return l.squash(ctx, sandbox, top)
+			return l.squash(ctx, to, top)
 		})
 	}
 }
 
 // footing returns the base to lay the next layer on: top, or the same squashed.
 // It leaves room for one more layer, which a checkout may need.
-func (l *Library) footing(ctx context.Context, sandbox, top string) (string, error) {
+func (l *Library) footing(ctx context.Context, to place, top string) (string, error) {
 	ids, err := l.Layers(top)
 	if err != nil || len(ids) < squashAt {
 		return top, err
@@ -37,13 +38,12 @@ func (l *Library) footing(ctx context.Context, sandbox, top string) (string, err
 	if _, err := l.Layers(flat); err != nil && len(ids) < wire.MaxStack-1 {
 		return top, nil
 	}
-	return flat, l.squash(ctx, sandbox, top)
+	return flat, l.squash(ctx, to, top)
 }
 
 // squash makes sure of the flat layer of a pinned base.
-func (l *Library) squash(ctx context.Context, sandbox, top string) error {
-	l.squashing.Lock()
-	defer l.squashing.Unlock()
+func (l *Library) squash(ctx context.Context, to place, top string) error {
+	defer l.lockSquashing(to.machine)()
 	flat := top + flatSuffix
 	l.mu.Lock()
 	ids, err := l.lineage(top)
@@ -52,7 +52,7 @@ func (l *Library) squash(ctx context.Context, sandbox, top string) error {
 	l.mu.Unlock()
 	if err == nil {
 		// Also if it is recorded: the guest makes it anew only if it has lost it.
-		_, err = machine.Call(ctx, l.machine, sandbox, wire.SquashLayers, wire.Squash{ID: flat, Stack: ids})
+		_, err = machine.Call(ctx, to.machine, to.sandbox, wire.SquashLayers, wire.Squash{ID: flat, Stack: ids})
 	}
 	if err != nil || recorded {
 		return err
@@ -62,5 +62,12 @@ func (l *Library) squash(ctx context.Context, sandbox, top string) error {
 		return err
 	}
 	_, bytes := root.measure()
-	return l.record(db.ListLayersRow{ID: flat, Family: family, Bytes: bytes}, root)
+	return l.record(db.ListLayersRow{ID: flat, Family: family, Bytes: bytes, Machine: to.machine.Name}, root)
+}
+
+func (l *Library) lockSquashing(m *machine.Machine) (unlock func()) {
+	held, _ := l.squashing.LoadOrStore(m.Name, new(sync.Mutex))
+	lock := held.(*sync.Mutex)
+	lock.Lock()
+	return lock.Unlock
 }

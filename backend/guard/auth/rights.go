@@ -2,6 +2,7 @@
 package auth
 
 import (
+	"context"
 	"slices"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
@@ -17,6 +18,16 @@ type Caller struct {
 	Ceiling string
 	// Holder is nil on the owner's socket.
 	Holder *api.Holder
+	// Request is nil where the manager acts for the caller by itself.
+	Request *Request
+}
+
+// Request is the one that a caller is making.
+type Request struct {
+	// Ctx ends with it.
+	Ctx context.Context
+	// Waiting tells the caller that it waits for a machine's start. Only the goroutine that serves it may call it.
+	Waiting func(machine string)
 }
 
 // Owner is whoever can open the manager's socket.

@@ -68,6 +68,14 @@ type Layer struct {
 	UsedAt    int64
 	Bytes     int64
 	Manifest  []byte
+	Machine   string
+}
+
+type MountBasis struct {
+	SandboxID string
+	Name      string
+	Top       string
+	Record    []byte
 }
 
 type Reply struct {

@@ -316,7 +316,7 @@ func (q *Queries) InsertGrant(ctx context.Context, arg InsertGrantParams) error 
 }
 
 const insertLayer = `-- name: InsertLayer :exec
-INSERT INTO layers (id, source, parent, family, created_at, used_at, bytes, manifest) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+INSERT INTO layers (id, source, parent, family, created_at, used_at, bytes, manifest, machine) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
 `
 
 type InsertLayerParams struct {
@@ -328,6 +328,7 @@ type InsertLayerParams struct {
 	UsedAt    int64
 	Bytes     int64
 	Manifest  []byte
+	Machine   string
 }
 
 func (q *Queries) InsertLayer(ctx context.Context, arg InsertLayerParams) error {
@@ -340,6 +341,7 @@ func (q *Queries) InsertLayer(ctx context.Context, arg InsertLayerParams) error 
 		arg.UsedAt,
 		arg.Bytes,
 		arg.Manifest,
+		arg.Machine,
 	)
 	return err
 }
@@ -775,7 +777,7 @@ func (q *Queries) ListJournals(ctx context.Context) ([]Journal, error) {
 }
 
 const listLayers = `-- name: ListLayers :many
-SELECT id, source, parent, family, created_at, used_at, bytes FROM layers
+SELECT id, source, parent, family, created_at, used_at, bytes, machine FROM layers
 `
 
 type ListLayersRow struct {
@@ -786,6 +788,7 @@ type ListLayersRow struct {
 	CreatedAt int64
 	UsedAt    int64
 	Bytes     int64
+	Machine   string
 }
 
 func (q *Queries) ListLayers(ctx context.Context) ([]ListLayersRow, error) {
@@ -805,6 +808,7 @@ func (q *Queries) ListLayers(ctx context.Context) ([]ListLayersRow, error) {
 			&i.CreatedAt,
 			&i.UsedAt,
 			&i.Bytes,
+			&i.Machine,
 		); err != nil {
 			return nil, err
 		}

@@ -276,6 +276,94 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/machines": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the machines, also those that have not been made */
+        get: operations["listMachines"];
+        put?: never;
+        /** Make a machine ahead of its first use, and start it */
+        post: operations["addMachine"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/machines/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Describe a machine, and the steps of its start */
+        get: operations["getMachine"];
+        put?: never;
+        post?: never;
+        /** Delete a machine with its sandboxes */
+        delete: operations["removeMachine"];
+        options?: never;
+        head?: never;
+        /** Change a machine's size, and restart it if it is on */
+        patch: operations["resizeMachine"];
+        trace?: never;
+    };
+    "/v1/machines/{name}/log": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read what a machine's starts have printed */
+        get: operations["getMachineLog"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/machines/{name}/start": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Start a machine, and make or mend it if need be */
+        post: operations["startMachine"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/machines/{name}/stop": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Stop a machine and its sandboxes, and keep their drafts */
+        post: operations["stopMachine"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/overview": {
         parameters: {
             query?: never;
@@ -1220,6 +1308,19 @@ export interface components {
              */
             time: string;
         };
+        AddMachine: {
+            /** Format: int64 */
+            cpus?: number;
+            /**
+             * @description A disk can only grow.
+             * @example 100g
+             */
+            disk?: string;
+            /** @example 8g */
+            memory?: string;
+            /** @example lima */
+            name: string;
+        };
         AddMounts: {
             /** @description HOST:GUEST[:ro|rw], with an absolute HOST. Each replaces any mount at its GUEST. */
             mounts: string[];
@@ -1604,7 +1705,7 @@ export interface components {
             image?: string;
             /** @description Git-ignored paths that a frozen base carries whatever their size. */
             include?: string[];
-            /** @description At present only local. */
+            /** @description Without it, the default machine, or that of the template. */
             machine?: string;
             /** @example 256m */
             memory?: string;
@@ -1705,6 +1806,8 @@ export interface components {
         Doctor: {
             /** @description As for a new sandbox. */
             host_env?: string[];
+            /** @description Without it, the default machine. */
+            machine?: string;
             /** @description The project that the caller is in. No program in it is run. */
             project?: string;
         };
@@ -1907,6 +2010,66 @@ export interface components {
             binary: boolean;
             /** Format: int64 */
             deleted: number;
+        };
+        Machine: {
+            /** @description amd64 or arm64. */
+            arch: string;
+            /** Format: int64 */
+            cpus: number;
+            /** @description A sandbox is made here unless its request names a machine. */
+            default: boolean;
+            /**
+             * Format: int64
+             * @description 0 where it is not known.
+             */
+            disk_bytes: number;
+            /** @enum {string} */
+            kind: "local" | "lima";
+            /** @description Draftbox makes, starts, stops and deletes it. */
+            managed: boolean;
+            /** Format: int64 */
+            memory_bytes: number;
+            name: string;
+            /** @description Why it is broken, or cannot be made on this computer. */
+            problem?: components["schemas"]["Warning"];
+            resizable: boolean;
+            /**
+             * Format: int64
+             * @description How many of its sandboxes are running.
+             */
+            running: number;
+            /** Format: int64 */
+            sandboxes: number;
+            /** @enum {string} */
+            state: "absent" | "starting" | "running" | "stopping" | "stopped" | "broken";
+            /** @description Of the start that is under way, or of the last one if that failed. */
+            steps: components["schemas"]["MachineStep"][];
+            /** @description vz, wsl2 or qemu. */
+            vm_type?: string;
+        };
+        MachineLog: {
+            /** @description Oldest first. */
+            lines: string[];
+        };
+        MachineStep: {
+            /** Format: int64 */
+            bytes?: number;
+            /** @description The last thing that was heard of it. */
+            detail?: string;
+            /** Format: date-time */
+            ended_at?: string;
+            /** @enum {string} */
+            name: "download" | "boot" | "provision" | "guest";
+            /** Format: date-time */
+            started_at?: string;
+            /** @enum {string} */
+            state: "waiting" | "running" | "done" | "failed";
+            title: string;
+            /**
+             * Format: int64
+             * @description Absent where it is not known.
+             */
+            total_bytes?: number;
         };
         MakeFile: {
             /** @enum {string} */
@@ -2120,6 +2283,17 @@ export interface components {
         };
         Redeem: {
             code: string;
+        };
+        ResizeMachine: {
+            /** Format: int64 */
+            cpus?: number;
+            /**
+             * @description A disk can only grow.
+             * @example 100g
+             */
+            disk?: string;
+            /** @example 8g */
+            memory?: string;
         };
         Resolution: {
             /** @description The whole file, to take content. */
@@ -3102,6 +3276,288 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Info"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    listMachines: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Machine"][];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    addMachine: {
+        parameters: {
+            query?: {
+                /** @description Reply when the start has ended, which can take many minutes. */
+                wait?: boolean;
+            };
+            header?: {
+                /** @description For 24 hours, a repeat of the request gets the first one's answer. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AddMachine"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Machine"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    getMachine: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The machine's name. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Machine"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    removeMachine: {
+        parameters: {
+            query?: {
+                /** @description Also if its sandboxes have live runs or work, or might have. */
+                force?: boolean;
+            };
+            header?: never;
+            path: {
+                /** @description The machine's name. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    resizeMachine: {
+        parameters: {
+            query?: {
+                /** @description Also if that ends live runs. */
+                force?: boolean;
+                /** @description Reply when the start has ended, which can take many minutes. */
+                wait?: boolean;
+            };
+            header?: never;
+            path: {
+                /** @description The machine's name. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ResizeMachine"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Machine"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    getMachineLog: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The machine's name. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MachineLog"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    startMachine: {
+        parameters: {
+            query?: {
+                /** @description Reply when the start has ended, which can take many minutes. */
+                wait?: boolean;
+            };
+            header?: {
+                /** @description For 24 hours, a repeat of the request gets the first one's answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                /** @description The machine's name. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Machine"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    stopMachine: {
+        parameters: {
+            query?: {
+                /** @description Also if that ends live runs. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description For 24 hours, a repeat of the request gets the first one's answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                /** @description The machine's name. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Machine"];
                 };
             };
             /** @description Error */

@@ -1,0 +1,214 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/client"
+	"github.com/draftbox-dev/draftbox/backend/paths"
+)
+
+const aMachine = "the name of a machine"
+
+func machineCommand() *cobra.Command {
+	return parent("machine", "List, make, start, stop and delete the machines that hold sandboxes",
+		machineLsCommand(), machineAddCommand(), machineStartCommand(), machineStopCommand(), machineResizeCommand(), machineLogsCommand(), machineRmCommand())
+}
+
+func machineLsCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "ls", Short: "List the machines", SuggestFor: []string{"list", "status"},
+		Args: takes("", 0), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: withManager(func(ctx context.Context, manager *client.Client, _ []string) error {
+			machines, err := manager.Machines(ctx)
+			if err != nil {
+				return err
+			}
+			err = printList(machines, asJSON, "no machines", []string{"NAME", "STATE", "DEFAULT", "CPUS", "MEMORY", "DISK", "SANDBOXES"}, machineRow)
+			for _, m := range machines {
+				// A tool that is missing for a machine which nobody uses is no news.
+				if m.Problem != nil && !asJSON && (m.Default || m.State != api.MachineAbsent) {
+					say(os.Stderr, "%s: %s", m.Name, m.Problem.Message)
+					sayHint(os.Stderr, m.Problem.Hint)
+				}
+			}
+			return err
+		}),
+	}
+	jsonFlag(cmd, &asJSON)
+	return cmd
+}
+
+func machineRow(m api.Machine) []string {
+	only := func(known bool, text string) string {
+		if known {
+			return text
+		}
+		return "-"
+	}
+	return []string{
+		m.Name, string(m.State), only(m.Default, "yes"), only(m.CPUs > 0, strconv.Itoa(m.CPUs)), only(m.MemoryBytes > 0, formatSize(m.MemoryBytes)),
+		only(m.DiskBytes > 0, formatSize(m.DiskBytes)), fmt.Sprintf("%d (%d running)", m.Sandboxes, m.Running),
+	}
+}
+
+// changeMachine returns a command that does something to one machine, and with --json prints it.
+func changeMachine(use, short string, do func(ctx context.Context, manager *client.Client, name string) (api.Machine, error)) *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: use, Short: short, Args: takes(aMachine, 1), ValidArgsFunction: completeMachine,
+		RunE: withManager(func(ctx context.Context, manager *client.Client, args []string) error {
+			machine, err := do(ctx, manager, args[0])
+			if err != nil || !asJSON {
+				return err
+			}
+			return printJSON(machine)
+		}),
+	}
+	jsonFlag(cmd, &asJSON)
+	return cmd
+}
+
+func sizeFlags(cmd *cobra.Command, size *api.ResizeMachine) {
+	cmd.Flags().IntVar(&size.CPUs, "cpu", 0, "give it `N` cores")
+	cmd.Flags().StringVar(&size.Memory, "mem", "", "give it this `SIZE` of memory, such as 8g")
+	cmd.Flags().StringVar(&size.Disk, "disk", "", "give it a disk of this `SIZE`, such as 100g; a disk can only grow")
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		if cmd.Flags().Changed("cpu") && size.CPUs < 1 {
+			return usageError(cmd, "--cpu is %d, but must be at least 1", size.CPUs)
+		}
+		return nil
+	}
+}
+
+func machineAddCommand() *cobra.Command {
+	var size api.ResizeMachine
+	cmd := changeMachine("add NAME", "Make a machine ahead of its first use, and start it", func(ctx context.Context, manager *client.Client, name string) (api.Machine, error) {
+		return manager.AddMachine(ctx, api.AddMachine{Name: name, ResizeMachine: size})
+	})
+	cmd.Example, cmd.SuggestFor = "  draftbox machine add lima --cpu 4 --mem 8g", []string{"create", "init"}
+	sizeFlags(cmd, &size)
+	return cmd
+}
+
+func machineStartCommand() *cobra.Command {
+	return changeMachine("start NAME", "Start a machine, and make or mend it if need be", func(ctx context.Context, manager *client.Client, name string) (api.Machine, error) {
+		return manager.StartMachine(ctx, name, true)
+	})
+}
+
+func machineStopCommand() *cobra.Command {
+	var force bool
+	cmd := changeMachine("stop NAME", "Stop a machine and its sandboxes, and keep their drafts", func(ctx context.Context, manager *client.Client, name string) (api.Machine, error) {
+		return manager.StopMachine(ctx, name, force)
+	})
+	cmd.Flags().BoolVarP(&force, "force", "f", false, "end live runs too")
+	return cmd
+}
+
+func machineResizeCommand() *cobra.Command {
+	var size api.ResizeMachine
+	var force bool
+	var cmd *cobra.Command
+	cmd = changeMachine("resize NAME", "Change a machine's size, and restart it if it is on", func(ctx context.Context, manager *client.Client, name string) (api.Machine, error) {
+		if size == (api.ResizeMachine{}) {
+			return api.Machine{}, usageError(cmd, "`%s` needs --cpu, --mem or --disk", cmd.CommandPath())
+		}
+		return manager.ResizeMachine(ctx, name, size, force)
+	})
+	sizeFlags(cmd, &size)
+	cmd.Flags().BoolVarP(&force, "force", "f", false, "end live runs too")
+	return cmd
+}
+
+func machineLogsCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "logs NAME", Short: "Print what a machine's starts have said", SuggestFor: []string{"log"},
+		Args: takes(aMachine, 1), ValidArgsFunction: completeMachine,
+		RunE: withManager(func(ctx context.Context, manager *client.Client, args []string) error {
+			log, err := manager.MachineLog(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return printJSON(log)
+			}
+			out := bufio.NewWriter(os.Stdout)
+			for _, line := range log.Lines {
+				_, _ = fmt.Fprintln(out, visible(string(line)))
+			}
+			return out.Flush()
+		}),
+	}
+	jsonFlag(cmd, &asJSON)
+	return cmd
+}
+
+func machineRmCommand() *cobra.Command {
+	var force bool
+	cmd := &cobra.Command{
+		Use: "rm NAME", Short: "Delete a machine with its sandboxes", SuggestFor: []string{"remove", "delete"},
+		Args: takes(aMachine, 1), ValidArgsFunction: completeMachine,
+		RunE: withManager(func(ctx context.Context, manager *client.Client, args []string) error {
+			sandboxes, err := manager.Sandboxes(ctx)
+			if err == nil {
+				err = manager.RemoveMachine(ctx, args[0], force)
+			}
+			if err != nil {
+				return err
+			}
+			var names []string
+			for _, sandbox := range sandboxes {
+				if strings.EqualFold(sandbox.Machine, strings.TrimSpace(args[0])) {
+					names = append(names, sandbox.Name)
+				}
+			}
+			if len(names) > 0 {
+				say(os.Stderr, "removed with it: %s", strings.Join(names, ", "))
+			}
+			return nil
+		}),
+	}
+	cmd.Flags().BoolVarP(&force, "force", "f", false, "also if that drops unapplied changes, commits or named snapshots, or ends live runs")
+	return cmd
+}
+
+// machineFlag names the machine, which is otherwise that of the variable, or the manager's default.
+func machineFlag(cmd *cobra.Command, name *string) {
+	cmd.Flags().StringVar(name, "machine", "", "the `MACHINE` (default: $"+api.MachineVar+", else local on Linux and lima elsewhere)")
+	_ = cmd.RegisterFlagCompletionFunc("machine", func(cmd *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
+		return completeMachine(cmd, nil, prefix)
+	})
+}
+
+func preferredMachine() string { return strings.TrimSpace(os.Getenv(api.MachineVar)) }
+
+// completeMachine never starts the manager.
+func completeMachine(cmd *cobra.Command, args []string, prefix string) (names []string, _ cobra.ShellCompDirective) {
+	home, err := paths.Find()
+	if err != nil || len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	ctx, cancel := context.WithTimeout(cmd.Context(), 2*time.Second)
+	defer cancel()
+	machines, err := client.IfRunning(home).Machines(ctx)
+	if err != nil {
+		machines = []api.Machine{{Name: api.MachineLima}}
+	}
+	for _, m := range machines {
+		if strings.HasPrefix(m.Name, prefix) {
+			names = append(names, cobra.CompletionWithDesc(visible(m.Name), string(m.State)))
+		}
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}

@@ -1,0 +1,217 @@
+package machine
+
+import (
+	"context"
+	"time"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+)
+
+const (
+	// redialFor outlasts the shutdown of a machine that was stopped from outside, which must not be taken for a hang.
+	redialFor = 30 * time.Second
+	// steadyAfter keeps a guest that dies at once from being redialled without a pause.
+	steadyAfter = time.Second
+)
+
+// Teller records an event of a machine in the name of whoever caused it.
+type Teller func(event string)
+
+func (m *Machine) tell(event string) { m.hooks.Tell(m, event) }
+
+// Wake returns once the machine is on, and starts it if need be. It calls
+// waiting before it waits for a start, which goes on if ctx ends. The caller
+// must hold no lock that a hook takes.
+func (m *Machine) Wake(ctx context.Context, tell Teller, waiting func()) error {
+	for m.Managed() {
+		m.mu.Lock()
+		m.notice()
+		j, closed := m.job, m.closed
+		if j == nil && !closed && m.level != on {
+			j = m.begin(api.MachineStarting, func(ctx context.Context) error { return m.start(ctx, tell) })
+		}
+		starting, changed := j != nil && j.state == api.MachineStarting, m.changed
+		m.mu.Unlock()
+		switch {
+		case closed:
+			return errClosed()
+		case j == nil:
+			return nil
+		case starting:
+			waiting()
+			return j.wait(ctx)
+		}
+		if err := awaitChange(ctx, changed); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *Machine) start(ctx context.Context, tell Teller) error {
+	m.change(func() { m.lit, m.failure = true, nil })
+	tell(api.EventMachineStarting)
+	err := Translate(m.managed.Start(ctx))
+	if err == nil {
+		err = m.link(ctx)
+	}
+	if err == nil {
+		err = m.hooks.Up(m)
+	}
+	if err == nil {
+		tell(api.EventMachineStarted)
+		return nil
+	}
+	if m.is(func() bool { return m.closed }) {
+		return errClosed()
+	}
+	if ctx.Err() != nil {
+		err = api.Errorf(api.CodeMachineOff, "machine %s was stopped while it started", m.Name).Hintf("Try again.")
+	} else {
+		m.change(func() { m.failure = err })
+		tell(api.EventMachineFailed)
+	}
+	m.lose(context.WithoutCancel(ctx))
+	return err
+}
+
+// link makes a session, and turns the level on. Only a job does.
+func (m *Machine) link(ctx context.Context) error {
+	name, err := m.driver.Locate(ctx, "")
+	if err != nil {
+		return Translate(err)
+	}
+	g, err := m.redial(ctx, name)
+	if err == nil {
+		m.change(func() { m.level, m.lit = on, true })
+		go m.mind(g)
+	}
+	return err
+}
+
+// mind notices the end of a session though nobody makes a call.
+func (m *Machine) mind(g *Guest) {
+	steady := time.After(steadyAfter)
+	<-g.Done()
+	<-steady
+	for {
+		m.mu.Lock()
+		j := m.job
+		m.notice()
+		m.mu.Unlock()
+		if j == nil {
+			return
+		}
+		<-j.done
+	}
+}
+
+// notice begins to recover if the session has ended. It needs the lock.
+func (m *Machine) notice() {
+	if m.level != on || m.job != nil || m.closed {
+		return
+	}
+	for _, g := range m.guests {
+		if g.alive() {
+			return
+		}
+	}
+	m.level = redialling
+	m.begin("", func(ctx context.Context) error {
+		if hung := m.reach(ctx); hung {
+			return m.mend(ctx)
+		} else if m.Off() {
+			m.tell(api.EventMachineStopped)
+		}
+		return nil
+	})
+}
+
+// awaitSession waits out a redial, and no other job, since that may need a lock of the caller's.
+func (m *Machine) awaitSession(ctx context.Context, name string) (*Guest, error) {
+	for tried := false; ; tried = true {
+		m.mu.Lock()
+		if !tried {
+			m.notice()
+		}
+		g, level, changed, closed := m.guests[name], m.level, m.changed, m.closed
+		m.mu.Unlock()
+		switch {
+		case closed:
+			return nil, errClosed()
+		case g.alive():
+			return g, nil
+		case level == on:
+			return nil, api.Errorf(api.CodeUnavailable, "the connection to machine %s broke", m.Name).Hintf("Try again.")
+		case level != redialling:
+			return nil, m.errOff()
+		}
+		if err := awaitChange(ctx, changed); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// adopt takes over a machine that an earlier manager left on.
+func (m *Machine) adopt(ctx context.Context) error {
+	if m.managed.Status(ctx).State != api.MachineRunning {
+		m.lose(ctx)
+	} else if hung := m.reach(ctx); hung {
+		return m.mend(ctx)
+	} else if m.On() && m.hooks.Up(m) != nil {
+		m.lose(ctx)
+	}
+	return nil
+}
+
+// reach makes a new session, or finds that the machine is off, or reports that it is on and does not answer.
+func (m *Machine) reach(ctx context.Context) (hung bool) {
+	for began, pause := time.Now(), 50*time.Millisecond; time.Since(began) < m.patience; pause = min(2*pause, 2*time.Second) {
+		err := m.link(ctx)
+		if err == nil {
+			return false
+		}
+		if ctx.Err() != nil || dark(m.managed.Status(ctx).State) {
+			m.lose(ctx)
+			return false
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+		}
+	}
+	return true
+}
+
+func dark(state api.MachineState) bool {
+	return state == api.MachineAbsent || state == api.MachineStopped
+}
+
+// mend turns the job into a start.
+func (m *Machine) mend(ctx context.Context) error {
+	m.change(func() { m.level, m.job.state = mending, api.MachineStarting })
+	return m.start(ctx, m.tell)
+}
+
+// lose gives up on what ran on the machine, unless it is the manager that is leaving.
+func (m *Machine) lose(ctx context.Context) {
+	state := m.managed.Status(ctx).State
+	if m.is(func() bool { return m.closed }) {
+		return
+	}
+	m.change(func() { m.lit = !dark(state) })
+	m.cut()
+	m.hooks.Down(m)
+}
+
+// cut turns the level off, and fails the calls that are under way.
+func (m *Machine) cut() {
+	for _, g := range m.detach() {
+		_ = g.Close()
+	}
+}
+
+func (m *Machine) detach() (guests map[string]*Guest) {
+	m.change(func() { guests, m.guests, m.level = m.guests, map[string]*Guest{}, off })
+	return guests
+}

@@ -1,0 +1,140 @@
+package machine
+
+import (
+	"context"
+	"time"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+)
+
+// quietWithin bounds the orderly end of a machine's sandboxes, and then that of its guest.
+const quietWithin = time.Minute
+
+// Halt says how a managed machine is to be turned off.
+type Halt struct {
+	Tell Teller
+	// Check may refuse. It comes first, while calls still work and nobody can wake the machine.
+	Check func(context.Context) error
+	// Quiet stops the sandboxes, if the machine is on. Its calls fail if it takes too long.
+	Quiet func()
+	// Recheck may be nil. It may still refuse after Quiet.
+	Recheck func(context.Context) error
+}
+
+// Stop turns the machine off. It cuts a start short.
+func (m *Machine) Stop(ctx context.Context, h Halt) error {
+	return m.halt(ctx, h, func(ctx context.Context) error { return m.turnOff(ctx, h.Tell) })
+}
+
+// StopIfIdle is [Machine.Stop], unless the machine has been held lately or is now.
+func (m *Machine) StopIfIdle(ctx context.Context, spell time.Duration, h Halt) error {
+	m.mu.Lock()
+	if !m.idle(spell) {
+		m.mu.Unlock()
+		return nil
+	}
+	j := m.beginHalt(h, func(ctx context.Context) error { return m.turnOff(ctx, h.Tell) })
+	m.mu.Unlock()
+	return j.wait(ctx)
+}
+
+// Resize leaves the machine off, and reports whether it was on.
+func (m *Machine) Resize(ctx context.Context, size api.MachineSize, h Halt) (wasOn bool, _ error) {
+	wasOn = m.On()
+	return wasOn, m.halt(ctx, h, func(ctx context.Context) error {
+		err := m.turnOff(ctx, h.Tell)
+		if err == nil {
+			err = Translate(m.managed.Resize(ctx, size))
+		}
+		if err == nil {
+			h.Tell(api.EventMachineResized)
+		}
+		return err
+	})
+}
+
+// Delete destroys the machine, and calls forget before anybody can make it anew.
+func (m *Machine) Delete(ctx context.Context, h Halt, forget func() error) error {
+	return m.halt(ctx, h, func(ctx context.Context) error {
+		existed := m.managed.Status(ctx).State != api.MachineAbsent
+		if err := m.managed.Delete(ctx); err != nil {
+			return Translate(err)
+		}
+		m.change(func() { m.lit, m.failure = false, nil })
+		if existed {
+			defer h.Tell(api.EventMachineRemoved)
+		}
+		return forget()
+	})
+}
+
+// halt waits for its turn, ends all that runs on the machine, and then does work.
+func (m *Machine) halt(ctx context.Context, h Halt, work func(context.Context) error) error {
+	if !m.Managed() {
+		return api.Errorf(api.CodeUnsupported, "machine %s is not Draftbox's to stop, resize or delete", m.Name).
+			Hintf("`draftbox shutdown` stops every sandbox.")
+	}
+	for {
+		m.mu.Lock()
+		j, changed, closed := m.job, m.changed, m.closed
+		if j == nil && !closed {
+			j = m.beginHalt(h, work)
+			m.mu.Unlock()
+			return j.wait(ctx)
+		}
+		starting := j != nil && j.state == api.MachineStarting
+		m.mu.Unlock()
+		if closed {
+			return errClosed()
+		}
+		if starting {
+			if err := h.Check(ctx); err != nil {
+				return err
+			}
+			j.cancel()
+		}
+		if err := awaitChange(ctx, changed); err != nil {
+			return err
+		}
+	}
+}
+
+// beginHalt needs the lock, and that there is no job.
+func (m *Machine) beginHalt(h Halt, work func(context.Context) error) *job {
+	return m.begin("", func(ctx context.Context) error {
+		if err := h.Check(ctx); err != nil {
+			return err
+		}
+		if m.On() {
+			impatient := time.AfterFunc(quietWithin, m.cut)
+			h.Quiet()
+			impatient.Stop()
+		}
+		if h.Recheck != nil {
+			if err := h.Recheck(ctx); err != nil {
+				return err
+			}
+		}
+		m.change(func() { m.job.state = api.MachineStopping })
+		// The guest syncs the drafts as it leaves.
+		leaving, cancel := context.WithTimeout(ctx, quietWithin)
+		defer cancel()
+		dismiss(leaving, m.detach())
+		m.hooks.Down(m)
+		return work(ctx)
+	})
+}
+
+func (m *Machine) turnOff(ctx context.Context, tell Teller) error {
+	// Also if it fails, or the manager could never leave.
+	defer m.change(func() { m.lit, m.failure = false, nil })
+	wasDark := dark(m.managed.Status(ctx).State)
+	// Even so, since a crash may have left some of its processes.
+	err := Translate(m.managed.Stop(ctx))
+	if wasDark {
+		return nil
+	} else if err == nil {
+		tell(api.EventMachineStopped)
+	}
+	return err
+}
