@@ -29,11 +29,13 @@ provision:
   script: |
     #!/bin/sh
     set -eu
-    user=$LIMA_CIDATA_USER home=$LIMA_CIDATA_HOME
-    id "$user" >/dev/null 2>&1 || useradd --create-home --home-dir "$home" --uid "$LIMA_CIDATA_UID" --shell /bin/bash "$user"
+    user='{{.User}}' home='{{.Home}}'
+    # Lima runs this from provision.system, in its folder of boot data.
+    data=${0%/*/*}
+    id "$user" >/dev/null 2>&1 || useradd --create-home --home-dir "$home" --uid '{{.UID}}' --shell /bin/bash "$user"
     install -d -m 700 -o "$user" "$home/.ssh"
-    install -m 600 -o "$user" "$LIMA_CIDATA_MNT/ssh_authorized_keys" "$home/.ssh/authorized_keys"
+    install -m 600 -o "$user" "$data/ssh_authorized_keys" "$home/.ssh/authorized_keys"
     echo "$user ALL=(ALL) NOPASSWD:ALL" >/etc/sudoers.d/draftbox
     chmod 440 /etc/sudoers.d/draftbox
     # Lima's checks of readiness look here.
-    ln -sfn "$LIMA_CIDATA_MNT" /mnt/lima-cidata
+    ln -sfn "$data" /mnt/lima-cidata

@@ -54,7 +54,11 @@ func stateDir(config string) (string, error) {
 
 // Private lists the folders that no sandbox may see, without links.
 func (h Home) Private() (dirs []string) {
-	for _, dir := range []string{h.State, h.Config} {
+	own := []string{h.State, h.Config}
+	if home, err := os.UserHomeDir(); err == nil {
+		own = append(own, filepath.Join(home, Annex))
+	}
+	for _, dir := range own {
 		if resolved, err := hostpath.Real(dir); err == nil && (len(dirs) == 0 || dirs[0] != resolved) {
 			dirs = append(dirs, resolved)
 		}

@@ -111,7 +111,7 @@ func (v vm) setting(name string) (n int64) {
 
 func (v vm) status() (status string, problems []string) {
 	switch pid, err := v.agent(); {
-	case v.setting("cpus") == 0:
+	case v.setting("cpus") == 0 || on("bad-override"):
 		return "", []string{"failed to unmarshal YAML (main file)"}
 	case err != nil:
 		return "Broken", []string{err.Error()}
@@ -131,7 +131,8 @@ func (v vm) list() error {
 	status, problems := v.status()
 	listed := map[string]any{"name": v, "hostname": "lima-" + v, "status": status, "dir": v.file("")}
 	if problems != nil {
-		listed["errors"] = problems
+		// Lima prints the fields of each error, and not its text.
+		listed["errors"] = []any{map[string]any{"Op": "open", "Err": 2}}
 	}
 	if status != "" {
 		config := map[string]any{"plain": true}

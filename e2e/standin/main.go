@@ -24,6 +24,7 @@
 //	clock           holds the seconds by which the clock is ahead; setting the clock removes it
 //	noise           the shell prints its content before each command, and limactl logs it at a start
 //	mounts          the effective settings have a mount
+//	bad-override    the settings cannot be read
 //	version         holds Lima's version
 //	root            limactl refuses to run, as it does for root
 //

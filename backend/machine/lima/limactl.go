@@ -67,7 +67,6 @@ type instance struct {
 	CPUs               int
 	Memory, Disk       int64
 	DriverPID          int
-	Errors             []string
 	Config             *struct {
 		Plain                bool
 		Mounts, PortForwards []json.RawMessage
@@ -91,16 +90,31 @@ func (d *Driver) inspect(ctx context.Context, t tools) (instance, error) {
 	return instance{}, errors.New("limactl does not list it")
 }
 
+// settings is inspect for an instance whose settings Lima must be able to read. It repairs those that are the driver's.
+func (d *Driver) settings(ctx context.Context, t tools) (instance, error) {
+	i, err := d.inspect(ctx, t)
+	if err != nil || i.Config != nil {
+		return i, err
+	}
+	if err := d.writeTemplate(d.layout().file(configFile)); err != nil {
+		return i, err
+	}
+	if i, err = d.inspect(ctx, t); err != nil || i.Config != nil {
+		return i, err
+	}
+	// Its list gives no reason.
+	return i, api.Errorf(CodeFailed, "Lima cannot read the VM's settings").
+		Hintf("Correct or remove the YAML files in %s.", filepath.Join(d.layout().home, "_config"))
+}
+
 // vet refuses a VM that Lima's settings would open to this computer, and records what it has.
 func (d *Driver) vet(ctx context.Context, t tools) error {
-	i, err := d.inspect(ctx, t)
+	i, err := d.settings(ctx, t)
 	if err != nil {
 		return err
 	}
 	var opening string
 	switch c := i.Config; {
-	case c == nil:
-		return fmt.Errorf("limactl cannot read its settings: %s", clean(strings.Join(i.Errors, "; ")))
 	case len(c.Mounts) > 0:
 		opening = "mount folders of this computer in the VM"
 	case !c.Plain || len(c.PortForwards) > 0:

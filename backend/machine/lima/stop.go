@@ -60,7 +60,7 @@ func (d *Driver) halt(ctx context.Context, t tools) error {
 		if err != nil || i.stopped() || i.Config == nil {
 			return err
 		}
-		d.progress.say("Clearing what is left of the VM's last boot: " + strings.Join(i.Errors, "; "))
+		d.progress.say("Clearing what is left of the VM's last boot")
 		// QEMU can outlive the host agent.
 		reachable = i.DriverPID > 0 && d.host.vmType() == limatemplates.QEMU
 	}
@@ -86,7 +86,12 @@ func (d *Driver) configured() bool {
 // kill is a power cut.
 func (d *Driver) kill(ctx context.Context, t tools) error {
 	l := d.layout()
-	if info, err := os.Stat(l.file(agentPID)); err == nil && time.Since(info.ModTime()) > agentListensWithin && !d.alive(ctx) {
+	if d.alive(ctx) {
+		// Without them limactl would find no process to kill, and then forget that there is one.
+		if _, err := d.settings(ctx, t); err != nil {
+			return err
+		}
+	} else if info, err := os.Stat(l.file(agentPID)); err == nil && time.Since(info.ModTime()) > agentListensWithin {
 		// The id may be a stranger's by now, and limactl would kill them. vz runs within the host agent.
 		_, _ = os.Remove(l.file(agentPID)), os.Remove(l.file(vzPID))
 	}
@@ -104,7 +109,7 @@ func (d *Driver) kill(ctx context.Context, t tools) error {
 
 func (d *Driver) destroy(ctx context.Context, t tools) error {
 	l := d.layout()
-	if d.configured() {
+	if d.configured() || d.alive(ctx) {
 		if err := d.kill(ctx, t); err != nil {
 			return err
 		}
