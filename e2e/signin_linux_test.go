@@ -70,7 +70,7 @@ func TestOnlyTheAppGetsCORS(t *testing.T) {
 	for _, origin := range []string{"wails://wails", "http://wails.localhost"} {
 		from := "Origin: " + origin
 		preflight := nobody.Do("OPTIONS", "/v1/sandboxes/work", nil, from, asking)
-		if h := preflight.Header; h.Get("Access-Control-Allow-Headers") != "Authorization, Content-Type, If-Match, Idempotency-Key" ||
+		if h := preflight.Header; h.Get("Access-Control-Allow-Headers") != "Authorization, Content-Type, If-Match, Idempotency-Key, Draftbox-Passive" ||
 			!strings.Contains(h.Get("Access-Control-Allow-Methods"), "PATCH") || h.Get("Access-Control-Max-Age") == "" {
 			t.Errorf("preflight: %v", h)
 		}

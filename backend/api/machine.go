@@ -15,6 +15,10 @@ const MachineVar = "DRAFTBOX_MACHINE"
 // to wait for a machine's start. In that response it holds the machine's name.
 const WaitHeader = "Draftbox-Machine-Wait"
 
+// PassiveHeader, with any value, keeps a request about a sandbox from starting its machine, or
+// keeping that on. It is for clients that poll, which would otherwise undo each stop.
+const PassiveHeader = "Draftbox-Passive"
+
 // MachineState says whether a machine can hold running sandboxes.
 type MachineState string
 
@@ -102,6 +106,9 @@ const (
 	EventMachineResized  = "machine.resized"
 	EventMachineRemoved  = "machine.removed"
 )
+
+// WarningCutOff is the code of a sandbox's warning that its machine went down before its writes were synced.
+const WarningCutOff = "cut_off"
 
 // CodeMachineOff says that a machine is not running, and was not started for this.
 const CodeMachineOff Code = "machine_off"

@@ -119,7 +119,7 @@ func errWentOff(name string) error {
 // look. Nothing else does, so background work cannot. No box's lock may be held.
 func (s *Service) wake(caller auth.Caller, r record) error {
 	m, err := s.machineOf(r)
-	if err != nil || !m.Managed() || caller.May(auth.Work) != nil {
+	if err != nil || !m.Managed() || caller.May(auth.Work) != nil || caller.Request != nil && caller.Request.Passive {
 		return err
 	}
 	if s.isGone(r) {

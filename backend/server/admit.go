@@ -68,7 +68,7 @@ func (s *Server) admit(next echo.HandlerFunc) echo.HandlerFunc {
 		}
 		ctx, cancel := whileValid(context.WithValue(r.Context(), validKey{}, valid))
 		defer cancel()
-		caller.Request = &auth.Request{Ctx: ctx, Waiting: announcer(c.Response().Writer, r)}
+		caller.Request = &auth.Request{Ctx: ctx, Waiting: announcer(c.Response().Writer, r), Passive: r.Header.Get(api.PassiveHeader) != ""}
 		c.SetRequest(r.WithContext(context.WithValue(ctx, callerKey{}, caller)))
 		return next(c)
 	}

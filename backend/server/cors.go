@@ -3,6 +3,8 @@ package server
 import (
 	"net/http"
 	"slices"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
 )
 
 // appOrigins are those of the desktop app's page. Any Wails program has them
@@ -23,7 +25,7 @@ func allowApp(header http.Header, r *http.Request) (preflight bool) {
 		return false
 	}
 	header.Set("Access-Control-Allow-Methods", "GET, POST, PUT, PATCH, DELETE")
-	header.Set("Access-Control-Allow-Headers", "Authorization, Content-Type, If-Match, "+keyHeader)
+	header.Set("Access-Control-Allow-Headers", "Authorization, Content-Type, If-Match, "+keyHeader+", "+api.PassiveHeader)
 	header.Set("Access-Control-Max-Age", "7200")
 	return true
 }

@@ -28,6 +28,8 @@ type Request struct {
 	Ctx context.Context
 	// Waiting tells the caller that it waits for a machine's start. Only the goroutine that serves it may call it.
 	Waiting func(machine string)
+	// Passive says that it is worth no machine's start.
+	Passive bool
 }
 
 // Owner is whoever can open the manager's socket.
