@@ -32,7 +32,8 @@ func (s *shell) menus(goos string) *menu.Menu {
 		item("Reload", func() { runtime.WindowReload(s.window()) }))
 	places := submenu("Go",
 		command("Sandboxes", "go.sandboxes"), command("Inbox", "go.inbox"), command("Profiles", "go.profiles"),
-		command("Tokens", "go.tokens"), command("Audit", "go.audit"), command("Disk", "go.disk"), command("Health", "go.health"))
+		command("Tokens", "go.tokens"), command("Audit", "go.audit"), command("Machines", "go.machines"),
+		command("Disk", "go.disk"), command("Health", "go.health"))
 	terminal := submenu("Terminal",
 		command("New Terminal", "terminal.new"), command("Split Right", "terminal.split-right"),
 		command("Split Down", "terminal.split-down"), menu.Separator(), command("Find…", "terminal.find"))

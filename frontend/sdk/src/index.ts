@@ -73,6 +73,7 @@ async function problemOf(response: Response): Promise<Omit<Schemas["Error"], "ti
 }
 
 export { type EventHandlers, type EventOptions, followEvents } from "./events";
+export { type StartOptions, startMachine } from "./machines";
 export { encodeText } from "./query";
 export { type AttachOptions, attachRun, type ConnectionState, type RunHandlers, type RunStream } from "./stream";
 export type { Connect, SocketOptions } from "./stream-socket";

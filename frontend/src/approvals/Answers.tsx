@@ -1,7 +1,8 @@
 import type { Schemas } from "@draftbox/sdk";
 import { useMutation } from "@tanstack/react-query";
 import { type KeyboardEvent, type MouseEvent, useState } from "react";
-import { relist } from "../changes/source";
+import { acceptsFlags } from "../changes/actions";
+import { fetchChanges, relist } from "../changes/source";
 import { connected } from "../data/live";
 import { useStore } from "../kit/store";
 import { Exact, Literal } from "../kit/Text";
@@ -16,7 +17,15 @@ export const keepFocus = (event: MouseEvent) => event.preventDefault();
 /** Enter is the key that one presses without looking. Space still works. */
 const ignoreEnter = (event: KeyboardEvent) => event.key === "Enter" && event.preventDefault();
 
+/** A request to apply asks about flagged changes as the Changes tab does. Its id stands for one review and no other. */
+async function isConfirmed({ kind, sandbox_id: id = "", review, paths }: Approval): Promise<boolean> {
+  return kind !== "apply" || acceptsFlags((await fetchChanges(id, { review, path: paths })).changes);
+}
+
 async function send(approval: Approval, answer: Schemas["Answer"]): Promise<void> {
+  if (answer.decision === "approve" && !(await isConfirmed(approval))) {
+    return;
+  }
   const { kind, sandbox, sandbox_id: id } = await sendAnswer(approval, answer);
   if (kind === "apply" && answer.decision === "approve" && id) {
     announce(`Applied the changes of ${sandbox}`);

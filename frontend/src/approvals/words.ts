@@ -1,6 +1,6 @@
 // How approvals and grants read.
 import { FileCheck, Globe, ShieldPlus, SquareTerminal } from "lucide-react";
-import { baseName } from "../kit/format";
+import { baseName } from "../kit/hostPaths";
 import type { Approval, Scope } from "./data";
 
 export const kinds = {

@@ -2,16 +2,17 @@ import type { Schemas } from "@draftbox/sdk";
 import { makerOf } from "../activity/makers";
 import { formatCommand, formatTime } from "../kit/format";
 import { Exact, Literal } from "../kit/Text";
+import { machineEvents } from "../machines/words";
 
 type Entry = Schemas["AuditEntry"];
 
 const whoOf = ({ by, role, name }: Entry) => makerOf(by, role && by !== "owner" ? { role, name } : undefined) || by;
 
-function detailsOf({ command, exit_code, reason, detail, paths, count, project, sandbox }: Entry): string {
+function detailsOf({ type, command, exit_code, reason, detail, paths, count, project, sandbox }: Entry): string {
   return [
     command && formatCommand(command),
     exit_code !== undefined && `exit ${exit_code} (${reason})`,
-    detail,
+    type in machineEvents ? `${machineEvents[type]} ${detail}` : detail,
     count && `${count} in all`,
     paths?.[0] && formatCommand(paths),
     !sandbox && project,

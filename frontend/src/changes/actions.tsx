@@ -35,7 +35,8 @@ function refuseConflict({ path }: Change): Promise<never> {
 /** Ignores the rest of a double click, by when the next file's button may be under the pointer. */
 export const onFirstClick = (run: () => void) => (event: MouseEvent) => event.detail > 1 || run();
 
-async function acceptsFlags(going: Change[]): Promise<boolean> {
+/** Asks first if any of these changes is flagged. */
+export async function acceptsFlags(going: Change[]): Promise<boolean> {
   const flagged = going.filter(({ flags }) => flags?.length);
   const body = (
     <div className="stack">

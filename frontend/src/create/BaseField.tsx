@@ -3,12 +3,14 @@ import { Field, TextField } from "../kit/Field";
 
 interface BaseFieldProps {
   live: boolean;
+  /** A live base lies on the project itself, which only this computer has. */
+  local: boolean;
   onBase(base: string): void;
   from: ComponentProps<"input"> & { error: ReactNode };
 }
 
 /** Which state of the project a draft starts from. */
-export function BaseField({ live, onBase, from: { error, ...from } }: BaseFieldProps) {
+export function BaseField({ live, local, onBase, from: { error, ...from } }: BaseFieldProps) {
   const told = live
     ? "Your own edits show through. There are no snapshots, forks or merges."
     : from.value
@@ -27,7 +29,7 @@ export function BaseField({ live, onBase, from: { error, ...from } }: BaseFieldP
               onChange={(event) => onBase(event.target.value)}
             >
               <option value="">Frozen</option>
-              <option value="live">Live</option>
+              {local && <option value="live">Live</option>}
             </select>
           )}
         </Field>

@@ -6,6 +6,7 @@ import { isMac } from "../commands/keys";
 import { Problem } from "../kit/Banner";
 import { Button, IconButton } from "../kit/Button";
 import { Dialog } from "../kit/Dialog";
+import { driveIn, isWindowsPath } from "../kit/hostPaths";
 import { Literal, Prose } from "../kit/Text";
 import { folderQuery, useShortPath } from "./projects";
 
@@ -43,7 +44,12 @@ export function FolderBrowser({ start, onChoose, onClose }: FolderBrowserProps) 
       go(above);
     }
   };
-  const found = folder?.folders.filter(({ name }) => name.toLowerCase().includes(filter.trim().toLowerCase())) ?? [];
+  // No folder lies above the drives of Windows, so another is reached by its letter.
+  const hasDrives = isWindowsPath(useQuery(folderQuery("~")).data?.path ?? "");
+  const drive = hasDrives && driveIn(filter);
+  const found = drive
+    ? [{ name: drive, path: drive, git: false }]
+    : (folder?.folders.filter(({ name }) => name.toLowerCase().includes(filter.trim().toLowerCase())) ?? []);
   const actions = (
     <>
       <Button onClick={onClose}>Cancel</Button>
@@ -101,6 +107,7 @@ export function FolderBrowser({ start, onChoose, onClose }: FolderBrowserProps) 
           </code>
         </div>
       </div>
+      {hasDrives && <p className="soft">For another drive, type its letter and a colon.</p>}
       {folder?.truncated && (
         <p className="soft">Only the first 1,000 are listed. For another, type its path instead.</p>
       )}

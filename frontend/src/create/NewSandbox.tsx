@@ -9,7 +9,10 @@ import { formatBytes, visible } from "../kit/format";
 import { createStore, useStore } from "../kit/store";
 import { Literal } from "../kit/Text";
 import { Steps } from "../kit/Waiting";
+import { useMachine } from "../machines/data";
+import { Starting } from "../machines/Progress";
 import { BaseField } from "./BaseField";
+import { MachineField } from "./MachineField";
 import { NetworkField } from "./NetworkField";
 import { ProjectField } from "./ProjectField";
 import { Reach } from "./Reach";
@@ -46,9 +49,17 @@ function Flow({ initial }: { initial: Form }) {
   const [form, setForm] = useState(initial);
   const { preview, stale, error: foreseen, refetch } = usePreview(form);
   // So that the defaults still show while a limit or the name is refused.
-  const bare = usePreview({ ...blankForm, project: form.project, template: form.template, profile: form.profile });
+  const bare = usePreview({
+    ...blankForm,
+    project: form.project,
+    template: form.template,
+    machine: form.machine,
+    profile: form.profile,
+  });
   const defaults = [{ preview, stale }, bare].find((each) => each.preview && !each.stale)?.preview?.sandbox.limits;
   const { create, steps, isPending, error: refused, form: sent } = useCreate(close);
+  const machine = useMachine(form.machine);
+  const waits = isPending && machine?.state === "starting";
   const profiles = useQuery(profilesQuery).data ?? [];
   const profile = profiles.find(({ name }) => name === form.profile);
 
@@ -102,8 +113,15 @@ function Flow({ initial }: { initial: Form }) {
               onChange={(value) => set("project", value)}
             />
           )}
+          {!form.template && (
+            <MachineField
+              chosen={machine}
+              onChange={(name) => isPending || setForm({ ...form, machine: name, base: "" })}
+            />
+          )}
           {form.project.trim() && (
             <BaseField
+              local={!machine || machine.kind === "local"}
               live={form.base === "live"}
               onBase={(base) => set("base", base)}
               from={{ ...bind("from"), error: errorAt("from") }}
@@ -159,6 +177,7 @@ function Flow({ initial }: { initial: Form }) {
         </div>
         {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
         <section className="create-preview" aria-label="What it can reach" aria-busy={stale} tabIndex={0}>
+          {waits && <Starting machine={machine} className="create-machine" />}
           <div className="row">
             <h3 className="grow">What it can reach</h3>
             <span className="soft" role="status">

@@ -2,7 +2,7 @@ import type { Schemas } from "@draftbox/sdk";
 import { EyeOff, FilePen, FolderSymlink, Gauge, Globe, Lock, type LucideIcon, Variable, Wrench } from "lucide-react";
 import type { ReactNode } from "react";
 import { Banner } from "../kit/Banner";
-import { baseName } from "../kit/format";
+import { baseName } from "../kit/hostPaths";
 import { Literal, Prose } from "../kit/Text";
 import { Mounts, Names } from "../profiles/Lists";
 import { limitsInWords, networkInWords, networkNote } from "../profiles/words";
@@ -53,7 +53,10 @@ export function Reach({ preview: { sandbox, toolchains, caches } }: { preview: S
             <Mounts mounts={mounts} />
           </Item>
         )}
-        <Item icon={Wrench} title="Your tools, read-only">
+        <Item
+          icon={Wrench}
+          title={sandbox.machine === "local" ? "Your tools, read-only" : "The machine's tools, read-only"}
+        >
           {fromHost.length === 0 ? "The system's programs." : "The system's programs, and these toolchains and caches:"}
           <Names names={fromHost} />
         </Item>

@@ -2,7 +2,7 @@ import { DraftboxError } from "@draftbox/sdk";
 import { Banner, explain, Problem } from "../kit/Banner";
 import { Button } from "../kit/Button";
 import { CommandLine } from "../kit/Copy";
-import { quote } from "../kit/format";
+import { shellPath } from "../kit/hostPaths";
 import { Prose } from "../kit/Text";
 import { cleanPath } from "./request";
 
@@ -14,11 +14,6 @@ export function FieldError({ error }: { error: unknown }) {
       <Prose text={`${cause.replace(/^(cpu|memory|disk|ttl): /, "")}.`} /> <Prose text={hint} />
     </span>
   );
-}
-
-/** A path as a shell takes it. A leading ~ stays outside the quotes, or it would not be expanded. */
-export function shellPath(path: string): string {
-  return path.startsWith("~/") ? `~/${quote(path.slice(2))}` : quote(path);
 }
 
 /** Why a sandbox cannot be made, where no field is at fault. */

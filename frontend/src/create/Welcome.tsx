@@ -1,19 +1,21 @@
 import "./create.css";
 import { useQuery } from "@tanstack/react-query";
 import { Box, Folder, FolderOpen, SlidersHorizontal } from "lucide-react";
-import { doctorQuery } from "../data/queries";
 import { desktop } from "../desktop";
+import { useChecks } from "../health/data";
 import { Banner } from "../kit/Banner";
 import { Button, IconButton } from "../kit/Button";
 import { CommandLine } from "../kit/Copy";
-import { baseName, visible } from "../kit/format";
+import { visible } from "../kit/format";
+import { baseName, shellPath } from "../kit/hostPaths";
 import { Literal, Prose } from "../kit/Text";
 import { Steps } from "../kit/Waiting";
+import { Starting } from "../machines/Progress";
 import { navigate } from "../routes";
 import { openNewSandbox } from "./NewSandbox";
 import { pickFolder } from "./ProjectField";
 import { projectsQuery, useShortPath } from "./projects";
-import { Refusal, shellPath } from "./Refusal";
+import { Refusal } from "./Refusal";
 import { asTyped, blankForm } from "./request";
 import { useCreate } from "./useCreate";
 
@@ -21,10 +23,10 @@ const maxOffered = 5;
 
 /** The first screen. `project` is the one that the UI was opened from. */
 export function Welcome({ project }: { project?: string }) {
-  const failing = useQuery(doctorQuery).data?.find(({ status }) => status === "fail");
+  const failing = useChecks()?.find(({ status }) => status === "fail");
   const recent = useQuery(projectsQuery).data ?? [];
   const short = useShortPath();
-  const { create, steps, isPending, error, form } = useCreate();
+  const { create, steps, isPending, error, form, machine } = useCreate();
   const offered = [...new Set(project ? [project, ...recent] : recent)].slice(0, maxOffered);
   const start = (path: string) => create({ ...blankForm, project: asTyped(path) });
   const choose = () => (desktop ? pickFolder().then((path) => path && openNewSandbox(path)) : openNewSandbox());
@@ -87,6 +89,7 @@ export function Welcome({ project }: { project?: string }) {
           </Button>
         </div>
         {isPending && <Steps steps={steps} />}
+        <Starting machine={machine} className="card machine-steps" />
         {error && form && error.message !== failing?.message && (
           <Refusal error={error} project={form.project} retry={() => create(form)} />
         )}

@@ -1,7 +1,8 @@
 import { DraftboxError } from "@draftbox/sdk";
 import { queryOptions, useQuery } from "@tanstack/react-query";
 import { api, body } from "../data/session";
-import { cleanPath, projectRefusal, shorten } from "./request";
+import { shorten } from "../kit/hostPaths";
+import { cleanPath, projectRefusal } from "./request";
 
 export const projectsQuery = queryOptions({ queryKey: ["projects"], queryFn: () => body(api().GET("/v1/projects")) });
 

@@ -1,18 +1,10 @@
 import { DraftboxError } from "@draftbox/sdk";
 import { expect, test } from "vitest";
-import { asTyped, blankForm, cleanPath, fieldOf, requestOf, shorten } from "./request";
+import { asTyped, blankForm, cleanPath, fieldOf, requestOf } from "./request";
 
 test("a pasted path loses its quotes and spaces, and a chosen one loses nothing", () => {
   expect([' "/a b" ', "'~/a'\r\n", "“/a”", "/it's"].map(cleanPath)).toEqual(["/a b", "~/a", "/a", "/it's"]);
   expect(cleanPath(asTyped("/ends in a space "))).toBe("/ends in a space ");
-});
-
-test("only the home folder itself becomes ~", () => {
-  expect(["/home/a", "/home/a/x", "/home/ab"].map((path) => shorten(path, "/home/a"))).toEqual([
-    "~",
-    "~/x",
-    "/home/ab",
-  ]);
 });
 
 test("a number of processes is never dropped for being unreadable", () => {

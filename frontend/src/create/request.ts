@@ -4,6 +4,7 @@ import { DraftboxError, type Schemas } from "@draftbox/sdk";
 export const blankForm = {
   project: "",
   template: "",
+  machine: "",
   base: "",
   from: "",
   profile: "",
@@ -21,10 +22,6 @@ export type Form = typeof blankForm;
 export function cleanPath(typed: string): string {
   const path = typed.trim();
   return /^(".+"|'.+'|“.+”|‘.+’)$/s.test(path) ? path.slice(1, -1) : path;
-}
-
-export function shorten(path: string, home: string | undefined): string {
-  return home && `${path}/`.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
 }
 
 /** A path as it is put in a field, so that {@link cleanPath} gives it back whole. */
@@ -54,6 +51,7 @@ export function requestOf(form: Form, project: string | undefined): Schemas["Cre
   return {
     project,
     template: given("template"),
+    machine: given("machine"),
     base: project && given("base"),
     from: project && !given("base") ? given("from") : undefined,
     profile: given("profile"),

@@ -6,6 +6,7 @@ import { api, body } from "../data/session";
 import { count, formatBytes } from "../kit/format";
 import { announceFailure } from "../kit/toast";
 import type { Step } from "../kit/Waiting";
+import { useMachine } from "../machines/data";
 import { navigate, sandboxRoute } from "../routes";
 import { findProject } from "./projects";
 import { type Form, requestOf } from "./request";
@@ -83,6 +84,9 @@ export function useCreate(onCreated?: () => void) {
     refetchInterval: 250,
     gcTime: 0,
   }).data?.find(({ project }) => project === sending);
-  const told = steps.map((step) => (transfer && !step.ended ? { ...step, progress: progressOf(transfer) } : step));
-  return { create, steps: told, isPending, error, form: variables };
+  const machine = useMachine(variables?.machine);
+  const progress =
+    machine?.state === "starting" ? `Waiting for the machine ${machine.name}` : transfer && progressOf(transfer);
+  const told = steps.map((step) => (step.started && !step.ended ? { ...step, progress } : step));
+  return { create, steps: told, isPending, error, form: variables, machine };
 }

@@ -2,7 +2,7 @@
 import { type EventHandlers, followEvents } from "@draftbox/sdk";
 import type { Query } from "@tanstack/react-query";
 import { createStore } from "../kit/store";
-import { infoQuery, queryClient } from "./queries";
+import { doctorQuery, infoQuery, queryClient } from "./queries";
 import { connection } from "./session";
 
 export const connected = createStore(true);
@@ -42,6 +42,7 @@ export function followManager(): () => void {
       wasAway ? mark() : mark("sandboxes");
       // A tab may have been fetched before the events began.
       mark("sandbox");
+      mark("machines");
       markDecisions();
     },
     onClose() {
@@ -54,6 +55,16 @@ export function followManager(): () => void {
         return mark();
       }
       mark("sandbox", id);
+      // Machines count their sandboxes.
+      if (/^(machine|sandbox)\./.test(type)) {
+        mark("machines");
+      }
+      if (/^machine\.(started|removed)$/.test(type)) {
+        // Checks that pass stay true, and are a trial sandbox's worth of work.
+        queryClient.getQueryData(doctorQuery.queryKey)?.some(({ status }) => status !== "ok") && mark("doctor");
+        mark("disk");
+        mark("preview");
+      }
       // A sandbox takes its approvals and grants with it.
       if (/^(approval|grant|sandbox)\./.test(type)) {
         markDecisions();

@@ -9,7 +9,20 @@ export type Session = { state: "opening" } | { state: "open" } | { state: "close
 export const session = createStore<Session>({ state: "opening" });
 
 let options: ClientOptions = { endpoint: location.origin, token: "" };
-let client = createClient(options);
+let client = connect(options);
+
+/** What the page reads of a sandbox it also polls, and a poll must not start a machine that was just stopped. */
+function connect(to: ClientOptions): Client {
+  const made = createClient(to);
+  made.use({
+    onRequest({ request, schemaPath }) {
+      if (request.method === "GET" && schemaPath.startsWith("/v1/sandboxes/")) {
+        request.headers.set("Draftbox-Passive", "1");
+      }
+    },
+  });
+  return made;
+}
 
 /** The client of the present session. Ask for it at each call, since the app's token and port can change. */
 export function api(): Client {
@@ -24,7 +37,7 @@ export async function body<T>(call: Promise<{ data?: T }>): Promise<T> {
 function adopt(next: ClientOptions): void {
   if (next.endpoint !== options.endpoint || next.token !== options.token) {
     options = next;
-    client = createClient(next);
+    client = connect(next);
   }
 }
 

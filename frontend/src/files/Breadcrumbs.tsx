@@ -1,6 +1,6 @@
 import { Fragment } from "react";
 import type { Sandbox } from "../data/queries";
-import { baseName } from "../kit/format";
+import { baseName } from "../kit/hostPaths";
 import { Literal } from "../kit/Text";
 import { nameOf, parentsOf, pathRoute } from "./paths";
 

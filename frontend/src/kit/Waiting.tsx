@@ -1,6 +1,7 @@
 import { Check, Circle, CircleDot, X } from "lucide-react";
 import { useEffect, useState } from "react";
 import { formatDuration } from "./format";
+import { Literal } from "./Text";
 
 /** The time, which renders again at each interval. With null it stands still. */
 export function useNow(interval: number | null): number {
@@ -33,20 +34,36 @@ export interface Step {
   failed?: boolean;
   /** How far it has come. It is shown in place of the name. */
   progress?: string;
+  /** How much it has moved, in words. */
+  amount?: string;
+  /** From 0 to 1. It draws a bar. */
+  share?: number;
+  /** The last thing that was heard of it. */
+  note?: string;
 }
 
 /** A longer wait, itemised. */
-export function Steps({ steps }: { steps: Step[] }) {
+export function Steps({ steps, label }: { steps: Step[]; label?: string }) {
   const now = useNow(steps.some((step) => step.started && !step.ended) ? 100 : null);
   return (
-    <ol className="steps">
-      {steps.map(({ name, started, ended, failed, progress }) => {
+    <ol className="steps" aria-label={label}>
+      {steps.map(({ name, started, ended, failed, progress, amount, share, note }) => {
         const Icon = failed ? X : ended ? Check : started ? CircleDot : Circle;
+        const state = failed ? "Failed" : ended ? "Done" : started ? "Under way" : "Waiting";
         return (
-          <li key={name} className={started ? "row" : "row soft"}>
-            <Icon aria-hidden className={failed ? "bad" : ended ? "ok" : ""} />
-            <span className="grow">{progress ?? name}</span>
-            {started && <span className="soft">{formatDuration(((ended ?? now) - started) / 1000)}</span>}
+          <li key={name}>
+            <div className={started || ended ? "row" : "row soft"}>
+              <Icon role="img" aria-label={state} aria-hidden={false} className={failed ? "bad" : ended ? "ok" : ""} />
+              <span className="grow">{progress ?? name}</span>
+              {amount && <span className="soft">{amount}</span>}
+              {started && <span className="soft step-time">{formatDuration(((ended ?? now) - started) / 1000)}</span>}
+            </div>
+            {share !== undefined && <progress aria-label={name} value={share} />}
+            {note && (
+              <p className="soft clip step-note">
+                <Literal text={note} />
+              </p>
+            )}
           </li>
         );
       })}

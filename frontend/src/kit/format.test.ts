@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { baseName, formatBytes, formatCommand, formatDuration, quote, splitBeyondAscii, visible } from "./format";
+import { formatBytes, formatCommand, formatDuration, quote, splitBeyondAscii, visible } from "./format";
 
 test("sizes and times round into the next unit", () => {
   expect([0, 1023, 1536, 1048575, 268435456].map(formatBytes)).toEqual([
@@ -18,10 +18,6 @@ test("a command reads as it would be typed", () => {
 
 test("no backslash is left inside quotes, where fish would read it", () => {
   expect(quote(String.raw`a\';id #`)).toBe(String.raw`'a'\\''\'';id #'`);
-});
-
-test("a backslash parts names only on Windows", () => {
-  expect(["/a/b\\c/", "C:\\a\\b"].map(baseName)).toEqual(["b\\c", "b"]);
 });
 
 test("what would hide or reorder text is spelled out", () => {

@@ -50,10 +50,6 @@ export function formatCommand(argv: string[]): string {
   return argv.length === 0 ? "shell" : argv.map(quote).join(" ");
 }
 
-export function baseName(path: string): string {
-  return path.split(/^[A-Za-z]:\\/.test(path) ? /[\\/]/ : "/").findLast(Boolean) ?? path;
-}
-
 // Controls, what reorders or hides text, and the surrogates that stand for bytes which are not UTF-8.
 const invisible = /([\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}])/u;
 const escapes: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t", "\u001b": "\\e" };

@@ -8,9 +8,12 @@ import { overviewQuery, type Sandbox, useGlance } from "../data/queries";
 import { FilesTab } from "../files/FilesTab";
 import { Banner } from "../kit/Banner";
 import { Prose } from "../kit/Text";
+import { isOff, machinesQuery, useMachine } from "../machines/data";
+import { NeedsMachine } from "../machines/NeedsMachine";
+import { Starting } from "../machines/Progress";
 import { NetworkTab } from "../network/NetworkTab";
 import { ResourcesTab } from "../resources/ResourcesTab";
-import { navigate, sandboxRoute, type Tab, tabs } from "../routes";
+import { navigate, sandboxRoute, type Tab, tabs, useRoute } from "../routes";
 import { SettingsTab } from "../settings/SettingsTab";
 import { Boundary } from "../shell/Boundary";
 import { SnapshotsTab } from "../snapshots/SnapshotsTab";
@@ -32,8 +35,14 @@ const titleOf = (tab: Tab) => tab.charAt(0).toUpperCase() + tab.slice(1);
 
 export function Detail({ sandbox, tab: asked }: { sandbox: Sandbox; tab: string | undefined }) {
   const glance = useGlance(sandbox);
-  const { isPending } = useQuery(overviewQuery);
-  const tab = tabs.find((each) => each === asked) ?? (isPending ? undefined : tabToOpen(sandbox, glance));
+  const isPending = [useQuery(overviewQuery).isPending, useQuery(machinesQuery).isPending].includes(true);
+  const machine = useMachine(sandbox.machine);
+  // Merely coming to a sandbox must not boot its machine.
+  const first = isOff(machine) ? "terminals" : tabToOpen(sandbox, glance);
+  const tab = tabs.find((each) => each === asked) ?? (isPending ? undefined : first);
+  const { query } = useRoute();
+  // These read from the machine even while the sandbox is stopped.
+  const onMachine = tab === "changes" || (tab === "snapshots" && (query.has("from") || query.has("with")));
   const { id, name } = sandbox;
   useEffect(() => {
     if (tab) {
@@ -89,6 +98,7 @@ export function Detail({ sandbox, tab: asked }: { sandbox: Sandbox; tab: string 
           </Tabs.Trigger>
         ))}
       </Tabs.List>
+      {!onMachine && <Starting machine={machine} className="machine-strip" />}
       <Tabs.Content className="pane" value="terminals" tabIndex={-1} forceMount hidden={tab !== "terminals"}>
         <Boundary>
           <TerminalsTab sandbox={sandbox} active={tab === "terminals"} />
@@ -97,7 +107,13 @@ export function Detail({ sandbox, tab: asked }: { sandbox: Sandbox; tab: string 
       {Panel && (
         <Tabs.Content key={tab} className="pane" value={tab} tabIndex={-1}>
           <Boundary>
-            <Panel sandbox={sandbox} />
+            {onMachine ? (
+              <NeedsMachine name={sandbox.machine}>
+                <Panel sandbox={sandbox} />
+              </NeedsMachine>
+            ) : (
+              <Panel sandbox={sandbox} />
+            )}
           </Boundary>
         </Tabs.Content>
       )}

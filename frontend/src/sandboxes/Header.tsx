@@ -9,6 +9,7 @@ import { visible } from "../kit/format";
 import { Menu, MenuItem } from "../kit/Menu";
 import { Literal } from "../kit/Text";
 import { announce, announceFailure } from "../kit/toast";
+import { useUsableMachines } from "../machines/data";
 import { networkInBrief } from "../profiles/words";
 import { showBeside, useSiblings } from "../snapshots/SideBySide";
 import { TakeDialog } from "../snapshots/Take";
@@ -19,7 +20,8 @@ import { StateDot, stateNames } from "./State";
 import { SyncDialog } from "./Sync";
 
 export function Header({ sandbox }: { sandbox: Sandbox }) {
-  const { name, state, project, profile } = sandbox;
+  const { name, state, project, profile, machine } = sandbox;
+  const several = useUsableMachines().length > 1;
   const [start, stop, remove] = [() => startSandbox(sandbox), () => stopSandbox(sandbox), () => removeSandbox(sandbox)];
   const copyShell = () =>
     copyText(`draftbox shell ${name}`).then(() => announce(`Copied \`draftbox shell ${name}\``), announceFailure);
@@ -63,6 +65,11 @@ export function Header({ sandbox }: { sandbox: Sandbox }) {
           {state !== "unknown" && (
             <span>
               · <Literal text={profile} /> profile · {networkInBrief(sandbox.net)}
+            </span>
+          )}
+          {(machine !== "local" || several) && (
+            <span>
+              · on <a href="#/machines">{machine}</a>
             </span>
           )}
         </p>

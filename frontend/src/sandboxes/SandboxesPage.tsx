@@ -9,6 +9,7 @@ import { Button } from "../kit/Button";
 import { Empty } from "../kit/Empty";
 import { Literal } from "../kit/Text";
 import { Waiting } from "../kit/Waiting";
+import { FirstRun } from "../machines/FirstRun";
 import { navigate, sandboxRoute, useRoute } from "../routes";
 import { Detail } from "./Detail";
 import { List } from "./List";
@@ -49,7 +50,11 @@ export function SandboxesPage() {
             it ends with no changes.
           </Empty>
         )}
-        {!chosen && !missing && !resumed && <Welcome project={query.get("project") ?? undefined} />}
+        {!chosen && !missing && !resumed && (
+          <FirstRun>
+            <Welcome project={query.get("project") ?? undefined} />
+          </FirstRun>
+        )}
       </div>
     </div>
   );

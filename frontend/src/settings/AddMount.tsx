@@ -8,7 +8,7 @@ import { Banner, Problem } from "../kit/Banner";
 import { Button } from "../kit/Button";
 import { Dialog } from "../kit/Dialog";
 import { Segmented, TextField } from "../kit/Field";
-import { baseName } from "../kit/format";
+import { baseName } from "../kit/hostPaths";
 import { announce, announceFailure } from "../kit/toast";
 
 export function AddMount({ sandbox, onClose }: { sandbox: Sandbox; onClose(): void }) {
@@ -28,7 +28,7 @@ export function AddMount({ sandbox, onClose }: { sandbox: Sandbox; onClose(): vo
   });
 
   // The page has no folder for a relative path to start from, and a colon would shift the parts of HOST:GUEST:MODE.
-  const hostError = host.trim() && !/^(\/|~|[A-Za-z](:|$))/.test(host.trim()) && "Start it with / or ~/.";
+  const hostError = host.trim() && !/^([/~\\]|[A-Za-z](:|$))/.test(host.trim()) && "Start it with / or ~/.";
   const guestError = !/^\/[^:]*$/.test(guest) && "Start it with /, and use no colon.";
   const ready = /[/~\\]/.test(host) && !hostError && !guestError && !add.isPending;
   const replaces = sandbox.mounts.some((mount) => mount.guest === guest);

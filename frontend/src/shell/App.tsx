@@ -13,6 +13,7 @@ import { Confirmations } from "../kit/Dialog";
 import { useStore } from "../kit/store";
 import { Toasts } from "../kit/toast";
 import { Waiting } from "../kit/Waiting";
+import { MachinesPage } from "../machines/MachinesPage";
 import { ProfilesPage } from "../profiles/ProfilesPage";
 import { useRoute } from "../routes";
 import { SandboxesPage } from "../sandboxes/SandboxesPage";
@@ -40,6 +41,7 @@ const pages = new Map([
   ["profiles", ProfilesPage],
   ["tokens", TokensPage],
   ["audit", AuditPage],
+  ["machines", MachinesPage],
   ["disk", DiskPage],
   ["health", HealthPage],
 ]);

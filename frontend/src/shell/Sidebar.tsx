@@ -3,13 +3,14 @@ import { Check, Keyboard, LogOut, Search } from "lucide-react";
 import { approvalsQuery } from "../approvals/data";
 import { formatShortcut } from "../commands/keys";
 import { runCommand } from "../commands/registry";
-import { doctorQuery } from "../data/queries";
 import { desktop } from "../desktop";
 import { diskQuery } from "../disk/data";
+import { useChecks } from "../health/data";
 import { IconButton } from "../kit/Button";
 import { Menu, MenuItem } from "../kit/Menu";
 import { useStore } from "../kit/store";
 import { themeChoice } from "../kit/theme";
+import { machinesQuery } from "../machines/data";
 import { places, themeNames, themes } from "./places";
 
 export function Sidebar({ page }: { page: string }) {
@@ -40,6 +41,7 @@ export function Sidebar({ page }: { page: string }) {
           <Icon aria-hidden />
           <span className="sidebar-label">{title}</span>
           {id === "inbox" && <InboxMark />}
+          {id === "machines" && <MachinesMark />}
           {id === "disk" && <DiskMark />}
           {id === "health" && <HealthMark />}
         </a>
@@ -66,13 +68,18 @@ function InboxMark() {
   return waiting + missed > 0 && <span className={waiting > 0 ? "badge warn" : "badge"}>{waiting + missed}</span>;
 }
 
+function MachinesMark() {
+  const broken = useQuery(machinesQuery).data?.some(({ state }) => state === "broken");
+  return broken && <span className="dot bad" role="img" aria-label="One could not start" />;
+}
+
 function DiskMark() {
   const alert = useQuery(diskQuery).data?.alerts[0];
   return alert && <span className="dot warn" role="img" aria-label="Has an alert" />;
 }
 
 function HealthMark() {
-  const statuses = useQuery(doctorQuery).data?.map((check) => check.status) ?? [];
+  const statuses = useChecks()?.map((check) => check.status) ?? [];
   if (statuses.includes("fail")) {
     return <span className="dot bad" role="img" aria-label="A check fails" />;
   }

@@ -7,6 +7,7 @@ import {
   Monitor,
   Moon,
   ScrollText,
+  Server,
   ShieldCheck,
   Sun,
 } from "lucide-react";
@@ -17,6 +18,7 @@ export const places = [
   { id: "profiles", title: "Profiles", icon: ShieldCheck, key: "P" },
   { id: "tokens", title: "Tokens", icon: KeyRound, key: "T" },
   { id: "audit", title: "Audit", icon: ScrollText, key: "L" },
+  { id: "machines", title: "Machines", icon: Server, key: "M" },
   { id: "disk", title: "Disk", icon: HardDrive, key: "K" },
   { id: "health", title: "Health", icon: HeartPulse, key: "H" },
 ] as const;

@@ -1,17 +1,19 @@
 import "./terminal.css";
 import { useQuery } from "@tanstack/react-query";
 import { Tabs } from "radix-ui";
-import { useEffect, useRef } from "react";
+import { useEffect, useLayoutEffect, useRef, useState } from "react";
 import { connected } from "../data/live";
 import { infoQuery, type Sandbox } from "../data/queries";
 import { Problem } from "../kit/Banner";
 import { useStore } from "../kit/store";
 import { Waiting } from "../kit/Waiting";
+import { isOff, machinesQuery, useMachine } from "../machines/data";
 import { navigate, parseRoute, sandboxRoute, useRoute } from "../routes";
 import { type Desk, deskOf } from "./desk";
-import { tabOf } from "./layout";
+import { keepOnly, tabOf } from "./layout";
 import { useLiveRuns } from "./live";
 import { NoTerminal } from "./NoTerminal";
+import { screenOf } from "./pool";
 import { Splits } from "./Splits";
 import { TabBar, tabValue } from "./TabBar";
 
@@ -29,7 +31,24 @@ export function TerminalsTab({ sandbox, active }: { sandbox: Sandbox; active: bo
     pageIsNew = stepped.current = false;
     return () => desk.wantsKeys.set("");
   }, [desk, active]);
-  return active && !isPending ? <Terminals sandbox={sandbox} desk={desk} readOnly={info?.role === "viewer"} /> : null;
+  const tidied = useTidied(sandbox, desk, active);
+  return active && !isPending && tidied ? (
+    <Terminals sandbox={sandbox} desk={desk} readOnly={info?.role === "viewer"} />
+  ) : null;
+}
+
+/** On a machine that is off every run has ended. Replaying one would boot it, so only the loaded terminals stay. */
+function useTidied(sandbox: Sandbox, desk: Desk, active: boolean): boolean {
+  const known = !useQuery(machinesQuery).isPending;
+  const off = isOff(useMachine(sandbox.machine)) && sandbox.state !== "running";
+  const [tidied, setTidied] = useState(false);
+  useLayoutEffect(() => {
+    if (active && known && off && !tidied) {
+      desk.change((layout) => keepOnly(layout, ({ run }) => Boolean(screenOf(run))));
+    }
+    setTidied(active && known);
+  }, [desk, active, known, off, tidied]);
+  return tidied;
 }
 
 function Terminals({ sandbox, desk, readOnly }: { sandbox: Sandbox; desk: Desk; readOnly: boolean }) {

@@ -94,7 +94,15 @@ export function reconcile(layout: Layout, live: string[], found: Pane[]): Layout
   );
   next.tabs.push(...found.filter(({ run }) => !tabOf(next, run) && !next.hidden.includes(run)));
   next.hidden = next.hidden.filter((run) => live.includes(run));
-  return tabOf(next) ? next : select(next, panesOf(...next.tabs)[0]?.run ?? "");
+  return withCurrent(next);
+}
+
+export function keepOnly(layout: Layout, keeps: (pane: Pane) => boolean): Layout {
+  return withCurrent(rewrite(layout, (part) => ("run" in part && !keeps(part) ? undefined : part)));
+}
+
+function withCurrent(layout: Layout): Layout {
+  return tabOf(layout) ? layout : select(layout, panesOf(...layout.tabs)[0]?.run ?? "");
 }
 
 export function nextShellTitle(layout: Layout): string {
