@@ -1,13 +1,18 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 SQLC_VERSION := v1.31.1
+LIMA_VERSION := $(shell sed -n 's,.*github.com/lima-vm/lima/v2 \(v[0-9.]*\).*,\1,p' build/limactl/go.mod)
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
-PROGRAMS := ./backend/cmd/draftbox ./backend/cmd/draftboxd ./guest/cmd/draftbox-guest
+HOST_PROGRAMS := ./backend/cmd/draftbox ./backend/cmd/draftboxd
+GUEST := ./guest/cmd/draftbox-guest
 PLATFORMS := linux/amd64 linux/arm64 darwin/arm64 windows/amd64
+# For example: make cross CROSS=windows/amd64
+CROSS ?= darwin/arm64 darwin/amd64 windows/amd64
 
 # The version is in each tool's path, so a new one is installed when it changes.
 GOLANGCI_LINT := build/tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 SQLC := build/tools/sqlc-$(SQLC_VERSION)/sqlc
+LIMACTL := $(or $(shell command -v limactl),build/tools/limactl-$(LIMA_VERSION)/limactl)
 NODE_MODULES := frontend/node_modules/.package-lock.json
 UI := frontend/dist/ui/index.html
 # With the folders, so that a deleted file counts as a change.
@@ -24,10 +29,15 @@ TEST_FLAGS := -count=1 -parallel=4 -timeout=20m
 # These start no goroutine, and the race detector makes them ten times slower.
 SEQUENTIAL := $(addprefix github.com/draftbox-dev/draftbox/,backend/draft/patch guest/seccomp)
 
-.PHONY: build ui app windows run test bench screenshots lint generate clean
+.PHONY: build ui app windows cross test-wine run test test-vm bench screenshots lint generate clean
 
 build: ui
-	CGO_ENABLED=0 go build -trimpath -o build/bin/ -ldflags '$(STAMP)' $(PROGRAMS)
+ifeq ($(shell go env GOOS),linux)
+	CGO_ENABLED=0 go build -trimpath -o build/bin/ -ldflags '$(STAMP)' $(HOST_PROGRAMS) $(GUEST)
+else
+	CGO_ENABLED=0 go build -trimpath -o build/bin/ -ldflags '$(STAMP)' $(HOST_PROGRAMS)
+	CGO_ENABLED=0 GOOS=linux go build -trimpath -o build/bin/draftbox-guest-linux-$(shell go env GOARCH) -ldflags '$(STAMP)' $(GUEST)
+endif
 
 ui: $(UI)
 
@@ -36,13 +46,30 @@ app: export CGO_LDFLAGS += -framework UniformTypeIdentifiers
 endif
 
 app: build
+ifeq ($(shell go env GOOS),windows)
+	CGO_ENABLED=0 go build $(APP_FLAGS) -o build/bin/draftbox-app.exe -ldflags '-H windowsgui $(STAMP)' ./app
+else
 	@build/setup.sh app
 	CGO_ENABLED=1 go build $(APP_FLAGS) -o build/bin/draftbox-app -ldflags '$(STAMP)' ./app
+endif
 
 # Without -trimpath this shares its compiled packages with `make lint`.
 windows: ui
 	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build -tags desktop,production \
 		-o build/tmp/windows/draftbox-app.exe -ldflags '-H windowsgui $(STAMP)' ./app
+
+# A folder for each system in build/tmp/cross, with the guest for its VM. A Mac's app can be built only on a Mac.
+cross: ui $(if $(filter windows/amd64,$(CROSS)),windows)
+	@set -e; for platform in $(CROSS); do \
+		os=$${platform%/*} arch=$${platform#*/}; dir=build/tmp/cross/$$os-$$arch; echo "$$dir"; \
+		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -o $$dir/ -ldflags '$(STAMP)' $(HOST_PROGRAMS); \
+		CGO_ENABLED=0 GOOS=linux GOARCH=$$arch go build -o $$dir/draftbox-guest-linux-$$arch -ldflags '$(STAMP)' $(GUEST); \
+		if [ $$os = windows ]; then cp build/tmp/windows/draftbox-app.exe $$dir; fi; \
+	done
+
+test-wine:
+	@build/setup.sh test-wine
+	CGO_ENABLED=0 go test -tags wine -count=1 -timeout=30m ./e2e/wine $(ARGS)
 
 run: build
 	@build/setup.sh run
@@ -66,10 +93,18 @@ ifeq ($(PACKAGES)$(ARGS),./...)
 	npm --prefix frontend test
 	npm --prefix frontend run e2e
 	CGO_ENABLED=0 go test -count=1 $(SEQUENTIAL)
+	CGO_ENABLED=0 go -C build/limactl test -count=1 .
 	CGO_ENABLED=1 go test -race $(TEST_FLAGS) $(filter-out $(SEQUENTIAL),$(shell go list ./...))
 else
 	CGO_ENABLED=1 go test -race $(TEST_FLAGS) $(PACKAGES) $(ARGS)
 endif
+
+# For example: make test-vm ARGS='-run TestVM/Terminal'
+test-vm:
+	@build/setup.sh test-vm
+	@$(MAKE) --no-print-directory $(LIMACTL)
+	image=$$(build/vm/image.sh) && CGO_ENABLED=0 DRAFTBOX_TEST_IMAGE=$$image DRAFTBOX_TEST_LIMACTL='$(abspath $(LIMACTL))' \
+		DRAFTBOX_TEST_QEMU='$(CURDIR)/build/vm/qemu.sh' go test -tags vm -count=1 -timeout=90m -v ./e2e -run TestVM $(ARGS)
 
 bench: build
 	@build/setup.sh bench
@@ -90,6 +125,8 @@ lint: $(GOLANGCI_LINT) $(NODE_MODULES)
 		echo "go vet for $$platform"; \
 		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go vet $(PACKAGES); \
 	done
+	CGO_ENABLED=0 GOOS=linux go vet -tags vm ./e2e
+	CGO_ENABLED=0 GOOS=linux go -C build/limactl vet . github.com/containers/gvisor-tap-vsock/...
 	@if pkg-config --exists webkit2gtk-4.1 2>/dev/null; then \
 		echo "go vet for WebKitGTK"; CGO_ENABLED=1 go vet $(APP_FLAGS) ./app/webview; \
 	else echo "app/webview/gtk.go is not checked until 'make app' has installed WebKitGTK"; fi
@@ -112,6 +149,10 @@ $(NODE_MODULES): frontend/package-lock.json
 
 $(GOLANGCI_LINT):
 	GOBIN='$(CURDIR)/$(@D)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+
+build/tools/limactl-%/limactl:
+	CGO_ENABLED=0 go -C build/limactl build -o '$(CURDIR)/$@' -ldflags '-X github.com/lima-vm/lima/v2/pkg/version.Version=$*' \
+		github.com/lima-vm/lima/v2/cmd/limactl
 
 $(SQLC):
 	GOBIN='$(CURDIR)/$(@D)' go install github.com/sqlc-dev/sqlc/cmd/sqlc@$(SQLC_VERSION)

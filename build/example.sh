@@ -8,7 +8,7 @@ project=$build/tmp/example
 export DRAFTBOX_HOME=$build/tmp/home PATH=$build/bin:$PATH
 
 if [[ ${1:-} == open ]]; then
-	if [[ -n ${DISPLAY:-}${WAYLAND_DISPLAY:-} ]]; then
+	if [[ -n ${DISPLAY:-}${WAYLAND_DISPLAY:-} || $(uname -s) != Linux ]]; then
 		printf '\nOpening the app. Its first build takes a few minutes.\n'
 		make --silent --no-print-directory -C "$build/.." app && draftbox app example --tab changes && exit
 	fi
@@ -16,8 +16,12 @@ if [[ ${1:-} == open ]]; then
 	exec draftbox ui example --tab changes
 fi
 
-if [[ -d $DRAFTBOX_HOME ]]; then
+if [[ -d $DRAFTBOX_HOME && $(uname -s) != Linux && ${1:-} != clean ]]; then
+	# The VM stays, since it takes minutes to make.
+	draftbox rm -f example 2>/dev/null || true
+elif [[ -d $DRAFTBOX_HOME ]]; then
 	if [[ -x $build/bin/draftbox ]]; then
+		[[ $(uname -s) == Linux ]] || draftbox machine rm -f lima
 		draftbox shutdown
 	fi
 	# Overlays leave folders that even their owner cannot enter.

@@ -5,18 +5,20 @@ set -euo pipefail
 goal=${1:-}
 case $goal in
 ui | app) parts=$goal ;;
-run) parts="ui sandbox" ;;
+run) if [[ $(uname -s) == Linux ]]; then parts="ui sandbox"; else parts="ui lima"; fi ;;
+test-wine) parts="sandbox wine" ;;
 bench | screenshots) parts="ui sandbox browser" ;;
 test) parts="ui app sandbox browser test" ;;
+test-vm) parts=vm ;;
 *)
-	echo "usage: build/setup.sh ui|app|run|bench|screenshots|test" >&2
+	echo "usage: build/setup.sh ui|app|run|bench|screenshots|test|test-vm|test-wine" >&2
 	exit 2
 	;;
 esac
 wants() { [[ " $parts " == *" $1 "* ]]; }
 
 if wants sandbox && [[ $(uname -s) != Linux ]]; then
-	echo "Sandboxes need Linux, and this is $(uname -s)." >&2
+	echo "\`make $goal\` needs Linux, and this is $(uname -s)." >&2
 	exit 1
 fi
 
@@ -92,6 +94,17 @@ if wants sandbox; then
 	need "have bwrap" "bubblewrap, which makes the sandboxes" bubblewrap bubblewrap bubblewrap
 	need "have git" "git, to make repositories to work on" git git git
 fi
+if wants lima; then
+	need "have limactl" "Lima 2 (lima-vm.io), which runs the VM that holds the sandboxes" "" "" ""
+	need "have git" "git, to make repositories to work on" "" "" ""
+fi
+if wants wine; then
+	need "have wine wineserver" "Wine, to run the Windows programs" "wine wine64" wine wine
+	need "have as ld objcopy" "binutils, to make a library that Wine 8 lacks" binutils binutils binutils
+fi
+if wants app && [[ $(uname -s) == Darwin ]]; then
+	need "works xcode-select -p" "Apple's command line tools, to build the app's window" "" "" ""
+fi
 # Other systems bring a webview of their own.
 if wants app && [[ $(uname -s) == Linux ]]; then
 	need have_c "a C compiler, for the app and the race detector" "gcc libc6-dev" "gcc glibc-devel" gcc
@@ -121,6 +134,22 @@ if wants test; then
 	fi
 fi
 
+if wants vm; then
+	if [[ $(uname -sm) != "Linux x86_64" || $manager != apt-get ]]; then
+		say "The test VM's image is made with apt on x86_64 Linux, and this is $(uname -sm) with ${manager:-no known package manager}."
+		exit 1
+	fi
+	need "have qemu-system-x86_64 qemu-img" "QEMU, to run the VM" "qemu-system-x86 qemu-utils" "" ""
+	need "have ssh ssh-keygen" "an SSH client, to reach the VM" openssh-client "" ""
+	need "have git" "git, to make repositories to work on" git "" ""
+	need "have mmdebstrap" "mmdebstrap, to make the VM's system" mmdebstrap "" ""
+	need "test -f /usr/share/keyrings/debian-archive-keyring.gpg" "Debian's keys, to check its packages" debian-archive-keyring "" ""
+	need "works mke2fs -V" "mke2fs, to make the VM's disk" e2fsprogs "" ""
+	if ((EUID == 0)); then
+		need "works useradd --help" "useradd, since Lima refuses root" passwd "" ""
+	fi
+fi
+
 if ((${#reasons[@]})); then
 	say "\`make $goal\` needs these, which are not installed system-wide:" "${reasons[@]}"
 	case $manager in
@@ -129,7 +158,11 @@ if ((${#reasons[@]})); then
 	dnf) as_root "dnf install -y$packages" ;;
 	pacman) as_root "pacman -S --needed --noconfirm$packages" ;;
 	*)
-		say "This script knows apt, dnf and pacman. Install them with your package manager, then try again."
+		if [[ $(uname -s) == Darwin ]]; then
+			say "\`xcode-select --install\` and \`brew install lima node\` install all of them. Then try again."
+		else
+			say "This script knows apt, dnf and pacman. Install them with your package manager, then try again."
+		fi
 		exit 1
 		;;
 	esac

@@ -55,6 +55,10 @@ func (b Blobs) put(content io.Reader, size int64) ([]byte, error) {
 	}
 	if err = errors.Join(err, file.Close()); err == nil && missing != nil {
 		err = os.Rename(file.Name(), b.path(sum))
+		// Windows refuses while the same content arrives for another path.
+		if _, missing := os.Lstat(b.path(sum)); missing == nil {
+			err = nil
+		}
 	}
 	return sum, err
 }

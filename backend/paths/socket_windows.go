@@ -18,8 +18,11 @@ import (
 // and no limit on its home's path. The file at the socket's path names it.
 const pipePrefix = `\\.\pipe\draftbox-`
 
-// Dial connects to a socket of this user's.
+// Dial connects to a socket of this user's, or to a unix socket such as Lima makes.
 func Dial(ctx context.Context, path string) (net.Conn, error) {
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		return new(net.Dialer).DialContext(ctx, "unix", path)
+	}
 	name, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
