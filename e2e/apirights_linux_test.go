@@ -98,6 +98,15 @@ func apiRoutes(project string) map[string]apiRoute {
 		"POST /v1/sandboxes/{name}/ports":          {workers, apiObject{"port": 3000}},
 		"DELETE /v1/sandboxes/{name}/ports/{port}": {workers, nil},
 
+		"GET /v1/machines":               {everyone, nil},
+		"POST /v1/machines":              {owner, apiObject{"name": "lima"}},
+		"GET /v1/machines/{name}":        {everyone, nil},
+		"PATCH /v1/machines/{name}":      {owner, apiObject{"memory": "600m"}},
+		"DELETE /v1/machines/{name}":     {owner, nil},
+		"POST /v1/machines/{name}/start": {owner, nil},
+		"POST /v1/machines/{name}/stop":  {owner, nil},
+		"GET /v1/machines/{name}/log":    {owner, nil},
+
 		"GET /v1/audit":         {owner, nil},
 		"POST /v1/audit/verify": {owner, nil},
 		"GET /v1/audit/export":  {owner, nil},
@@ -164,7 +173,10 @@ func apiOperations(t *testing.T, c *harness.Caller) map[string]apiOperation {
 
 func TestAPIEveryRoute(t *testing.T) {
 	t.Parallel()
-	w, owner := apiWorld(t)
+	w := harness.New(t, harness.User, harness.WithStandIn())
+	w.Setenv(api.MachineVar, api.MachineLocal)
+	w.Repo(map[string]string{"a.txt": "one\n", "sub/b.txt": "two\n"})
+	owner := w.HTTP(w.Token("owner"))
 	w.Write("draftbox.yaml", "")
 	callers := map[string]*harness.Caller{"nobody": w.HTTP(""), "viewer": w.HTTP(w.Token("viewer")), "agent": w.HTTP(w.Token("agent")), "owner": owner}
 	stranger, elsewhere := w.HTTP(w.Token("agent")), w.HTTP(w.Token("viewer", "--project", w.Mkdir("../other")))
@@ -185,6 +197,8 @@ func TestAPIEveryRoute(t *testing.T) {
 		case strings.HasPrefix(path, "/v1/profiles/{name}"):
 			w.Write(filepath.Join(w.Paths().Profiles(), "own.yaml"), "")
 			return strings.Replace(path, "{name}", "own", 1)
+		case strings.HasPrefix(path, "/v1/machines/"):
+			return strings.Replace(path, "{name}", "lima", 1)
 		case !strings.Contains(path, "{"):
 			return path
 		}
@@ -252,7 +266,8 @@ func TestAPIEveryRoute(t *testing.T) {
 			apiProblem(t, send(owner, header), 403, api.CodeForbidden)
 		}
 		for role, other := range map[string]*harness.Caller{"agent": stranger, "viewer": elsewhere} {
-			if pattern != path && strings.Contains(route.roles, role) {
+			// A machine belongs to no project.
+			if pattern != path && strings.Contains(route.roles, role) && !strings.HasPrefix(path, "/v1/machines/") {
 				apiProblem(t, send(other), 404, api.CodeNotFound)
 			}
 		}

@@ -129,11 +129,20 @@ func (c *console) stdin() io.Reader {
 // close leaves the terminal as it was found.
 func (c *console) close() {
 	c.mu.Lock()
+	c.closed = true
+	c.mu.Unlock()
+	c.restore()
+}
+
+// restore undoes makeRaw, and reports whether there was anything to undo.
+func (c *console) restore() (wasRaw bool) {
+	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.saved != nil {
+	if wasRaw = c.saved != nil; wasRaw {
 		// It fails only if the terminal is gone.
 		_ = term.Restore(int(os.Stdin.Fd()), c.saved)
 		c.restoreOutput()
 	}
-	c.saved, c.closed = nil, true
+	c.saved = nil
+	return wasRaw
 }

@@ -22,17 +22,33 @@ const (
 // localClient starts the manager at its first request, and shows the steps of a machine that a request waits for.
 func localClient(home paths.Home) *client.Client {
 	manager := client.Local(home)
-	manager.OnMachineWait(func(name string) (stop func()) {
-		view := &startView{out: os.Stderr, terminal: isTerminal(os.Stderr), began: time.Now(), told: map[string]string{}}
-		view.line("starting machine " + name)
-		answered, done := make(chan struct{}), make(chan struct{})
-		go func() {
-			defer close(done)
-			view.follow(client.IfRunning(home), name, answered)
-		}()
-		return func() { close(answered); <-done }
-	})
+	manager.OnMachineWait(func(name string) (stop func()) { return showStart(manager, name) })
 	return manager
+}
+
+// showStartOn is for a console that may be raw by then, where Ctrl-C could not end the wait.
+func showStartOn(c *console, manager *client.Client) {
+	manager.OnMachineWait(func(name string) (stop func()) {
+		wasRaw := c.restore()
+		stopShowing := showStart(manager, name)
+		return func() {
+			if stopShowing(); wasRaw {
+				// It has worked before.
+				_ = c.makeRaw()
+			}
+		}
+	})
+}
+
+func showStart(manager *client.Client, name string) (stop func()) {
+	view := &startView{out: os.Stderr, terminal: isTerminal(os.Stderr), began: time.Now(), told: map[string]string{}}
+	view.line("starting machine " + name)
+	answered, done := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(done)
+		view.follow(manager, name, answered)
+	}()
+	return func() { close(answered); <-done }
 }
 
 // startView itemises the start of a machine: a line for each step that has
@@ -49,13 +65,12 @@ type startView struct {
 }
 
 func (v *startView) follow(manager *client.Client, name string, answered <-chan struct{}) {
-	defer manager.Close()
 	defer v.redraw("")
 	for last := false; ; {
 		ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 		// The call that is waited for reports any failure.
 		m, err := manager.Machine(ctx, name)
-		if cancel(); err == nil && !v.show(m, time.Now()) || last {
+		if cancel(); err != nil || !v.show(m, time.Now()) || last {
 			return
 		}
 		select {

@@ -38,6 +38,7 @@ type owner struct {
 }
 
 func newOwner(manager *client.Client, console *console) *owner {
+	showStartOn(console, manager)
 	return &owner{
 		manager: manager, console: console, stdout: os.Stdout, stderr: os.Stderr,
 		signals: make(chan os.Signal, backlog), controls: make(chan api.Control, backlog),

@@ -52,8 +52,8 @@ func (c *Client) MachineLog(ctx context.Context, name string) (api.MachineLog, e
 }
 
 // OnMachineWait has show called whenever a request begins to wait for the start
-// of a machine, and stop when that request is answered. It must come before any
-// request, and does nothing unless the client is on the owner's socket.
+// of a machine, and stop when that request is answered. No request may be under
+// way. It does nothing unless the client is on the owner's socket.
 func (c *Client) OnMachineWait(show func(machine string) (stop func())) {
 	if t, ok := c.http.Transport.(*socketTransport); ok {
 		t.waiting = show

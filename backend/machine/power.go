@@ -37,6 +37,8 @@ type power struct {
 	changed chan struct{}
 	// patience is how long it is redialled before it counts as hung.
 	patience time.Duration
+	// wanted cuts that short, since somebody waits who would have it started anyway.
+	wanted bool
 }
 
 // job belongs to no caller, so it goes on when they leave.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
 const (
@@ -23,9 +24,17 @@ func (m *Machine) tell(event string) { m.hooks.Tell(m, event) }
 // waiting before it waits for a start, which goes on if ctx ends. The caller
 // must hold no lock that a hook takes.
 func (m *Machine) Wake(ctx context.Context, tell Teller, waiting func()) error {
-	for m.Managed() {
+	if !m.Managed() {
+		return nil
+	}
+	// A machine that has hung unnoticed holds up its caller here, before that takes locks which others need.
+	if err := m.probe(ctx); err != nil {
+		return err
+	}
+	for {
 		m.mu.Lock()
 		m.notice()
+		m.wanted = m.level == redialling
 		j, closed := m.job, m.closed
 		if j == nil && !closed && m.level != on {
 			j = m.begin(api.MachineStarting, func(ctx context.Context) error { return m.start(ctx, tell) })
@@ -45,7 +54,17 @@ func (m *Machine) Wake(ctx context.Context, tell Teller, waiting func()) error {
 			return err
 		}
 	}
-	return nil
+}
+
+// probe returns once the guest has answered, or its session has ended. It fails only if ctx ends.
+func (m *Machine) probe(ctx context.Context) error {
+	name, _ := m.driver.Locate(ctx, "")
+	if g, _ := m.session(name); g != nil {
+		if _, err := wire.WaitSandbox.Call(ctx, g.Session, ""); api.IsCode(Translate(err), api.CodeUnavailable) && ctx.Err() == nil {
+			_ = g.Close()
+		}
+	}
+	return Translate(ctx.Err())
 }
 
 func (m *Machine) start(ctx context.Context, tell Teller) error {
@@ -116,7 +135,7 @@ func (m *Machine) notice() {
 			return
 		}
 	}
-	m.level = redialling
+	m.level, m.wanted = redialling, false
 	m.begin("", func(ctx context.Context) error {
 		if hung := m.reach(ctx); hung {
 			return m.mend(ctx)
@@ -174,6 +193,9 @@ func (m *Machine) reach(ctx context.Context) (hung bool) {
 		if ctx.Err() != nil || dark(m.managed.Status(ctx).State) {
 			m.lose(ctx)
 			return false
+		}
+		if m.is(func() bool { return m.wanted }) {
+			break
 		}
 		select {
 		case <-time.After(pause):

@@ -101,7 +101,12 @@ func (r route) operation() huma.Operation {
 // handle registers a route whose handler makes the whole response.
 func handle[In, Out any](r router, rt route, handler func(context.Context, auth.Caller, *In) (*Out, error)) {
 	huma.Register(r.api, rt.operation(), func(ctx context.Context, in *In) (*Out, error) {
-		out, err := handler(ctx, callerOf(ctx), in)
+		caller := callerOf(ctx)
+		if caller.Request != nil {
+			// With an idempotency key it outlasts the connection.
+			caller.Request.Ctx = ctx
+		}
+		out, err := handler(ctx, caller, in)
 		if err != nil {
 			return nil, r.public(cutShort(ctx, err))
 		}

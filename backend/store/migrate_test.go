@@ -54,3 +54,34 @@ func TestVersion1OpensWhole(t *testing.T) {
 		t.Errorf("about one sandbox: %+v", about)
 	}
 }
+
+func TestLayersOfVersion4AreLocal(t *testing.T) {
+	check := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	path := filepath.Join(t.TempDir(), "db")
+	conn, err := sql.Open("sqlite", path)
+	check(err)
+	provider, err := goose.NewProvider(goose.DialectSQLite3, conn, os.DirFS("migrations"))
+	check(err)
+	_, err = provider.UpTo(t.Context(), 4)
+	check(err)
+	_, err = conn.ExecContext(t.Context(), "INSERT INTO layers VALUES ('ly_b', 'source', 'ly_a', 'ly_a', 1, 2, 3, x'07')")
+	check(err)
+	check(conn.Close())
+
+	s, err := Open(t.Context(), path)
+	check(err)
+	defer s.Close()
+	rows, err := s.ListLayers(t.Context())
+	check(err)
+	manifest, err := s.GetManifest(t.Context(), "ly_b")
+	check(err)
+	want := db.ListLayersRow{ID: "ly_b", Source: "source", Parent: "ly_a", Family: "ly_a", CreatedAt: 1, UsedAt: 2, Bytes: 3, Machine: "local"}
+	if len(rows) != 1 || rows[0] != want || string(manifest) != "\a" {
+		t.Errorf("left %+v with the manifest %q", rows, manifest)
+	}
+}

@@ -85,7 +85,7 @@ func TestAnOlderGuestHasNothingToCollect(t *testing.T) {
 	m := machine.New("test", scripted{})
 	defer m.Close()
 	l := Library{machine: m}
-	if freed, err := l.Collect(t.Context(), nil, 0, false); freed != 0 || err != nil {
+	if freed, err := l.Collect(t.Context(), m, nil, 0, false); freed != 0 || err != nil {
 		t.Errorf("freed %d: %v", freed, err)
 	}
 }
