@@ -44,12 +44,14 @@ type Draft struct {
 	// Stack is nil for a live base.
 	Stack Stack
 	Blobs Blobs
+	// Far says that each call to the machine costs a wait, so that files are read many at a time.
+	Far bool
 }
 
 // Compare finds how a draft differs from its base, and what the project makes
 // of that. The caller closes the result.
 func (l Live) Compare(ctx context.Context, draft Draft) (*Diff, error) {
-	c := &comparison{Diff: &Diff{writes: draft.Writes, repo: l.Repo, rules: l.rules(), blobs: draft.Blobs}, base: draft.Base}
+	c := &comparison{Diff: &Diff{writes: draft.Writes, repo: l.Repo, rules: l.rules(), blobs: draft.Blobs, mounted: l.mount != nil}, base: draft.Base}
 	s, err := scan(ctx, draft.Writes, c.rules)
 	if err != nil {
 		return nil, err
@@ -67,11 +69,12 @@ func (l Live) Compare(ctx context.Context, draft Draft) (*Diff, error) {
 		c.writes = withImplied{draft.Writes, draft.Stack, s.byPath}
 	}
 	c.compareChildren(s.root, true, false)
+	c.pageBase(draft)
 	if err = errors.Join(c.host.err, c.ignore.Err()); err == nil {
 		err = c.dropUnchanged(ctx)
 	}
 	slices.SortFunc(c.Changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
-	if err == nil && c.origin != nil {
+	if c.pageWrites(draft); err == nil && c.origin != nil {
 		err = c.meetProject(ctx)
 	}
 	if err != nil {

@@ -78,6 +78,10 @@ type Diff struct {
 	// origin is nil for a live base.
 	origin *origin
 	blobs  Blobs
+	// mounted says that it is of a mount, which has no blobs and merges nothing.
+	mounted bool
+	// The pages are nil unless the machine is far.
+	basePages, writePages *pages
 }
 
 // Close releases the project.

@@ -23,6 +23,8 @@ type hider struct {
 	patterns gitrepo.Patterns
 	// private holds Draftbox's own folders in the project.
 	private []string
+	// instead, unless it is nil, takes the place of all that.
+	instead func(path string, isDir bool) bool
 }
 
 func (l Live) hider() hider {
@@ -40,11 +42,14 @@ func (l Live) hider() hider {
 	if cmp.Or(l.System, hostpath.This).IgnoresCase() {
 		parse = gitrepo.ParseInAnyCase
 	}
-	return hider{l.Project, parse(lines), beneath(l.Project, l.Private)}
+	return hider{project: l.Project, patterns: parse(lines), private: beneath(l.Project, l.Private)}
 }
 
 // hides judges path itself. All beneath a hidden folder is hidden too.
 func (h hider) hides(path string, isDir bool) bool {
+	if h.instead != nil {
+		return h.instead(path, isDir)
+	}
 	return h.isEnvFile(path, isDir) || h.patterns.Match(path, isDir) || slices.Contains(h.private, path)
 }
 

@@ -29,6 +29,8 @@ type Live struct {
 	Excludes []byte
 	// System is the host's, where "" is this one.
 	System hostpath.System
+	// mount is set where Project is the folder of one.
+	mount *Mount
 }
 
 // View is what sandboxes are not to see of the host, by absolute path.
@@ -162,6 +164,9 @@ type rules struct {
 }
 
 func (l Live) rules() rules {
+	if l.mount != nil {
+		return l.mount.rules()
+	}
 	r := rules{hider: l.hider(), ignore: l.Repo.Ignore(l.Excludes)}
 	if rest, ok := relative(l.Project, l.Repo.CommonDir); ok {
 		r.repository = rest

@@ -117,7 +117,7 @@ func (d *Diff) meet(ctx context.Context, c *Change) error {
 		c.Conflict = hostDeleted
 	case base.Kind == 0:
 		c.Conflict = hostMade
-	case base.Kind == tree.File && host.Kind == tree.File && draft.Kind == tree.File:
+	case base.Kind == tree.File && host.Kind == tree.File && draft.Kind == tree.File && !d.mounted:
 		err = d.tryMerge(ctx, c)
 	default:
 		c.Conflict = hostChanged

@@ -49,6 +49,9 @@ func (d *Diff) open(ctx context.Context, c Change, s side) (io.ReadCloser, error
 	case s == draftSide && c.partial:
 		return reader(c.picked), nil
 	case s == draftSide:
+		if file := d.writePages.open(ctx, c.After); file != nil {
+			return file, nil
+		}
 		return d.writes.Open(ctx, c.After)
 	case s == givenSide:
 		return reader(c.given), nil
@@ -61,6 +64,9 @@ func (d *Diff) open(ctx context.Context, c Change, s side) (io.ReadCloser, error
 	}
 	if v, ok := d.origin.applied[c.Path]; ok {
 		return d.blobs.Open(v.Hash)
+	}
+	if file := d.basePages.open(ctx, c.Before); file != nil {
+		return file, nil
 	}
 	return d.origin.stack.Open(ctx, c.Before)
 }
@@ -76,6 +82,9 @@ func (d *Diff) readAll(ctx context.Context, c Change, s side) ([]byte, error) {
 }
 
 func (d *Diff) hash(ctx context.Context, c Change, s side) ([]byte, error) {
+	if d.mounted && s == baseSide && d.origin.applied[c.Path].Hash != nil {
+		return d.origin.applied[c.Path].Hash, nil
+	}
 	file, err := d.open(ctx, c, s)
 	if err != nil {
 		return nil, err

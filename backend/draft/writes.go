@@ -39,6 +39,8 @@ type Remote struct {
 	Sandbox string
 	// Snapshot names a snapshot or a review to read in place of the present writes.
 	Snapshot string
+	// Mount names a mount whose writes to read in place of the draft's.
+	Mount string
 	// Base is needed to change the writes.
 	Base wire.Stacks
 }
@@ -73,6 +75,9 @@ func (r Remote) Scan(ctx context.Context, yield func(tree.Entry) error) error {
 }
 
 func (r Remote) openScan(ctx context.Context) (*wire.Stream, error) {
+	if r.Mount != "" {
+		return machine.Open(ctx, r.Machine, r.Sandbox, wire.ScanMount, r.mountRef())
+	}
 	if r.Snapshot != "" {
 		return machine.Open(ctx, r.Machine, r.Sandbox, wire.ScanSnapshot, wire.SnapshotRef{Sandbox: r.Sandbox, Snapshot: r.Snapshot})
 	}
@@ -80,8 +85,12 @@ func (r Remote) openScan(ctx context.Context) (*wire.Stream, error) {
 }
 
 // Hash implements [Writes].
-func (r Remote) Hash(ctx context.Context, paths []string) ([][]byte, error) {
-	hashes, err := machine.Call(ctx, r.Machine, r.Sandbox, wire.HashFiles, wire.Paths{Sandbox: r.Sandbox, Paths: paths, Snapshot: r.Snapshot})
+func (r Remote) Hash(ctx context.Context, paths []string) (hashes [][]byte, err error) {
+	if r.Mount != "" {
+		hashes, err = machine.Call(ctx, r.Machine, r.Sandbox, wire.HashMount, wire.MountPaths{MountRef: r.mountRef(), Paths: paths})
+	} else {
+		hashes, err = machine.Call(ctx, r.Machine, r.Sandbox, wire.HashFiles, wire.Paths{Sandbox: r.Sandbox, Paths: paths, Snapshot: r.Snapshot})
+	}
 	if err == nil && len(hashes) != len(paths) {
 		err = errHostile(fmt.Errorf("%d hashes for %d files", len(hashes), len(paths)))
 	}
@@ -89,8 +98,13 @@ func (r Remote) Hash(ctx context.Context, paths []string) ([][]byte, error) {
 }
 
 // Open implements [Writes].
-func (r Remote) Open(ctx context.Context, file tree.Entry) (io.ReadCloser, error) {
-	stream, err := machine.Open(ctx, r.Machine, r.Sandbox, wire.ReadFile, wire.FileRef{Sandbox: r.Sandbox, Entry: file, Snapshot: r.Snapshot})
+func (r Remote) Open(ctx context.Context, file tree.Entry) (_ io.ReadCloser, err error) {
+	var stream *wire.Stream
+	if r.Mount != "" {
+		stream, err = machine.Open(ctx, r.Machine, r.Sandbox, wire.ReadMount, wire.MountFile{MountRef: r.mountRef(), Entry: file})
+	} else {
+		stream, err = machine.Open(ctx, r.Machine, r.Sandbox, wire.ReadFile, wire.FileRef{Sandbox: r.Sandbox, Entry: file, Snapshot: r.Snapshot})
+	}
 	if err != nil {
 		return nil, err
 	}

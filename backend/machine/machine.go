@@ -159,6 +159,9 @@ func (m *Machine) dial(ctx context.Context, name string) (*Guest, error) {
 		_ = conn.Close()
 		return nil, Translate(err)
 	}
+	if m.Remote() {
+		session.Pack()
+	}
 	go session.Serve(context.WithValue(context.Background(), speakerKey{}, speaker{m, name}), m.hooks.Handlers)
 	return &Guest{session, hello}, nil
 }

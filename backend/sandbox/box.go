@@ -106,6 +106,8 @@ type box struct {
 
 	openings openings
 
+	sending sending
+
 	meter meter
 	tally atomic.Pointer[tally]
 	// touches counts the runs that ended and the files that were written.

@@ -94,6 +94,9 @@ func (s *Service) workIn(ctx context.Context, b *box) string {
 	if s.refuseUnsent(ctx, b) != nil {
 		return "files that only its mirror has"
 	}
+	if s.refuseNotBack(b) != nil {
+		return "writes to a mount that the host lacks"
+	}
 	summary, err := s.summarise(ctx, b)
 	if r := b.row(); r.Project == "" {
 		err = s.writes(r).Scan(ctx, func(tree.Entry) error {

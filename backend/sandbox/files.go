@@ -184,5 +184,6 @@ func (s *Service) MakeFile(ctx context.Context, caller auth.Caller, name, at str
 func (s *Service) touchNamed(caller auth.Caller, name string) {
 	if b, err := s.find(caller, auth.Work, name); err == nil {
 		b.touches.Add(1)
+		s.writeBackSoon(b)
 	}
 }

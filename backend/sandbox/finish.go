@@ -39,6 +39,7 @@ func (s *Service) finish(b *box, run api.Run) (api.Run, error) {
 			}
 		}
 	}
+	s.keepIfNotBack(b, run.Outcome)
 	also := func(tx store.Tx) error { return putRun(tx, run) }
 	if !run.Outcome.Kept {
 		if s.isOff(r) {

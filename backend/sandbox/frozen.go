@@ -70,6 +70,10 @@ func (s *Service) collectLayers(ctx context.Context, m *machine.Machine, keep ti
 				tops = append(tops, base.Draft, base.Git)
 			}
 		}
+		mounted, err := s.Store.ListMountTops(ctx)
+		if tops = append(tops, mounted...); err != nil {
+			return nil, err
+		}
 		rows, err := s.Store.ListSnapshotTops(ctx)
 		for _, row := range rows {
 			tops = append(tops, row.DraftTop, row.GitTop)

@@ -17,6 +17,15 @@ import (
 // and with it saves the update that done returns. It fills in the plan's Staging,
 // Begin and Commit, and needs the box's lock and then s.applying.
 func (s *Service) writeProject(ctx context.Context, b *box, dir string, plan project.Plan, done func(written map[string]project.Written) update) error {
+	return s.writeJournalled(ctx, b.row().ID, dir, plan, func(written map[string]project.Written, forget func(store.Tx) error) error {
+		u := done(written)
+		u.durable, u.also = true, together(u.also, forget)
+		return s.save(b, u)
+	})
+}
+
+// writeJournalled needs only s.applying. Its commit must write forget durably.
+func (s *Service) writeJournalled(ctx context.Context, sandbox, dir string, plan project.Plan, commit func(written map[string]project.Written, forget func(store.Tx) error) error) error {
 	if err := s.recoverJournals(dir); err != nil {
 		return err
 	}
@@ -27,21 +36,17 @@ func (s *Service) writeProject(ctx context.Context, b *box, dir string, plan pro
 	// A row without a journal stands for a staging folder, and nothing to roll back.
 	row := func(journal []byte) func(store.Tx) error {
 		return func(tx store.Tx) error {
-			return tx.PutJournal(tx.Ctx, db.PutJournalParams{Staging: plan.Staging, SandboxID: b.row().ID, Project: dir, Journal: journal})
+			return tx.PutJournal(tx.Ctx, db.PutJournalParams{Staging: plan.Staging, SandboxID: sandbox, Project: dir, Journal: journal})
 		}
 	}
 	if err := s.Store.Write(row([]byte{})); err != nil {
 		return err
 	}
 	plan.Begin = func(journal []byte) error { return s.Store.WriteDurably(row(journal)) }
-	plan.Commit = func(written map[string]project.Written) error {
-		u := done(written)
-		u.durable, u.also = true, together(u.also, row([]byte{}))
-		return s.save(b, u)
-	}
+	plan.Commit = func(written map[string]project.Written) error { return commit(written, row([]byte{})) }
 	restored, err := project.Apply(ctx, dir, plan)
 	if !errors.Is(err, project.ErrUnfinished) {
-		s.warn("forget an apply's journal", s.forgetJournal(b, dir, plan.Staging, restored))
+		s.warn("forget an apply's journal", s.forgetJournal(s.boxByID(sandbox), dir, plan.Staging, restored))
 	}
 	return err
 }

@@ -63,7 +63,7 @@ func (s *Service) startWith(b *box, view draft.View) error {
 		return err
 	}
 	spec.Next, b.next = b.next, nil
-	notes, err := machine.Call(s.ctx, s.Machine, r.ID, wire.StartSandbox, spec)
+	notes, err := s.startOnMachine(b, r, spec)
 	if err != nil {
 		return err
 	}
@@ -102,6 +102,7 @@ func (s *Service) watch(b *box) {
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		if b.starts.Load() == start && b.row().State == api.Running {
+			s.writeBack(b)
 			s.warn("record a stop", s.stopped(b))
 		}
 	})
@@ -113,6 +114,7 @@ func (s *Service) stop(b *box) error {
 		return err
 	}
 	s.awaitRuns(id)
+	s.writeBack(b)
 	return s.stopped(b)
 }
 
@@ -176,7 +178,7 @@ func (s *Service) refuseUnapplied(ctx context.Context, b *box) error {
 	if err := r.usable("remove"); err != nil {
 		return err
 	}
-	if err := s.refuseUnsent(ctx, b); err != nil {
+	if err := cmp.Or(s.refuseUnsent(ctx, b), s.refuseNotBack(b)); err != nil {
 		return err
 	}
 	summary, err := s.summarise(ctx, b)
@@ -227,10 +229,17 @@ func (s *Service) remove(b *box, also func(store.Tx) error) error {
 		}
 		s.awaitRuns(r.ID)
 	}
+	if unreachable == nil && r.State != api.Creating {
+		// Whoever wanted the sandbox gone has been told of what cannot go back.
+		_ = s.lastWriteBack(b)
+	}
 	// A sandbox that never started gives up its name regardless. Should the
 	// machine hold a folder for it, that is listed as unknown.
 	if unreachable == nil {
-		if _, err := machine.Call(s.ctx, s.Machine, r.ID, wire.RemoveSandbox, r.ID); err != nil {
+		// A write-back would take writes that are being cleared for deletions.
+		b.sending.mu.Lock()
+		_, err := machine.Call(s.ctx, s.Machine, r.ID, wire.RemoveSandbox, r.ID)
+		if b.sending.mu.Unlock(); err != nil {
 			return err
 		}
 	}

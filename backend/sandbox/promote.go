@@ -28,17 +28,21 @@ func (s *Service) Promote(ctx context.Context, caller auth.Caller, ref Ref, requ
 	if err := r.usable("promote from"); err != nil {
 		return none, err
 	}
+	// A start may write mounts back, so it comes before the lock. None is made for a destination that is refused.
+	job := promote.Job{Force: request.Force}
+	if _, _, err = s.destination(r, string(request.To)); err == nil {
+		job.Source, err = s.artifactsOf(ctx, b)
+	}
+	if err != nil {
+		return none, err
+	}
 	s.applying.Lock()
 	defer s.applying.Unlock()
-	job := promote.Job{Force: request.Force}
 	if job.To, job.Barred, err = s.destination(r, string(request.To)); err != nil {
 		return none, err
 	}
 	// Or the plan would count on files that a rollback is about to take away.
 	if err := s.recoverJournals(job.To.Root); err != nil {
-		return none, err
-	}
-	if job.Source, err = s.artifactsOf(ctx, b); err != nil {
 		return none, err
 	}
 	plan, result, err := job.Plan(ctx, request.Artifacts)

@@ -33,7 +33,7 @@ func (s *Service) compareDraft(ctx context.Context, r record, id string) (v *rev
 	v = &review{live: s.live(ctx, r), id: id}
 	writes := s.writes(r)
 	writes.Snapshot = id
-	d := draft.Draft{Writes: writes, Blobs: s.blobs(r)}
+	d := draft.Draft{Writes: writes, Blobs: s.blobs(r), Far: r.remote()}
 	if v.base, err = s.base(r); err == nil && r.Frozen != nil {
 		d.Stack, err = s.stackOf(r, *r.Frozen)
 	}

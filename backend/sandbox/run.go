@@ -121,6 +121,9 @@ func (s *Service) startRun(b *box, caller auth.Caller, request api.CreateRun, fi
 	if err == nil {
 		err = s.followHostIndex(b)
 	}
+	if err == nil {
+		err = s.followMounts(b, r)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -45,7 +45,7 @@ func (r record) masks(view draft.View) wire.Masks {
 	masks := wire.Masks{}
 	sources := []string{r.Project, r.externalRepo()}
 	for _, m := range r.Mounts {
-		if m.Mode == modeReadOnly {
+		if m.Mode == modeReadOnly && !r.remote() {
 			sources = append(sources, string(m.Host))
 		}
 	}
@@ -68,7 +68,7 @@ func (s *Service) spec(r record, view draft.View) (wire.Spec, error) {
 		Masks: r.masks(view), Private: s.privateOn(r), Network: s.networkSpec(r),
 		Limits:   wireLimits(r.Limits),
 		Lifetime: seconds(r.Limits.LifetimeSeconds), Seccomp: r.Seccomp, SeccompJSON: r.SeccompJSON,
-		HostEnv: map[string]string{}, GitConfig: git.Config, GitIgnore: git.Excludes,
+		HostEnv: map[string]string{}, GitConfig: git.Config, GitIgnore: git.Excludes, Flush: r.remote(),
 	}
 	if spec.Gate, err = s.gateSpec(r); err != nil {
 		return spec, err
@@ -78,6 +78,10 @@ func (s *Service) spec(r record, view draft.View) (wire.Spec, error) {
 		spec.HostEnv[name] = value
 	}
 	for _, m := range r.Mounts {
+		if r.remote() {
+			// Its machine has other files at those paths. See [Service.startOnMachine].
+			break
+		}
 		mount := wire.Mount{Source: string(m.Host), Target: string(m.Guest), Writable: m.Mode == modeWritable}
 		if mount.Writable {
 			if mount.Protected, err = draft.Repositories(mount.Source, spec.Private...); err != nil {

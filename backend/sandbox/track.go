@@ -114,6 +114,10 @@ func (s *Service) track(run *liveRun) {
 		} else if err != nil {
 			ending = failedEnding(err)
 		}
+		// Before the end is recorded, so that the next manager makes up for this one's death.
+		if ending.Notes = append(s.backNotes(run.ref.Sandbox), ending.Notes...); s.ctx.Err() != nil {
+			return
+		}
 		s.recordEnd(run, ending)
 		s.snapshotAfter(run)
 	})

@@ -97,7 +97,7 @@ func (s *Service) AddMounts(ctx context.Context, caller auth.Caller, ref Ref, re
 		}
 	}
 	// Only mounts that have worked are stored, or one could keep the sandbox from starting.
-	if err = s.tryStart(changed); err == nil {
+	if err = s.tryStart(b, changed); err == nil {
 		event := old.eventAbout(api.EventSandboxUpdated, "added "+count(len(request.Mounts), "mount"))
 		err = s.save(b, update{event: event, edit: func(r *record) { r.Mounts, r.Warnings = changed.Mounts, changed.Warnings }})
 	}
@@ -123,14 +123,14 @@ func (s *Service) withMounts(r record, specs []api.Text) (record, error) {
 }
 
 // tryStart starts and stops a stopped sandbox as r describes it.
-func (s *Service) tryStart(r record) error {
+func (s *Service) tryStart(b *box, r record) error {
 	view, err := s.view(r)
 	if err = cmp.Or(err, r.checkWritable(view)); err != nil {
 		return err
 	}
 	spec, err := s.spec(r, view)
 	if err == nil {
-		_, err = machine.Call(s.ctx, s.Machine, r.ID, wire.StartSandbox, spec)
+		_, err = s.startOnMachine(b, r, spec)
 	}
 	if err == nil {
 		_, err = machine.Call(s.ctx, s.Machine, r.ID, wire.StopSandbox, r.ID)

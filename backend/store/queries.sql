@@ -189,3 +189,16 @@ SELECT host_port, sandbox_id, port FROM forwards;
 
 -- name: DeleteForward :exec
 DELETE FROM forwards WHERE sandbox_id = ? AND port = ?;
+
+-- name: PutMountBase :exec
+INSERT INTO mount_bases (sandbox_id, name, top, record) VALUES (?, ?, ?, ?)
+ON CONFLICT (sandbox_id, name) DO UPDATE SET record = excluded.record;
+
+-- name: ListMountBases :many
+SELECT record FROM mount_bases WHERE sandbox_id = ? ORDER BY rowid;
+
+-- name: ListMountTops :many
+SELECT top FROM mount_bases;
+
+-- name: DeleteMountBase :exec
+DELETE FROM mount_bases WHERE sandbox_id = ? AND name = ?;

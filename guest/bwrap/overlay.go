@@ -27,6 +27,9 @@ func (b *builder) performOverlay(s step) error {
 }
 
 func (b *builder) makeOverlay(s step) (*os.File, error) {
+	if s.sent {
+		return b.sentOverlay(s)
+	}
 	if len(s.layers) > 0 {
 		return b.frozenOverlay(s)
 	}
@@ -141,7 +144,7 @@ func (b *builder) addMountPoints(mask *layer.Mask, s step) error {
 
 func (s step) mountsFolder() (bool, error) {
 	if len(s.layers) > 0 {
-		return true, nil
+		return s.file == "", nil
 	}
 	info, err := os.Stat(s.source)
 	return err == nil && info.IsDir(), err

@@ -31,6 +31,8 @@ type Config struct {
 	Account Account
 	// Frozen holds, by overlay, the folders of a frozen base's layers, topmost first.
 	Frozen map[string][]string
+	// Sent holds the same for each mount that was sent, by its name.
+	Sent map[string][]string
 }
 
 // DraftPath is where the sandbox has its draft.
@@ -88,6 +90,9 @@ type step struct {
 	name     string
 	readOnly bool
 	content  []byte
+	// sent marks the overlay of a mount. It shows only file, unless that is "".
+	sent bool
+	file string
 }
 
 // plan lists the steps that build the root, each after those that it lies on.
@@ -131,6 +136,9 @@ func plan(c Config) []step {
 	}
 	for _, m := range c.Spec.Mounts {
 		steps = append(steps, planMount(m, c.Resolve(m.Target), c.Spec.Private)...)
+	}
+	for _, m := range c.Spec.Sent {
+		steps = append(steps, planSent(c, m)...)
 	}
 	slices.SortStableFunc(steps, func(a, b step) int { return strings.Count(a.target, "/") - strings.Count(b.target, "/") })
 	return steps

@@ -48,6 +48,8 @@ type view struct {
 	mask *layer.Mask
 	// frozen is set where the host has no part in it.
 	frozen bool
+	// sent names the overlay of a mount that was sent. It is changed only through itself.
+	sent string
 }
 
 func (v view) close() {

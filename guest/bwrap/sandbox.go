@@ -205,7 +205,7 @@ func (s *Sandbox) refreshViews(masks wire.Masks, frozenToo bool) error {
 
 func (s *Sandbox) refresh(masks wire.Masks, frozenToo bool) error {
 	for _, v := range s.views {
-		if v.frozen && !frozenToo {
+		if v.frozen && !frozenToo || v.sent != "" {
 			continue
 		}
 		if mask, ok := masks[v.source]; ok && v.mask != nil {

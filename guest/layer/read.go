@@ -19,12 +19,12 @@ func ErrChanged(path string) error {
 		Hintf("Try again, or stop the sandbox first.")
 }
 
-// openWritten opens a regular file of the draft's upper folder.
-func (d Dir) openWritten(path string) (*os.File, tree.Entry, error) {
+// openWritten opens a regular file of the upper folder.
+func (u Writes) openWritten(path string) (*os.File, tree.Entry, error) {
 	if !tree.ValidPath(path) {
 		return nil, tree.Entry{}, unix.EINVAL
 	}
-	upper, err := os.Open(d.Upper(Draft))
+	upper, err := os.Open(string(u))
 	if err != nil {
 		return nil, tree.Entry{}, err
 	}
@@ -41,10 +41,25 @@ func (d Dir) openWritten(path string) (*os.File, tree.Entry, error) {
 	return nil, tree.Entry{}, ErrChanged(path)
 }
 
+// Read is [Writes.Read] for the draft.
+func (d Dir) Read(scanned tree.Entry, w io.Writer) error {
+	return Writes(d.Upper(Draft)).Read(scanned, w)
+}
+
+// Hash is [Writes.Hash] for the draft.
+func (d Dir) Hash(path string) []byte { return Writes(d.Upper(Draft)).Hash(path) }
+
+// Stat describes a written file, and has no Kind for anything else.
+func (u Writes) Stat(path string) tree.Entry {
+	file, e, _ := u.openWritten(path)
+	_ = file.Close()
+	return e
+}
+
 // Read copies a written file to w. It fails unless the file is as scanned,
 // before and after.
-func (d Dir) Read(scanned tree.Entry, w io.Writer) error {
-	file, now, err := d.openWritten(scanned.Path)
+func (u Writes) Read(scanned tree.Entry, w io.Writer) error {
+	file, now, err := u.openWritten(scanned.Path)
 	if err != nil {
 		return err
 	}
@@ -63,8 +78,8 @@ func (d Dir) Read(scanned tree.Entry, w io.Writer) error {
 }
 
 // Hash returns the SHA-256 of a written file, or nil if it cannot be read.
-func (d Dir) Hash(path string) []byte {
-	file, e, err := d.openWritten(path)
+func (u Writes) Hash(path string) []byte {
+	file, e, err := u.openWritten(path)
 	if err != nil {
 		return nil
 	}

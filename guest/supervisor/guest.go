@@ -215,7 +215,7 @@ func (g *guest) hello() wire.Hello {
 	return wire.Hello{
 		CPUs: runtime.NumCPU(), Memory: int64(info.Totalram) * int64(info.Unit), Kernel: unix.ByteSliceToString(name.Release[:]),
 		Cgroup: cgroups.Version, Unenforced: cgroups.Missing, UnenforcedHint: cgroups.Hint(),
-		HostVars: append([]string{"SHELL"}, hostimage.Vars...), Gates: true,
+		HostVars: append([]string{"SHELL"}, hostimage.Vars...), Gates: true, Sends: true, Packs: true,
 	}
 }
 
@@ -247,6 +247,7 @@ func (g *guest) handlers() wire.Handlers {
 	g.handleFiles(h)
 	g.handleSnapshots(h)
 	g.handleLayers(h)
+	g.handleMounts(h)
 	g.handlePorts(h)
 	// The end of the session is the reply: it says that the process is gone.
 	wire.Shutdown.HandleStream(h, func(ctx context.Context, _ wire.Nothing, _ *wire.Stream) error {

@@ -36,6 +36,8 @@ type sandbox struct {
 	// unsynced is set while the folder has the mark of that name. writes counts under mu what may have written.
 	unsynced atomic.Bool
 	writes   int
+	// hashes holds a knownHash for the large files of its mounts.
+	hashes sync.Map
 }
 
 func errNoSandbox(id string) error {
@@ -139,6 +141,9 @@ func (g *guest) newInstance(s *sandbox, spec wire.Spec) (_ *instance, err error)
 		return nil, err
 	}
 	if config.Frozen, err = g.frozenFolders(spec.Base); err != nil {
+		return nil, err
+	}
+	if config.Sent, err = g.sentFolders(s, spec); err != nil {
 		return nil, err
 	}
 	var started *bwrap.Sandbox

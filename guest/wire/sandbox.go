@@ -59,6 +59,10 @@ type Spec struct {
 	ReadOnly bool
 	Mounts   []Mount
 	Masks    Masks
+	// Sent takes the place of Mounts where the machine lacks the host's files.
+	// Retired names earlier ones, whose writes are to be deleted.
+	Sent    []SentMount
+	Retired []string
 	// Private lists Draftbox's own folders, which no mount may show.
 	Private []string
 

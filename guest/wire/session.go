@@ -33,6 +33,8 @@ type Hello struct {
 	HostVars []string
 	// Gates says that it obeys [Spec.Network] and [Spec.Gate].
 	Gates bool
+	// Sends says that it obeys [Spec.Sent], and Packs that it can compress frames.
+	Sends, Packs bool
 }
 
 // Session is one connection between a manager and a guest.
@@ -40,6 +42,9 @@ type Session struct {
 	mux *yamux.Session
 	// guestCalls is how many a guest may have open. It is 0 on the guest's own side.
 	guestCalls int64
+	// canPack is the guest's word, and packs is set by [Session.Pack].
+	canPack bool
+	packs   atomic.Bool
 }
 
 // What a guest's own calls may take of a manager: how many at once, and the size of a frame.
@@ -78,7 +83,7 @@ func Dial(conn io.ReadWriteCloser) (*Session, Hello, error) {
 		return nil, hello, mismatch(hello.Version, Version)
 	}
 	mux, err := yamux.Client(newBatchWriter(conn), muxConfig())
-	return &Session{mux: mux, guestCalls: maxGuestCalls}, hello, err
+	return &Session{mux: mux, guestCalls: maxGuestCalls, canPack: hello.Packs}, hello, err
 }
 
 // Accept starts the guest's side of a session. It answers any version, since
@@ -108,6 +113,8 @@ type Op[Request, Reply any] string
 type envelope struct {
 	Op      string
 	Request cbor.RawMessage
+	// Packs lets both sides compress the frames that follow.
+	Packs bool `cbor:",omitempty"`
 }
 
 // Open sends a request and returns the stream that the answer comes on. The
@@ -123,10 +130,12 @@ func (op Op[Request, Reply]) Open(ctx context.Context, s *Session, request Reque
 	}
 	stream := NewStream(&call{conn, context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Unix(1, 0)) })})
 	stream.fromGuest = true
-	if err := stream.SendMessage(envelope{string(op), body}); err != nil {
+	packs := s.packs.Load() && carriesFiles(string(op))
+	if err := stream.SendMessage(envelope{Op: string(op), Request: body, Packs: packs}); err != nil {
 		_ = stream.Close()
 		return nil, err
 	}
+	stream.packs = packs
 	return stream, nil
 }
 
@@ -221,5 +230,6 @@ func (h Handlers) answer(ctx context.Context, s *Stream) error {
 		return Errorf("unsupported", "the running guest is older than the manager and lacks %q", e.Op).
 			Hintf("Run `draftbox shutdown` once your runs have ended, and try again.")
 	}
+	s.packs = e.Packs && !s.fromGuest
 	return serve(ctx, e.Request, s)
 }

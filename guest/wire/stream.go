@@ -16,9 +16,12 @@ type Stream struct {
 	fromGuest bool
 	// limit, unless it is 0, takes the place of [MaxFrame] for what is received.
 	limit int
+	// packs is set on both sides of a call whose frames may be compressed.
+	packs    bool
+	unpacked []byte
 
-	mu  sync.Mutex
-	out []byte
+	mu          sync.Mutex
+	out, packed []byte
 }
 
 // NewStream frames conn.
@@ -34,7 +37,7 @@ func (s *Stream) Send(f Frame) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(f.Payload) > copyLimit {
+	if f = s.pack(f); len(f.Payload) > copyLimit {
 		s.out = f.appendHeader(s.out[:0])
 		if _, err := s.conn.Write(s.out); err != nil {
 			return err
@@ -51,6 +54,9 @@ func (s *Stream) Send(f Frame) error {
 // A Failure comes back as an [*Error].
 func (s *Stream) Receive() (Frame, error) {
 	f, err := readFrame(s.conn, &s.in, cmp.Or(s.limit, MaxFrame))
+	if err == nil && f.Kind&packedBit != 0 {
+		f, err = s.unpack(f)
+	}
 	if err == nil && s.fromGuest && f.Kind == Message {
 		err = checkElements(f.Payload)
 	}

@@ -43,6 +43,8 @@ type survey struct {
 	// unsettled is set where git was at work, so that a repository may not be whole.
 	unsettled atomic.Bool
 	entries   *atomic.Int64
+	// bytes counts the files of a mount.
+	bytes atomic.Int64
 
 	// mu guards the lists above, and all below.
 	mu      sync.Mutex
@@ -162,6 +164,7 @@ func (s *survey) visit(f *folder, list lister) (more []*folder, _ error) {
 // takes reports whether something in f belongs in the base.
 func (s *survey) takes(f *folder, path string, n *node) bool {
 	switch {
+	case s.only != "" && path != s.only:
 	case !f.inGit && n.name != ".git" && s.hides != nil && s.hides(path, n.kind == tree.Dir):
 		s.note(&s.Hidden, path)
 	case n.kind == tree.Special, slices.Contains(s.omitted, path), strings.HasPrefix(n.name, draft.StagingPrefix):
@@ -184,6 +187,9 @@ func (s *survey) takes(f *folder, path string, n *node) bool {
 func (s *survey) count(f *folder, entries, bytes int64) error {
 	if s.entries.Add(entries) > tree.MaxEntries {
 		return errTooLarge("more than %d paths", tree.MaxEntries)
+	}
+	if err := s.checkMount(bytes); err != nil {
+		return err
 	}
 	var judge []*folder
 	for above := f; above.parent != nil && s.ignore != nil; above = above.parent {

@@ -30,6 +30,9 @@ type Source struct {
 	repo   gitrepo.Repo
 	// hides judges the paths outside any .git, and may be nil.
 	hides func(path string, isDir bool) bool
+	// mount says that it has the limits of one. Unless only is "", that file is all of it.
+	mount bool
+	only  string
 	// omitted paths are left out without a word.
 	omitted []string
 	// repository is where the project's own lies in the folder, if not at .git. It is "." for all of it.

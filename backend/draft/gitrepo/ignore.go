@@ -26,6 +26,7 @@ type Ignore struct {
 	fold    bool               // core.ignoreCase
 	folders map[string]*folder // by path with a final slash, and "" for the root
 	tracked *Tracked
+	nothing bool
 }
 
 // ignoreState is shared with the repositories inside the project.
@@ -59,6 +60,9 @@ func (r Repo) Ignore(globalExcludes []byte) *Ignore {
 	return &Ignore{repo: r, project: &ignoreState{global: globalExcludes}}
 }
 
+// IgnoreNothing returns the rules of a folder in which every path counts.
+func IgnoreNothing() *Ignore { return &Ignore{project: &ignoreState{}, nothing: true} }
+
 // Err returns the first failure to read something that exists. After one, the
 // answers of Ignored cannot be relied on.
 func (i *Ignore) Err() error { return i.project.err }
@@ -71,7 +75,7 @@ func (i *Ignore) fail(err error) { i.project.err = cmp.Or(i.project.err, err) }
 // In a submodule only the submodule's rules count. In any other repository
 // within the project, both its rules and the project's do.
 func (i *Ignore) Ignored(path string, isDir bool) bool {
-	if path == "" {
+	if path == "" || i.nothing {
 		return false
 	}
 	f := i.parent(path)

@@ -45,6 +45,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.deleteLayerStmt, err = db.PrepareContext(ctx, deleteLayer); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteLayer: %w", err)
 	}
+	if q.deleteMountBaseStmt, err = db.PrepareContext(ctx, deleteMountBase); err != nil {
+		return nil, fmt.Errorf("error preparing query DeleteMountBase: %w", err)
+	}
 	if q.deleteReplyStmt, err = db.PrepareContext(ctx, deleteReply); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteReply: %w", err)
 	}
@@ -150,6 +153,12 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.listLiveRunsStmt, err = db.PrepareContext(ctx, listLiveRuns); err != nil {
 		return nil, fmt.Errorf("error preparing query ListLiveRuns: %w", err)
 	}
+	if q.listMountBasesStmt, err = db.PrepareContext(ctx, listMountBases); err != nil {
+		return nil, fmt.Errorf("error preparing query ListMountBases: %w", err)
+	}
+	if q.listMountTopsStmt, err = db.PrepareContext(ctx, listMountTops); err != nil {
+		return nil, fmt.Errorf("error preparing query ListMountTops: %w", err)
+	}
 	if q.listProjectsOfRunsStmt, err = db.PrepareContext(ctx, listProjectsOfRuns); err != nil {
 		return nil, fmt.Errorf("error preparing query ListProjectsOfRuns: %w", err)
 	}
@@ -191,6 +200,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.putJournalStmt, err = db.PrepareContext(ctx, putJournal); err != nil {
 		return nil, fmt.Errorf("error preparing query PutJournal: %w", err)
+	}
+	if q.putMountBaseStmt, err = db.PrepareContext(ctx, putMountBase); err != nil {
+		return nil, fmt.Errorf("error preparing query PutMountBase: %w", err)
 	}
 	if q.putReplyStmt, err = db.PrepareContext(ctx, putReply); err != nil {
 		return nil, fmt.Errorf("error preparing query PutReply: %w", err)
@@ -251,6 +263,11 @@ func (q *Queries) Close() error {
 	if q.deleteLayerStmt != nil {
 		if cerr := q.deleteLayerStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing deleteLayerStmt: %w", cerr)
+		}
+	}
+	if q.deleteMountBaseStmt != nil {
+		if cerr := q.deleteMountBaseStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing deleteMountBaseStmt: %w", cerr)
 		}
 	}
 	if q.deleteReplyStmt != nil {
@@ -428,6 +445,16 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing listLiveRunsStmt: %w", cerr)
 		}
 	}
+	if q.listMountBasesStmt != nil {
+		if cerr := q.listMountBasesStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing listMountBasesStmt: %w", cerr)
+		}
+	}
+	if q.listMountTopsStmt != nil {
+		if cerr := q.listMountTopsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing listMountTopsStmt: %w", cerr)
+		}
+	}
 	if q.listProjectsOfRunsStmt != nil {
 		if cerr := q.listProjectsOfRunsStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing listProjectsOfRunsStmt: %w", cerr)
@@ -496,6 +523,11 @@ func (q *Queries) Close() error {
 	if q.putJournalStmt != nil {
 		if cerr := q.putJournalStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing putJournalStmt: %w", cerr)
+		}
+	}
+	if q.putMountBaseStmt != nil {
+		if cerr := q.putMountBaseStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing putMountBaseStmt: %w", cerr)
 		}
 	}
 	if q.putReplyStmt != nil {
@@ -579,6 +611,7 @@ type Queries struct {
 	deleteGrantStmt        *sql.Stmt
 	deleteJournalStmt      *sql.Stmt
 	deleteLayerStmt        *sql.Stmt
+	deleteMountBaseStmt    *sql.Stmt
 	deleteReplyStmt        *sql.Stmt
 	deleteSandboxStmt      *sql.Stmt
 	deleteSnapshotStmt     *sql.Stmt
@@ -614,6 +647,8 @@ type Queries struct {
 	listJournalsStmt       *sql.Stmt
 	listLayersStmt         *sql.Stmt
 	listLiveRunsStmt       *sql.Stmt
+	listMountBasesStmt     *sql.Stmt
+	listMountTopsStmt      *sql.Stmt
 	listProjectsOfRunsStmt *sql.Stmt
 	listRunsStmt           *sql.Stmt
 	listRunsBeforeStmt     *sql.Stmt
@@ -628,6 +663,7 @@ type Queries struct {
 	putBaseStmt            *sql.Stmt
 	putForwardStmt         *sql.Stmt
 	putJournalStmt         *sql.Stmt
+	putMountBaseStmt       *sql.Stmt
 	putReplyStmt           *sql.Stmt
 	putSettingStmt         *sql.Stmt
 	putTrustStmt           *sql.Stmt
@@ -648,6 +684,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		deleteGrantStmt:        q.deleteGrantStmt,
 		deleteJournalStmt:      q.deleteJournalStmt,
 		deleteLayerStmt:        q.deleteLayerStmt,
+		deleteMountBaseStmt:    q.deleteMountBaseStmt,
 		deleteReplyStmt:        q.deleteReplyStmt,
 		deleteSandboxStmt:      q.deleteSandboxStmt,
 		deleteSnapshotStmt:     q.deleteSnapshotStmt,
@@ -683,6 +720,8 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		listJournalsStmt:       q.listJournalsStmt,
 		listLayersStmt:         q.listLayersStmt,
 		listLiveRunsStmt:       q.listLiveRunsStmt,
+		listMountBasesStmt:     q.listMountBasesStmt,
+		listMountTopsStmt:      q.listMountTopsStmt,
 		listProjectsOfRunsStmt: q.listProjectsOfRunsStmt,
 		listRunsStmt:           q.listRunsStmt,
 		listRunsBeforeStmt:     q.listRunsBeforeStmt,
@@ -697,6 +736,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		putBaseStmt:            q.putBaseStmt,
 		putForwardStmt:         q.putForwardStmt,
 		putJournalStmt:         q.putJournalStmt,
+		putMountBaseStmt:       q.putMountBaseStmt,
 		putReplyStmt:           q.putReplyStmt,
 		putSettingStmt:         q.putSettingStmt,
 		putTrustStmt:           q.putTrustStmt,

@@ -80,6 +80,20 @@ func (q *Queries) DeleteLayer(ctx context.Context, id string) error {
 	return err
 }
 
+const deleteMountBase = `-- name: DeleteMountBase :exec
+DELETE FROM mount_bases WHERE sandbox_id = ? AND name = ?
+`
+
+type DeleteMountBaseParams struct {
+	SandboxID string
+	Name      string
+}
+
+func (q *Queries) DeleteMountBase(ctx context.Context, arg DeleteMountBaseParams) error {
+	_, err := q.exec(ctx, q.deleteMountBaseStmt, deleteMountBase, arg.SandboxID, arg.Name)
+	return err
+}
+
 const deleteReply = `-- name: DeleteReply :exec
 DELETE FROM replies WHERE caller = ? AND key = ?
 `
@@ -858,6 +872,60 @@ func (q *Queries) ListLiveRuns(ctx context.Context) ([]Run, error) {
 	return items, nil
 }
 
+const listMountBases = `-- name: ListMountBases :many
+SELECT record FROM mount_bases WHERE sandbox_id = ? ORDER BY rowid
+`
+
+func (q *Queries) ListMountBases(ctx context.Context, sandboxID string) ([][]byte, error) {
+	rows, err := q.query(ctx, q.listMountBasesStmt, listMountBases, sandboxID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items [][]byte
+	for rows.Next() {
+		var record []byte
+		if err := rows.Scan(&record); err != nil {
+			return nil, err
+		}
+		items = append(items, record)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listMountTops = `-- name: ListMountTops :many
+SELECT top FROM mount_bases
+`
+
+func (q *Queries) ListMountTops(ctx context.Context) ([]string, error) {
+	rows, err := q.query(ctx, q.listMountTopsStmt, listMountTops)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var top string
+		if err := rows.Scan(&top); err != nil {
+			return nil, err
+		}
+		items = append(items, top)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listProjectsOfRuns = `-- name: ListProjectsOfRuns :many
 SELECT project, CAST(max(started_at) AS INTEGER) AS used_at FROM runs GROUP BY project
 `
@@ -1192,6 +1260,28 @@ func (q *Queries) PutJournal(ctx context.Context, arg PutJournalParams) error {
 		arg.SandboxID,
 		arg.Project,
 		arg.Journal,
+	)
+	return err
+}
+
+const putMountBase = `-- name: PutMountBase :exec
+INSERT INTO mount_bases (sandbox_id, name, top, record) VALUES (?, ?, ?, ?)
+ON CONFLICT (sandbox_id, name) DO UPDATE SET record = excluded.record
+`
+
+type PutMountBaseParams struct {
+	SandboxID string
+	Name      string
+	Top       string
+	Record    []byte
+}
+
+func (q *Queries) PutMountBase(ctx context.Context, arg PutMountBaseParams) error {
+	_, err := q.exec(ctx, q.putMountBaseStmt, putMountBase,
+		arg.SandboxID,
+		arg.Name,
+		arg.Top,
+		arg.Record,
 	)
 	return err
 }
