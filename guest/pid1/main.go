@@ -9,7 +9,6 @@ import (
 	"math"
 	"os"
 	"sync"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -126,19 +125,8 @@ func harden() error {
 	if err := unix.CloseRange(ControlFD, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC); err != nil {
 		return fmt.Errorf("seal inherited descriptors: %w", err)
 	}
-	// The kernel drops a signal sent to PID 1 from inside only if it has no
-	// handler, and Go installs one for each. It needs SIGURG to preempt.
-	var defaultAction [4]uint64
-	for signal := unix.Signal(1); signal <= 64; signal++ {
-		if signal == unix.SIGKILL || signal == unix.SIGSTOP || signal == unix.SIGURG {
-			continue
-		}
-		if _, _, errno := unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(signal), uintptr(unsafe.Pointer(&defaultAction)), 0, 8, 0, 0); errno != 0 {
-			return fmt.Errorf("reset signal %d: %w", signal, errno)
-		}
-	}
 	unix.Umask(0o022)
-	return nil
+	return deafen()
 }
 
 func (p *initProcess) setup(s Setup, cgroups []int) error {
