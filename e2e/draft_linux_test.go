@@ -38,6 +38,9 @@ func draftCases(t *testing.T, cases map[string]func(d draftCase)) {
 	harness.Each(t, func(t *testing.T, w *harness.World) {
 		t.Parallel()
 		for name, scenario := range cases {
+			if w.Remote() && (strings.HasPrefix(name, onLive) || strings.HasPrefix(name, onLocal)) || !w.Remote() && strings.HasPrefix(name, onRemote) {
+				continue
+			}
 			t.Run(name, func(t *testing.T) {
 				d := draftCase{w.For(t), t, fmt.Sprint("d", draftCount.Add(1))}
 				if strings.HasPrefix(name, onLive) {
@@ -52,6 +55,12 @@ func draftCases(t *testing.T, cases map[string]func(d draftCase)) {
 
 // onLive starts the name of a case whose base is live.
 const onLive = "live: "
+
+// onLocal starts the name of another case that only the local machine can have.
+const onLocal = "local: "
+
+// onRemote starts the name of a case that only a machine without the host's files can have.
+const onRemote = "remote: "
 
 // onBothBases is draftCases with a twin of each case on a live base.
 func onBothBases(t *testing.T, cases map[string]func(d draftCase)) {
@@ -169,7 +178,7 @@ func TestDraftEverydayEdits(t *testing.T) {
 			d.host("mkdir e; touch e/key e/seen")
 			d.is(d.inside("ls e"), "seen\n")
 		},
-		"the project holds a mount point": func(d draftCase) {
+		onLocal + "the project holds a mount point": func(d draftCase) {
 			d.Mkdir("data")
 			// Its own Draftbox, so that the guest starts in the mount namespace.
 			unshare := []string{"unshare", "--mount"}

@@ -43,7 +43,7 @@ func (d draftCase) layers() []string {
 // keepsNo fails if any file of the state folder holds the text.
 func (d draftCase) keepsNo(text string) {
 	d.t.Helper()
-	d.is(d.Host("grep", "-rlsF", "-D", "skip", text, d.State).Run().Stdout, "")
+	d.is(d.Holding(text), "")
 }
 
 func (d draftCase) warnings() (codes []string) {
@@ -133,9 +133,9 @@ func TestFrozenBase(t *testing.T) {
 			}
 			d.says(d.Draftbox("create", "--include", "../x"), 1, "not a path in the project")
 			d.says(d.Draftbox("create", "--include", "bgi"), 1, "bgi", "hint:")
-			d.says(d.Draftbox("create", "--include", "big", "--base", "live"), 1, "--base frozen")
+			d.says(d.Draftbox("create", "--include", "big", "--base", "live", "--machine", "local"), 1, "--base frozen")
 		},
-		"the project holds a mount point": func(d draftCase) {
+		onLocal + "the project holds a mount point": func(d draftCase) {
 			d.Mkdir("data")
 			unshare := []string{"unshare", "--mount"}
 			if d.UID != 0 {

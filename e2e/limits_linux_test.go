@@ -2,8 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,7 +11,7 @@ import (
 	"github.com/draftbox-dev/draftbox/e2e/harness"
 )
 
-// limitsBox is a sandbox whose cgroups the test reads from the host.
+// limitsBox is a sandbox whose cgroups the test reads from outside.
 type limitsBox struct {
 	api.Sandbox
 	sh wallsShell
@@ -30,17 +28,9 @@ func limitsCreate(w *harness.World, options ...string) limitsBox {
 // control returns the words of the first of some cgroup files that the sandbox has.
 func (b limitsBox) control(t *testing.T, files ...string) []string {
 	t.Helper()
-	for _, dir := range b.w.Cgroups() {
-		// On v2 the limits are in a leaf.
-		if filepath.Base(dir) != b.ID {
-			continue
-		}
-		for _, file := range files {
-			for _, path := range []string{filepath.Join(dir, "work", file), filepath.Join(dir, file)} {
-				if content, err := os.ReadFile(path); err == nil {
-					return strings.Fields(string(content))
-				}
-			}
+	for _, file := range files {
+		if content := b.w.Control(b.ID, file); content != "" {
+			return strings.Fields(content)
 		}
 	}
 	t.Fatalf("no cgroup of the sandbox has any of %q", files)

@@ -139,7 +139,7 @@ func TestPortsAreForwarded(t *testing.T) {
 		}
 
 		// Neither side ever gets an origin that the other has had.
-		w.MustDraftbox("shutdown")
+		w.EndManager()
 		refused("kept for the pages of the sandbox", "serve", "--port", portOfURL(addresses["two"]))
 		free, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {

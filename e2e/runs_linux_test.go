@@ -29,10 +29,10 @@ func runsWant(t *testing.T, got harness.Result, code int, stdout, inStderr strin
 	}
 }
 
-// runsProcess returns the id of the world's process with this command line, or 0.
+// runsProcess returns the id of the machine's process with this command line, or 0.
 func runsProcess(w *harness.World, command string) int {
-	for pid, line := range w.Processes() {
-		if line == command {
+	for pid, task := range w.Tasks() {
+		if task.Command == command {
 			return pid
 		}
 	}
@@ -190,8 +190,8 @@ func TestRunsEnd(t *testing.T) {
 		server := runsAwait(w, "sleep 604")
 		got := runsSh(w, `(setsid sleep 605 &); (trap '' TERM; env -i setsid sleep 605 &); trap 'echo term' TERM; echo partial; sleep 605 & wait; exec sleep 605`, "--timeout", "2s").Run()
 		runsWant(t, got, 124, "partial\nterm\n", "timeout")
-		if runsProcess(w, "sleep 605") != 0 || !harness.Alive(server) {
-			t.Errorf("want only the other run's server, got %v", w.Processes())
+		if runsProcess(w, "sleep 605") != 0 || runsProcess(w, "sleep 604") != server {
+			t.Errorf("want only the other run's server, got %v", w.Tasks())
 		}
 	})
 	sub("a killed client ends its run", func(_ *testing.T, w *harness.World) {
@@ -200,7 +200,7 @@ func TestRunsEnd(t *testing.T) {
 			p.Expect("ready")
 			child := runsAwait(w, "sleep 606")
 			p.Signal(syscall.SIGKILL)
-			runsAwaitEnd(w, child)
+			w.Eventually("its child ends", func() bool { return w.Tasks()[child].State == 0 })
 			w.Eventually("nothing is left", func() bool { return runsProcess(w, "sleep 607") == 0 && len(runsStates(w)) == 1 })
 		}
 	})
@@ -210,7 +210,7 @@ func TestRunsEnd(t *testing.T) {
 		follower.Expect("out\n")
 		follower.ExpectStderr("err\n")
 		runsWant(t, w.Draftbox("logs", id), 0, "out\n", "err\n")
-		w.Kill(runsAwait(w, "sleep 608"))
+		w.KillTask(runsAwait(w, "sleep 608"))
 		follower.Expect("woke\n")
 		for range 2 {
 			runsWant(t, w.Draftbox("kill", id), 0, "", "")
@@ -227,9 +227,9 @@ func TestRunsEnd(t *testing.T) {
 }
 
 func runsShellWaits(w *harness.World, script string) bool {
-	for pid, line := range w.Processes() {
-		if strings.HasPrefix(line, "sh -c "+script) {
-			return strings.Contains(w.Read(fmt.Sprintf("/proc/%d/status", pid)), "State:\tS")
+	for _, task := range w.Tasks() {
+		if strings.HasPrefix(task.Command, "sh -c "+script) {
+			return task.State == 'S'
 		}
 	}
 	return false

@@ -35,7 +35,7 @@ func TestForkIsACopyThatOutlivesItsSource(t *testing.T) {
 		snapEqual(t, "the source", snapState(w, "work"), late)
 
 		w.MustDraftbox("rm", "-f", "work")
-		w.MustDraftbox("shutdown")
+		w.EndManager()
 		snapEqual(t, "the fork", snapState(w, "now"), late)
 		snapEqual(t, "its diff", w.MustDraftbox("diff", "now"), diff)
 		snapEqual(t, "its settings", strings.TrimSpace(snapSh(w, "now", "echo $KEPT")), "yes")

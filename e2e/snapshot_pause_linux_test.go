@@ -11,38 +11,42 @@ import (
 // snapCounter counts in the draft and then in the home, so that a moment shows them at most one apart.
 const snapCounter = `i=0; while :; do i=$((i+1)); echo $i >a.new; mv a.new a; echo $i >~/z.new; mv ~/z.new ~/z; [ $i != 1 ] || echo count''ing; done`
 
+func snapPausesUnseen(t *testing.T, w *harness.World) {
+	t.Parallel()
+	shell := snapWorld(w).CLI("exec", "work", "-t", "--", "bash", "--norc", "-i").StartPTY()
+	shell.Send("sleep 1000 & sleep 1001 & kill -STOP $!; until jobs -s | grep -q 1001; do :; done; disown $!; echo he''ld $!\r")
+	held := shell.ExpectMatch(`held (\d+)`)[1]
+	// Without the trap, bash drops a Ctrl-C that comes as a child is exiting.
+	shell.Send("(trap exit INT; " + snapCounter + ")\r")
+	shell.Expect("counting")
+	before := len(shell.Stdout())
+	for _, name := range []string{"one", "two", "three"} {
+		w.MustDraftbox("fork", "work", name)
+		draft, home, _ := strings.Cut(strings.TrimSpace(snapSh(w, name, "cat a ~/z")), "\n")
+		if n, err := strconv.Atoi(home); err != nil || draft != home && draft != strconv.Itoa(n+1) {
+			t.Errorf("no moment had %q in the draft and %q in the home", draft, home)
+		}
+	}
+	last := snapSh(w, "work", "cat a")
+	w.Eventually("the count goes on", func() bool { return snapSh(w, "work", "cat a") != last })
+	shell.Send("\x03")
+	shell.Expect("^C")
+	shell.Send("jobs; grep State /proc/" + held + "/status\r")
+	shell.ExpectMatch(`Running +sleep 1000[^$]*T \(stopped\)`)
+	if said := shell.Stdout()[before:]; strings.Contains(said, "Stopped") {
+		t.Errorf("the shell saw the pause: %q", said)
+	}
+	w.MustDraftbox("stop", "work")
+	shell.Wait()
+}
+
 func TestSnapshotPausesUnseen(t *testing.T) {
 	t.Parallel()
-	scenario := func(t *testing.T, w *harness.World) {
-		t.Parallel()
-		shell := snapWorld(w).CLI("exec", "work", "-t", "--", "bash", "--norc", "-i").StartPTY()
-		shell.Send("sleep 1000 & sleep 1001 & kill -STOP $!; until jobs -s | grep -q 1001; do :; done; disown $!; echo he''ld $!\r")
-		held := shell.ExpectMatch(`held (\d+)`)[1]
-		// Without the trap, bash drops a Ctrl-C that comes as a child is exiting.
-		shell.Send("(trap exit INT; " + snapCounter + ")\r")
-		shell.Expect("counting")
-		before := len(shell.Stdout())
-		for _, name := range []string{"one", "two", "three"} {
-			w.MustDraftbox("fork", "work", name)
-			draft, home, _ := strings.Cut(strings.TrimSpace(snapSh(w, name, "cat a ~/z")), "\n")
-			if n, err := strconv.Atoi(home); err != nil || draft != home && draft != strconv.Itoa(n+1) {
-				t.Errorf("no moment had %q in the draft and %q in the home", draft, home)
-			}
-		}
-		last := snapSh(w, "work", "cat a")
-		w.Eventually("the count goes on", func() bool { return snapSh(w, "work", "cat a") != last })
-		shell.Send("\x03")
-		shell.Expect("^C")
-		shell.Send("jobs; grep State /proc/" + held + "/status\r")
-		shell.ExpectMatch(`Running +sleep 1000[^$]*T \(stopped\)`)
-		if said := shell.Stdout()[before:]; strings.Contains(said, "Stopped") {
-			t.Errorf("the shell saw the pause: %q", said)
-		}
-		w.MustDraftbox("stop", "work")
-		shell.Wait()
-	}
-	harness.Each(t, scenario)
-	t.Run("without cgroups", func(t *testing.T) { scenario(t, harness.New(t, harness.User, harness.WithoutCgroups())) })
+	harness.Each(t, snapPausesUnseen)
+}
+
+func TestSnapshotPausesUnseenWithoutCgroups(t *testing.T) {
+	snapPausesUnseen(t, harness.New(t, harness.User, harness.WithoutCgroups()))
 }
 
 // A second write to a mapped page changes none of the file's times.

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"fmt"
 	"strings"
 	"syscall"
 	"testing"
@@ -48,7 +47,7 @@ func TestTerminal(t *testing.T) {
 			p.Expect("Stopped")
 			p.Expect("ok> ")
 			p.Send("fg\r")
-			w.Eventually("the job goes on", func() bool { return !terminalStopped(w, sleeper) })
+			w.Eventually("the job goes on", func() bool { return w.Tasks()[sleeper].State != 'T' })
 			p.Send("\x03")
 			p.Expect("ok> ")
 			ask("echo code $?", "code 130")
@@ -94,8 +93,4 @@ func TestTerminal(t *testing.T) {
 			}
 		})
 	})
-}
-
-func terminalStopped(w *harness.World, pid int) bool {
-	return strings.Contains(w.Read(fmt.Sprintf("/proc/%d/status", pid)), "State:\tT")
 }

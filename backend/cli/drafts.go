@@ -100,6 +100,7 @@ func diffCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		reportCutOff(ctx, manager, name)
 		reportLeftOut(os.Stderr, changes)
 		reportCautions(os.Stderr, changes.Changes)
 		reportConflicts(os.Stderr, changes.Changes)
@@ -175,6 +176,7 @@ func applyCommand() *cobra.Command {
 		if take == api.TakeProject && len(selection.Resolutions) > 0 {
 			say(os.Stderr, "kept the project's side of %s", count(len(selection.Resolutions), "conflict"))
 		}
+		reportCutOff(ctx, manager, name)
 		reportApply(os.Stderr, name, result)
 		return err
 	})

@@ -83,6 +83,7 @@ func (s *Service) reconcile(m *machine.Machine) error {
 	if err != nil {
 		return err
 	}
+	s.noteCutOff(m, held)
 	running := map[string]bool{}
 	for _, h := range held {
 		running[h.ID] = h.Running
@@ -106,6 +107,7 @@ func (s *Service) reconcile(m *machine.Machine) error {
 		}
 		b.mu.Unlock()
 		s.warn("recover a sandbox", err)
+		s.writeBackSoon(b)
 	}
 	s.spawn(func() { s.clearOrphans(known) })
 	return nil

@@ -85,6 +85,9 @@ func Everyone() []Who {
 func Each(t *testing.T, scenario func(t *testing.T, w *World), options ...Option) {
 	t.Helper()
 	for _, who := range Everyone() {
+		if who == Root && placeOf(t) != nil {
+			continue // Lima refuses root
+		}
 		t.Run(string(who), func(t *testing.T) { scenario(t, New(t, who, options...)) })
 	}
 }

@@ -47,6 +47,8 @@ type scene struct {
 	undelegated bool
 	// On a small disk, enter starts each command, and the test finds the world's files beneath root.
 	enter, root string
+	// vm is nil unless the sandboxes are in a real VM.
+	vm *vm
 
 	mu      sync.Mutex
 	env     map[string]string
@@ -71,6 +73,14 @@ func WithoutCgroups() Option {
 // New makes a world. When the test ends it shuts Draftbox down, and fails the
 // test if a process or cgroup is left or the manager reported a data race.
 func New(t testing.TB, who Who, options ...Option) *World {
+	t.Helper()
+	if elsewhere := placeOf(t); elsewhere != nil {
+		return elsewhere(t, options)
+	}
+	return newWorld(t, who, options...)
+}
+
+func newWorld(t testing.TB, who Who, options ...Option) *World {
 	t.Helper()
 	if suite.dir == "" {
 		t.Fatal("call harness.Main from TestMain")

@@ -1,0 +1,72 @@
+package e2e
+
+import (
+	"reflect"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/e2e/harness"
+)
+
+// A scenario is a test that holds on every kind of machine. By itself it runs on the local one.
+type scenario = func(*testing.T)
+
+// quickScenarios also run on the stand-in, in `make test`.
+var quickScenarios = []scenario{
+	TestDoctorPasses, TestApprovalOfConnections, TestSnapshotRestoresAllAndCanBeUndone, TestMountAddsToASandboxThatIsIdle, TestMounts,
+}
+
+// scenarios also run in a real VM, in `make test-vm`.
+var scenarios = append([]scenario{
+	TestNpmTestNeedsNoSetUp,
+	TestRunsCarryExactBytes, TestRunsEnd, TestTerminal,
+	TestLimitsProcesses, TestLimitsMemory, TestLimitsCPU, TestStatsAndUpdateFollowALoad,
+	TestFrozenBase, TestGitInADraft, TestDraftEverydayEdits, TestAppliedContentIsTheBase,
+	TestForkIsACopyThatOutlivesItsSource, TestSnapshotPausesUnseen,
+	TestApprovalOfCommands, TestPortsAreForwarded,
+}, quickScenarios...)
+
+// runScenarios runs one after the other.
+func runScenarios(t *testing.T, list []scenario) {
+	for _, test := range list {
+		_, name, _ := strings.Cut(runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name(), "e2e.Test")
+		// The outer subtest ends only with the inner one, though that is parallel.
+		t.Run(name, func(t *testing.T) { t.Run(api.MachineLima, test) })
+	}
+}
+
+func TestOnTheStandIn(t *testing.T) {
+	t.Parallel()
+	harness.OnStandIn(t)
+	runScenarios(t, quickScenarios)
+}
+
+func TestDoctorPasses(t *testing.T) {
+	t.Parallel()
+	w := harness.New(t, harness.User)
+	// The doctor makes no VM.
+	w.MustDraftbox("run", "--", "true")
+	var checks []api.Check
+	w.CLI("doctor", "--json").JSON(&checks)
+	for _, name := range []string{"guest", "sandbox", "cpu limit", "memory limit", "pids limit"} {
+		if !slices.ContainsFunc(checks, func(c api.Check) bool { return c.Name == name && c.Status == api.CheckOK }) {
+			t.Errorf("the check %q does not pass: %+v", name, checks)
+		}
+	}
+}
+
+func TestNpmTestNeedsNoSetUp(t *testing.T) {
+	t.Parallel()
+	w := harness.New(t, harness.User)
+	w.Repo(map[string]string{
+		"package.json": `{"name": "sum", "scripts": {"test": "node test.js"}}`,
+		"test.js":      `console.log("sum", 1 + 2)`,
+		".npmrc":       "update-notifier=false\n",
+	})
+	if got := w.Draftbox("run", "--", "npm", "test"); got.Code != 0 || !strings.Contains(got.Stdout, "sum 3") {
+		t.Error(got)
+	}
+}
