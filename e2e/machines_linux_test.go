@@ -136,6 +136,7 @@ func TestMachineIsStoppedResizedAndRemovedWithCare(t *testing.T) {
 	machineSays(t, w.Draftbox("machine", "stop", "lima"), 1, `runs are live in "work"`)
 	machineSays(t, w.Draftbox("machine", "resize", "lima", "--mem", "700m"), 1, `runs are live in "work"`)
 	machineSays(t, w.Draftbox("machine", "resize", "lima", "--disk", "9g", "-f"), 1, "can only grow")
+	machineSays(t, w.Draftbox("machine", "resize", "lima", "--cpu", "9999", "-f"), 1, "cannot have 9999 CPUs")
 	machineSays(t, w.Draftbox("machine", "rm", "lima"), 1, `work in work \(1 unapplied change\)\n`)
 	if run.Ended() {
 		t.Fatalf("a refusal ended the run: %s", run.Wait())
@@ -208,10 +209,12 @@ func TestMachineBreaksHangsAndDies(t *testing.T) {
 
 func TestMachineStopsWhenIdle(t *testing.T) {
 	w := machineWorld(t)
-	manager := w.CLI("serve", "--machine-idle", "1ms", "--idle-exit", "1s").Start()
+	// It keeps the manager until only the machine can.
+	secret := w.Token("owner")
+	w.MustDraftbox("shutdown")
+	manager := w.CLI("serve", "--machine-idle", "1ms", "--idle-exit", "50ms").Start()
 	manager.Expect("http://")
-	// A valid token keeps the manager, and nothing else does.
-	token := w.HTTP(w.Token("owner"))
+	token := w.HTTP(secret)
 	w.MustDraftbox("create", "--name", "work")
 	w.MustDraftbox("exec", "work", "--", "sh", "-c", "setsid sleep 1000 >/dev/null 2>&1 &")
 	// Only the tending that also looks for idleness removes it, and that needs the machine on.

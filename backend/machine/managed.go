@@ -19,6 +19,8 @@ type Managed interface {
 	Start(ctx context.Context) error
 	// Stop can be repeated, and uses force on a machine that does not answer.
 	Stop(ctx context.Context) error
+	// CheckSize refuses what Resize would, so that no machine is stopped in vain. It may be called at any time.
+	CheckSize(size api.MachineSize) error
 	// Resize changes the fields that are not 0, of a machine that is stopped or absent.
 	Resize(ctx context.Context, size api.MachineSize) error
 	// Delete destroys the machine with all its drafts. It can be repeated.

@@ -52,6 +52,7 @@ func (v *fakeVM) become(state api.MachineState) {
 func (fakeDriver) Guests(context.Context) ([]string, error)       { return []string{"vm"}, nil }
 func (fakeDriver) Locate(context.Context, string) (string, error) { return "vm", nil }
 func (fakeDriver) Resize(context.Context, api.MachineSize) error  { return nil }
+func (fakeDriver) CheckSize(api.MachineSize) error                { return nil }
 func (fakeDriver) Log() []string                                  { return nil }
 func (d fakeDriver) Stop(context.Context) error                   { d.become(api.MachineStopped); return nil }
 func (d fakeDriver) Delete(context.Context) error                 { d.become(api.MachineAbsent); return nil }

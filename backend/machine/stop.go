@@ -40,6 +40,11 @@ func (m *Machine) StopIfIdle(ctx context.Context, spell time.Duration, h Halt) e
 
 // Resize leaves the machine off, and reports whether it was on.
 func (m *Machine) Resize(ctx context.Context, size api.MachineSize, h Halt) (wasOn bool, _ error) {
+	if m.Managed() {
+		if err := m.managed.CheckSize(size); err != nil {
+			return false, err
+		}
+	}
 	wasOn = m.On()
 	return wasOn, m.halt(ctx, h, func(ctx context.Context) error {
 		err := m.turnOff(ctx, h.Tell)

@@ -9,7 +9,6 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/guard/profile"
 	"github.com/draftbox-dev/draftbox/backend/machine"
-	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
 // findMachine is the one check of rights on a machine.
@@ -127,7 +126,7 @@ func (s *Service) ResizeMachine(ctx context.Context, caller auth.Caller, name st
 	if !wasOn {
 		return s.describeMachine(ctx, caller, m), err
 	}
-	// Also after a size that the driver refused.
+	// Also if the resizing failed.
 	status, startErr := s.startMachine(ctx, caller, m, wait)
 	return status, cmp.Or(err, startErr)
 }
@@ -136,13 +135,8 @@ func (s *Service) resize(ctx context.Context, caller auth.Caller, m *machine.Mac
 	size, now := api.MachineSize{CPUs: request.CPUs}, m.Status(ctx)
 	err := cmp.Or(parseInto("memory", request.Memory, profile.ParseSize, &size.MemoryBytes), parseInto("disk", request.Disk, profile.ParseSize, &size.DiskBytes))
 	wanted := api.MachineSize{CPUs: cmp.Or(size.CPUs, now.CPUs), MemoryBytes: cmp.Or(size.MemoryBytes, now.MemoryBytes), DiskBytes: cmp.Or(size.DiskBytes, now.DiskBytes)}
-	switch {
-	case err != nil || wanted == now.MachineSize:
+	if err != nil || wanted == now.MachineSize {
 		return false, err
-	case !now.Resizable:
-		return false, api.Errorf(api.CodeUnsupported, "Draftbox cannot change the size of machine %s", m.Name).Hintf("Limit single sandboxes with --cpu and --mem.")
-	case wanted.DiskBytes < now.DiskBytes && now.State != api.MachineAbsent:
-		return false, api.Errorf(api.CodeInvalidRequest, "the disk of machine %s has %s, and can only grow", m.Name, wire.Size(now.DiskBytes)).Hintf("Give a larger size.")
 	}
 	return m.Resize(ctx, size, s.halt(caller, m, "resize", force))
 }

@@ -48,11 +48,7 @@ func (d *Driver) Resize(ctx context.Context, size api.MachineSize) error {
 	if size == (api.MachineSize{}) {
 		return nil
 	}
-	leastDisk := minDisk
-	if d.exists() {
-		leastDisk = d.size().DiskBytes
-	}
-	if err := d.host.checkSize(size, leastDisk); err != nil {
+	if err := d.CheckSize(size); err != nil {
 		return err
 	}
 	if d.alive(ctx) {
@@ -64,6 +60,15 @@ func (d *Driver) Resize(ctx context.Context, size api.MachineSize) error {
 		return explain("resized", err)
 	}
 	return explain("resized", d.records.update(func(r *record) { r.Size = overlay(size, r.Size) }))
+}
+
+// CheckSize implements machine.Managed.
+func (d *Driver) CheckSize(size api.MachineSize) error {
+	leastDisk := minDisk
+	if d.exists() {
+		leastDisk = d.size().DiskBytes
+	}
+	return d.host.checkSize(size, leastDisk)
 }
 
 func (h host) checkSize(size api.MachineSize, leastDisk int64) error {
