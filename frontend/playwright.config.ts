@@ -21,7 +21,8 @@ export default defineConfig({
   testDir: "e2e",
   fullyParallel: true,
   forbidOnly: Boolean(process.env.CI),
-  workers: 2,
+  // One more than CI has cores, since a test also waits: for samples, for a prompt to stand still.
+  workers: 3,
   reporter: "list",
   // These only bound a failure. Nothing waits them out.
   timeout: 120_000,

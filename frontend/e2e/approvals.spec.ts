@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { createClient } from "@draftbox/sdk";
 import { promptOf, serve } from "./approvals";
 import { button, file } from "./find";
@@ -47,6 +49,12 @@ test("curl waits for one click, a grant is remembered and revoked, and a port is
 
   await button(page, `Revoke net:egress:${host}`).click();
   await expect(page.getByRole("region", { name: "Grants" })).toContainText("None yet");
+  // A question that was put off shows again when it is asked anew.
+  const putOff = await world.cli("exec", "work", "-d", "--", "curl", `${host}/third`);
+  await button(prompt, "Leave in the inbox").click();
+  await expect(page).toHaveTitle("(1) Draftbox");
+  await world.cli("kill", putOff);
+  await expect(page).toHaveTitle("Draftbox");
   const third = world.sh("work", `curl -sS ${host}/third || true`);
   await button(prompt, "Deny").click();
   await third;
@@ -159,4 +167,18 @@ test("the inbox keeps what was missed, a click answers one question, and an appl
   await page.getByRole("button", { name: "Apply Writes" }).click();
   await expect(page.getByText("This request no longer waits")).toBeVisible();
   expect(world.read(project, "a.txt")).toBe("asked\n");
+
+  await world.sh("work", "echo all: > Makefile");
+  await ask({ kind: "apply" });
+  const flagged = page.getByRole("dialog", { name: "Apply 1 flagged change?" });
+  await prompt.getByRole("button", { name: "Apply Writes" }).click();
+  await expect(flagged.getByRole("list", { name: "Flagged" })).toContainText("Makefile");
+  await page.keyboard.press("Enter");
+  await expect(flagged).toBeHidden();
+  expect(JSON.parse(await world.cli("approvals", "--json"))).toHaveLength(1);
+  expect(existsSync(join(project, "Makefile"))).toBe(false);
+  await prompt.getByRole("button", { name: "Apply Writes" }).click();
+  await button(flagged, "Apply").click();
+  await expect(prompt).toBeHidden();
+  await expect.poll(() => existsSync(join(project, "Makefile"))).toBe(true);
 });

@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { join } from "node:path";
 import { AxeBuilder } from "@axe-core/playwright";
 import { test as base, expect, type Page } from "@playwright/test";
@@ -6,8 +8,18 @@ import { checkout, World } from "./world";
 export { expect };
 
 /** Every test also fails on a script's error, a breach of the CSP, an alert, or a request to anything but loopback. */
-export const test = base.extend<{ world: World }>({
-  world: async ({ context }, use) => {
+export const test = base.extend<{ world: World }, { closing: Promise<unknown>[] }>({
+  // A shutdown gives each shell two seconds to end, which the next test need not wait for.
+  closing: [
+    // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from the pattern
+    async ({}, use) => {
+      const closing: Promise<unknown>[] = [];
+      await use(closing);
+      expect((await Promise.all(closing)).filter(Boolean), "worlds that did not close").toEqual([]);
+    },
+    { scope: "worker" },
+  ],
+  world: async ({ context, closing }, use, { title }) => {
     const faults: string[] = [];
     context.on("weberror", (fault) => faults.push(fault.error().stack ?? ""));
     context.on("console", (line) => /Content.Security.Policy/i.test(line.text()) && faults.push(line.text()));
@@ -24,8 +36,8 @@ export const test = base.extend<{ world: World }>({
     await use(world);
     const seen = [...faults];
     // Or they would go on asking a port that another test may take next.
-    await Promise.all(context.pages().map((page) => page.goto("about:blank")));
-    await world.close();
+    await context.close();
+    closing.push(world.close().catch((error) => `${title}: ${error}`));
     expect(seen).toEqual([]);
   },
 });
@@ -37,12 +49,25 @@ async function switchTheme(page: Page, theme: (typeof themes)[number]): Promise<
   await expect(page.locator("html")).toHaveAttribute("data-theme", theme);
 }
 
+const fromAxe = createRequire(import.meta.resolve("@axe-core/playwright"));
+const axeScript = readFileSync(fromAxe.resolve("axe-core/axe.min.js"), "utf8");
+/** The lesser rules take much of a scan's time, and what they find does not count. */
+const onlySerious = `axe.configure({
+  rules: axe._audit.rules.filter(({ impact }) => /minor|moderate/.test(impact)).map(({ id }) => ({ id, enabled: false })),
+})`;
+
 /** Has axe find nothing serious on the page as it stands, in either theme. */
 export async function expectAccessible(page: Page): Promise<void> {
+  // Left to itself, the builder sends and compiles all of axe twice for each scan.
+  if (!(await page.evaluate(() => "axe" in window))) {
+    await page.evaluate(`${axeScript};\n${onlySerious}`);
+  }
   for (const theme of themes.toReversed()) {
     await switchTheme(page, theme);
     // Describing what passes takes longer than checking it.
-    const axe = new AxeBuilder({ page }).setLegacyMode().options({ resultTypes: ["violations"], preload: false });
+    const axe = new AxeBuilder({ page, axeSource: "0" })
+      .setLegacyMode()
+      .options({ resultTypes: ["violations"], preload: false });
     const { violations } = await (theme === "dark" ? axe.withRules("color-contrast") : axe).analyze();
     const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
     expect(

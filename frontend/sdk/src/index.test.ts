@@ -1,20 +1,27 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterAll, expect, test } from "vitest";
-import { createClient, DraftboxError } from "./index";
+import { createClient, DraftboxError, startMachine } from "./index";
 
 const checkout = fileURLToPath(new URL("../../..", import.meta.url));
 const program = resolve(checkout, process.env.DRAFTBOX_TEST_BIN ?? "build/bin", "draftbox");
 const scratch = mkdtempSync(join(tmpdir(), "draftbox-sdk-"));
 const project = join(scratch, "project");
-const env = { PATH: process.env.PATH, HOME: join(scratch, "home"), DRAFTBOX_HOME: join(scratch, "state") };
+const env = {
+  PATH: process.env.PATH,
+  HOME: join(scratch, "home"),
+  DRAFTBOX_HOME: join(scratch, "state"),
+  DRAFTBOX_LIMACTL: join(scratch, "lima/limactl"),
+  STANDIN_DIR: join(scratch, "switches"),
+};
 mkdirSync(project);
 mkdirSync(env.HOME);
+mkdirSync(env.STANDIN_DIR);
 writeFileSync(join(project, "a.txt"), "base\n");
 
 const draftbox = (...args: string[]) => execFileSync(program, args, { cwd: project, env, encoding: "utf8" });
@@ -64,6 +71,32 @@ test("an abort stays an abort", { timeout: 60_000 }, async () => {
     signal: AbortSignal.timeout(1),
   });
   await expect(waiting).rejects.toMatchObject({ name: "TimeoutError" });
+});
+
+test("a machine's start tells of its steps, and of why it failed", { timeout: 120_000 }, async () => {
+  const build = ["build", "-o", env.DRAFTBOX_LIMACTL, "./e2e/standin"];
+  execFileSync("go", build, { cwd: checkout, env: { ...process.env, CGO_ENABLED: "0" } });
+  symlinkSync("limactl", join(scratch, "lima/ssh"));
+  const [hold, fail] = [join(env.STANDIN_DIR, "hold-boot"), join(env.STANDIN_DIR, "fail-boot")];
+  writeFileSync(hold, "");
+  writeFileSync(fail, "");
+  const owner = connect("owner");
+  await expect(startMachine(connect("viewer"), "lima")).rejects.toMatchObject({ status: 403 });
+
+  // The boot goes on only once it has been seen.
+  const failing = startMachine(owner, "lima", {
+    onProgress: ({ steps }) =>
+      steps.some(({ name, state }) => name === "boot" && state === "running") && rmSync(hold, { force: true }),
+  });
+  await expect(failing).rejects.toBeInstanceOf(DraftboxError);
+  await expect(failing).rejects.toMatchObject({
+    message: expect.stringContaining("VM"),
+    hint: expect.stringMatching(/./),
+  });
+  rmSync(fail);
+  expect(await startMachine(owner, "lima")).toMatchObject({ name: "lima", state: "running" });
+  await owner.DELETE("/v1/machines/{name}", { params: { path: { name: "lima" } } });
+  expect((await owner.GET("/v1/machines")).data).toMatchObject([{ name: "local" }, { name: "lima", state: "absent" }]);
 });
 
 test("another server, and then none, give errors with a hint", async () => {

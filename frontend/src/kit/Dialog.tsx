@@ -83,7 +83,11 @@ export function Confirmations() {
   const actions = (
     <>
       <Button onClick={() => question.answer(false)}>Cancel</Button>
-      <Button variant={question.danger ? "danger" : "primary"} onClick={() => question.answer(true)}>
+      {/* The rest of a double click was meant for whatever stood here before, such as a milder question. */}
+      <Button
+        variant={question.danger ? "danger" : "primary"}
+        onClick={({ detail }) => detail > 1 || question.answer(true)}
+      >
         {question.action}
       </Button>
     </>

@@ -25,6 +25,11 @@ export function FirstRun({ children }: { children: ReactNode }) {
   return prepares ? <Prepare machine={machine} /> : children;
 }
 
+const titles: Partial<Record<Machine["state"], string>> = {
+  starting: "Preparing the VM",
+  broken: "The VM is not ready yet",
+};
+
 function Prepare({ machine }: { machine: Machine }) {
   const { start, isPending } = useStart(machine);
   const owns = useOwns();
@@ -35,7 +40,7 @@ function Prepare({ machine }: { machine: Machine }) {
       <div>
         <header className="section">
           <img src="/icon.svg" alt="" width={52} height={52} />
-          <h1>{state === "starting" ? "Preparing the VM" : "Welcome to Draftbox"}</h1>
+          <h1>{titles[state] ?? "Welcome to Draftbox"}</h1>
           <p className="soft create-pitch">
             Sandboxes need Linux, so Draftbox prepares one small VM, which starts when you need it and stops when idle.
           </p>

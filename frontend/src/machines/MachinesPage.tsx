@@ -95,7 +95,8 @@ function Controls({ machine }: { machine: Machine }) {
   ];
   // With a problem, its banner has the one action.
   const starts = (state === "absent" || state === "stopped") && !problem;
-  const stops = state === "running" || state === "starting";
+  // A start that failed may have left the VM on.
+  const stops = state === "running" || state === "starting" || state === "broken";
   const resizes = resizable && state !== "starting" && state !== "stopping";
   const group = "Machines";
   useCommands([

@@ -62,7 +62,7 @@ function Stopped({ name, start }: { name: string; start?(): void }) {
   );
   return (
     <Empty icon={Server} title={`The machine ${name} is stopped`} actions={action}>
-      The draft and its snapshots are kept there, and show again once it runs.
+      The draft is kept there, and shows again once it runs.
     </Empty>
   );
 }

@@ -35,15 +35,15 @@ export async function stopMachine({ name }: Machine): Promise<void> {
   await forcing(stop, `Stop ${name} and end its runs?`, "Stop anyway", runsEnd);
 }
 
-export async function deleteMachine({ name, sandboxes }: Machine): Promise<void> {
+export async function deleteMachine({ name, state, sandboxes }: Machine): Promise<void> {
   const remove = (force: boolean) =>
     api().DELETE("/v1/machines/{name}", { params: { path: { name }, query: { force } } });
   const held = sandboxes > 0 ? `, and ${count(sandboxes, "sandbox", "sandboxes")} with it` : "";
   const body = `This deletes the VM${held}. Your projects stay as they are. It is made anew when it is next needed.`;
-  const loss = "Once the machine is deleted, that work cannot be brought back.";
+  const loss = `Once it is deleted, no work can be brought back.${state === "running" ? "" : " Start it first to find out."}`;
   if (
     (await confirm({ title: `Delete ${name}?`, body, action: "Delete", danger: true })) &&
-    (await forcing(remove, `Delete ${name} with the work on it?`, "Delete anyway", loss))
+    (await forcing(remove, `Delete ${name} all the same?`, "Delete anyway", loss))
   ) {
     announce(`Deleted ${name}`);
   }

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { stepsOf } from "./words";
 
 const [started_at, ended_at] = ["2026-01-01T00:00:00Z", "2026-01-01T00:00:05Z"];
-const download = { name: "download", title: "Download", started_at, detail: "heard" } as const;
+const download = { name: "download", title: "Download", started_at, detail: "( 1/3) 🕐 heard" } as const;
 
 test("a step has a bar only while it runs towards a known size", () => {
   const steps = stepsOf({

@@ -27,9 +27,9 @@ export function sizeInWords({ cpus, memory_bytes: memory, disk_bytes: disk }: Ma
 }
 
 export function sandboxesInWords({ sandboxes, running }: Machine): string {
-  return sandboxes === 0
-    ? "None"
-    : `${sandboxes.toLocaleString()}, ${running ? running.toLocaleString() : "none"} running`;
+  const stopped = sandboxes - running;
+  const parts = [running && `${running.toLocaleString()} running`, stopped && `${stopped.toLocaleString()} stopped`];
+  return parts.filter(Boolean).join(" · ") || "None";
 }
 
 export function stepsOf({ steps }: Pick<Machine, "steps">): Step[] {
@@ -46,7 +46,8 @@ export function stepsOf({ steps }: Pick<Machine, "steps">): Step[] {
       failed: state === "failed",
       amount: total || bytes ? amount : undefined,
       share: state === "running" && total ? Math.min(bytes / total, 1) : undefined,
-      note: state === "running" ? detail : undefined,
+      // Lima decorates its lines for a terminal.
+      note: state === "running" ? detail?.replace(/^\( *\d+\/\d+\) |\p{Emoji_Presentation} ?/gu, "") : undefined,
     };
   });
 }
