@@ -53,6 +53,10 @@ var importRules = []importRule{
 		why: "the CLI starts for every command, and these libraries add milliseconds to each start",
 	},
 	{
+		from: "guest", linked: true, deny: "github.com/klauspost/compress/zstd github.com/klauspost/compress/s2",
+		why: "the guest is PID 1 of every sandbox, and these compute tables at each start",
+	},
+	{
 		from: "backend", exempt: "backend/cmd backend/cli backend/client", deny: "backend/cli backend/client",
 		why: "the manager serves its clients and does not depend on them",
 	},
@@ -167,7 +171,7 @@ func loadImportGraph(t *testing.T, goos string) importGraph {
 	return graph
 }
 
-func outputAtRoot(t *testing.T, env []string, args ...string) string {
+func outputAtRoot(t testing.TB, env []string, args ...string) string {
 	t.Helper()
 	var stderr strings.Builder
 	cmd := exec.CommandContext(t.Context(), args[0], args[1:]...)

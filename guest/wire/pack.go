@@ -1,14 +1,16 @@
 package wire
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
+	"io"
 	"sync"
 
-	"github.com/klauspost/compress/zstd"
+	"github.com/klauspost/compress/flate"
 )
 
-// packedBit marks the kind of a frame whose payload is its true size, and then zstd.
+// packedBit marks the kind of a frame whose payload is its true size, and then DEFLATE.
 const packedBit Kind = 0x80
 
 const (
@@ -17,8 +19,6 @@ const (
 	// maxPacked bounds what one frame unpacks to. A larger one travels as it is.
 	maxPacked = 2 << 20
 	sizeBytes = 4
-	// packers is how many frames are packed, or unpacked, at once.
-	packers = 4
 )
 
 // Pack has the calls that carry files compress them from now on, if the guest
@@ -35,51 +35,55 @@ func carriesFiles(op string) bool {
 	return false
 }
 
-// Both are made at first use, so that PID 1 and a local machine never pay for them.
+// It is DEFLATE because linking zstd or S2 adds a quarter of a millisecond to each start of PID 1.
 var (
-	packer = sync.OnceValues(func() (*zstd.Encoder, error) {
-		return zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(packers),
-			zstd.WithWindowSize(maxPacked/2), zstd.WithEncoderCRC(false), zstd.WithLowerEncoderMem(true))
-	})
-	unpacker = sync.OnceValues(func() (*zstd.Decoder, error) {
-		return zstd.NewReader(nil, zstd.WithDecoderConcurrency(packers), zstd.WithDecoderMaxMemory(maxPacked), zstd.WithDecodeAllCapLimit(true))
-	})
+	packers = sync.Pool{New: func() any {
+		w, _ := flate.NewWriter(nil, flate.BestSpeed)
+		return w
+	}}
+	unpackers = sync.Pool{New: func() any { return flate.NewReader(nil) }}
 )
 
-// pack returns f as it is unless that would be longer. It needs the stream's lock.
+// pack returns f as it is where packing gains nothing. It needs the stream's lock.
 func (s *Stream) pack(f Frame) Frame {
 	if !s.packs || len(f.Payload) < minPacked || len(f.Payload) > maxPacked {
 		return f
 	}
-	encoder, err := packer()
-	if err != nil {
-		return f
-	}
-	s.packed = encoder.EncodeAll(f.Payload, binary.BigEndian.AppendUint32(s.packed[:0], uint32(len(f.Payload))))
-	if len(s.packed) >= len(f.Payload) {
+	if s.packed = appendPacked(s.packed[:0], f.Payload); len(s.packed) >= len(f.Payload) {
 		return f
 	}
 	return Frame{f.Kind | packedBit, s.packed}
+}
+
+func appendPacked(buf, payload []byte) []byte {
+	to, w := bytes.NewBuffer(binary.BigEndian.AppendUint32(buf, uint32(len(payload)))), packers.Get().(*flate.Writer)
+	defer packers.Put(w)
+	// A buffer takes every write.
+	w.Reset(to)
+	_, _ = w.Write(payload)
+	_ = w.Close()
+	return to.Bytes()
 }
 
 var errPacked = errors.New("malformed message: a compressed frame is damaged, too large or was not asked for")
 
 // unpack never holds more than the frame says, and that is at most maxPacked.
 func (s *Stream) unpack(f Frame) (Frame, error) {
-	if !s.packs || len(f.Payload) < sizeBytes {
+	if !s.packs || len(f.Payload) < sizeBytes || binary.BigEndian.Uint32(f.Payload) > maxPacked {
 		return Frame{}, errPacked
 	}
-	size := binary.BigEndian.Uint32(f.Payload)
-	decoder, err := unpacker()
-	if err != nil || size > maxPacked {
-		return Frame{}, errPacked
-	}
-	if int(size) > cap(s.unpacked) {
+	size := int(binary.BigEndian.Uint32(f.Payload))
+	if size > cap(s.unpacked) {
 		s.unpacked = make([]byte, size)
 	}
-	payload, err := decoder.DecodeAll(f.Payload[sizeBytes:], s.unpacked[:0:size])
-	if err != nil || len(payload) != int(size) {
+	from, r := bytes.NewReader(f.Payload[sizeBytes:]), unpackers.Get().(io.Reader)
+	defer unpackers.Put(r)
+	err := r.(flate.Resetter).Reset(from, nil)
+	if err == nil {
+		_, err = io.ReadFull(r, s.unpacked[:size])
+	}
+	if more, end := r.Read(make([]byte, 1)); err != nil || more > 0 || !errors.Is(end, io.EOF) || from.Len() > 0 {
 		return Frame{}, errPacked
 	}
-	return Frame{f.Kind &^ packedBit, payload}, nil
+	return Frame{f.Kind &^ packedBit, s.unpacked[:size]}, nil
 }

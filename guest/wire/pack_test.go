@@ -71,21 +71,17 @@ type cannedConn struct {
 }
 
 func TestAHostilePackedFrameIsRefused(t *testing.T) {
-	encoder, err := packer()
-	if err != nil {
-		t.Fatal(err)
-	}
 	packed := func(says, holds int) []byte {
-		return encoder.EncodeAll(make([]byte, holds), binary.BigEndian.AppendUint32(nil, uint32(says)))
+		return append(binary.BigEndian.AppendUint32(nil, uint32(says)), appendPacked(nil, make([]byte, holds))[sizeBytes:]...)
 	}
 	for name, payload := range map[string][]byte{
-		"a bomb":             packed(64<<20, 64<<20),
-		"a bomb that lies":   packed(1000, 64<<20),
+		"a bomb":             packed(16<<20, 16<<20),
+		"a bomb that lies":   packed(1000, 16<<20),
 		"more than it says":  packed(1000, 1001),
 		"less than it says":  packed(1000, 999),
 		"frames upon frames": append(packed(1000, 1000), packed(0, 1000)[sizeBytes:]...),
 		"no size":            {1},
-		"no zstd":            {0, 0, 0, 2, 'h', 'i'},
+		"no DEFLATE":         {0, 0, 0, 2, 'h', 'i'},
 		"not asked for":      packed(1000, 1000),
 	} {
 		s := NewStream(cannedConn{Reader: bytes.NewReader(Frame{Data | packedBit, payload}.Append(nil))})
