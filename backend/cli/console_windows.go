@@ -1,11 +1,14 @@
 package cli
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"os"
+	"slices"
 	"syscall"
 	"time"
+	"unicode/utf16"
 
 	"golang.org/x/sys/windows"
 )
@@ -29,18 +32,34 @@ func obeyEscapes() (restore func()) {
 // rawOutput leaves the ends of lines to the run's terminal.
 func rawOutput() (restore func()) { return addOutputMode(windows.DISABLE_NEWLINE_AUTO_RETURN) }
 
-// rawKeys passes Ctrl-Z on, which Go reports as the end of a console's input.
-type rawKeys struct{ io.Reader }
-
-func (k rawKeys) Read(p []byte) (int, error) {
-	n, err := k.Reader.Read(p)
-	if n == 0 && len(p) > 0 && errors.Is(err, io.EOF) && isTerminal(os.Stdin) {
-		return copy(p, "\x1a"), nil
-	}
-	return n, err
+// rawKeys reads the console itself, since Go would take Ctrl-Z for the end of it.
+type rawKeys struct {
+	text bytes.Buffer
+	// half is the first of a pair of surrogates.
+	half []uint16
 }
 
-func rawInput() io.Reader { return rawKeys{os.Stdin} }
+func (k *rawKeys) Read(p []byte) (int, error) {
+	for k.text.Len() == 0 {
+		var units [1024]uint16
+		var n uint32
+		// Ctrl-Break ends a read with nothing.
+		err := windows.ReadConsole(windows.Handle(os.Stdin.Fd()), &units[0], uint32(len(units)), &n, nil)
+		if err != nil && !errors.Is(err, windows.ERROR_OPERATION_ABORTED) {
+			return 0, io.EOF
+		}
+		typed := slices.Concat(k.half, units[:n])
+		whole := len(typed)
+		if whole > 0 && typed[whole-1]&0xfc00 == 0xd800 {
+			whole--
+		}
+		k.half = typed[whole:]
+		k.text.WriteString(string(utf16.Decode(typed[:whole])))
+	}
+	return k.text.Read(p)
+}
+
+func rawInput() io.Reader { return new(rawKeys) }
 
 // resized stands in for SIGWINCH.
 const resized = syscall.Signal(28)

@@ -52,6 +52,7 @@ The project is not touched.`,
 
 // edit runs the editor here, where the user's terminal and variables are.
 func edit(project, dir string) error {
+	program.CompletePath()
 	editor, err := program.Finder{project, dir}.Editor(dir, true)
 	if err != nil {
 		return err

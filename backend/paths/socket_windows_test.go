@@ -1,6 +1,7 @@
 package paths
 
 import (
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -63,8 +64,14 @@ func TestSocketLeadsToNoOtherFile(t *testing.T) {
 }
 
 func TestPrivateFolderNamesOnlyItsOwnerAndTheSystem(t *testing.T) {
-	dir := t.TempDir()
+	dir := filepath.Join(t.TempDir(), "state")
 	user, _ := thisUser()
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	// The parent is closed since Wine adds its rights even to a protected list.
+	setRights(t, filepath.Dir(dir), "D:P(A;OICI;FA;;;"+user+")")
+	setRights(t, dir, "D:(A;OICI;FA;;;"+user+")(A;OICI;FA;;;WD)")
 	if err := MakePrivate(dir); err != nil {
 		t.Fatal(err)
 	}
@@ -74,5 +81,20 @@ func TestPrivateFolderNamesOnlyItsOwnerAndTheSystem(t *testing.T) {
 	}
 	if text := rights.String(); strings.Count(text, "(") != 2 || !strings.Contains(text, ";SY)") || !strings.Contains(text, user+")") {
 		t.Errorf("its rights are %s", text)
+	}
+}
+
+func setRights(t *testing.T, dir, text string) {
+	t.Helper()
+	rights, err := windows.SecurityDescriptorFromString(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	handle, err := windows.CreateFile(windows.StringToUTF16Ptr(dir), windows.WRITE_DAC, 0, nil, windows.OPEN_EXISTING, windows.FILE_FLAG_BACKUP_SEMANTICS, 0)
+	if err == nil {
+		err = errors.Join(windows.SetKernelObjectSecurity(handle, windows.DACL_SECURITY_INFORMATION, rights), windows.CloseHandle(handle))
+	}
+	if err != nil {
+		t.Fatal(err)
 	}
 }

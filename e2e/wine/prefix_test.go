@@ -161,15 +161,12 @@ var unitPackages = []string{
 }
 
 func TestUnitsPassOnWindows(t *testing.T) {
-	args := []string{"-c", "-vet=off", "-o", drive + "/tests/"}
-	for _, dir := range unitPackages {
-		args = append(args, "./"+dir)
-	}
-	check(t, inTurn(goFor("windows", "test", args...)))
 	for _, dir := range unitPackages {
 		t.Run(dir, func(t *testing.T) {
+			check(t, inTurn(goFor("windows", "test", "-c", "-vet=off", "-o", drive+"/tests/", "./"+dir)))
 			cmd := wine("wine", drive+"/tests/"+filepath.Base(dir)+".test.exe", "-test.v", "-test.timeout=3m")
 			cmd.Dir = dir
+			giveConsole(t, cmd)
 			r, err := capture(cmd)
 			passed := strings.Count(r.stdout, "\n--- PASS")
 			if t.Logf("%d passed", passed); err != nil || r.code != 0 || passed == 0 {

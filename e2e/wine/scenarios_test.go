@@ -3,15 +3,11 @@
 package wine_test
 
 import (
-	"bytes"
 	"io"
+	"os"
+	"os/exec"
 	"strings"
-	"sync"
 	"testing"
-	"time"
-
-	"github.com/creack/pty"
-	"golang.org/x/sys/unix"
 )
 
 // asGitForWindows leaves a checkout with no execute bits, links as plain files, and CRLF.
@@ -128,52 +124,30 @@ func copiesAndMounts(w *world) {
 	w.equal("the edit", w.inside("files", "cat app"), "edited\n")
 }
 
-// screen collects a terminal's output.
-type screen struct {
-	mu   sync.Mutex
-	text bytes.Buffer
-}
-
-func (s *screen) Write(p []byte) (int, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.text.Write(p)
-}
-
-func (s *screen) await(t *testing.T, want string) {
-	t.Helper()
-	for end := time.Now().Add(30 * time.Second); ; time.Sleep(20 * time.Millisecond) {
-		s.mu.Lock()
-		text := s.text.String()
-		s.mu.Unlock()
-		if strings.Contains(text, want) {
-			return
-		} else if time.Now().After(end) {
-			t.Fatalf("the screen lacks %q: %q", want, text)
-		}
-	}
-}
-
 func hasATerminal(w *world) {
 	w.ok("create", "--name", "console")
-	cmd := w.command("exec", "console", "--", "sh", "-c", `size=$(stty size | tr ' ' x); stty raw -echo; echo size:$size; echo keys:$(head -c 4 | od -An -tx1 | tr -d ' '); exit 3`)
-	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 31, Cols: 101})
-	check(w.T, err)
-	defer terminal.Close()
-	defer func() { _ = cmd.Process.Kill() }()
-	shown := new(screen)
-	go func() { _, _ = io.Copy(shown, terminal) }()
-	shown.await(w.T, "size:31x101")
-	// Wine leaves signals on in the terminal beneath its console.
-	modes, err := unix.IoctlGetTermios(int(terminal.Fd()), unix.TCGETS)
-	check(w.T, err)
-	modes.Lflag &^= unix.ISIG
-	check(w.T, unix.IoctlSetTermios(int(terminal.Fd()), unix.TCSETS, modes))
-	// Ctrl-C and Ctrl-Z are keys like any other, and none waits for Enter.
-	_, _ = io.WriteString(terminal, "a\x03\x1ab")
-	shown.await(w.T, "keys:61031a62")
-	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 3 {
-		w.Errorf("it ended with %v", cmd.ProcessState)
+	for _, c := range []struct {
+		flag, script, ready, want string
+		act                       func(terminal *os.File, cmd *exec.Cmd)
+	}{
+		// No key waits for Enter. Wine drops a raw Ctrl-C.
+		{"-t", `size=$(stty size | tr ' ' x); stty raw -echo; echo size:$size; echo keys:$(head -c 4 | od -An -tx1 | tr -d ' '); exit 3`,
+			"size:31x101", "keys:611ac3a9", func(terminal *os.File, _ *exec.Cmd) { _, _ = io.WriteString(terminal, "a\x1aé") }},
+		// Wine turns the signal into the console's Ctrl-C event.
+		{"-T", `trap 'echo interrupted; exit 3' INT; echo waiting; sleep 60 & wait`,
+			"waiting", "interrupted", func(_ *os.File, cmd *exec.Cmd) { _ = cmd.Process.Signal(os.Interrupt) }},
+	} {
+		cmd := w.command("exec", "console", c.flag, "--", "sh", "-c", c.script)
+		terminal, shown := giveConsole(w.T, cmd)
+		cmd.Stdout, cmd.Stderr = cmd.Stdin.(*os.File), cmd.Stdin.(*os.File)
+		check(w.T, cmd.Start())
+		w.Cleanup(func() { _ = cmd.Process.Kill() })
+		shown.await(w.T, c.ready)
+		c.act(terminal, cmd)
+		shown.await(w.T, c.want)
+		if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 3 {
+			w.Errorf("with %s it ended with %v", c.flag, cmd.ProcessState)
+		}
 	}
 }
 
@@ -181,7 +155,7 @@ func survivesARestart(w *world) {
 	w.ok("create", "--name", "kept")
 	w.inside("kept", "echo draft >file")
 	w.ok("shutdown")
-	w.equal("the draft", w.inside("kept", "cat file"), "draft\n")
+	w.equal("the draft", w.ok("exec", "kept", "--", "cat", "file").stdout, "draft\n")
 	w.ok("audit", "verify")
 	w.ok("rm", "-f", "kept")
 }

@@ -135,7 +135,9 @@ func (w *world) refuses(why string, args ...string) {
 // inside runs a script in a sandbox.
 func (w *world) inside(sandbox, script string) string {
 	w.Helper()
-	return w.ok("exec", sandbox, "--", "sh", "-ec", script).stdout
+	r := w.ok("exec", sandbox, "--", "sh", "-ec", script)
+	w.equal("stderr", r.stderr, "")
+	return r.stdout
 }
 
 // sh runs a script on Linux, in the current folder.
