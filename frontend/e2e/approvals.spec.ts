@@ -53,7 +53,7 @@ test("curl waits for one click, a grant is remembered and revoked, and a port is
   const putOff = await world.cli("exec", "work", "-d", "--", "curl", `${host}/third`);
   await button(prompt, "Leave in the inbox").click();
   await expect(page).toHaveTitle("(1) Draftbox");
-  await world.cli("kill", putOff);
+  await world.cli("kill", putOff.trim());
   await expect(page).toHaveTitle("Draftbox");
   const third = world.sh("work", `curl -sS ${host}/third || true`);
   await button(prompt, "Deny").click();

@@ -281,7 +281,8 @@ test("a full-screen program redraws after output that the log has dropped", asyn
   await page.goto("about:blank");
   await world.sh("work", "touch go; until [ -e flooded ]; do sleep 0.1; done");
   await page.goBack();
-  await expectText(pane, /^redrawn$/);
+  // The whole log is replayed first, which on a busy computer outlasts the usual bound.
+  await expect.poll(() => textOf(pane), { timeout: 90_000 }).toMatch(/^redrawn$/);
 });
 
 test("a viewer watches, and can neither type nor resize", async ({ page, browser, world }) => {
