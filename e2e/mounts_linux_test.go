@@ -126,7 +126,7 @@ func TestMounts(t *testing.T) {
 				0, `"/out/both" (it was changed on the host)`, `"/out/made" (it was made on the host)`, `the host keeps "deleted"`)
 			d.is(d.host("cd out; grep -h '[a-z]' both deleted made free"), "host\nhost\nhost\nbox\n")
 			d.says(d.do("rm"), 1, "/out/both", "rm -f")
-			d.says(d.do("stop"), 0)
+			d.says(d.do("stop"), 0, "not written back", "/out/both")
 			d.says(d.do("mount", "--ro", "out:/out"), 1, "/out/both")
 			d.is(d.inside("cd /out; grep -h '[a-z]' both deleted made"), "box\nhost\nbox\n")
 			// One goes to the sandbox's side, and one to the host's.
@@ -159,6 +159,23 @@ func TestMounts(t *testing.T) {
 			d.says(d.do("exec", "--", "sh", "-ec", "rm -r /a/b; ln -s ../canary /a/b; touch /c/f"), 0, "a link is in its way")
 			d.is(d.host("find canary"), "canary\ncanary/c\n")
 		},
+		onRemote + "what is not back outlives a ttl": func(d draftCase) {
+			d.host("mkdir out")
+			for _, name := range []string{d.name, d.name + "-plain"} {
+				d.Eventually("a write before the end", func() bool {
+					file := map[bool]string{true: "/out/.env", false: "/out/plain"}[name == d.name]
+					d.Draftbox("rm", "-f", name)
+					return d.Draftbox("run", "--keep", "--name", name, "--ttl", "3s", "--mount", "out:/out:rw", "--", "touch", file).Code == 0
+				})
+			}
+			d.Eventually("the later one's end", func() bool { return d.Draftbox("inspect", d.name+"-plain").Code != 0 })
+			if got := d.MustDraftbox("inspect", d.name); !strings.Contains(got, "/out/.env") || !d.Exists("out/plain") {
+				d.t.Errorf("got %s", got)
+			}
+		},
+		onRemote + "a project beneath usr": func(d draftCase) {
+			d.says(d.Draftbox("create", "--project", "/usr/share"), 1, "own /usr")
+		},
 		onRemote + "a mount has a size": func(d draftCase) {
 			d.host("mkdir ../" + d.name + "-huge; truncate -s 9G ../" + d.name + "-huge/f")
 			d.says(d.Draftbox("run", "--mount", "../"+d.name+"-huge:/mnt/huge", "--", "true"), 125, "8 GiB")
@@ -182,6 +199,14 @@ func TestWriteBackOutlivesCrashes(t *testing.T) {
 			return w.Shell("ls -A out; cat out/*").Run().Stdout == "a\nb\n"+label+"\n"+label+"\n"
 		})
 	}
+
+	// The host's edit has reached the sandbox unrecorded, and the host takes it back.
+	d.host("cp -p out/b kept; echo edit >out/b")
+	w.KillAt(harness.Step{Label: "follow.sent"}, func() { d.do("exec", "--", "true") })
+	d.host("cp -p kept out/b")
+	d.says(d.do("exec", "--", "true"), 0, `"/out/b"`)
+	d.inside("rm /out/b")
+	d.is(d.inside("cat /out/b")+d.Read("out/b"), "apply.moving\napply.moving\n")
 
 	// A stand-in keeps the host's boot, so the mark is made to be another's.
 	var sandbox api.Sandbox

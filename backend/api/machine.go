@@ -110,5 +110,8 @@ const (
 // WarningCutOff is the code of a sandbox's warning that its machine went down before its writes were synced.
 const WarningCutOff = "cut_off"
 
+// NoteNotBack is the code of a run's note, or of a stopped sandbox's warning, about writes to a mount that the host lacks.
+const NoteNotBack = "not_written_back"
+
 // CodeMachineOff says that a machine is not running, and was not started for this.
 const CodeMachineOff Code = "machine_off"

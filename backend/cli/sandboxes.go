@@ -136,7 +136,13 @@ func eachSandbox(use, short string, do func(context.Context, *client.Client, str
 
 func stopCommand() *cobra.Command {
 	return eachSandbox("stop NAME...", "End the processes of sandboxes, and keep their drafts", func(ctx context.Context, manager *client.Client, name string) error {
-		_, err := manager.Stop(ctx, name)
+		sandbox, err := manager.Stop(ctx, name)
+		for _, warning := range sandbox.Warnings {
+			if warning.Code == api.NoteNotBack {
+				say(os.Stderr, "%s", warning.Message)
+				sayHint(os.Stderr, warning.Hint)
+			}
+		}
 		return err
 	})
 }

@@ -129,7 +129,8 @@ type MountBase struct {
 	Top string
 	// Overrides holds what has gone either way since. No blob has a file's content.
 	Overrides map[string]Version `cbor:",omitempty"`
-	// CutOff says that the machine went down with writes unsynced, and Doubted holds those that were found then.
+	// CutOff says that the machine went down with writes unsynced, or that the host's
+	// changes arrived only in part. Doubted holds the writes that were found then.
 	CutOff  bool                  `cbor:",omitempty"`
 	Doubted map[string]tree.Entry `cbor:",omitempty"`
 }

@@ -13,8 +13,8 @@ import (
 
 // Why a write to a mount stays in the sandbox, besides the reasons that apply has.
 const (
-	leftBusy   = "it is still being written"
-	leftCutOff = "the machine went down before it was synced, so it may be damaged"
+	LeftBusy   = "it is still being written"
+	leftCutOff = "the machine went down or a transfer to it was cut short, so it may be damaged"
 )
 
 // WriteBack is the writes to a mount, on their way to the host. Unlike an apply
@@ -56,7 +56,8 @@ func (m Mount) WriteBack(ctx context.Context, writes Writes, stack Stack, base *
 		case c.Conflict != "":
 			reasons[c.Path] = "it was " + c.Conflict
 		case c.Host.Kind == 0 || c.Host.Kind == tree.Dir && c.After.Kind == tree.Dir:
-		case base.CutOff || known && was.Untouched(c.After):
+		case base.CutOff || known && (was.Untouched(c.After) || c.After.Kind == 0):
+			// To delete a doubted file is to drop that version, and not the host's.
 			reasons[c.Path] = leftCutOff
 		}
 		if base.CutOff || known && was.Untouched(c.After) {

@@ -58,7 +58,7 @@ func (w *WriteBack) Fetch(ctx context.Context, dir string, room int64) error {
 			mu.Lock()
 			defer mu.Unlock()
 			if w.fetched[c.Path] = (fetched{offsets[i], hash}); api.IsCode(err, codeChanged) {
-				busy[c.Path], err = leftBusy, nil
+				busy[c.Path], err = LeftBusy, nil
 			}
 			return err
 		})

@@ -101,7 +101,7 @@ func TestManyFilesComeInFewCalls(t *testing.T) {
 		if calls := g.calls.Load(); !older && calls > files/pageFiles+3 {
 			t.Errorf("%d files took %d calls", files, calls)
 		}
-		if len(w.Steps) != files-1 || len(w.Left) != 1 || w.Left[0] != (api.Held{Path: "f0700", Reason: leftBusy}) {
+		if len(w.Steps) != files-1 || len(w.Left) != 1 || w.Left[0] != (api.Held{Path: "f0700", Reason: LeftBusy}) {
 			t.Fatalf("%d steps, and %v is left", len(w.Steps), w.Left)
 		}
 		for _, step := range w.Steps {

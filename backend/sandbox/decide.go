@@ -37,6 +37,10 @@ func (s *Service) decide(ctx context.Context, caller auth.Caller, request api.Cr
 		if r.Project, err = s.resolveProject(caller, string(request.Project)); err != nil {
 			return err
 		}
+		if r.remote() && within(r.Project, "/usr") {
+			return api.Errorf(api.CodeInvalidProject, "%s cannot be a project on machine %s, whose own /usr is read-only", r.Project, r.Machine).
+				Hintf("Keep the project in another folder, such as one in your home.")
+		}
 	}
 	p, err := s.profileFor(caller, r.Project, request.Profile)
 	if err != nil {

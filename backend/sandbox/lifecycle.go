@@ -80,6 +80,8 @@ func (s *Service) started(b *box, notes []wire.Error) error {
 	}
 	err := s.save(b, update{event: r.event(kind), edit: func(r *record) {
 		r.State = api.Running
+		// From here on each run's result tells of it.
+		r.Warnings = slices.DeleteFunc(slices.Clone(r.Warnings), isNotBack)
 		for _, note := range notes[:min(len(notes), maxNotes)] {
 			if warning := machine.Warning(note); !slices.Contains(r.Warnings, warning) {
 				r.Warnings = append(slices.Clip(r.Warnings), warning)
@@ -102,7 +104,7 @@ func (s *Service) watch(b *box) {
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		if b.starts.Load() == start && b.row().State == api.Running {
-			s.writeBack(b)
+			s.warn("record what was not written back", s.writeBackStopped(b))
 			s.warn("record a stop", s.stopped(b))
 		}
 	})
@@ -114,7 +116,7 @@ func (s *Service) stop(b *box) error {
 		return err
 	}
 	s.awaitRuns(id)
-	s.writeBack(b)
+	s.warn("record what was not written back", s.writeBackStopped(b))
 	return s.stopped(b)
 }
 

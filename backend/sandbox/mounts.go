@@ -11,6 +11,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/machine"
 	"github.com/draftbox-dev/draftbox/backend/store"
 	"github.com/draftbox-dev/draftbox/backend/store/db"
+	"github.com/draftbox-dev/draftbox/guest/fault"
 	"github.com/draftbox-dev/draftbox/guest/tree"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
@@ -251,9 +252,19 @@ func (s *Service) followMount(r record, base *draft.MountBase) error {
 		now.Close()
 		now = later
 	}
+	// Or after a failure the host's own changes would pass for the sandbox's writes.
+	if base.CutOff = base.Writable; base.CutOff {
+		if err := s.Store.Write(putMountBase(r, base)); err != nil {
+			return err
+		}
+	}
 	if err := base.Follow(s.ctx, s.mountWrites(r, base), stack, now, back.done); err != nil {
 		return explain(err, "cannot bring the host's changes to the mount "+base.Guest)
 	}
+	if err := fault.At("follow.sent"); err != nil {
+		return err
+	}
+	base.CutOff = false
 	return s.Store.Write(putMountBase(r, base))
 }
 

@@ -1,11 +1,11 @@
 package sandbox
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,11 +21,7 @@ import (
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
-// The notes of a run about its rw mounts.
-const (
-	noteNotBack   = "not_written_back"
-	noteUndeleted = "not_deleted"
-)
+const noteUndeleted = "not_deleted"
 
 const (
 	// backTries bounds the write-backs that the host, the sandbox or the link cuts short.
@@ -68,8 +64,11 @@ func (w writtenBack) problem(r record) (message, hint string) {
 	if more := len(w.done.Left) - shown; more > 0 {
 		left = append(left, fmt.Sprintf("and %d more", more))
 	}
-	return "not written back: " + strings.Join(left, ", "),
-		fmt.Sprintf("The sandbox keeps its version. Take it with `draftbox cp %[1]s:PATH DEST`, or drop it with `draftbox exec %[1]s -- rm -r PATH`.", r.Name)
+	message = "not written back: " + strings.Join(left, ", ")
+	if slices.ContainsFunc(w.done.Left, func(h api.Held) bool { return h.Reason == draft.LeftBusy }) {
+		return message, "The sandbox keeps its version, and each run and stop tries again."
+	}
+	return message, fmt.Sprintf("The sandbox keeps its version. Take it with `draftbox cp %[1]s:PATH DEST`, or drop it with `draftbox exec %[1]s -- rm -r PATH`.", r.Name)
 }
 
 func (w writtenBack) refusal(r record) *api.Error {
@@ -118,6 +117,9 @@ func (s *Service) tryWriteBack(r record, back *writtenBack) error {
 	written, err := s.mountWritten(r, back.base)
 	if written {
 		err = s.storeCutOff(r, back.base)
+	} else if err == nil && back.base.CutOff {
+		back.base.CutOff = false
+		err = s.Store.Write(putMountBase(r, back.base))
 	}
 	if back.blind = err != nil; back.blind || !written {
 		return err
@@ -204,67 +206,4 @@ func (s *Service) writeMount(r record, source draft.Mount, w *draft.WriteBack, b
 		return err
 	}
 	return s.writeJournalled(s.ctx, r.ID, source.Dir, plan, commit)
-}
-
-// backNotes writes back after a run, and returns what its result must say of that.
-func (s *Service) backNotes(id string) (notes []wire.Error) {
-	b := s.boxByID(id)
-	if b == nil {
-		return nil
-	}
-	for _, back := range s.writeBack(b) {
-		if !back.whole() {
-			message, hint := back.problem(b.row())
-			notes = append(notes, wire.Error{Code: noteNotBack, Message: message, Hint: hint})
-		}
-		if back.done != nil && len(back.done.Undeleted) > 0 {
-			notes = append(notes, *wire.Errorf(noteUndeleted, "the host keeps %s of the mount %s, which it changed meanwhile", someOf(back.done.Undeleted), back.base.Guest).
-				Hintf("The next run sees the host's version."))
-		}
-	}
-	return notes[:min(len(notes), maxNotes/2)]
-}
-
-// refuseNotBack writes back, and fails if the sandbox still has the only copy of a write.
-func (s *Service) refuseNotBack(b *box) error {
-	for _, back := range s.writeBack(b) {
-		if !back.whole() {
-			return back.refusal(b.row())
-		}
-	}
-	return nil
-}
-
-// lastWriteBack ends the processes of a sandbox that is to go, so that no write comes after it.
-func (s *Service) lastWriteBack(b *box) error {
-	r := b.row()
-	if !r.writesBack() {
-		return nil
-	}
-	_, err := machine.Call(s.ctx, s.Machine, r.ID, wire.QuietSandbox, r.ID)
-	return cmp.Or(err, s.refuseNotBack(b))
-}
-
-// keepIfNotBack keeps a sandbox that was made for one run, even with --rm, while the host lacks some of its writes.
-func (s *Service) keepIfNotBack(b *box, outcome *api.Outcome) {
-	if !outcome.Kept && s.lastWriteBack(b) != nil {
-		name := b.row().Name
-		outcome.Kept, outcome.Error = true, api.Errorf(api.CodeUnapplied, "sandbox %s holds writes to a mount that the host lacks", name).
-			Hintf("`draftbox rm %[1]s` tries again and names them, and `draftbox rm -f %[1]s` drops them.", name)
-	}
-}
-
-// writeBackSoon follows a write from outside, or a time in which the machine could not be reached.
-func (s *Service) writeBackSoon(b *box) {
-	if !b.row().writesBack() || b.sending.due.Swap(true) {
-		return
-	}
-	s.spawn(func() {
-		select {
-		case <-time.After(backDelay):
-			b.sending.due.Store(false)
-			s.writeBack(b)
-		case <-s.ctx.Done():
-		}
-	})
 }

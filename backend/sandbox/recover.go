@@ -225,6 +225,11 @@ func (s *Service) tendBox(b *box) error {
 	r = b.row()
 	expired := !r.ExpiresAt.IsZero() && time.Now().After(r.ExpiresAt)
 	halfDone := r.State == api.Removing || r.State == api.Creating
+	if s.boxByID(r.ID) == b && expired && !halfDone {
+		if kept, err := s.outlivesTTL(b); kept {
+			return err
+		}
+	}
 	if s.boxByID(r.ID) == b && (expired || halfDone || abandoned && r.FirstRun == "") {
 		return s.remove(b, nil)
 	}

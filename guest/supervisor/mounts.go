@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -109,14 +110,19 @@ func (g *guest) hashMount(_ context.Context, request wire.MountPaths) ([][]byte,
 		return nil, err
 	}
 	hashes := make([][]byte, len(request.Paths))
+	// A write through a mapping that is dirty already changes no time.
+	quiet := sync.OnceValue(func() bool {
+		in := s.running.Load()
+		return in == nil || !in.busy()
+	})
 	for i, path := range request.Paths {
 		key, now := request.Mount+"/"+path, writes.Stat(path)
 		if known, ok := s.hashes.Load(key); ok && known.(knownHash).of == now {
 			hashes[i] = known.(knownHash).hash
 			continue
 		}
-		settled := time.Since(time.Unix(0, now.Changed)) > settledAfter
-		if hashes[i] = writes.Hash(path); settled && now.Size >= minRemembered && hashes[i] != nil {
+		settled := now.Size >= minRemembered && time.Since(time.Unix(0, now.Changed)) > settledAfter && quiet()
+		if hashes[i] = writes.Hash(path); settled && hashes[i] != nil {
 			s.hashes.Store(key, knownHash{now, hashes[i]})
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 
@@ -16,6 +17,7 @@ const (
 	stopWithin = 2 * time.Minute
 	// agentListensWithin is how long after writing its id a host agent may still lack its socket.
 	agentListensWithin = time.Minute
+	agentExitsWithin   = 20 * time.Second
 )
 
 // Stop implements machine.Managed.
@@ -91,6 +93,9 @@ func (d *Driver) kill(ctx context.Context, t tools) error {
 		if _, err := d.settings(ctx, t); err != nil {
 			return err
 		}
+		if d.host.goos == "windows" {
+			defer awaitExit(l.file(agentPID))()
+		}
 	} else if info, err := os.Stat(l.file(agentPID)); err == nil && time.Since(info.ModTime()) > agentListensWithin {
 		// The id may be a stranger's by now, and limactl would kill them. vz runs within the host agent.
 		_, _ = os.Remove(l.file(agentPID)), os.Remove(l.file(vzPID))
@@ -105,6 +110,21 @@ func (d *Driver) kill(ctx context.Context, t tools) error {
 		_ = run(d.command(ctx, t, wsl, "--terminate", "lima-"+l.instance))
 	}
 	return nil
+}
+
+// awaitExit opens the process that a file names, and returns what waits for it or else ends it. On Windows
+// limactl does neither, and a host agent that lingers holds the VM's files and would stop its next boot.
+func awaitExit(pidFile string) (wait func()) {
+	text, _ := os.ReadFile(pidFile)
+	pid, _ := strconv.Atoi(strings.TrimSpace(string(text)))
+	agent, err := os.FindProcess(pid)
+	if pid <= 0 || err != nil {
+		return func() {}
+	}
+	return func() {
+		defer time.AfterFunc(agentExitsWithin, func() { _ = agent.Kill() }).Stop()
+		_, _ = agent.Wait()
+	}
 }
 
 func (d *Driver) destroy(ctx context.Context, t tools) error {
