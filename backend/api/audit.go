@@ -64,6 +64,7 @@ type AuditEntry struct {
 	Count     int    `json:"count,omitempty"`
 	Paths     []Text `json:"paths,omitempty" doc:"The first 20."`
 	Detail    Text   `json:"detail,omitempty"`
+	TraceID   string `json:"trace_id,omitempty" doc:"That of the MCP call which caused it."`
 
 	Prev string `json:"prev" doc:"The hash of the entry before. The first has none."`
 	Hash string `json:"hash,omitempty" doc:"SHA-256 of the entry's JSON, as it is exported, without this member."`
@@ -96,6 +97,7 @@ func (e AuditEntry) What() string {
 		add(strconv.Itoa(e.Count) + " in all")
 	}
 	add(words(e.Paths))
+	add(printable(e.TraceID))
 	if e.Sandbox == "" || e.Type == EventSandboxCreated {
 		add(printable(string(e.Project)))
 	}

@@ -78,6 +78,7 @@ type Sandbox struct {
 	Base     string    `json:"base"`
 	Image    string    `json:"image"`
 	ForkOf   string    `json:"fork_of,omitempty" doc:"The sandbox and the snapshot that it started from, as NAME@SNAP."`
+	Default  bool      `json:"default,omitempty" doc:"Its maker's MCP calls use it for its project, unless they name another."`
 	Net      string    `json:"net" doc:"The mode in force."`
 	Allow    []string  `json:"allow,omitempty" doc:"The rules that it was made with. A preset shows as its hosts."`
 	AddHosts []string  `json:"add_hosts,omitempty" doc:"HOST:ADDRESS."`

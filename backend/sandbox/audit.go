@@ -34,7 +34,7 @@ func (s *Service) auditEvent(tx store.Tx, about auth.Target, event api.Event, ru
 		Run: event.Run, Approval: event.Approval, Count: event.Count, Paths: event.Paths, Detail: api.Text(event.Detail),
 	}
 	if run != nil {
-		e.Command, e.ExitCode, e.Reason = run.Command, run.ExitCode, run.Reason
+		e.Command, e.ExitCode, e.Reason, e.TraceID = run.Command, run.ExitCode, run.Reason, run.TraceID
 		if len(run.Command) == 0 {
 			e.Detail = "the user's shell"
 		}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -76,6 +77,10 @@ type config struct {
 	DryRun   bool              `json:"dry_run,omitempty"`
 	// Trial marks the doctor's sandbox, which no list shows.
 	Trial bool `json:"trial,omitempty"`
+	// Default marks the sandbox that belongs to its maker and its project.
+	Default bool `json:"default,omitempty"`
+	// Intents holds the profile's.
+	Intents map[string]string `json:"intents,omitempty"`
 
 	netConfig
 }
@@ -107,6 +112,9 @@ type box struct {
 	openings openings
 
 	sending sending
+
+	// rewriting is held from an edit's read to its write, and is taken before mu.
+	rewriting sync.Mutex
 
 	meter meter
 	tally atomic.Pointer[tally]
@@ -149,7 +157,7 @@ func (r record) api() api.Sandbox {
 		Allow: r.hostRules(), AddHosts: r.AddHosts,
 		ReadOnly: r.ReadOnly, Seccomp: r.Seccomp, Limits: r.Limits, Mounts: orEmpty(r.Mounts), EnvNames: []string{},
 		Hidden: orEmpty(r.Hidden), Hides: r.HiddenCount, Warnings: orEmpty(r.Warnings),
-		CreatedBy: r.CreatedBy, CreatedAs: r.CreatedAs, CreatedAt: r.CreatedAt, ForkOf: r.ForkOf,
+		CreatedBy: r.CreatedBy, CreatedAs: r.CreatedAs, CreatedAt: r.CreatedAt, ForkOf: r.ForkOf, Default: r.Default,
 	}
 	for _, entry := range r.Env {
 		if name, _, _ := strings.Cut(string(entry), "="); !slices.Contains(sandbox.EnvNames, name) {

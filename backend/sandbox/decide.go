@@ -70,7 +70,7 @@ func (s *Service) decide(ctx context.Context, caller auth.Caller, request api.Cr
 		Machine: r.Machine, Profile: p.Name, Workdir: cmp.Or(api.Text(guestDir(hostpath.This, r.Project, string(request.Workdir))), r.callerWorkdir(request.CallerDir)), FixedWorkdir: request.Workdir != "",
 		ReadOnly: p.ReadOnly, Seccomp: p.Seccomp, SeccompJSON: p.SeccompJSON,
 		Env: fillEnv(p.Env, hostEnv), HostEnv: withoutLogins(fillEnv(guest.HostVars, hostEnv)), Entrypoint: api.Texts(p.Entrypoint), Hide: p.Hide,
-		CreatedAs: caller.Holder, Policies: p.Policies,
+		CreatedAs: caller.Holder, Policies: p.Policies, Intents: p.Intents,
 	}
 	if err := s.decideNetwork(caller, request, p, guest, hostEnv, r); err != nil {
 		return err

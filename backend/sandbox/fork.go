@@ -56,7 +56,7 @@ func (s *Service) fork(ctx context.Context, caller auth.Caller, source *box, req
 		ID: store.NewID(sandboxPrefix), Name: request.Name, Project: from.Project, State: api.Creating,
 		CreatedBy: caller.ID, CreatedAt: time.Now().UTC(), config: from.config,
 	}
-	r.CreatedAs, r.Trial = caller.Holder, false
+	r.CreatedAs, r.Trial, r.Default = caller.Holder, false, false
 	n.putIn(&r)
 	return s.copySnapshot(from, n, r)
 }

@@ -130,7 +130,7 @@ func (s *Service) startRun(b *box, caller auth.Caller, request api.CreateRun, fi
 	spec.Masks = r.masks(view)
 	run := newLiveRun(r.ID, r.target(), api.Run{
 		ID: spec.Run, Sandbox: r.Name, Command: api.Texts(spec.Argv), TTY: spec.TTY, State: api.RunRunning, StartedAt: time.Now().UTC(),
-		StartedBy: caller.ID, StartedAs: caller.Holder, Attached: spec.Owned,
+		StartedBy: caller.ID, StartedAs: caller.Holder, TraceID: caller.Trace, Attached: spec.Owned,
 	})
 	run.owned = spec.Owned
 	run.held, run.failed = s.gateRun(r, &spec)

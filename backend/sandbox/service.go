@@ -69,6 +69,8 @@ type Service struct {
 	doors sync.Map
 	// starting holds, by run id, a channel that is closed once that run is tracked or has failed.
 	starting sync.Map
+	// defaulting holds a channel for each default sandbox that is being found or made.
+	defaulting sync.Map
 
 	// ctx ends when the service closes. Work that must not stop halfway when a
 	// caller leaves uses it, and so does all in the background.

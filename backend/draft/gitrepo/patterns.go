@@ -79,6 +79,11 @@ func (p Patterns) Match(path string, isDir bool) bool {
 	return matched
 }
 
+// Decide is for patterns that others may overrule: it also tells whether any had a say.
+func (p Patterns) Decide(path string, isDir bool) (matched, decided bool) {
+	return p.decide(path, isDir)
+}
+
 // decide is Match, and also tells whether any pattern had a say.
 func (p Patterns) decide(path string, isDir bool) (matched, decided bool) {
 	name := path[strings.LastIndexByte(path, '/')+1:]

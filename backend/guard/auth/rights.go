@@ -20,6 +20,8 @@ type Caller struct {
 	Holder *api.Holder
 	// Request is nil where the manager acts for the caller by itself.
 	Request *Request
+	// Trace is the id of the tool call that it is making, if any.
+	Trace string
 }
 
 // Request is the one that a caller is making.

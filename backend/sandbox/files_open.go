@@ -1,0 +1,108 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/machine"
+	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
+	"github.com/draftbox-dev/draftbox/guest/wire"
+)
+
+// openedFiles makes the calls of [Service.File] and [Service.ReadFile] many times, for one check and one start.
+type openedFiles struct {
+	ctx     context.Context
+	service *Service
+	record  record
+	masks   wire.Masks
+}
+
+func (s *Service) openFiles(ctx context.Context, caller auth.Caller, name string) (openedFiles, error) {
+	b, err := s.find(caller, auth.Work, name)
+	if err != nil {
+		return openedFiles{}, err
+	}
+	r := b.row()
+	if _, err := s.File(ctx, caller, r.ID, "."); err != nil {
+		return openedFiles{}, err
+	}
+	view, err := s.view(r)
+	if err != nil {
+		return openedFiles{}, err
+	}
+	return openedFiles{ctx, s, r, r.masks(view)}, nil
+}
+
+func (o openedFiles) open(op wire.Op[wire.Place, wire.PathInfo], at string) (stream *wire.Stream, info wire.PathInfo, err error) {
+	if len(at) > maxFilePath || strings.ContainsRune(at, 0) {
+		return nil, info, api.Errorf(api.CodeInvalidRequest, "a path is over %d bytes or holds a NUL byte", maxFilePath).Hintf("No file has such a path. Check how it was escaped.")
+	}
+	if stream, err = machine.Open(o.ctx, o.service.Machine, o.record.ID, op, wire.Place{Sandbox: o.record.ID, Masks: o.masks, Path: at}); err != nil {
+		return nil, info, err
+	}
+	if err = stream.ReceiveMessage(&info); err != nil {
+		_ = stream.Close()
+	}
+	return stream, info, machine.Translate(err)
+}
+
+// stat gives a folder's entries by name, less any whose name no file can have.
+func (o openedFiles) stat(at string) (wire.PathInfo, error) {
+	stream, info, err := o.open(wire.StatPath, at)
+	if err != nil {
+		return info, err
+	}
+	_ = stream.Close()
+	info.Entries = slices.DeleteFunc(info.Entries[:min(len(info.Entries), wire.MaxListed)], func(e wire.PathInfo) bool {
+		return e.Name == "" || e.Name == "." || e.Name == ".." || len(e.Name) > 255 || strings.Contains(e.Name, "/")
+	})
+	slices.SortFunc(info.Entries, func(a, b wire.PathInfo) int { return cmp.Compare(a.Name, b.Name) })
+	return info, nil
+}
+
+func (o openedFiles) read(at string, limit int64) ([]byte, error) {
+	stream, info, err := o.open(wire.ReadPath, at)
+	if err != nil {
+		return nil, err
+	}
+	defer stream.Close()
+	if info.Size > limit {
+		return nil, api.Errorf(api.CodeTooLarge, "%.200q is over %d MiB", at, limit>>20).Hintf("Use a command in the sandbox.")
+	}
+	data := make([]byte, 0, max(info.Size, 0))
+	for len(data) < cap(data) {
+		f, err := stream.Receive()
+		if err != nil {
+			return nil, machine.Translate(err)
+		}
+		if f.Kind != wire.Data || len(f.Payload) > cap(data)-len(data) {
+			return nil, errors.New("the guest sent something other than the file")
+		}
+		data = append(data, f.Payload...)
+	}
+	return data, nil
+}
+
+// draftPath cleans a path, and makes it relative where it is spelled as one in the draft.
+func (r record) draftPath(at string) string {
+	at = path.Clean(guestDir(hostpath.This, r.Project, at))
+	for _, root := range []string{r.Project, workspace} {
+		if rest, ok := strings.CutPrefix(at+"/", root+"/"); ok && root != "" {
+			return path.Clean(rest)
+		}
+	}
+	return at
+}
+
+// aboutOnePath reports whether a failure leaves the sandbox's other files within reach.
+func aboutOnePath(err error) bool {
+	return slices.ContainsFunc([]api.Code{api.CodeNotFound, api.CodeForbidden, api.CodeInvalidRequest, api.CodeTooLarge}, func(code api.Code) bool {
+		return api.IsCode(err, code)
+	})
+}
