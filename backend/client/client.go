@@ -1,5 +1,3 @@
-// Package client is the Go client of the manager's API. A call that the
-// manager refuses returns an [*api.Error].
 package client
 
 import (

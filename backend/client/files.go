@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"io"
+	"math"
 	"net/http"
 	"net/url"
 
@@ -46,6 +47,7 @@ func (c *Client) WriteFile(ctx context.Context, name, path, mode string, content
 	if err != nil {
 		return err
 	}
+	request.GetBody = rereader(content, cancel)
 	request.Header = c.header.Clone()
 	request.Header.Set("Content-Type", "application/octet-stream")
 	response, err := c.http.Do(request)
@@ -61,6 +63,24 @@ func (c *Client) WriteFile(ctx context.Context, name, path, mode string, content
 	// Reading to the end frees the connection for the next request.
 	_, err = io.Copy(io.Discard, response.Body)
 	return err
+}
+
+// rereader lets a request be sent again, or is nil if content can be read only once.
+func rereader(content io.Reader, cancel context.CancelCauseFunc) func() (io.ReadCloser, error) {
+	file, ok := content.(interface {
+		io.ReaderAt
+		io.Seeker
+	})
+	if !ok {
+		return nil
+	}
+	start, err := file.Seek(0, io.SeekCurrent)
+	if err != nil {
+		return nil
+	}
+	return func() (io.ReadCloser, error) {
+		return io.NopCloser(cancelling{io.NewSectionReader(file, start, math.MaxInt64-start), cancel}), nil
+	}
 }
 
 // cancelling ends a request whose body fails, which the manager would wait for.

@@ -55,7 +55,11 @@ func (c *Client) MachineLog(ctx context.Context, name string) (api.MachineLog, e
 // of a machine, and stop when that request is answered. No request may be under
 // way. It does nothing unless the client is on the owner's socket.
 func (c *Client) OnMachineWait(show func(machine string) (stop func())) {
-	if t, ok := c.http.Transport.(*socketTransport); ok {
+	transport := c.http.Transport
+	if r, ok := transport.(*retrier); ok {
+		transport = r.next
+	}
+	if t, ok := transport.(*socketTransport); ok {
 		t.waiting = show
 		c.header.Set(api.WaitHeader, "tell")
 	}
