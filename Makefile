@@ -138,7 +138,7 @@ generate: $(SQLC) $(NODE_MODULES)
 
 clean:
 	@build/example.sh clean
-	rm -rf build/bin build/tools build/tmp frontend/node_modules frontend/dist/ui
+	rm -rf build/bin build/tools build/tmp frontend/node_modules frontend/dist/ui frontend/sdk/dist
 
 $(UI): $(UI_SOURCES) $(NODE_MODULES)
 	npm --prefix frontend run build

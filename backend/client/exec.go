@@ -24,9 +24,12 @@ type Command struct {
 	Stdout, Stderr io.Writer
 }
 
-// endingTime is how long Exec goes on after its context. The manager ends a run
-// without an owner by itself, but later.
-const endingTime = 10 * time.Second
+const (
+	// startGrace is how long a cancelled Exec waits for the answer to its start.
+	startGrace = time.Second
+	// endingTime is how long it waits for its run to be gone.
+	endingTime = 10 * time.Second
+)
 
 // Exec runs a command in a sandbox and returns the ended run, also across a
 // restart of the manager. A command that fails is no error: see its ExitCode.
@@ -44,14 +47,9 @@ func (c *Client) Exec(ctx context.Context, sandbox string, command Command) (api
 	if command.Timeout != 0 {
 		request.Timeout = command.Timeout.String()
 	}
-	lasting, expire := context.WithCancel(context.WithoutCancel(ctx))
-	defer expire()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(endingTime, expire) })()
-
-	// Not cut short: the manager would start it all the same, and only the answer says which run to end.
-	started, err := c.CreateRun(context.WithValue(lasting, giveUpKey{}, ctx.Done()), sandbox, request)
+	started, err := c.startOwned(ctx, sandbox, request)
 	if err != nil {
 		cancel(err)
 		return api.Run{}, context.Cause(ctx)
@@ -66,9 +64,21 @@ func (c *Client) Exec(ctx context.Context, sandbox string, command Command) (api
 		return run, nil
 	}
 	cancel(err)
+	lasting, expire := context.WithTimeout(context.WithoutCancel(ctx), endingTime)
+	defer expire()
 	// Hanging up ends it too. This tells when, and covers a stream that was not open.
 	if run, err = c.Kill(lasting, started.ID); err != nil {
 		run = started.Run
 	}
 	return run, context.Cause(ctx)
+}
+
+// startOwned outlasts ctx by a moment, since only the answer says which run to
+// end. A start that takes longer waits for its turn or its machine, and the
+// manager drops it when we hang up.
+func (c *Client) startOwned(ctx context.Context, sandbox string, request api.CreateRun) (api.RunResult, error) {
+	lasting, hangUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer hangUp()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(startGrace, hangUp) })()
+	return c.CreateRun(context.WithValue(lasting, giveUpKey{}, ctx.Done()), sandbox, request)
 }

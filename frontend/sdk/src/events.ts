@@ -1,7 +1,7 @@
 // The manager's events, followed across restarts.
-import type { Schemas } from "./index";
-import { serializeQuery } from "./query";
-import { Backoff, type Connect, openSocket, resolve } from "./stream-socket";
+import type { Schemas } from "./index.js";
+import { serializeQuery } from "./query.js";
+import { Backoff, type Connect, openSocket, resolve } from "./stream-socket.js";
 
 export interface EventHandlers {
   onEvent(event: Schemas["Event"]): void;

@@ -1,4 +1,6 @@
-import { type Client, DraftboxError, type Schemas } from "./index";
+import type { Client } from "./client.js";
+import { DraftboxError } from "./errors.js";
+import type { Schemas } from "./index.js";
 
 type Machine = Schemas["Machine"];
 

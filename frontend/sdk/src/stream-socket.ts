@@ -1,5 +1,5 @@
 // What the two kinds of WebSocket share.
-import type { ClientOptions } from "./index";
+import type { ClientOptions } from "./client.js";
 
 export interface SocketOptions extends ClientOptions {
   /** Stands in for the global WebSocket. */
@@ -36,12 +36,12 @@ export class Backoff {
     this.#openedAt = Date.now();
   }
 
-  retry(attempt: () => void): void {
+  retry(attempt: () => void, atLeast = 0): void {
     if (Date.now() - this.#openedAt > steadyAfter) {
       this.#pause = firstPause;
     }
     this.#openedAt = Number.POSITIVE_INFINITY;
-    this.#timer = setTimeout(attempt, this.#pause);
+    this.#timer = setTimeout(attempt, Math.max(this.#pause, atLeast));
     this.#pause = Math.min(2 * this.#pause, longestPause);
   }
 

@@ -1,6 +1,8 @@
 // A run's input and output, followed across restarts of the manager.
-import { createClient, DraftboxError, type Schemas } from "./index";
-import { Backoff, type Connect, openSocket, resolve, type SocketOptions } from "./stream-socket";
+import { createClient } from "./client.js";
+import { DraftboxError } from "./errors.js";
+import type { Schemas } from "./index.js";
+import { Backoff, type Connect, openSocket, resolve, type SocketOptions } from "./stream-socket.js";
 
 export type ConnectionState = "connecting" | "open" | "reconnecting" | "closed";
 
@@ -13,6 +15,8 @@ export interface RunHandlers {
   onBacklog?(offset: number): void;
   /** The log no longer holds the `bytes` before `offset`. */
   onGap?(bytes: number, offset: number): void;
+  /** For an owner: the run has taken its input up to `offset`. */
+  onInputAck?(offset: number): void;
   onEnd?(run: Schemas["Run"]): void;
   /** A refusal. Nothing follows it. */
   onError?(error: DraftboxError): void;
@@ -24,6 +28,8 @@ export interface AttachOptions {
   offset?: number;
   /** You will call `ack`, and the command runs only so far ahead of that. */
   acks?: boolean;
+  /** You made the run with `attach`. Each connection's input counts from the offset that this gives. */
+  owner?: { inputOffset(): number };
 }
 
 /** What returns false was not sent, for want of a connection, and never will be. */
@@ -79,10 +85,10 @@ export function attachRun(connect: Connect, id: string, handlers: RunHandlers, o
     enter("closed");
   }
 
-  function retry() {
+  function retry(atLeast?: number) {
     hangUp();
     if (!closed()) {
-      backoff.retry(attempt);
+      backoff.retry(attempt, atLeast);
       enter("reconnecting");
     }
   }
@@ -98,11 +104,16 @@ export function attachRun(connect: Connect, id: string, handlers: RunHandlers, o
   async function diagnose(where: SocketOptions) {
     try {
       const { data } = await createClient(where).GET("/v1/runs/{id}", { params: { path: { id } } });
-      if (data?.state === "ended" && ++refusals >= maxRefusals) {
+      if (data?.state === "ended" && !options.owner && ++refusals >= maxRefusals) {
         const hint = "A run's output is removed with its sandbox.";
         fail(new DraftboxError({ status: 404, code: "not_found", detail: `the output of ${id} is gone`, hint }));
       }
     } catch (error) {
+      if (error instanceof DraftboxError && error.status === 429) {
+        refusals = 0;
+        retry(1000 * (error.retryAfter ?? 1));
+        return;
+      }
       if (error instanceof DraftboxError && error.status >= 400 && error.status < 500) {
         fail(error);
       }
@@ -118,6 +129,8 @@ export function attachRun(connect: Connect, id: string, handlers: RunHandlers, o
     } else if (control.type === "gap") {
       offset += control.bytes ?? 0;
       handlers.onGap?.(control.bytes ?? 0, offset);
+    } else if (control.type === "input_ack") {
+      handlers.onInputAck?.(control.offset ?? 0);
     } else if (control.error?.code === "unavailable") {
       retry();
     } else if (control.error) {
@@ -144,7 +157,8 @@ export function attachRun(connect: Connect, id: string, handlers: RunHandlers, o
       if (closed()) {
         return;
       }
-      const query = `screen=true&offset=${offset}&acks=${options.acks ?? false}`;
+      const role = options.owner ? `owner=true&input_offset=${options.owner.inputOffset()}` : "screen=true";
+      const query = `${role}&offset=${offset}&acks=${options.acks ?? false}`;
       socket = openSocket(where, `/v1/runs/${encodeURIComponent(id)}/stream?${query}`);
       socket.onmessage = receive;
       socket.onclose = () => (state === "open" ? retry() : diagnose(where));
