@@ -33,7 +33,7 @@ func (s *shell) menus(goos string) *menu.Menu {
 	places := submenu("Go",
 		command("Sandboxes", "go.sandboxes"), command("Inbox", "go.inbox"), command("Profiles", "go.profiles"),
 		command("Tokens", "go.tokens"), command("Audit", "go.audit"), command("Machines", "go.machines"),
-		command("Disk", "go.disk"), command("Health", "go.health"))
+		command("Disk", "go.disk"), command("Health", "go.health"), command("Connect an Agent", "go.connect"))
 	terminal := submenu("Terminal",
 		command("New Terminal", "terminal.new"), command("Split Right", "terminal.split-right"),
 		command("Split Down", "terminal.split-down"), menu.Separator(), command("Find…", "terminal.find"))

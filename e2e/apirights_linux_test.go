@@ -98,6 +98,9 @@ func apiRoutes(project string) map[string]apiRoute {
 		"POST /v1/sandboxes/{name}/ports":          {workers, apiObject{"port": 3000}},
 		"DELETE /v1/sandboxes/{name}/ports/{port}": {workers, nil},
 
+		"POST /v1/sandboxes/{name}/shares":           {owner, apiObject{"token": "borrower"}},
+		"DELETE /v1/sandboxes/{name}/shares/{token}": {owner, nil},
+
 		"GET /v1/machines":               {everyone, nil},
 		"POST /v1/machines":              {owner, apiObject{"name": "lima"}},
 		"GET /v1/machines/{name}":        {everyone, nil},
@@ -106,6 +109,11 @@ func apiRoutes(project string) map[string]apiRoute {
 		"POST /v1/machines/{name}/start": {owner, nil},
 		"POST /v1/machines/{name}/stop":  {owner, nil},
 		"GET /v1/machines/{name}/log":    {owner, nil},
+
+		"POST /v1/mcp/agents":    {owner, apiObject{"name": "bot", "project": project}},
+		"GET /v1/mcp/clients":    {owner, nil},
+		"POST /v1/mcp/install":   {owner, apiObject{"client": "codex"}},
+		"POST /v1/mcp/uninstall": {owner, apiObject{"client": "codex"}},
 
 		"GET /v1/audit":         {owner, nil},
 		"POST /v1/audit/verify": {owner, nil},
@@ -180,6 +188,7 @@ func TestAPIEveryRoute(t *testing.T) {
 	w.Write("draftbox.yaml", "")
 	callers := map[string]*harness.Caller{"nobody": w.HTTP(""), "viewer": w.HTTP(w.Token("viewer")), "agent": w.HTTP(w.Token("agent")), "owner": owner}
 	stranger, elsewhere := w.HTTP(w.Token("agent")), w.HTTP(w.Token("viewer", "--project", w.Mkdir("../other")))
+	w.Token("agent", "--name", "borrower")
 	routes, operations := apiRoutes(w.Project), apiOperations(t, owner)
 	specs := slices.Sorted(maps.Keys(operations))
 	if known := slices.Sorted(maps.Keys(routes)); !slices.Equal(specs, known) {
@@ -230,6 +239,9 @@ func TestAPIEveryRoute(t *testing.T) {
 		case strings.Contains(path, "{snapshot}"):
 			made := apiWant(t, callers["agent"].Do("POST", "/v1/sandboxes/work/snapshots", nil), 201)
 			path = strings.Replace(path, "{snapshot}", made["name"].(string), 1)
+		case strings.Contains(path, "{token}"):
+			w.MustDraftbox("share", "work", "borrower")
+			path = strings.Replace(path, "{token}", "borrower", 1)
 		case strings.Contains(path, "{port}"):
 			w.MustDraftbox("port", "work", "3000")
 			path = strings.Replace(path, "{port}", "3000", 1)

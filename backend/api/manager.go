@@ -45,7 +45,12 @@ type CreateToken struct {
 	Projects []Text `json:"projects,omitempty" maxItems:"100" doc:"Absolute paths. An agent reaches only these. A viewer with none sees all."`
 	Ceiling  string `json:"ceiling,omitempty" doc:"The widest profile that an agent may use; standard by default."`
 	TTL      string `json:"ttl,omitempty" example:"30d" doc:"It never expires without this."`
+
+	RatePerMinute int `json:"rate_per_minute,omitempty" minimum:"0" maximum:"100000000" doc:"How many requests it may make in a minute; 60,000 by default."`
 }
+
+// DefaultRate is how many requests a token may make in a minute.
+const DefaultRate = 60_000
 
 // Token is an issued bearer token.
 type Token struct {
@@ -56,7 +61,10 @@ type Token struct {
 	Ceiling   string     `json:"ceiling,omitempty"`
 	CreatedAt time.Time  `json:"created_at"`
 	ExpiresAt *time.Time `json:"expires_at,omitempty"`
+	Stdio     bool       `json:"stdio,omitempty" doc:"An agent that 'draftbox mcp' acts as. It has no secret, and does not keep the manager running."`
 	Secret    string     `json:"token,omitempty" doc:"Shown once, when the token is made."`
+
+	RatePerMinute int `json:"rate_per_minute,omitempty" doc:"Absent where the default holds."`
 }
 
 // The statuses of a [Check].

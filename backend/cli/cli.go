@@ -72,11 +72,13 @@ func commands() []entry {
 		{"port", "sandboxes", portCommand},
 		{"update", "sandboxes", updateCommand},
 		{"mount", "sandboxes", mountCommand},
+		{"share", "sandboxes", shareCommand}, {"unshare", "sandboxes", unshareCommand},
 		{"stop", "sandboxes", stopCommand}, {"start", "sandboxes", startCommand}, {"rm", "sandboxes", rmCommand},
 		{"snap", "sandboxes", snapCommand}, {"fork", "sandboxes", forkCommand},
 		{"gc", "sandboxes", gcCommand}, {"disk", "sandboxes", diskCommand},
 		{"approvals", "approvals", approvalsCommand}, {"approve", "approvals", approveCommand}, {"deny", "approvals", denyCommand},
 		{"allow", "approvals", allowCommand}, {"revoke", "approvals", revokeCommand}, {"grants", "approvals", grantsCommand},
+		{"mcp", "agents", mcpCommand},
 		{"app", "ui", appCommand}, {"ui", "ui", uiCommand},
 		{"init", "profiles", initCommand}, {"trust", "profiles", trustCommand}, {"profile", "profiles", profileCommand},
 		{"policy", "profiles", policyCommand},
@@ -107,7 +109,7 @@ func newRoot(args []string) *cobra.Command {
 	root.AddGroup(
 		&cobra.Group{ID: "runs", Title: "Runs:"}, &cobra.Group{ID: "drafts", Title: "Drafts:"},
 		&cobra.Group{ID: "sandboxes", Title: "Sandboxes:"}, &cobra.Group{ID: "approvals", Title: "Approvals:"},
-		&cobra.Group{ID: "ui", Title: "The UI:"},
+		&cobra.Group{ID: "agents", Title: "Agents:"}, &cobra.Group{ID: "ui", Title: "The UI:"},
 		&cobra.Group{ID: "profiles", Title: "Profiles:"}, &cobra.Group{ID: "manager", Title: "The manager:"},
 	)
 	entries := commands()

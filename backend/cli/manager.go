@@ -39,13 +39,19 @@ func endpointCommand() *cobra.Command {
 
 func serveCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "serve [--port N]", Short: "Run the manager in the foreground",
+		Use: "serve [--port N | --at-login | --no-at-login]", Short: "Run the manager in the foreground",
 		Long: `Run the manager, draftboxd, in the foreground, with these arguments.
-Other commands start it on demand, so you rarely need this.`,
+Other commands start it on demand, so you rarely need this.
+
+An agent that connects over HTTP cannot start it. --at-login has your system
+start it each time that you log in, and --no-at-login undoes that.`,
 		DisableFlagParsing: true, DisableFlagsInUseLine: true, ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if slices.Contains(args, "--help") || slices.Contains(args, "-h") {
 				return cmd.Help()
+			}
+			if slices.ContainsFunc(args, isLoginFlag) {
+				return serveAtLogin(cmd, args)
 			}
 			program, err := paths.Program("draftboxd")
 			if err != nil {

@@ -69,6 +69,8 @@ type Service struct {
 	doors sync.Map
 	// starting holds, by run id, a channel that is closed once that run is tracked or has failed.
 	starting sync.Map
+	// lastShares holds, by id, the shares of removed sandboxes, whose agents must still hear of that.
+	lastShares sync.Map
 	// defaulting holds a channel for each default sandbox that is being found or made.
 	defaulting sync.Map
 
@@ -95,6 +97,7 @@ func Open(ctx context.Context, parts Parts) (*Service, error) {
 		measuring: make(chan struct{}, maxMeasuring), counting: make(chan struct{}, maxCounting),
 	}
 	s.profiles.CheckPolicy = s.rego.Check
+	s.events.Shared = s.sharedWith
 	s.events.Added = func(e api.Event) {
 		s.outdateRequest(e)
 		if e.Type == api.EventRunEnded {
@@ -178,7 +181,7 @@ func (s *Service) Shutdown(caller auth.Caller) error {
 
 // Busy reports whether the manager is needed though no client is connected.
 func (s *Service) Busy() bool {
-	return len(s.Tokens.Valid()) > 0 || s.desk.Waits() || slices.ContainsFunc(s.Machine.All, (*machine.Machine).Lit) ||
+	return len(s.bearers()) > 0 || s.desk.Waits() || slices.ContainsFunc(s.Machine.All, (*machine.Machine).Lit) ||
 		slices.ContainsFunc(s.boxes(), func(b *box) bool { return b.row().State == api.Running })
 }
 
@@ -224,5 +227,5 @@ func (s *Service) LastEvent(ctx context.Context, caller auth.Caller) (int64, err
 
 // FollowEvents sends the events after a sequence number until ctx ends.
 func (s *Service) FollowEvents(ctx context.Context, caller auth.Caller, after int64, send func(api.Event) error) error {
-	return s.events.Follow(ctx, caller, after, send)
+	return s.events.Follow(ctx, caller, after, func(e api.Event) error { return send(shownEvent(caller, e)) })
 }

@@ -5,7 +5,9 @@ import (
 	"encoding/base64"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -62,6 +64,19 @@ func (s *Server) admit(next echo.HandlerFunc) echo.HandlerFunc {
 				c.Response().Header().Set("WWW-Authenticate", "Bearer")
 				return err
 			}
+		}
+		if id, named := r.Header[api.AgentHeader]; named {
+			if caller.ID != auth.Owner.ID {
+				return api.Errorf(api.CodeForbidden, "%s works only on the owner's socket, with no token", api.AgentHeader).Hintf("Send only an agent's token.")
+			}
+			var err error
+			if caller, valid, err = s.service.Tokens.Assume(id[0]); err != nil {
+				return err
+			}
+		}
+		if seconds, err := caller.Spend(time.Now()); err != nil {
+			c.Response().Header().Set("Retry-After", strconv.Itoa(seconds))
+			return err
 		}
 		if err := checkHandshake(r); err != nil {
 			return err

@@ -30,7 +30,7 @@ func OpenAPI() ([]byte, error) { return new(Server).newRouter().api.OpenAPI().Ma
 func (s *Server) newRouter() router {
 	e := echo.New()
 	e.HTTPErrorHandler = s.writeProblem
-	e.Pre(s.admit, readBody, s.once)
+	e.Pre(s.admit, checkAddress, readBody, s.once)
 	e.Use(unescapeParams)
 
 	config := huma.DefaultConfig("Draftbox", "1")
@@ -45,6 +45,7 @@ func (s *Server) newRouter() router {
 	r.reviewRoutes()
 	r.compareRoutes()
 	r.usageRoutes()
+	r.shareRoutes()
 	r.egressRoutes()
 	r.portRoutes()
 	r.snapshotRoutes()
@@ -59,6 +60,7 @@ func (s *Server) newRouter() router {
 	r.sourceRoutes()
 	r.approvalRoutes()
 	r.auditRoutes()
+	r.agentRoutes()
 	r.streamRoutes()
 	return r
 }

@@ -155,10 +155,15 @@ func (s *Server) idle() <-chan struct{} {
 	}
 	s.lastActive.Store(time.Now().UnixNano())
 	go func() {
+		var needed time.Time
 		for tick := time.Tick(spell / 10); s.ctx.Err() == nil; <-tick {
-			if s.active.Load() > 0 || s.service.Busy() {
-				s.lastActive.Store(time.Now().UnixNano())
-			} else if time.Since(time.Unix(0, s.lastActive.Load())) > spell {
+			quiet := func() bool { return s.active.Load() == 0 && time.Since(time.Unix(0, s.lastActive.Load())) > spell }
+			if quiet() {
+				s.service.StopUnused(s.ctx)
+			}
+			if s.service.Busy() {
+				needed = time.Now()
+			} else if quiet() && time.Since(needed) > spell {
 				close(idle)
 				return
 			}

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/store"
 	"github.com/draftbox-dev/draftbox/backend/store/db"
@@ -27,6 +29,8 @@ type issued struct {
 	// valid ends when the token is revoked or expires.
 	valid  context.Context
 	revoke context.CancelFunc
+
+	limiter *rate.Limiter
 }
 
 // LoadTokens reads the tokens in s.
@@ -46,7 +50,7 @@ func LoadTokens(ctx context.Context, s *store.Store) (*Tokens, error) {
 }
 
 func (t *Tokens) add(hash [sha256.Size]byte, token api.Token) {
-	entry := issued{Token: token}
+	entry := issued{Token: token, limiter: newLimiter(token)}
 	if token.ExpiresAt == nil {
 		entry.valid, entry.revoke = context.WithCancel(context.Background())
 	} else {
@@ -71,10 +75,15 @@ func (t *Tokens) Authenticate(secret string) (Caller, context.Context, error) {
 		return Caller{}, nil, api.Errorf(api.CodeUnauthorized, "the token is missing, unknown, revoked or expired").
 			Hintf("Make one with `draftbox token create --role agent`, and send it as `Authorization: Bearer TOKEN`.")
 	}
+	return token.caller(), token.valid, nil
+}
+
+func (i issued) caller() Caller {
+	token := i.Token
 	return Caller{
 		ID: token.ID, Role: token.Role, Projects: api.Strings(token.Projects), Ceiling: token.Ceiling,
-		Holder: &api.Holder{Role: token.Role, Name: token.Name},
-	}, token.valid, nil
+		Holder: &api.Holder{Role: token.Role, Name: token.Name}, limiter: token.limiter,
+	}
 }
 
 // Issue stores a token, and returns it with its id and its secret.

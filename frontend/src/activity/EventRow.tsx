@@ -29,6 +29,7 @@ import {
 import { count } from "../kit/format";
 import { Exact, Literal } from "../kit/Text";
 import { Line } from "./Line";
+import { agentOf } from "./makers";
 
 type Event = Schemas["Event"];
 
@@ -77,6 +78,7 @@ const otherKind = {
 export function EventRow({ event }: { event: Event }) {
   const { icon, title } = kinds[event.type] ?? otherKind;
   const action = actions[event.type];
+  const agent = agentOf(event.as);
   const { paths = [], count: total = 0 } = event;
   return (
     <li className="activity-entry">
@@ -94,6 +96,11 @@ export function EventRow({ event }: { event: Event }) {
               <Literal text={title(event)} />
             )}
           </span>
+          {agent && (
+            <span className="activity-maker soft clip">
+              <Literal text={`by ${agent}`} />
+            </span>
+          )}
         </Line>
       </div>
       {paths.length > 0 && (

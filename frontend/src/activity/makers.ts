@@ -15,3 +15,8 @@ export function makerOf(id: string | undefined, holder: Schemas["Holder"] | unde
   // With its role, so that no name can pass for the user.
   return name ? `${role} ${name}` : `an unnamed ${role}`;
 }
+
+/** Names an agent, and nobody else, for places where the user goes without saying. */
+export function agentOf(holder: Schemas["Holder"] | undefined): string {
+  return holder?.role === "agent" ? makerOf(undefined, holder) : "";
+}

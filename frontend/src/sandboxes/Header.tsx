@@ -1,5 +1,6 @@
 import { Camera, Copy, Ellipsis, GitFork, Play, RefreshCw, Square, SquarePen, Trash2 } from "lucide-react";
 import { useState } from "react";
+import { agentOf } from "../activity/makers";
 import { useCommands } from "../commands/registry";
 import { useShortPath } from "../create/projects";
 import { canSnapshot, type Sandbox } from "../data/queries";
@@ -21,6 +22,7 @@ import { SyncDialog } from "./Sync";
 
 export function Header({ sandbox }: { sandbox: Sandbox }) {
   const { name, state, project, profile, machine } = sandbox;
+  const agent = agentOf(sandbox.created_as);
   const several = useUsableMachines().length > 1;
   const [start, stop, remove] = [() => startSandbox(sandbox), () => stopSandbox(sandbox), () => removeSandbox(sandbox)];
   const copyShell = () =>
@@ -65,6 +67,11 @@ export function Header({ sandbox }: { sandbox: Sandbox }) {
           {state !== "unknown" && (
             <span>
               · <Literal text={profile} /> profile · {networkInBrief(sandbox.net)}
+            </span>
+          )}
+          {agent && (
+            <span className="clip">
+              · made by <Literal text={agent} />
             </span>
           )}
           {(machine !== "local" || several) && (

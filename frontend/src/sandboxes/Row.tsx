@@ -1,6 +1,8 @@
 import { memo } from "react";
+import { agentOf } from "../activity/makers";
 import { type Glance, type Sandbox, useGlance } from "../data/queries";
 import { count, formatBytes } from "../kit/format";
+import { Literal } from "../kit/Text";
 import { sandboxRoute } from "../routes";
 import { Sparkline } from "./Sparkline";
 import { StateDot, stateNames } from "./State";
@@ -16,6 +18,7 @@ function doing(sandbox: Sandbox, glance: Glance | undefined): string {
 
 export const Row = memo(function Row({ sandbox, chosen }: { sandbox: Sandbox; chosen: boolean }) {
   const glance = useGlance(sandbox);
+  const agent = agentOf(sandbox.created_as);
   const changes = glance?.summary?.changes ?? 0;
   return (
     <a
@@ -26,7 +29,10 @@ export const Row = memo(function Row({ sandbox, chosen }: { sandbox: Sandbox; ch
       <StateDot state={sandbox.state} />
       <span className="clip sandbox-name">{sandbox.name}</span>
       {changes > 0 && <span className="badge">{count(changes, "change")}</span>}
-      <span className="clip soft sandbox-doing">{doing(sandbox, glance)}</span>
+      <span className="clip soft sandbox-doing">
+        {doing(sandbox, glance)}
+        {agent && <Literal text={` · ${agent}`} />}
+      </span>
       {sandbox.state === "running" && glance && <Sparkline cores={glance.cpu} />}
     </a>
   );

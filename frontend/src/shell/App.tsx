@@ -4,6 +4,7 @@ import { InboxPage } from "../approvals/InboxPage";
 import { Prompt } from "../approvals/Prompt";
 import { AuditPage } from "../audit/AuditPage";
 import { listenForCommands } from "../commands/registry";
+import { ConnectPage } from "../connect/ConnectPage";
 import { NewSandbox } from "../create/NewSandbox";
 import { followManager } from "../data/live";
 import { session } from "../data/session";
@@ -38,6 +39,7 @@ export function App() {
 
 const pages = new Map([
   ["inbox", InboxPage],
+  ["connect", ConnectPage],
   ["profiles", ProfilesPage],
   ["tokens", TokensPage],
   ["audit", AuditPage],

@@ -6,6 +6,7 @@ import {
   KeyRound,
   Monitor,
   Moon,
+  Plug,
   ScrollText,
   Server,
   ShieldCheck,
@@ -15,6 +16,7 @@ import {
 export const places = [
   { id: "sandboxes", title: "Sandboxes", icon: Boxes, key: "S" },
   { id: "inbox", title: "Inbox", icon: Inbox, key: "I" },
+  { id: "connect", title: "Connect an agent", icon: Plug, key: "G" },
   { id: "profiles", title: "Profiles", icon: ShieldCheck, key: "P" },
   { id: "tokens", title: "Tokens", icon: KeyRound, key: "T" },
   { id: "audit", title: "Audit", icon: ScrollText, key: "L" },

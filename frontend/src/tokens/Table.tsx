@@ -16,7 +16,7 @@ interface TableProps {
   session: string | undefined;
   /** They are all the owner's, so the columns of rights are left out. */
   signIns?: boolean;
-  onRevoked(id: string): void;
+  onRevoked?(id: string): void;
 }
 
 const nameOf = (token: Token) => signInOf(token) ?? (token.name || token.id);
@@ -39,7 +39,7 @@ export function Table({ tokens, session, signIns, onRevoked }: TableProps) {
     async mutationFn(id: string) {
       await (id === session ? signOut() : api().DELETE("/v1/tokens/{id}", { params: { path: { id } } }));
     },
-    onSuccess: (_, id) => onRevoked(id),
+    onSuccess: (_, id) => onRevoked?.(id),
     onError: announceFailure,
     onSettled: (_, __, id) => id !== session && queryClient.invalidateQueries(tokensQuery),
   });
@@ -96,10 +96,10 @@ export function Table({ tokens, session, signIns, onRevoked }: TableProps) {
   );
 }
 
-function Rights({ token: { role, projects, ceiling } }: { token: Token }) {
+function Rights({ token: { role, projects, ceiling, stdio } }: { token: Token }) {
   return (
     <>
-      <td>{roles[role].title}</td>
+      <td>{stdio ? "Agent, on stdio" : roles[role].title}</td>
       <td className="wrap" title={projects.map(visible).join("\n")}>
         <Literal text={projects.map(baseName).join(", ") || (role === "agent" ? "None" : "All")} />
       </td>
