@@ -119,6 +119,8 @@ func apiRoutes(project string) map[string]apiRoute {
 		"POST /v1/audit/verify": {owner, nil},
 		"GET /v1/audit/export":  {owner, nil},
 
+		"POST /v1/default-sandbox": {workers, named},
+
 		"GET /v1/comparisons":      {everyone, nil},
 		"GET /v1/comparisons/diff": {everyone, nil},
 

@@ -61,6 +61,7 @@ func (s *Server) newRouter() router {
 	r.approvalRoutes()
 	r.auditRoutes()
 	r.agentRoutes()
+	r.mcpRoutes()
 	r.streamRoutes()
 	return r
 }
