@@ -78,7 +78,7 @@ func TestOnlyTheAppGetsCORS(t *testing.T) {
 			204: preflight, 200: owner.Do("GET", "/v1/info", nil, from), 401: nobody.Do("GET", "/v1/info", nil, from),
 			404: owner.Do("GET", "/v1/sandboxes/none", nil, from), 403: owner.Do("GET", "/v1/info", nil, from, "Host: example.test"),
 		} {
-			if h := r.Header; r.Status != status || h.Get(allowed) != origin || h.Get("Vary") != "Origin" || h.Get("Access-Control-Expose-Headers") != "ETag" {
+			if h := r.Header; r.Status != status || h.Get(allowed) != origin || h.Get("Vary") != "Origin" || h.Get("Access-Control-Expose-Headers") != "ETag, Retry-After" {
 				t.Errorf("want %d, got %s, %v", status, r, h)
 			}
 		}

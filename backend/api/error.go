@@ -31,6 +31,8 @@ const (
 	CodeVersionMismatch Code = "version_mismatch"
 	CodeKeyReused       Code = "idempotency_key_reused"
 	CodeTooLarge        Code = "too_large"
+	CodeRateLimited     Code = "rate_limited"
+	CodeQueueFull       Code = "queue_full"
 	CodeDiskCap         Code = "disk_cap"
 	CodeUnavailable     Code = "unavailable"
 	CodeInternal        Code = "internal"
@@ -49,6 +51,8 @@ var statuses = map[Code]int{
 	CodeMachineOff:      http.StatusConflict,
 	CodeVersionMismatch: http.StatusPreconditionFailed,
 	CodeTooLarge:        http.StatusRequestEntityTooLarge,
+	CodeRateLimited:     http.StatusTooManyRequests,
+	CodeQueueFull:       http.StatusConflict,
 	CodeUnavailable:     http.StatusServiceUnavailable,
 	CodeInternal:        http.StatusInternalServerError,
 }

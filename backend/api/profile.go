@@ -9,6 +9,7 @@ type Profile struct {
 	Net         string            `json:"net"`
 	Allow       []string          `json:"allow"`
 	ReadOnly    bool              `json:"read_only"`
+	Serial      bool              `json:"serial,omitempty" doc:"One command at a time."`
 	Seccomp     string            `json:"seccomp"`
 	Mounts      []Mount           `json:"mounts"`
 	Env         []Text            `json:"env" doc:"Only the owner sees the values."`

@@ -69,6 +69,16 @@ type Output struct {
 	OmittedBytes int64  `json:"omitted_bytes,omitempty" doc:"How much is missing between the head and the tail."`
 }
 
+// Masking says whether keys of known formats are hidden in a run's output. With
+// "" they are, except on the owner's stream of a live run.
+type Masking string
+
+// The choices. Only the owner may choose MaskOff.
+const (
+	MaskOn  Masking = "on"
+	MaskOff Masking = "off"
+)
+
 // RunResult is a run with its output, which is empty unless it was waited for.
 type RunResult struct {
 	Run

@@ -53,6 +53,7 @@ type CreateSandbox struct {
 	Allow     []string `json:"allow,omitempty" maxItems:"1000" doc:"HOST[:PORT], or the preset packages. They add to the profile's."`
 	AddHosts  []string `json:"add_hosts,omitempty" maxItems:"100" doc:"HOST:ADDRESS, in place of a lookup. For the owner only."`
 	DryRun    bool     `json:"dry_run,omitempty" doc:"Let commands through that the rules would hold or refuse, and list them. For the owner only."`
+	Serial    bool     `json:"serial,omitempty" doc:"Run one command at a time, and queue the rest."`
 	Base      string   `json:"base,omitempty" doc:"frozen or live. The default is frozen, unless after_run may remove the sandbox."`
 	From      string   `json:"from,omitempty" maxLength:"255" doc:"Start from this commit, without uncommitted work."`
 	Include   []Text   `json:"include,omitempty" maxItems:"100" doc:"Git-ignored paths that a frozen base carries whatever their size."`
@@ -90,6 +91,10 @@ type Sandbox struct {
 	Hidden   []Text    `json:"hidden" doc:"The first 100 paths that were hidden at the start."`
 	Hides    int       `json:"hidden_count"`
 	Warnings []Warning `json:"warnings"`
+
+	Serial     bool     `json:"serial,omitempty" doc:"It runs one command at a time."`
+	Queued     int      `json:"queued,omitempty" doc:"How many commands wait for their turn. Only a GET tells."`
+	SharedWith []string `json:"shared_with,omitempty" doc:"The ids of the agents' tokens that the owner has let in."`
 
 	CreatedBy string     `json:"created_by" doc:"owner, or the id of a token."`
 	CreatedAs *Holder    `json:"created_as,omitempty" doc:"Absent on the owner's socket."`

@@ -32,6 +32,7 @@ type UpdateSandbox struct {
 	CPU    string `json:"cpu,omitempty" example:"1.5"`
 	Memory string `json:"memory,omitempty" example:"256m"`
 	Pids   int    `json:"pids,omitempty" minimum:"0"`
+	Serial *bool  `json:"serial,omitempty" doc:"Run one command at a time. Only the owner turns it off, which starts all that wait."`
 }
 
 // AddMounts adds mounts to a sandbox in which nothing runs.

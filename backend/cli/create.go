@@ -125,6 +125,7 @@ func createCommand() *cobra.Command {
 	})
 	options.register(cmd)
 	options.registerTemplate(cmd)
+	cmd.Flags().BoolVar(&options.plain.Serial, "serial", false, "run one command at a time, and queue the rest")
 	jsonFlag(cmd, &asJSON)
 	return cmd
 }

@@ -99,7 +99,7 @@ func (o *execOptions) exec(ctx context.Context, cmd *cobra.Command, manager *cli
 	}
 	if o.asJSON {
 		owner.release()
-		output, err := manager.Output(ctx, run.ID)
+		output, err := manager.RawOutput(ctx, run.ID)
 		if err != nil {
 			return err
 		}

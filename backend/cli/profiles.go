@@ -158,6 +158,9 @@ func describeProfile(p api.Profile) *table {
 	t.field("draft", draftMode(p.ReadOnly))
 	t.field("seccomp", p.Seccomp)
 	describeLimits(t, p.Limits, "default")
+	if p.Serial {
+		t.field("serial", "yes")
+	}
 	describeMounts(t, p.Mounts)
 	t.field("env", api.Strings(p.Env)...)
 	t.field("entrypoint", commandLine(api.Strings(p.Entrypoint)))

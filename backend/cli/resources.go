@@ -90,13 +90,17 @@ func psCommand() *cobra.Command {
 
 func updateCommand() *cobra.Command {
 	var request api.UpdateSandbox
+	var serial bool
 	cmd := &cobra.Command{
 		Use: "update NAME", Short: "Change a sandbox's limits, while it runs", Example: "  draftbox update work --cpu 2 --mem 4g",
 		Args: takes(aSandbox, 1), ValidArgsFunction: completeSandbox,
 	}
 	cmd.RunE = withManager(func(ctx context.Context, manager *client.Client, args []string) error {
+		if cmd.Flags().Changed("serial") {
+			request.Serial = &serial
+		}
 		if request == (api.UpdateSandbox{}) || cmd.Flags().Changed("pids") && request.Pids < 1 {
-			return usageError(cmd, "update needs --cpu, --mem or a positive --pids")
+			return usageError(cmd, "update needs --serial, --cpu, --mem or a positive --pids")
 		}
 		_, err := manager.Update(ctx, args[0], request)
 		return err
@@ -104,6 +108,7 @@ func updateCommand() *cobra.Command {
 	cmd.Flags().StringVar(&request.CPU, "cpu", "", "the most CPUs, `N`, such as 1.5")
 	cmd.Flags().StringVar(&request.Memory, "mem", "", "the most memory, a `SIZE` such as 256m")
 	cmd.Flags().IntVar(&request.Pids, "pids", 0, "the most processes and threads, `N`")
+	cmd.Flags().BoolVar(&serial, "serial", false, "run one command at a time, and queue the rest; --serial=false ends that")
 	return cmd
 }
 

@@ -55,9 +55,9 @@ func needRunID(arg string) error {
 }
 
 func logsCommand() *cobra.Command {
-	var follow, asJSON bool
+	var follow, raw, asJSON bool
 	cmd := &cobra.Command{
-		Use: "logs RUN", Short: "Print a run's output",
+		Use: "logs RUN", Short: "Print a run's output, with keys of known formats masked",
 		Example: `  draftbox logs --follow "$(draftbox exec work -d -- make)"`,
 		Args:    takes(aRun, 1), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: withManager(func(ctx context.Context, manager *client.Client, args []string) error {
@@ -65,8 +65,12 @@ func logsCommand() *cobra.Command {
 			if err := needRunID(id); err != nil {
 				return err
 			}
+			masking, read := api.MaskOn, manager.Output
+			if raw {
+				masking, read = api.MaskOff, manager.RawOutput
+			}
 			if !asJSON {
-				_, err := manager.Attach(ctx, id, client.AttachOptions{Stdout: os.Stdout, Stderr: os.Stderr, Follow: follow, OnGap: reportGap})
+				_, err := manager.Attach(ctx, id, client.AttachOptions{Stdout: os.Stdout, Stderr: os.Stderr, Follow: follow, Mask: masking, OnGap: reportGap})
 				return err
 			}
 			if follow {
@@ -74,7 +78,7 @@ func logsCommand() *cobra.Command {
 					return err
 				}
 			}
-			output, err := manager.Output(ctx, id)
+			output, err := read(ctx, id)
 			if err != nil {
 				return err
 			}
@@ -82,6 +86,7 @@ func logsCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on until the run ends")
+	cmd.Flags().BoolVar(&raw, "raw", false, "print the exact bytes, keys included")
 	jsonFlag(cmd, &asJSON)
 	return cmd
 }

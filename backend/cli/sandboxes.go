@@ -81,11 +81,15 @@ func describeSandbox(s api.Sandbox) *table {
 	t.field("draft", draftMode(s.ReadOnly))
 	t.field("seccomp", s.Seccomp)
 	describeLimits(t, s.Limits, "no limit")
+	if s.Serial {
+		t.field("serial", "yes, with "+count(s.Queued, "command")+" waiting")
+	}
 	describeMounts(t, s.Mounts)
 	t.field("env", strings.Join(s.EnvNames, ", "))
 	t.field("hidden", some(api.Strings(s.Hidden), s.Hides))
 	t.field("created", formatTime(&s.CreatedAt))
 	t.field("created by", s.CreatedBy)
+	t.field("shared with", strings.Join(s.SharedWith, ", "))
 	t.field("expires", formatTime(s.ExpiresAt))
 	for _, warning := range s.Warnings {
 		t.field("warning", warning.Message, warning.Hint)

@@ -35,6 +35,9 @@ on this computer, since any program of yours can run draftbox as the owner.`,
 		if request.Role != api.Agent && request.Role != api.Viewer && request.Role != api.Owner {
 			return suggest(usageError(cmd, "--role must be agent, viewer or owner"), "--role ", string(request.Role), []string{"agent", "viewer", "owner"})
 		}
+		if cmd.Flags().Changed("rate") && request.RatePerMinute < 1 {
+			return usageError(cmd, "--rate is %d, but must be at least 1", request.RatePerMinute)
+		}
 		if request.Ceiling, err = profileRef(request.Ceiling); err != nil {
 			return err
 		}
@@ -66,6 +69,7 @@ on this computer, since any program of yours can run draftbox as the owner.`,
 	flags.StringArrayVar(&projects, "project", nil, "a project's `DIR` that it reaches (repeatable; an agent's default: the current one)")
 	flags.StringVar(&request.Name, "name", "", "a `NAME` to know it by")
 	flags.StringVar(&request.TTL, "ttl", "", "it expires after this `DURATION`, such as 30d")
+	flags.IntVar(&request.RatePerMinute, "rate", 0, "at most `N` requests a minute (default: 60000)")
 	flags.StringVar(&request.Ceiling, "profile", "", "the widest `PROFILE` that an agent may use (default: standard)")
 	jsonFlag(cmd, &asJSON)
 	return cmd

@@ -25,6 +25,8 @@ type AttachOptions struct {
 	Owner bool
 	// Follow waits for the run to end. Without it, only what the log holds is read.
 	Follow bool
+	// Mask hides keys from the owner too, or shows them to the owner. It may be "".
+	Mask api.Masking
 	// Controls carries resizes and signals.
 	Controls <-chan api.Control
 	// OnGap is told of output that the log no longer holds.
@@ -50,9 +52,13 @@ func (c *Client) Attach(ctx context.Context, id string, options AttachOptions) (
 	defer cancel()
 	a := &attachment{AttachOptions: options, input: newInput(ctx, options.Stdin, options.Owner)}
 	a.Stdout, a.Stderr = cmp.Or(a.Stdout, io.Discard), cmp.Or(a.Stderr, io.Discard)
+	var mask string
+	if a.Mask != "" {
+		mask = "&mask=" + string(a.Mask)
+	}
 	for lastGood, pause := time.Now(), firstPause; ; pause = min(2*pause, time.Second) {
 		sent := a.input.rewind()
-		conn, err := c.dial(ctx, fmt.Sprintf("%s/stream?offset=%d&input_offset=%d&follow=%t&owner=%t&acks=true", runPath(id), a.offset, sent, a.Follow, a.Owner))
+		conn, err := c.dial(ctx, fmt.Sprintf("%s/stream?offset=%d&input_offset=%d&follow=%t&owner=%t&acks=true%s", runPath(id), a.offset, sent, a.Follow, a.Owner, mask))
 		if err == nil {
 			var run api.Run
 			since, offset := time.Now(), a.offset

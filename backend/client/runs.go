@@ -35,6 +35,11 @@ func (c *Client) Output(ctx context.Context, id string) (api.Output, error) {
 	return call[api.Output](ctx, c, http.MethodGet, runPath(id)+"/output", nil)
 }
 
+// RawOutput is [Client.Output] with no key masked. Only the owner gets it.
+func (c *Client) RawOutput(ctx context.Context, id string) (api.Output, error) {
+	return call[api.Output](ctx, c, http.MethodGet, runPath(id)+"/output?mask=off", nil)
+}
+
 // Kill sends TERM and then KILL to all that a run started, and returns the ended run.
 func (c *Client) Kill(ctx context.Context, id string) (api.Run, error) {
 	return call[api.Run](ctx, c, http.MethodPost, runPath(id)+"/kill", nil)

@@ -27,6 +27,8 @@ type Log struct {
 	Added func(api.Event)
 	// Audit, unless it is nil, records each event within its transaction.
 	Audit func(store.Tx, auth.Target, api.Event, *api.Run) error
+	// Shared, unless it is nil, says whether an agent sees a sandbox that it did not make.
+	Shared func(caller auth.Caller, sandboxID string) bool
 
 	store *store.Store
 
@@ -107,11 +109,12 @@ func (l *Log) Follow(ctx context.Context, caller auth.Caller, after int64, send 
 		}
 		for _, row := range rows {
 			after = row.Seq
-			if err != nil || !caller.Sees(auth.Target{Project: row.Project, CreatedBy: row.SandboxBy}) {
+			sees := caller.Sees(auth.Target{Project: row.Project, CreatedBy: row.SandboxBy})
+			if err != nil || !sees && l.Shared == nil {
 				continue
 			}
 			var e api.Event
-			if err = json.Unmarshal(row.Record, &e); err == nil {
+			if err = json.Unmarshal(row.Record, &e); err == nil && (sees || l.Shared(caller, e.SandboxID)) {
 				e.Seq = row.Seq
 				err = send(e)
 			}

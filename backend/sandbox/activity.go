@@ -38,12 +38,12 @@ func (s *Service) Activity(ctx context.Context, caller auth.Caller, name string,
 		if err := json.Unmarshal(record, &run); err != nil {
 			return nil, err
 		}
-		run = s.withDenials(ctx, id, run)
+		run = shownRun(caller, s.withDenials(ctx, id, run))
 		list = append(list, api.Activity{Time: run.StartedAt, Run: &run})
 	}
 	events, err := s.events.About(ctx, id, before, limit)
 	for _, event := range events {
-		list = append(list, api.Activity{Time: event.Time, Event: &event})
+		list = append(list, api.Activity{Time: event.Time, Event: new(shownEvent(caller, event))})
 	}
 	slices.SortStableFunc(list, func(a, b api.Activity) int { return b.Time.Compare(a.Time) })
 	return list[:min(len(list), limit)], err

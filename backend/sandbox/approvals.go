@@ -69,8 +69,8 @@ func (s *Service) Approvals(caller auth.Caller, state, name string) ([]api.Appro
 	}
 	list := []api.Approval{}
 	for _, q := range s.desk.List(state) {
-		if caller.Sees(q.Target()) && (id == "" || id == q.SandboxID) {
-			list = append(list, q.Approval)
+		if s.sees(caller, q.Target(), q.SandboxID) && (id == "" || id == q.SandboxID) {
+			list = append(list, shownApproval(caller, q.Approval))
 		}
 	}
 	return list, nil
@@ -82,7 +82,7 @@ func (s *Service) Approval(ctx context.Context, caller auth.Caller, id string, w
 		return api.Approval{}, err
 	}
 	q, err := s.desk.Get(ctx, id, false)
-	if err == nil && !caller.Sees(q.Target()) {
+	if err == nil && !s.sees(caller, q.Target(), q.SandboxID) {
 		err = approval.ErrNotFound(id)
 	}
 	if err == nil && wait {
@@ -91,7 +91,7 @@ func (s *Service) Approval(ctx context.Context, caller auth.Caller, id string, w
 	if err != nil {
 		return api.Approval{}, err
 	}
-	return q.Approval, nil
+	return shownApproval(caller, q.Approval), nil
 }
 
 // Answer settles an approval that waits or was missed. If an approved apply fails, that is the error.

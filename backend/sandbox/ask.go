@@ -29,6 +29,10 @@ func (s *Service) askPerson(ctx context.Context, r record, q question) *api.Bloc
 	asked := r.asking(q.kind)
 	asked.Action, asked.Rule, asked.Why, asked.Run, asked.Grants = api.Text(q.action), q.rule, q.why, q.run, q.grants
 	asked.LiftedBy = q.liftedBy
+	if run := s.runIn(r.ID, q.run); run != nil && run.started.StartedAs != nil && run.started.StartedAs.Role == api.Agent {
+		// In a shared sandbox that is not its maker.
+		asked.AskedBy, asked.AskedAs = run.started.StartedBy, run.started.StartedAs
+	}
 	var refusal *approval.Refusal
 	if q.neverHold {
 		refusal = s.desk.Note(asked)

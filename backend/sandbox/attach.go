@@ -17,6 +17,7 @@ type AttachOptions struct {
 	Offset, InputOffset int64
 	Follow, Acks, Owner bool
 	Screen              bool
+	Mask                api.Masking
 }
 
 // Attachment is one caller's stream of a run.
@@ -27,7 +28,10 @@ type Attachment struct {
 	options AttachOptions
 	box     *box
 	// stream is nil where the run's output has gone with its sandbox.
-	stream  *wire.Stream
+	stream *wire.Stream
+	// output reads stream, through a mask if the caller gets one.
+	output  frames
+	masked  bool
 	release func()
 	// begun and held belong to Next. held is a frame that was read ahead.
 	begun bool
@@ -47,6 +51,9 @@ func (s *Service) Attach(ctx context.Context, caller auth.Caller, id string, o A
 		return nil, err
 	}
 	a := &Attachment{service: s, caller: caller, run: run, options: o, box: s.boxByID(run.ref.Sandbox), release: func() {}}
+	if a.masked, err = o.masked(caller, run.now()); err != nil {
+		return nil, err
+	}
 	if o.Owner && a.box != nil {
 		leaveBox, leaveRun := a.box.own(), run.presence.enter()
 		a.release = func() { leaveRun(); leaveBox() }
@@ -73,9 +80,17 @@ func (a *Attachment) open(ctx context.Context) (err error) {
 				return err
 			}
 		}
+		var masking *maskedFrames
+		offset := o.Offset
+		if a.masked {
+			masking, offset = maskAt(offset, ended || o.Follow)
+		}
 		a.stream, err = machine.Open(ctx, s.Machine, run.ref.Sandbox, wire.AttachRun, wire.Attach{
-			RunRef: run.ref, Offset: o.Offset, InputOffset: o.InputOffset, Follow: o.Follow, Acks: o.Acks, Owner: o.Owner, Screen: o.Screen,
+			RunRef: run.ref, Offset: offset, InputOffset: o.InputOffset, Follow: o.Follow, Acks: o.Acks, Owner: o.Owner, Screen: o.Screen,
 		})
+		if a.output = a.stream; a.masked {
+			masking.from, a.output = a.stream, masking
+		}
 		if ended || !api.IsCode(err, api.CodeMachineOff) {
 			return err
 		}
@@ -97,6 +112,9 @@ func (a *Attachment) Next() (channel byte, data []byte, control *api.Control, _ 
 		return 0, nil, control, err
 	}
 	f, err := a.receive()
+	if refusal := a.allowed(auth.Look); refusal != nil {
+		err = refusal
+	}
 	switch {
 	case err != nil:
 		return 0, nil, nil, err
@@ -117,6 +135,11 @@ func (a *Attachment) Next() (channel byte, data []byte, control *api.Control, _ 
 
 // Result returns the run once its output has been read.
 func (a *Attachment) Result(ctx context.Context) (api.Run, error) {
+	run, err := a.result(ctx)
+	return shownRun(a.caller, run), err
+}
+
+func (a *Attachment) result(ctx context.Context) (api.Run, error) {
 	if !a.options.Follow {
 		return a.run.now(), nil
 	}
@@ -136,7 +159,7 @@ func (a *Attachment) send(f wire.Frame) {
 
 // Input sends data to the run.
 func (a *Attachment) Input(data []byte) error {
-	err := a.caller.May(auth.Work)
+	err := a.allowed(auth.Work)
 	if err == nil {
 		a.run.speaker.Store(a)
 		a.send(wire.Frame{Kind: wire.Stdin, Payload: data})
@@ -150,7 +173,7 @@ func (a *Attachment) Control(ctx context.Context, c api.Control) error {
 		a.send(wire.Number(wire.Ack, c.Offset))
 		return nil
 	}
-	err := a.caller.May(auth.Work)
+	err := a.allowed(auth.Work)
 	switch s := a.service; {
 	case err != nil:
 	case c.Type == api.ControlEOF:

@@ -87,6 +87,9 @@ func describeToken(t api.Token) string {
 	if t.Ceiling != "" {
 		parts = append(parts, "ceiling "+t.Ceiling)
 	}
+	if t.RatePerMinute != 0 {
+		parts = append(parts, fmt.Sprintf("%d requests a minute", t.RatePerMinute))
+	}
 	if t.ExpiresAt != nil {
 		parts = append(parts, "until "+t.ExpiresAt.Format(time.RFC3339))
 	}

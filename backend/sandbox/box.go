@@ -75,6 +75,10 @@ type config struct {
 	// Commands is nil where there are no command rules. With DryRun they only list what they would stop.
 	Commands *profile.Commands `json:"commands,omitempty"`
 	DryRun   bool              `json:"dry_run,omitempty"`
+	// Serial runs one command at a time.
+	Serial bool `json:"serial,omitempty"`
+	// SharedWith holds the ids of agents' tokens.
+	SharedWith []string `json:"shared_with,omitempty"`
 	// Trial marks the doctor's sandbox, which no list shows.
 	Trial bool `json:"trial,omitempty"`
 	// Default marks the sandbox that belongs to its maker and its project.
@@ -101,6 +105,8 @@ type box struct {
 
 	// judging counts the commands that wait for a verdict.
 	judging atomic.Int64
+
+	queue runQueue
 
 	owners presence
 	// mirror is replaced under mu, and is nil unless one is open.
@@ -138,7 +144,7 @@ func (r record) remote() bool { return r.Machine != "" }
 
 func (r record) target() auth.Target { return auth.Target{Project: r.Project, CreatedBy: r.CreatedBy} }
 
-func (r record) listedFor(caller auth.Caller) bool { return !r.Trial && caller.Sees(r.target()) }
+func (r record) listedFor(caller auth.Caller) bool { return !r.Trial && r.seenBy(caller) }
 
 func (r record) event(kind string) api.Event {
 	return api.Event{Type: kind, SandboxID: r.ID, Sandbox: r.Name}
@@ -157,6 +163,7 @@ func (r record) api() api.Sandbox {
 		Allow: r.hostRules(), AddHosts: r.AddHosts,
 		ReadOnly: r.ReadOnly, Seccomp: r.Seccomp, Limits: r.Limits, Mounts: orEmpty(r.Mounts), EnvNames: []string{},
 		Hidden: orEmpty(r.Hidden), Hides: r.HiddenCount, Warnings: orEmpty(r.Warnings),
+		Serial: r.Serial, SharedWith: r.SharedWith,
 		CreatedBy: r.CreatedBy, CreatedAs: r.CreatedAs, CreatedAt: r.CreatedAt, ForkOf: r.ForkOf, Default: r.Default,
 	}
 	for _, entry := range r.Env {
@@ -167,6 +174,12 @@ func (r record) api() api.Sandbox {
 	if !r.ExpiresAt.IsZero() {
 		sandbox.ExpiresAt = &r.ExpiresAt
 	}
+	return sandbox
+}
+
+func (b *box) api() api.Sandbox {
+	sandbox := b.row().api()
+	sandbox.Queued = b.queue.length()
 	return sandbox
 }
 
@@ -273,7 +286,7 @@ func (s *Service) find(caller auth.Caller, action auth.Action, name string) (*bo
 		b = s.byID[name]
 	}
 	s.mu.Unlock()
-	if b == nil || !caller.Sees(b.row().target()) {
+	if b == nil || !b.row().seenBy(caller) {
 		return nil, errNoSandbox(name)
 	}
 	return b, nil
@@ -346,15 +359,15 @@ func (s *Service) Get(caller auth.Caller, name string) (api.Sandbox, error) {
 	if err != nil {
 		return api.Sandbox{}, err
 	}
-	return b.row().api(), nil
+	return b.api(), nil
 }
 
 // List returns the sandboxes that caller sees, oldest first.
 func (s *Service) List(caller auth.Caller) ([]api.Sandbox, error) {
 	list := []api.Sandbox{}
 	for _, b := range s.boxes() {
-		if r := b.row(); r.listedFor(caller) {
-			list = append(list, r.api())
+		if b.row().listedFor(caller) {
+			list = append(list, b.api())
 		}
 	}
 	slices.SortFunc(list, func(a, b api.Sandbox) int { return a.CreatedAt.Compare(b.CreatedAt) })

@@ -68,7 +68,7 @@ func (s *Service) decide(ctx context.Context, caller auth.Caller, request api.Cr
 	}
 	r.config = config{
 		Machine: r.Machine, Profile: p.Name, Workdir: cmp.Or(api.Text(guestDir(hostpath.This, r.Project, string(request.Workdir))), r.callerWorkdir(request.CallerDir)), FixedWorkdir: request.Workdir != "",
-		ReadOnly: p.ReadOnly, Seccomp: p.Seccomp, SeccompJSON: p.SeccompJSON,
+		ReadOnly: p.ReadOnly, Serial: p.Serial, Seccomp: p.Seccomp, SeccompJSON: p.SeccompJSON,
 		Env: fillEnv(p.Env, hostEnv), HostEnv: withoutLogins(fillEnv(guest.HostVars, hostEnv)), Entrypoint: api.Texts(p.Entrypoint), Hide: p.Hide,
 		CreatedAs: caller.Holder, Policies: p.Policies, Intents: p.Intents,
 	}
@@ -132,6 +132,7 @@ func parseInto[T any](field, text string, parse func(string) (T, error), into *T
 // override lays what a request sets over its profile.
 func override(p *profile.Profile, request api.CreateSandbox) error {
 	p.Pids = cmp.Or(request.Pids, p.Pids)
+	p.Serial = p.Serial || request.Serial
 	p.TimeoutIsCap = p.TimeoutIsCap && request.Timeout == ""
 	err := cmp.Or(
 		parseInto("cpu", request.CPU, profile.ParseCPU, &p.CPU),

@@ -181,6 +181,18 @@ func (s *Service) MakeFile(ctx context.Context, caller auth.Caller, name, at str
 	return err
 }
 
+// CheckUpload refuses, before any of it is read, a file whose size is known to be past the disk limit.
+func (s *Service) CheckUpload(caller auth.Caller, name string, size int64) error {
+	b, err := s.find(caller, auth.Work, name)
+	if err != nil {
+		return err
+	}
+	if limit := b.row().Limits.DiskBytes; limit > 0 && size > limit {
+		return api.Errorf(api.CodeTooLarge, "the file is over the sandbox's disk limit of %s", wire.Size(limit)).Hintf("Use a sandbox with a higher --disk.")
+	}
+	return nil
+}
+
 func (s *Service) touchNamed(caller auth.Caller, name string) {
 	if b, err := s.find(caller, auth.Work, name); err == nil {
 		b.touches.Add(1)

@@ -35,7 +35,7 @@ func (s *Service) fork(ctx context.Context, caller auth.Caller, source *box, req
 	s.mu.Lock()
 	noRoom := s.checkRoom(request.Name)
 	s.mu.Unlock()
-	if err := cmp.Or(from.needFrozen("fork"), checkName(request.Name), noRoom); err != nil {
+	if err := cmp.Or(from.refuseBorrower(caller), from.needFrozen("fork"), checkName(request.Name), noRoom); err != nil {
 		return nil, err
 	}
 	if err := cmp.Or(s.checkForkLeave(ctx, caller, from), s.checkCap("fork a sandbox")); err != nil {
@@ -57,6 +57,7 @@ func (s *Service) fork(ctx context.Context, caller auth.Caller, source *box, req
 		CreatedBy: caller.ID, CreatedAt: time.Now().UTC(), config: from.config,
 	}
 	r.CreatedAs, r.Trial, r.Default = caller.Holder, false, false
+	r.SharedWith = nil
 	n.putIn(&r)
 	return s.copySnapshot(from, n, r)
 }
@@ -76,7 +77,7 @@ func (s *Service) checkForkCeiling(ctx context.Context, caller auth.Caller, r re
 	}
 	l := r.Limits
 	p := profile.Profile{
-		Name: r.Profile, Net: r.netMode(), Allow: r.Allow, ReadOnly: r.ReadOnly, Seccomp: r.Seccomp, SeccompJSON: r.SeccompJSON, Hide: r.Hide, Policies: r.Policies,
+		Name: r.Profile, Net: r.netMode(), Allow: r.Allow, ReadOnly: r.ReadOnly, Serial: r.Serial, Seccomp: r.Seccomp, SeccompJSON: r.SeccompJSON, Hide: r.Hide, Policies: r.Policies,
 		// One from before the cautions is no wider for lacking them.
 		Commands: cmp.Or(r.Commands, &profile.Commands{Cautious: true}),
 		CPU:      l.CPU, Memory: l.MemoryBytes, Pids: l.Pids, Disk: l.DiskBytes, Timeout: seconds(l.TimeoutSeconds), Lifetime: seconds(l.LifetimeSeconds),

@@ -166,6 +166,7 @@ func (s *Service) Grants(caller auth.Caller, name, text string) ([]api.Grant, er
 	for _, g := range s.desk.Grants() {
 		holds := slices.ContainsFunc(within, func(r record) bool { return g.HoldsFor(r.ID, r.Project) })
 		if (text == "" || text == g.Text()) && (name == "" || holds) && seesGrant(caller, g, holds) {
+			g.Grant.Grant = shownText(caller, g.Text())
 			list = append(list, g.Grant)
 		}
 	}

@@ -111,6 +111,8 @@ func (s *Service) watch(b *box) {
 }
 
 func (s *Service) stop(b *box) error {
+	// First, or the end of the run would give the next its turn.
+	b.dropQueue("stopped")
 	id := b.row().ID
 	if _, err := machine.Call(s.ctx, s.Machine, id, wire.StopSandbox, id); err != nil && !s.isOff(b.row()) {
 		return err
@@ -121,6 +123,7 @@ func (s *Service) stop(b *box) error {
 }
 
 func (s *Service) stopped(b *box) error {
+	b.dropQueue("stopped")
 	b.network.connections.CutAll(errStopped)
 	return s.save(b, update{event: b.row().event(api.EventSandboxStopped), edit: func(r *record) { r.State = api.Stopped }})
 }
@@ -140,7 +143,7 @@ func (s *Service) Remove(ctx context.Context, caller auth.Caller, ref Ref, force
 		return err
 	}
 	defer b.mu.Unlock()
-	if err = cmp.Or(s.guardOwnersSnapshots(caller, b.row()), s.guardOwnersWork(caller, b)); err == nil && !force {
+	if err = cmp.Or(b.row().refuseShared(caller), s.guardOwnersSnapshots(caller, b.row()), s.guardOwnersWork(caller, b)); err == nil && !force {
 		err = s.settle(b)
 	}
 	if err != nil {
@@ -218,6 +221,7 @@ func (s *Service) remove(b *box, also func(store.Tx) error) error {
 	if unreachable != nil && r.State != api.Creating && !s.isGone(r) {
 		return unreachable
 	}
+	b.dropQueue("removed")
 	b.listing.cancel()
 	if r.State == api.Running || r.State == api.Stopped {
 		if err := s.save(b, update{also: also, edit: func(r *record) { r.State = api.Removing }}); err != nil {
@@ -258,6 +262,9 @@ func (s *Service) forget(b *box, r record) error {
 	})
 	if err != nil {
 		return err
+	}
+	if len(r.SharedWith) > 0 {
+		s.lastShares.Store(r.ID, r.SharedWith)
 	}
 	b.network.connections.CutAll(errStopped)
 	s.desk.Forget(r.ID)

@@ -54,7 +54,7 @@ func (s *Service) trusts(dir, digest string) bool {
 func profileAPI(caller auth.Caller, p profile.Profile) api.Profile {
 	out := api.Profile{
 		Name: p.Name, Description: p.Description, Source: api.Text(p.Source), Net: p.Net, Allow: orEmpty(p.Allow),
-		ReadOnly: p.ReadOnly, Seccomp: p.Seccomp, Mounts: []api.Mount{}, Env: api.Texts(p.Env),
+		ReadOnly: p.ReadOnly, Serial: p.Serial, Seccomp: p.Seccomp, Mounts: []api.Mount{}, Env: api.Texts(p.Env),
 		Entrypoint: api.Texts(p.Entrypoint), Hide: orEmpty(p.Hide), Intents: p.Intents,
 		Limits: api.Limits{
 			CPU: cmp.Or(p.CPU, p.Cap.CPU), MemoryBytes: cmp.Or(p.Memory, p.Cap.Memory), Pids: cmp.Or(p.Pids, p.Cap.Pids),

@@ -21,9 +21,13 @@ const agentTimeout = 30 * time.Minute
 
 // CreateRun starts a command in a sandbox, which it starts if need be.
 func (s *Service) CreateRun(ctx context.Context, caller auth.Caller, name string, request api.CreateRun) (api.RunResult, error) {
-	b, err := s.lock(caller, auth.Work, Ref{Name: name})
+	b, err := s.lockForRun(ctx, caller, name, request)
 	if err != nil {
 		return api.RunResult{}, err
+	}
+	if request.Attach && caller.Request.HungUp() {
+		b.mu.Unlock()
+		return api.RunResult{}, api.Errorf(api.CodeWrongState, "the run's owner left before it started").Hintf("Send it again.")
 	}
 	r := b.row()
 	first := r.AfterRun != "" && r.FirstRun == ""
@@ -35,6 +39,12 @@ func (s *Service) CreateRun(ctx context.Context, caller auth.Caller, name string
 	if err != nil {
 		return api.RunResult{}, err
 	}
+	if request.Attach && caller.Request.HungUp() {
+		s.spawn(func() {
+			_, err := s.kill(s.ctx, run)
+			s.warn("end a run whose owner hung up", err)
+		})
+	}
 	if request.Input != "" {
 		if err := s.feed(run, request); err != nil {
 			return api.RunResult{}, err
@@ -42,7 +52,7 @@ func (s *Service) CreateRun(ctx context.Context, caller auth.Caller, name string
 	}
 	if !request.Wait && run.failed {
 		ended, err := run.wait(ctx)
-		return api.RunResult{Run: ended}, err
+		return api.RunResult{Run: shownRun(caller, ended)}, err
 	} else if !request.Wait {
 		return api.RunResult{Run: run.started}, nil
 	}
@@ -50,11 +60,12 @@ func (s *Service) CreateRun(ctx context.Context, caller auth.Caller, name string
 	defer b.own()()
 	var result api.RunResult
 	if result.Run, err = run.wait(ctx); err == nil {
-		result.Output, err = s.output(ctx, run.ref, result.Run)
+		result.Output, err = s.output(ctx, run.ref, result.Run, !readsKeys(caller))
 	}
 	if err == nil {
 		result.Run, err = s.finish(b, result.Run)
 	}
+	result.Run = shownRun(caller, result.Run)
 	return result, err
 }
 
@@ -152,6 +163,9 @@ func (s *Service) startRun(b *box, caller auth.Caller, request api.CreateRun, fi
 	if err != nil && !api.IsCode(err, api.CodeUnavailable) {
 		s.recordEnd(run, failedEnding(err))
 		return nil, err
+	}
+	if caller.Request != nil {
+		caller.Request.Acted.Store(true)
 	}
 	s.track(run)
 	if started.Failed {

@@ -49,7 +49,7 @@ func (s *Service) findRun(caller auth.Caller, action auth.Action, id string) (*l
 			return nil, err
 		}
 	}
-	if run == nil || !caller.Sees(run.target) {
+	if run == nil || !s.sees(caller, run.target, run.ref.Sandbox) {
 		return nil, api.Errorf(api.CodeNotFound, "there is no run %.80q", id).Hintf("See `draftbox runs NAME`.")
 	}
 	return run, nil
@@ -62,9 +62,10 @@ func (s *Service) Run(ctx context.Context, caller auth.Caller, id string, wait b
 	case err != nil:
 		return api.Run{}, err
 	case wait:
-		return run.wait(ctx)
+		ended, err := run.wait(ctx)
+		return shownRun(caller, ended), err
 	}
-	return s.withDenials(ctx, run.ref.Sandbox, run.now()), nil
+	return shownRun(caller, s.withDenials(ctx, run.ref.Sandbox, run.now())), nil
 }
 
 // withDenials adds to a live run the system calls that it has been refused so far.
@@ -97,7 +98,7 @@ func (s *Service) LiveRuns(caller auth.Caller, name string) ([]api.Run, error) {
 	})
 	runs := []api.Run{}
 	for _, run := range s.runsOf(id) {
-		runs = append(runs, run.started)
+		runs = append(runs, shownRun(caller, run.started))
 	}
 	slices.SortFunc(runs, func(a, b api.Run) int { return b.StartedAt.Compare(a.StartedAt) })
 	return runs, nil
@@ -115,6 +116,7 @@ func (s *Service) Runs(ctx context.Context, caller auth.Caller, name string) ([]
 		if err := json.Unmarshal(record, &runs[i]); err != nil {
 			return nil, err
 		}
+		runs[i] = shownRun(caller, runs[i])
 	}
 	return runs, err
 }
@@ -125,7 +127,8 @@ func (s *Service) Kill(ctx context.Context, caller auth.Caller, id string) (api.
 	if err != nil {
 		return api.Run{}, err
 	}
-	return s.kill(ctx, run)
+	ended, err := s.kill(ctx, run)
+	return shownRun(caller, ended), err
 }
 
 func (s *Service) kill(ctx context.Context, run *liveRun) (api.Run, error) {
@@ -159,9 +162,18 @@ func signalName(asked string) string {
 	return strings.TrimPrefix(strings.ToUpper(asked[:min(len(asked), 16)]), "SIG")
 }
 
-// Output returns what the log holds of a run's output so far.
+// Output returns what the log holds of a run's output so far, with its keys masked.
 func (s *Service) Output(ctx context.Context, caller auth.Caller, id string) (api.Output, error) {
-	run, err := s.findRun(caller, auth.Look, id)
+	return s.storedOutput(ctx, caller, auth.Look, id)
+}
+
+// RawOutput is [Service.Output] without masks, for the owner.
+func (s *Service) RawOutput(ctx context.Context, caller auth.Caller, id string) (api.Output, error) {
+	return s.storedOutput(ctx, caller, auth.ReadKeys, id)
+}
+
+func (s *Service) storedOutput(ctx context.Context, caller auth.Caller, action auth.Action, id string) (api.Output, error) {
+	run, err := s.findRun(caller, action, id)
 	if err != nil {
 		return api.Output{}, err
 	}
@@ -171,12 +183,12 @@ func (s *Service) Output(ctx context.Context, caller auth.Caller, id string) (ap
 			return api.Output{}, err
 		}
 		// It is what there is, whatever the ending says.
-		now.State = api.RunRunning
+		now.OutputBytes = max(now.OutputBytes, 1)
 	}
-	return s.output(ctx, run.ref, now)
+	return s.output(ctx, run.ref, now, action != auth.ReadKeys)
 }
 
-func (s *Service) output(ctx context.Context, ref wire.RunRef, run api.Run) (out api.Output, _ error) {
+func (s *Service) output(ctx context.Context, ref wire.RunRef, run api.Run, masked bool) (out api.Output, _ error) {
 	if run.State == api.RunEnded && (run.OutputBytes == 0 || s.boxByID(ref.Sandbox) == nil) {
 		return api.Output{OmittedBytes: run.OutputBytes}, nil
 	}
@@ -185,9 +197,13 @@ func (s *Service) output(ctx context.Context, ref wire.RunRef, run api.Run) (out
 		return out, err
 	}
 	defer stream.Close()
+	var from frames = stream
+	if masked {
+		from = maskAll(stream, run.State == api.RunEnded)
+	}
 	var stdout, stderr []byte
 	for {
-		switch f, err := stream.Receive(); {
+		switch f, err := from.Receive(); {
 		case err != nil:
 			return out, machine.Translate(err)
 		case f.Kind == wire.End:

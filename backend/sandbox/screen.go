@@ -18,7 +18,7 @@ func (a *Attachment) receive() (wire.Frame, error) {
 	if a.stream == nil {
 		return wire.Frame{}, io.EOF
 	}
-	f, err := a.stream.Receive()
+	f, err := a.output.Receive()
 	return f, machine.Translate(err)
 }
 
@@ -45,7 +45,7 @@ func (a *Attachment) backlog() (*api.Control, error) {
 // answers, and the program must hear one: that of whoever typed last, or else
 // the first to speak. An attached run hears its owner's own terminal.
 func (a *Attachment) Reply(data []byte) {
-	if a.mute.Load() || a.run.owned || !a.run.started.TTY || a.caller.May(auth.Work) != nil {
+	if a.mute.Load() || a.run.owned || !a.run.started.TTY || a.allowed(auth.Work) != nil {
 		return
 	}
 	if speaker := a.run.speaker.Load(); speaker == nil || speaker.mute.Load() {

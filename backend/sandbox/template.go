@@ -64,7 +64,7 @@ func (s *Service) lockTemplate(caller auth.Caller, request api.CreateSandbox, lo
 	if t.source, err = lock(caller, auth.Work, Ref{Name: name}); err != nil {
 		return t, err
 	}
-	if err = t.source.row().needFrozen("start from"); err == nil {
+	if err = cmp.Or(t.source.row().refuseBorrower(caller), t.source.row().needFrozen("start from")); err == nil {
 		t.snapshot, err = s.findSnapshot(t.source.row(), snap)
 	}
 	if err != nil {

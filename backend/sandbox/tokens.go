@@ -11,7 +11,7 @@ import (
 
 // CreateToken issues a bearer token.
 func (s *Service) CreateToken(caller auth.Caller, request api.CreateToken) (api.Token, error) {
-	token := api.Token{Name: request.Name, Role: request.Role, Projects: []api.Text{}}
+	token := api.Token{Name: request.Name, Role: request.Role, Projects: []api.Text{}, RatePerMinute: request.RatePerMinute}
 	if err := caller.May(auth.Administer); err != nil {
 		return token, err
 	}

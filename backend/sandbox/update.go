@@ -37,10 +37,14 @@ func (s *Service) Update(ctx context.Context, caller auth.Caller, ref Ref, reque
 	}
 	old, l := r.Limits, r.Limits
 	l.CPU, l.MemoryBytes, l.Pids = cmp.Or(asked.CPU, old.CPU), cmp.Or(asked.Memory, old.MemoryBytes), cmp.Or(asked.Pids, old.Pids)
-	if l == old {
+	serial := r.Serial
+	if request.Serial != nil {
+		serial = *request.Serial
+	}
+	if l == old && serial == r.Serial {
 		return r.api(), nil
 	}
-	if l.CPU > old.CPU || l.MemoryBytes > old.MemoryBytes || l.Pids > old.Pids {
+	if l.CPU > old.CPU || l.MemoryBytes > old.MemoryBytes || l.Pids > old.Pids || r.Serial && !serial {
 		if err := caller.May(auth.RaiseLimits); err != nil {
 			return api.Sandbox{}, err
 		}
@@ -48,11 +52,15 @@ func (s *Service) Update(ctx context.Context, caller auth.Caller, ref Ref, reque
 	if _, err := machine.Call(s.ctx, s.Machine, r.ID, wire.SetLimits, wire.NewLimits{Sandbox: r.ID, Limits: wireLimits(l)}); err != nil {
 		return api.Sandbox{}, err
 	}
-	err = s.save(b, update{event: r.eventAbout(api.EventSandboxUpdated, limitsChanged(old, l)), edit: func(r *record) { r.Limits = l }})
+	event := r.eventAbout(api.EventSandboxUpdated, limitsChanged(r, l, serial))
+	if err = s.save(b, update{event: event, edit: func(r *record) { r.Limits, r.Serial = l, serial }}); err == nil && !serial {
+		b.queue.end(errLifted)
+	}
 	return b.row().api(), err
 }
 
-func limitsChanged(old, now api.Limits) string {
+func limitsChanged(r record, now api.Limits, serial bool) string {
+	old := r.Limits
 	var changes []string
 	if now.CPU != old.CPU {
 		changes = append(changes, fmt.Sprintf("the CPU limit to %g", now.CPU))
@@ -62,6 +70,9 @@ func limitsChanged(old, now api.Limits) string {
 	}
 	if now.Pids != old.Pids {
 		changes = append(changes, fmt.Sprintf("the process limit to %d", now.Pids))
+	}
+	if serial != r.Serial {
+		changes = append(changes, fmt.Sprintf("serial to %t", serial))
 	}
 	return "set " + strings.Join(changes, " and ")
 }

@@ -41,7 +41,7 @@ func (s *Service) Processes(ctx context.Context, caller auth.Caller, name string
 	list := []api.Process{}
 	for _, p := range processes[:min(len(processes), wire.MaxProcesses)] {
 		list = append(list, api.Process{
-			PID: p.PID, Parent: p.Parent, Run: p.Run, Command: api.Texts(p.Command), State: p.State,
+			PID: p.PID, Parent: p.Parent, Run: p.Run, Command: shownCommand(caller, api.Texts(p.Command)), State: p.State,
 			Threads: p.Threads, MemoryBytes: p.Memory, CPUSeconds: p.CPU.Seconds(),
 		})
 	}

@@ -57,13 +57,15 @@ func readBody(next echo.HandlerFunc) echo.HandlerFunc {
 		}
 		// net/http lifts the deadline at the body's end. One that stayed would cancel the request.
 		_ = http.NewResponseController(c.Response()).SetReadDeadline(time.Now().Add(bodyTime))
+		if r.ContentLength > limit {
+			return refuseBody(c, errTooLarge(), drained)
+		}
 		data, err := io.ReadAll(io.LimitReader(r.Body, limit+1))
 		if err != nil {
 			return api.Errorf(api.CodeInvalidRequest, "the request's body did not arrive whole").Hintf("Send all of it within a minute.")
 		}
 		if int64(len(data)) > limit {
-			_, _ = io.CopyN(io.Discard, r.Body, drained)
-			return errTooLarge()
+			return refuseBody(c, errTooLarge(), drained)
 		}
 		data = bytes.TrimPrefix(data, []byte("\ufeff"))
 		if err := checkShape(data); err != nil {
@@ -73,6 +75,17 @@ func readBody(next echo.HandlerFunc) echo.HandlerFunc {
 		r.Header.Set(echo.HeaderContentType, strings.ToLower(r.Header.Get(echo.HeaderContentType)))
 		return next(c)
 	}
+}
+
+// refuseBody answers at once, and only then reads on.
+func refuseBody(c echo.Context, refusal error, drained int64) error {
+	control := http.NewResponseController(c.Response())
+	_ = control.EnableFullDuplex()
+	c.Response().Header().Set(echo.HeaderConnection, "close")
+	c.Error(refusal)
+	_ = control.Flush()
+	_, _ = io.CopyN(io.Discard, c.Request().Body, drained)
+	return nil
 }
 
 // checkShape measures JSON without decoding it.

@@ -19,7 +19,7 @@ func fromApp(r *http.Request) bool {
 // allowApp lets the app's page read the answer, and reports whether the request is a preflight.
 func allowApp(header http.Header, r *http.Request) (preflight bool) {
 	header.Set("Access-Control-Allow-Origin", r.Header.Get("Origin"))
-	header.Set("Access-Control-Expose-Headers", "ETag")
+	header.Set("Access-Control-Expose-Headers", "ETag, Retry-After")
 	header.Set("Vary", "Origin")
 	if r.Method != http.MethodOptions {
 		return false

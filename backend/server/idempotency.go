@@ -102,6 +102,9 @@ func (s *Server) once(next echo.HandlerFunc) echo.HandlerFunc {
 		}
 
 		// The work goes on if the caller leaves, so that a retry finds its answer.
+		if asked := callerOf(request.Context()).Request; asked != nil {
+			asked.Connection = request.Context()
+		}
 		ctx, cancel := whileValid(context.WithoutCancel(request.Context()))
 		defer cancel()
 		defer context.AfterFunc(s.ctx, cancel)()
@@ -144,8 +147,9 @@ func (r *replies) record(c echo.Context, next echo.HandlerFunc, key replyKey, fi
 	if err := next(c); err != nil {
 		c.Error(err)
 	}
+	asked := callerOf(c.Request().Context()).Request
 	switch status := c.Response().Status; {
-	case status >= http.StatusInternalServerError:
+	case status >= http.StatusInternalServerError, status >= http.StatusBadRequest && asked != nil && asked.Acted.Load():
 		return nil
 	case status >= http.StatusBadRequest:
 		// A refusal changed nothing, so the key is free for another try.

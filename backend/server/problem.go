@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strconv"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -75,5 +76,7 @@ func (s *Server) writeProblem(err error, c echo.Context) {
 	}
 	problem := s.public(err)
 	body, _ := json.Marshal(problem)
+	// With a length, the caller has all of it while a refused body is still drained.
+	c.Response().Header().Set(echo.HeaderContentLength, strconv.Itoa(len(body)+1))
 	_ = c.Blob(problem.Status, problem.ContentType(""), append(body, '\n'))
 }

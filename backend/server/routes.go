@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"reflect"
 	"strconv"
 	"strings"
 
@@ -104,6 +105,9 @@ func (r route) operation() huma.Operation {
 // handle registers a route whose handler makes the whole response.
 func handle[In, Out any](r router, rt route, handler func(context.Context, auth.Caller, *In) (*Out, error)) {
 	huma.Register(r.api, rt.operation(), func(ctx context.Context, in *In) (*Out, error) {
+		if err := checkPaths(reflect.ValueOf(in), ""); err != nil {
+			return nil, err
+		}
 		caller := callerOf(ctx)
 		if caller.Request != nil {
 			// With an idempotency key it outlasts the connection.

@@ -56,8 +56,13 @@ func (r router) fileRoutes() {
 	handle(r, route{"readFile", "GET " + content, "Get a file's bytes", 0}, r.readFile)
 	act(r, route{"writeFile", "PUT " + content, "Write a file, whole or not at all", 0},
 		func(ctx context.Context, c auth.Caller, in *upload) error {
-			err := r.service.WriteFile(ctx, c, in.Name, in.Path, in.Mode, in)
-			if err != nil {
+			size, _ := strconv.ParseInt(in.request.Header("Content-Length"), 10, 64)
+			err := r.service.CheckUpload(c, in.Name, size)
+			if err == nil {
+				err = r.service.WriteFile(ctx, c, in.Name, in.Path, in.Mode, in)
+			}
+			// Of a larger one the caller would still be sending.
+			if err != nil && size <= maxDrained {
 				_ = in.request.SetReadDeadline(time.Now().Add(time.Second))
 				_, _ = io.CopyN(io.Discard, in.request.BodyReader(), maxDrained)
 			}

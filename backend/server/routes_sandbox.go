@@ -30,6 +30,11 @@ type Narrowed struct {
 	Paths []string `query:"path,explode" maxItems:"10000" doc:"Files or folders, relative to the project. None means all."`
 }
 
+// Masked is a request for a run's output.
+type Masked struct {
+	Mask api.Masking `query:"mask" enum:"on,off" doc:"Whether keys of known formats are hidden. Only the owner turns it off. It is on by default, except on the owner's stream of a live run."`
+}
+
 type selecting struct {
 	Versioned
 	Body *api.Selection
@@ -133,7 +138,13 @@ func (r router) runRoutes() {
 			return r.service.Run(ctx, c, in.ID, in.Wait)
 		})
 	reply(r, route{"getOutput", "GET /v1/runs/{id}/output", "Get the head and the tail of a run's output", 0},
-		func(ctx context.Context, c auth.Caller, in *Identified) (api.Output, error) {
+		func(ctx context.Context, c auth.Caller, in *struct {
+			Identified
+			Masked
+		}) (api.Output, error) {
+			if in.Mask == api.MaskOff {
+				return r.service.RawOutput(ctx, c, in.ID)
+			}
 			return r.service.Output(ctx, c, in.ID)
 		})
 	reply(r, route{"killRun", "POST /v1/runs/{id}/kill", "Send TERM and then KILL to all that a run started", 0},

@@ -34,6 +34,7 @@ func (u Upgrading) check() error {
 type streaming struct {
 	Identified
 	Upgrading
+	Masked
 	Offset      int64 `query:"offset" minimum:"0" doc:"Where to start. It counts both streams, and gaps."`
 	Follow      bool  `query:"follow" default:"true" doc:"Wait for more until the run ends."`
 	Acks        bool  `query:"acks" doc:"The client sends an ack at least every 32 KiB, and the command runs only so far ahead of those."`
@@ -123,7 +124,7 @@ func (r router) stream(ctx context.Context, caller auth.Caller, in *streaming) (
 	// connection before the client has been told.
 	outputCtx, endOutput := context.WithCancelCause(ctx)
 	a, err := r.service.Attach(outputCtx, caller, in.ID, sandbox.AttachOptions{
-		Offset: in.Offset, InputOffset: in.InputOffset, Follow: in.Follow, Acks: in.Acks, Owner: in.Owner, Screen: in.Screen,
+		Offset: in.Offset, InputOffset: in.InputOffset, Follow: in.Follow, Acks: in.Acks, Owner: in.Owner, Screen: in.Screen, Mask: in.Mask,
 	})
 	if err != nil {
 		endOutput(nil)

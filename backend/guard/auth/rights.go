@@ -4,6 +4,9 @@ package auth
 import (
 	"context"
 	"slices"
+	"sync/atomic"
+
+	"golang.org/x/time/rate"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 )
@@ -22,17 +25,27 @@ type Caller struct {
 	Request *Request
 	// Trace is the id of the tool call that it is making, if any.
 	Trace string
+
+	// limiter is its token's, and nil on the owner's socket.
+	limiter *rate.Limiter
 }
 
 // Request is the one that a caller is making.
 type Request struct {
 	// Ctx ends with it.
 	Ctx context.Context
+	// Connection ends when the caller hangs up. It is nil unless Ctx outlasts that.
+	Connection context.Context
 	// Waiting tells the caller that it waits for a machine's start. Only the goroutine that serves it may call it.
 	Waiting func(machine string)
 	// Passive says that it is worth no machine's start.
 	Passive bool
+	// Acted says that it has started a command, so that no later failure is a mere refusal.
+	Acted atomic.Bool
 }
+
+// HungUp reports whether the caller has left a request that goes on without it.
+func (r *Request) HungUp() bool { return r != nil && r.Connection != nil && r.Connection.Err() != nil }
 
 // Owner is whoever can open the manager's socket.
 var Owner = Caller{ID: "owner", Role: api.Owner}
@@ -55,11 +68,13 @@ const (
 	// Decide is to answer approvals, and to make and revoke grants.
 	Decide     Action = "answer an approval or change a grant"
 	LiftRules  Action = "let commands past their rules with a dry run"
+	ReadKeys   Action = "read output that is not masked"
+	Share      Action = "share a sandbox"
 	Administer Action = "manage Draftbox"
 )
 
 var rights = map[api.Role][]Action{
-	api.Owner:  {Look, Work, Apply, NameHostPaths, NameAddresses, RaiseLimits, Decide, LiftRules, Administer},
+	api.Owner:  {Look, Work, Apply, NameHostPaths, NameAddresses, RaiseLimits, Decide, LiftRules, ReadKeys, Share, Administer},
 	api.Agent:  {Look, Work},
 	api.Viewer: {Look},
 }

@@ -82,7 +82,7 @@ func (i issued) caller() Caller {
 	token := i.Token
 	return Caller{
 		ID: token.ID, Role: token.Role, Projects: api.Strings(token.Projects), Ceiling: token.Ceiling,
-		Holder: &api.Holder{Role: token.Role, Name: token.Name}, limiter: token.limiter,
+		Holder: &api.Holder{Role: token.Role, Name: token.Name}, limiter: i.limiter,
 	}
 }
 

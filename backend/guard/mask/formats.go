@@ -2,36 +2,68 @@ package mask
 
 import (
 	"regexp"
+	"regexp/syntax"
 	"strings"
 	"sync"
 )
 
 // format is one shape of key.
 type format struct {
-	// clues are in lower case. Text that has none is spared the pattern.
+	// clues are in lower case. A line that has none is spared the pattern.
 	clues []string
 	// pattern has the key as its first group.
 	pattern func() *regexp.Regexp
+	// program is the pattern's, for text that has not ended.
+	program func() *syntax.Prog
+	// block says that the key may go on over several lines.
+	block bool
+	// guess says that the pattern also fits ordinary source code.
+	guess bool
 }
 
 func shape(clues, pattern string) format {
-	return format{strings.Fields(clues), sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })}
+	return format{
+		clues:   strings.Fields(clues),
+		pattern: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) }),
+		program: sync.OnceValue(func() *syntax.Prog { return mustCompile(pattern) }),
+	}
+}
+
+func block(clues, pattern string) format {
+	f := shape(clues, pattern)
+	f.block = true
+	return f
+}
+
+func guess(pattern string) format {
+	f := shape(secretClues, pattern)
+	f.guess = true
+	return f
 }
 
 const (
+	colour = `\x1b\[[0-9;]*[mK]`
 	// start keeps a short prefix from matching within a word, and lets it follow an escape.
-	start = `(?:^|\\[nrt]|%[0-9A-Fa-f]{2}|[^A-Za-z0-9])`
+	start = `(?:^|\\[nrt]|%[0-9A-Fa-f]{2}|` + colour + `|[^A-Za-z0-9])`
 	// value stops at a shell's syntax, so that a mask hides no command.
-	value = `[^\s\x00"'\x60$;&|<>()\\]`
+	value = `[^\s\x00\x1b"'\x60$;&|<>()\\]`
 	// assigned lies between a name and its value, in a shell, a header, JSON or YAML.
 	assigned = `\\?["']?[ \t]*[=:][ \t]*\\?["']?`
 	// next lies between a flag and its value.
 	next = `(?:[ \t]+|[=\x00])["']?`
 
-	secretName = `(?:password|passwd|secret|token|(?:api|access|secret|account|private)[_-]?key)`
-	keyLabel   = `[A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----`
-	lineBreak  = `(?:\s|\\[nr])*`
+	secretClues = "passw secret token apikey sskey tkey ekey _key -key"
+	secretName  = `(?:password|passwd|secret|token|(?:api|access|secret|account|private)[_-]?key)`
+	keyLabel    = `[A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----`
+	lineBreak   = `(?:\s|\\[nr])*`
+	// A block that lacks its end is masked as far as it looks like one.
+	blockRest = `(?:` + lineBreak + `(?:(?:Proc-Type|DEK-Info|Version|Comment): [\w ,.:/@-]*|[A-Za-z0-9+/=]{16,}))*` +
+		`(?:(?:` + lineBreak + `[A-Za-z0-9+/=]+){0,2}` + lineBreak + `-----END ` + keyLabel + `)?`
+	colours = `(?:` + colour + `)*`
 )
+
+// torn is what may be left of a key whose start was lost: the rest of a line, and of a block.
+var torn = block("", `^([^\r\n\x1b]*`+blockRest+`)`)
 
 var formats = []format{
 	shape("dbx_", `(dbx_[A-Z2-7]{26,})`),
@@ -62,17 +94,15 @@ var formats = []format{
 
 	shape("eyj", `(eyJ[\w-]{8,}\.[\w-]{2,}\.[\w.-]*)`),
 	shape("age-secret-key-", `(AGE-SECRET-KEY-1[A-Z0-9]{50,})`),
-	// A block that lacks its end is masked as far as it looks like one.
-	shape("-----begin", `(-----BEGIN `+keyLabel+
-		`(?:`+lineBreak+`(?:(?:Proc-Type|DEK-Info|Version|Comment): [\w ,.:/@-]*|[A-Za-z0-9+/=]{16,}))*`+
-		`(?:(?:`+lineBreak+`[A-Za-z0-9+/=]+){0,2}`+lineBreak+`-----END `+keyLabel+`)?)`),
+	block("-----begin", `(-----BEGIN `+keyLabel+blockRest+`)`),
 
 	// Secrets that are known by their place.
-	shape("://", `://[^\s\x00/:"']*:([^\s\x00/"'\x60]+)@`),
+	shape("://", `://[^\s\x00/:"']*:([^\s\x00\x1b/"'\x60]+)@`),
 	shape("authorization", `(?i)authorization`+assigned+`(?:[a-z][\w-]{0,19}[ \t]+["']?)?(`+value+`{8,})`),
 	shape("bearer", `(?i)\bbearer[ .]([\w.~+/=-]{20,})`),
-	shape("curl", `curl\b[^\n;&|]*?[ \t\x00](?:-u|--user)`+next+`[^\s\x00:]*:(`+value+`+)`),
-	shape("passw secret token key", `(?i)`+secretName+`(?:\\?["'][ \t]*:[ \t]*|[ \t]*=[ \t]*)\\?["']?(`+value+`{6,})`),
-	shape("passw secret token key", `(?i)`+secretName+`:[ \t]*\\?["']?(`+value+`{16,})`),
-	shape("passw secret token key", `(?i)--[a-z-]*`+secretName+next+`([\w+/]`+value+`{5,})`),
+	shape("curl", `curl\b[^\r\n;&|]*?[ \t\x00](?:-u|--user)`+next+`[^\s\x00:]*:(`+value+`+)`),
+	shape(secretClues, `(?:PASSWORD|PASSWD|SECRET|TOKEN|(?:API|ACCESS|SECRET|ACCOUNT|PRIVATE)_?KEY)=["']?(`+value+`{6,})`),
+	guess(`(?i)` + secretName + colours + `(?:\\?["']` + colours + `[ \t]*:[ \t]*|[ \t]*=[ \t]*)` + colours + `\\?["']?(` + value + `{6,})`),
+	guess(`(?i)` + secretName + `:[ \t]*` + colours + `\\?["']?(` + value + `{16,})`),
+	guess(`(?i)--[a-z-]*` + secretName + next + `([\w+/]` + value + `{5,})`),
 }

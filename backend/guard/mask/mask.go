@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // Mark stands in the place of a key.
@@ -17,17 +18,26 @@ const Mark = "[masked]"
 type Span struct{ Start, End int }
 
 // Find returns the keys in text, in order and without overlaps.
-func Find(text string) []Span {
-	var found []Span
-	lower := strings.ToLower(text)
-	for _, f := range formats {
-		if !slices.ContainsFunc(f.clues, func(clue string) bool { return strings.Contains(lower, clue) }) {
-			continue
-		}
-		for _, at := range f.pattern().FindAllStringSubmatchIndex(text, -1) {
-			found = append(found, Span{at[2], at[3]})
+func Find(text string) []Span { return merged(find(text, suspects(text), true)) }
+
+// find leaves out, unless it is eager, a guess that reads like a name or a number.
+func find(text string, suspects []suspect, eager bool) (found []Span) {
+	for _, s := range suspects {
+		for _, at := range s.pattern().FindAllStringSubmatchIndex(text[s.Start:s.End], -1) {
+			key := Span{s.Start + at[2], s.Start + at[3]}
+			if key.Start < key.End && (eager || !s.guess || mixed(text[key.Start:key.End])) {
+				found = append(found, key)
+			}
 		}
 	}
+	return found
+}
+
+func mixed(word string) bool {
+	return strings.ContainsFunc(word, unicode.IsDigit) && strings.ContainsFunc(word, unicode.IsLetter)
+}
+
+func merged(found []Span) []Span {
 	slices.SortFunc(found, func(a, b Span) int { return cmp.Compare(a.Start, b.Start) })
 	var spans []Span
 	for _, span := range found {

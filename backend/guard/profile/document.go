@@ -10,6 +10,7 @@ type document struct {
 	report
 	own         Profile // Zero where the file is silent.
 	filesystem  string  // Apart from own, as ReadOnly cannot be "not set".
+	serial      string  // Likewise.
 	extends     string
 	seccompFile string
 	policyFiles []policyFile
@@ -19,6 +20,7 @@ type document struct {
 var (
 	drivers     = choice{what: "driver", words: []string{"bwrap"}, aliases: map[string]string{"bubblewrap": "bwrap"}}
 	decisions   = choice{what: "decision", words: []string{"allow", "ask", "deny"}}
+	switches    = choice{what: "yes or no", words: []string{"true", "false"}, aliases: map[string]string{"yes": "true", "on": "true", "no": "false", "off": "false"}}
 	filesystems = choice{
 		what:    "file system mode",
 		words:   []string{"read-only", "relaxed"},
@@ -50,6 +52,7 @@ func parseDocument(path string, data []byte) *document {
 		"pids":        into(r, &p.Pids, parsePids),
 		"timeout":     into(r, &p.Timeout, ParseDuration),
 		"lifetime":    into(r, &p.Lifetime, ParseDuration),
+		"serial":      d.setSerial,
 		"net":         func(f field) { d.net(f, netModes) },
 		"allow":       intoList(r, &p.Allow, ParseAllow),
 		"hide":        intoList(r, &p.Hide, parseHide),
@@ -106,6 +109,11 @@ func parseExtends(s string) (string, error) {
 		return "", badValue("it names nothing").Hintf("write a profile's name or a file, such as standard or ./base.yaml")
 	}
 	return s, nil
+}
+
+func (d *document) setSerial(f field) {
+	d.serial = scalar(&d.report, f, switches.parse)
+	d.own.Serial = d.serial == "true"
 }
 
 func (d *document) security(f field) {

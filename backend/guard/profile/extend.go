@@ -18,6 +18,9 @@ func (d *document) extend(base Profile) Profile {
 	p.Timeout = cmp.Or(own.Timeout, p.Timeout)
 	p.Lifetime = cmp.Or(own.Lifetime, p.Lifetime)
 	p.Net = cmp.Or(own.Net, p.Net)
+	if d.serial != "" {
+		p.Serial = own.Serial
+	}
 	if d.filesystem != "" {
 		p.ReadOnly = d.filesystem == "read-only"
 	}

@@ -22,6 +22,7 @@ func narrow(p, by Profile) Profile {
 		p.Net, p.Allow = NetNone, nil
 	}
 	p.ReadOnly = p.ReadOnly || by.ReadOnly
+	p.Serial = p.Serial || by.Serial
 	p.Hide = union(p.Hide, by.Hide)
 	p.Commands = addCommands(p.Commands, by.rules().restrictions(p.rules()))
 	p.Policies = addPolicies(p.Policies, by.Policies)

@@ -54,6 +54,8 @@ type Profile struct {
 	// TimeoutIsCap says that Timeout, like Cap, may only lower a default.
 	TimeoutIsCap bool
 	Lifetime     time.Duration
+	// Serial runs one command at a time.
+	Serial bool
 
 	Net         string
 	Allow       []string // HOST, HOST:PORT or a preset, in lower case.

@@ -113,7 +113,7 @@ func (d *document) checkUntrusted(reason string) error {
 	for _, f := range d.keys {
 		what := f.name
 		switch f.name {
-		case "name", "description", "cpu", "mem", "disk", "pids", "timeout", "lifetime", "hide", "commands", "commands.ask", "commands.deny":
+		case "name", "description", "cpu", "mem", "disk", "pids", "timeout", "lifetime", "serial", "hide", "commands", "commands.ask", "commands.deny":
 			continue
 		case "net":
 			if d.own.Net == NetNone {

@@ -107,6 +107,9 @@ func (w *widenings) limits(p, c Profile) {
 	limit(w, "pids", cmp.Or(p.Pids, p.Cap.Pids), cmp.Or(c.Pids, c.Cap.Pids), strconv.Itoa)
 	limit(w, "timeout", p.Timeout, c.Timeout, time.Duration.String)
 	limit(w, "lifetime", p.Lifetime, c.Lifetime, time.Duration.String)
+	if c.Serial && !p.Serial {
+		w.addf("serial is not set")
+	}
 }
 
 func limit[T amount](w *widenings, key string, value, ceiling T, format func(T) string) {
