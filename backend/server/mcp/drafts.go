@@ -31,6 +31,11 @@ type diffResult struct {
 	common
 }
 
+type syncArgs struct {
+	TakeProject []string `json:"take_project,omitempty" jsonschema:"Files in conflict for which to take the user's version. Your edits to them are dropped, so make them again afterwards."`
+	target
+}
+
 type syncResult struct {
 	Moved    bool     `json:"moved" jsonschema:"False if the project had not changed."`
 	Merged   []string `json:"merged,omitempty" jsonschema:"The first files that both sides had changed."`
@@ -131,12 +136,27 @@ func (c *call) diff(in diffArgs) (result, error) {
 	return out, err
 }
 
-func (c *call) sync(in target) (result, error) {
-	box, err := c.enter(in, "")
+func (c *call) sync(in syncArgs) (result, error) {
+	box, err := c.enter(in.target, "")
 	if err != nil {
 		return nil, err
 	}
-	synced, err := c.Service.Sync(c.ctx, c.caller, sandbox.Ref{Name: box.ID}, api.Sync{})
+	var request api.Sync
+	if len(in.TakeProject) > 0 {
+		found, err := c.Service.Changes(c.ctx, c.caller, sandbox.View{Name: box.ID, Paths: api.Texts(in.TakeProject)}, false)
+		if err != nil {
+			return nil, err
+		}
+		for _, one := range found.Changes {
+			if one.Conflict != "" {
+				request.Resolutions = append(request.Resolutions, api.Resolution{Path: one.Path, Revision: one.Revision, Take: api.TakeProject})
+			}
+		}
+	}
+	synced, err := c.Service.Sync(c.ctx, c.caller, sandbox.Ref{Name: box.ID}, request)
+	if api.IsCode(err, api.CodeConflict) {
+		c.notef("Where files are in conflict, read your changes with diff, call sync with take_project, and make them again.")
+	}
 	return &syncResult{Moved: synced.Moved, Merged: fitting(api.Strings(synced.Merged), pageSize), Snapshot: synced.Snapshot}, err
 }
 

@@ -41,11 +41,13 @@ var bounds = map[string]func(*jsonschema.Schema){
 	"offset": between(0, 1<<53-1), "line": between(1, maxRead), "lines": between(1, maxRead), "depth": between(1, 64),
 	"timeout_seconds": between(1, 7*24*3600), "wait_seconds": between(0, 24*3600), "forward": between(1, 65535), "close": between(1, 65535),
 	"encoding": func(s *jsonschema.Schema) { s.Enum = []any{asText, asBase64} },
-	"paths":    func(s *jsonschema.Schema) { s.MaxItems, s.Items.MaxLength = new(10_000), new(maxPath) },
+	"paths":    pathList, "take_project": pathList,
 	"command": func(s *jsonschema.Schema) {
 		s.AnyOf = []*jsonschema.Schema{{Type: "string"}, {Type: "array", Items: &jsonschema.Schema{Type: "string"}}}
 	},
 }
+
+func pathList(s *jsonschema.Schema) { s.MaxItems, s.Items.MaxLength = new(10_000), new(maxPath) }
 
 func longest(n int) func(*jsonschema.Schema) {
 	return func(s *jsonschema.Schema) { s.MaxLength = &n }
