@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -141,7 +142,7 @@ func (u *toolUser) holds(text string, parts ...string) {
 func (u *toolUser) same(what string, got, want any) {
 	u.t.Helper()
 	if got != want {
-		u.t.Errorf("%s is %.1000v, want %.1000v", what, got, want)
+		u.t.Errorf("%s is %.1000q, want %.1000q", what, fmt.Sprint(got), fmt.Sprint(want))
 	}
 }
 

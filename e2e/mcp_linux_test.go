@@ -90,7 +90,8 @@ func toolRuns(u *toolUser, w *harness.World) {
 		u.t.Errorf("not a head and a tail: %s", long.text)
 	}
 	stdout := func(r toolResult) string { return r.Stdout }
-	u.same("a page", strings.HasPrefix(all[long.NextOffset:], u.must("read_output", apiObject{"run": long.Run, "offset": long.NextOffset}).Stdout+"1"), true)
+	page := u.must("read_output", apiObject{"run": long.Run, "offset": long.NextOffset})
+	u.same("the first page left out", page.Stdout, all[long.NextOffset:max(page.NextOffset, long.NextOffset+10_000)])
 	u.same("the last pages", u.pages("read_output", apiObject{"run": long.Run, "offset": len(all) - 50_000}, stdout), all[len(all)-50_000:])
 	wide := u.must("run", apiObject{"command": "printf '€%.0s' {1..12000}"})
 	u.same("wide characters", u.pages("read_output", apiObject{"run": wide.Run}, stdout), strings.Repeat("€", 12000))

@@ -71,7 +71,7 @@ func toolWalls(u *toolUser, w *harness.World) {
 			u.holds(fmt.Sprint(err), "there is no")
 		}
 		other.refused("run", apiObject{"command": "true", "profile": "dev"}, api.CodeForbidden)
-		other.refused("run", apiObject{"command": "true", "profile": "/etc/profile"}, api.CodeForbidden)
+		other.refused("run", apiObject{"command": "true", "profile": "/own.yaml"}, api.CodeForbidden)
 		u.same("another's sandboxes", len(other.must("status", nil).Sandboxes), 0)
 	}
 }
