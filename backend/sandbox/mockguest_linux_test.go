@@ -122,6 +122,7 @@ func plainReplies() replies {
 	for _, op := range []string{
 		string(wire.ListSandboxes), string(wire.StartSandbox), string(wire.StopSandbox), string(wire.RemoveSandbox), string(wire.LostLayers),
 		string(wire.ListLayers), string(wire.DropLayers), string(wire.DropWrites), string(wire.PutWrites), string(wire.KeepSnapshots), string(wire.RestoreSnapshot),
+		string(wire.StartRun), string(wire.WaitRun), string(wire.KillRun),
 	} {
 		r[op] = message(nil)
 	}
