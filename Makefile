@@ -15,6 +15,8 @@ SQLC := build/tools/sqlc-$(SQLC_VERSION)/sqlc
 LIMACTL := $(or $(shell command -v limactl),build/tools/limactl-$(LIMA_VERSION)/limactl)
 NODE_MODULES := frontend/node_modules/.package-lock.json
 UI := frontend/dist/ui/index.html
+# For programs that depend on the checkout by its path.
+SDK := frontend/sdk/dist/index.js
 # With the folders, so that a deleted file counts as a change.
 UI_SOURCES := $(shell find frontend/src frontend/public frontend/sdk/src) frontend/index.html frontend/vite.config.ts
 
@@ -39,7 +41,7 @@ else
 	CGO_ENABLED=0 GOOS=linux go build -trimpath -o build/bin/draftbox-guest-linux-$(shell go env GOARCH) -ldflags '$(STAMP)' $(GUEST)
 endif
 
-ui: $(UI)
+ui: $(UI) $(SDK)
 
 ifeq ($(shell uname -s),Darwin)
 app: export CGO_LDFLAGS += -framework UniformTypeIdentifiers
@@ -142,6 +144,9 @@ clean:
 
 $(UI): $(UI_SOURCES) $(NODE_MODULES)
 	npm --prefix frontend run build
+
+$(SDK): $(shell find frontend/sdk/src) $(NODE_MODULES)
+	npm --prefix frontend/sdk run build
 
 $(NODE_MODULES): frontend/package-lock.json
 	@build/setup.sh ui

@@ -61,6 +61,7 @@ func TestStdioAgent(t *testing.T) {
 		// A second session is the same agent, and one with another name is not.
 		agentsSay(t, w.CLI("mcp").Stdin(stdioHello+stdioRun("cat sub/a.txt")).Must(), `"stdout":"drafted\n"`)
 		agentsSay(t, w.CLI("mcp", "--name", "other").Stdin(stdioHello+stdioRun("cat sub/a.txt")).Must(), `"stdout":"one\n"`)
+		agentsSay(t, w.CLI("mcp", "--name", "other", "--folder", w.Path("sub")).In("/").Stdin(stdioHello+stdioRun("cat sub/a.txt")).Must(), `"stdout":"one\n"`)
 		var tokens []api.Token
 		w.CLI("token", "ls", "--json").JSON(&tokens)
 		if len(tokens) != 2 || tokens[0].Name != "my-editor" || tokens[0].Role != api.Agent || !tokens[0].Stdio {
@@ -91,6 +92,10 @@ func TestInstallInAClientAndAtLogin(t *testing.T) {
 		w.Chmod(kept, 0o640)
 		w.Mkdir("../.config/Code/User")
 		link := w.Symlink("../../../dotfiles/mcp.json", "../.config/Code/User/mcp.json")
+		w.MustDraftbox("mcp", "install", "cursor", "--project", w.Project)
+		w.MustDraftbox("mcp", "install", "cursor", "--profile", "strict")
+		agentsSay(t, w.Read(filepath.Join(w.Home, ".cursor/mcp.json")), `"--project"`, `"strict"`)
+		w.MustDraftbox("mcp", "uninstall", "cursor")
 		agentsSay(t, w.MustDraftbox("mcp", "install", "vscode", "--print"), `"${workspaceFolder}"`, filepath.Join(w.Bin, "draftbox"), w.State)
 		if w.Read(kept) != mine {
 			t.Error("--print wrote")
@@ -143,6 +148,14 @@ func TestInstallInAClientAndAtLogin(t *testing.T) {
 		w.MustDraftbox("serve", "--no-at-login")
 		if got := entries(); got != "" {
 			t.Errorf("left:\n%s", got)
+		}
+		w.CLI("serve", "--at-login").Env(session).Must()
+		own := strings.TrimSpace(w.Shell("ls ~/.config/systemd/user/*.service").Must())
+		w.Write(own, "[Unit]\n")
+		for _, flag := range []string{"--at-login", "--no-at-login"} {
+			if result := w.CLI("serve", flag).Env(session).Run(); result.Code != 1 || w.Read(own) != "[Unit]\n" {
+				t.Errorf("%s over the user's own unit: %s", flag, result)
+			}
 		}
 	})
 }

@@ -24,8 +24,8 @@ type client struct {
 	typed bool
 	// expands is set where ${NAME} is a variable, which cannot be escaped.
 	expands bool
-	// project stands in for one that is not named. With "" it is the working folder.
-	project      string
+	// folder stands in for the working folder, where no project is named.
+	folder       string
 	needsProject bool
 }
 
@@ -33,8 +33,8 @@ var clients = map[string]client{
 	"claude-code":    {title: "Claude Code", table: "mcpServers", syntax: jsonSyntax{}, typed: true, expands: true},
 	"claude-desktop": {title: "Claude Desktop", table: "mcpServers", syntax: jsonSyntax{}, needsProject: true},
 	"codex":          {title: "Codex", table: "mcp_servers", syntax: tomlSyntax{}},
-	"cursor":         {title: "Cursor", table: "mcpServers", syntax: jsonSyntax{}, typed: true, expands: true, project: workspaceFolder},
-	"vscode":         {title: "VS Code", table: "servers", syntax: jsonSyntax{}, typed: true, expands: true, project: workspaceFolder},
+	"cursor":         {title: "Cursor", table: "mcpServers", syntax: jsonSyntax{}, typed: true, expands: true, folder: workspaceFolder},
+	"vscode":         {title: "VS Code", table: "servers", syntax: jsonSyntax{}, typed: true, expands: true, folder: workspaceFolder},
 }
 
 // Config is the user's config file of one client. It need not exist.

@@ -42,7 +42,7 @@ func (c Config) Describe(s Server) api.MCPClient {
 		// What the user added to the entry may be a key, so only the ceiling is shown.
 		client.Config = c.syntax.set("", []string{c.table, entryName}, c.entry(s, object{"args": doc.entry["args"]}))
 	}
-	if project := flagOf(doc.entry, "--project"); project != c.project {
+	if project := flagOf(doc.entry, "--project"); project != "" {
 		client.Project = api.Text(project)
 	}
 	if s.Project == "" {

@@ -42,11 +42,13 @@ func (c Config) Check(s Server) error {
 func (c Config) entry(s Server, old object) object {
 	entry := object{}
 	maps.Copy(entry, old)
-	args := []any{"mcp", "--name", c.name}
-	if project := cmp.Or(s.Project, c.project); project != "" {
+	// Another name would be another agent, and to drop a project or a ceiling would widen its rights unasked.
+	args := []any{"mcp", "--name", cmp.Or(flagOf(old, "--name"), c.name)}
+	if project := cmp.Or(s.Project, flagOf(old, "--project")); project != "" {
 		args = append(args, "--project", project)
+	} else if c.folder != "" {
+		args = append(args, "--folder", c.folder)
 	}
-	// To drop a ceiling would widen the agent's rights unasked.
 	if ceiling := cmp.Or(s.Ceiling, flagOf(old, "--profile")); ceiling != "" {
 		args = append(args, "--profile", ceiling)
 	}

@@ -17,7 +17,7 @@ import (
 const agentCaveat = "The agent role is a wall only for an agent with no shell on this computer, since any program of yours can run `draftbox approve`."
 
 func mcpCommand() *cobra.Command {
-	var project, ceiling, name string
+	var project, folder, ceiling, name string
 	cmd := parent("mcp", "Serve MCP on stdio for an agent, or install that in its config", mcpInstallCommand(), mcpUninstallCommand())
 	cmd.Long = `Serve MCP on stdin and stdout, as an agent of this folder's project. An MCP
 client runs this; ` + "`draftbox mcp install`" + ` tells it to.
@@ -32,7 +32,7 @@ finds its sandboxes again.
 		if len(args) > 0 {
 			return unknownCommand(cmd, args[0])
 		}
-		request, refusal := stdioAgent(project, ceiling)
+		request, refusal := stdioAgent(project, folder, ceiling)
 		if term.IsTerminal(int(os.Stdin.Fd())) {
 			if refusal != nil {
 				return refusal
@@ -57,13 +57,18 @@ finds its sandboxes again.
 		return last
 	})
 	projectFlag(cmd, &project)
+	cmd.Flags().StringVar(&folder, "folder", "", "find the project from `DIR`, in place of the working folder")
 	cmd.Flags().StringVar(&ceiling, "profile", "", "the widest `PROFILE` that the agent may use (default: standard)")
 	cmd.Flags().StringVar(&name, "name", "", "the `AGENT`'s name in lists and the audit log (default: the client's own)")
 	return cmd
 }
 
-func stdioAgent(named, ceiling string) (api.StdioAgent, error) {
-	project, err := findProject(named)
+func stdioAgent(named, folder, ceiling string) (api.StdioAgent, error) {
+	project, err := findProject(cmp.Or(named, folder))
+	if err == nil && named == "" {
+		// Or an editor that has a subfolder open would shed the repository's rules.
+		project = projectOf(project)
+	}
 	if err == nil && isTooWide(project) {
 		err = api.Errorf(api.CodeInvalidProject, "%s cannot be a project: it is or holds your home folder, with your keys", project)
 	}

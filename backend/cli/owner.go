@@ -155,10 +155,11 @@ func (o *owner) run(ctx context.Context, sandbox string, request api.CreateRun) 
 	request.Attach = true
 	o.console.describe(&request)
 	defer watchFromTerminal(ctx, o.manager, sandbox)()
-	if err := o.console.makeRaw(); err != nil {
-		return api.Run{}, err
-	}
 	started, err := o.manager.CreateRun(ctx, sandbox, request)
+	if err == nil {
+		// Only now, so that Ctrl-C still ends the wait for its turn.
+		err = o.console.makeRaw()
+	}
 	if err != nil {
 		return api.Run{}, err
 	}

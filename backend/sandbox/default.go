@@ -36,7 +36,13 @@ func (s *Service) Default(ctx context.Context, caller auth.Caller, request api.D
 			return sandbox, false, err
 		}
 	}
-	sandbox, err := s.Create(ctx, caller, api.CreateSandbox{Project: api.Text(project), Profile: request.Profile})
+	wanted := api.CreateSandbox{Project: api.Text(project), Profile: request.Profile}
+	sandbox, err := s.create(ctx, caller, wanted, false)
+	if api.IsCode(err, api.CodeForbidden) {
+		// A person's leave for a wider profile must not reach later calls that name none.
+		sandbox, err = s.Create(ctx, caller, wanted)
+		return sandbox, err == nil, err
+	}
 	if err != nil {
 		return api.Sandbox{}, false, err
 	}

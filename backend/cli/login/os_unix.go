@@ -4,10 +4,12 @@ package login
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 
 	"github.com/draftbox-dev/draftbox/backend/paths"
 )
@@ -29,6 +31,9 @@ func (e Entry) places() (places, error) {
 func (e Entry) enable() (string, error) {
 	p, err := e.places()
 	if err != nil {
+		return "", err
+	}
+	if err := refuseOthers(p.agent, p.unit, p.autostart); err != nil {
 		return "", err
 	}
 	if runtime.GOOS == "darwin" {
@@ -62,7 +67,20 @@ func (e Entry) disable() (bool, error) {
 	if err != nil {
 		return false, err
 	}
+	if err := refuseOthers(p.agent, p.unit, p.autostart); err != nil {
+		return false, err
+	}
 	return remove(p.agent, p.wanted, p.unit, p.autostart)
+}
+
+// refuseOthers fails at an entry that the user wrote.
+func refuseOthers(files ...string) error {
+	for _, file := range files {
+		if text, err := os.ReadFile(file); err == nil && !strings.Contains(string(text), writtenBy) {
+			return fmt.Errorf("%s was not written by Draftbox", file)
+		}
+	}
+	return nil
 }
 
 func remove(files ...string) (found bool, _ error) {

@@ -10,6 +10,9 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/paths"
 )
 
+// writtenBy marks an entry that Draftbox may replace or remove.
+const writtenBy = "Written by Draftbox, which replaces this file."
+
 // command names the program only as an argument, since systemd refuses a
 // quote in a program's path, and env would take one with = for a variable.
 func (e Entry) command(escape func(string) string) string {
@@ -23,6 +26,7 @@ func (e Entry) command(escape func(string) string) string {
 // SystemdUnit is the entry as a user's service.
 func (e Entry) SystemdUnit() string {
 	return `[Unit]
+# ` + writtenBy + `
 Description=Draftbox's manager
 
 [Service]
@@ -41,6 +45,7 @@ WantedBy=default.target
 // DesktopFile is the entry for a desktop's autostart folder, where a backslash is unescaped twice.
 func (e Entry) DesktopFile() string {
 	return `[Desktop Entry]
+# ` + writtenBy + `
 Type=Application
 Name=Draftbox's manager
 NoDisplay=true
@@ -55,6 +60,7 @@ func (e Entry) LaunchAgent() string {
 		fmt.Fprintf(&env, "\t\t<key>%s</key><string>%s</string>\n", name, escape(e.Env[name]))
 	}
 	return `<?xml version="1.0" encoding="UTF-8"?>
+<!-- ` + writtenBy + ` -->
 <plist version="1.0">
 <dict>
 	<key>Label</key><string>dev.` + e.name() + `.manager</string>

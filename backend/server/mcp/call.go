@@ -75,9 +75,17 @@ func (f *face) do(request context.Context, name string, work func(*call) (result
 	detached, release := f.Detach(request)
 	ctx, cancel := context.WithTimeout(detached, jobLife)
 	caller := f.Caller(request)
-	caller.Trace, caller.Request = store.NewID(tracePrefix), &auth.Request{Ctx: ctx, Waiting: func(string) {}}
+	// A caller who leaves before any reply will send the call again, so a command that is still queued must go.
+	connection, hangUp := context.WithCancel(context.Background())
+	defer context.AfterFunc(request, hangUp)()
+	caller.Trace, caller.Request = store.NewID(tracePrefix), &auth.Request{Ctx: ctx, Connection: connection, Waiting: func(string) {}}
 	c := &call{face: f, ctx: ctx, caller: caller, deadline: time.Now().Add(f.patience)}
-	if !f.jobs.count(caller.ID, 1) {
+	// The tools that end or watch the others have room of their own.
+	lane := caller.ID
+	if name == "kill" || name == "wait" || name == "status" {
+		lane += " " + name
+	}
+	if !f.jobs.count(lane, 1) {
 		defer release()
 		defer cancel()
 		return c.finish(name, nil, api.Errorf(api.CodeTooLarge, "this token has %d calls under way", maxJobs).Hintf("Try again when some have ended."))
@@ -85,7 +93,7 @@ func (f *face) do(request context.Context, name string, work func(*call) (result
 	j := &job{caller: caller.ID, done: make(chan struct{})}
 	go func() {
 		defer close(j.done)
-		defer f.jobs.count(caller.ID, -1)
+		defer f.jobs.count(lane, -1)
 		defer release()
 		defer cancel()
 		value, err := c.attempt(work)

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/guard/mask"
 	"github.com/draftbox-dev/draftbox/backend/sandbox"
 )
 
@@ -195,6 +196,9 @@ func (c *call) describe(run api.Run, pieces []piece, size int64) *runResult {
 	}
 	if strings.ContainsRune(out.merged, 0) {
 		c.notef("The output is binary. For its exact bytes, send it to a file and call read_file.")
+	}
+	if strings.Contains(out.merged, mask.Mark) {
+		c.notef("What looks like a key is shown as %s. Never write that into a file: read_file gives a file's real text.", mask.Mark)
 	}
 	if run.State == api.RunEnded {
 		return out
