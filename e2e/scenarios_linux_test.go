@@ -22,7 +22,7 @@ var quickScenarios = []scenario{
 // scenarios also run in a real VM, in `make test-vm`.
 var scenarios = append([]scenario{
 	TestNpmTestNeedsNoSetUp,
-	TestRunsCarryExactBytes, TestRunsEnd, TestTerminal,
+	TestRunsCarryExactBytes, TestRunsEnd, TestTerminal, TestWallsKeepSignalsFromPID1,
 	TestLimitsProcesses, TestLimitsMemory, TestLimitsCPU, TestStatsAndUpdateFollowALoad,
 	TestFrozenBase, TestGitInADraft, TestDraftEverydayEdits, TestAppliedContentIsTheBase,
 	TestForkIsACopyThatOutlivesItsSource, TestSnapshotPausesUnseen,

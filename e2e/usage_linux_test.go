@@ -39,9 +39,11 @@ func TestStatsAndUpdateFollowALoad(t *testing.T) {
 			"end = time.time() + 60\nwhile time.time() < end: pass"
 		p := w.CLI("exec", "load", "--", "python3", "-c", load).Start()
 		p.Expect("ready")
-		if s := usageStats(w, "load"); s.Pids != 1 || s.MemoryBytes < 48<<20 || s.DiskBytes < 8<<20 {
+		if s := usageStats(w, "load"); s.Pids != 1 || s.MemoryBytes < 48<<20 {
 			t.Errorf("under load: %+v", s)
 		}
+		// The disk is polled, and more rarely where a walk is slow.
+		w.Eventually("the file is counted", func() bool { return usageStats(w, "load").DiskBytes >= 8<<20 })
 		usageRefused(t, w.Draftbox("update", "load", "--mem", "16m"), "holds")
 		w.MustDraftbox("update", "load", "--cpu", "0.05", "--mem", "96m")
 		w.Eventually("the spin is throttled", func() bool {

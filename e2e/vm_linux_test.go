@@ -137,7 +137,7 @@ func vmStopResizeAndRemove(t *testing.T, w *harness.World) {
 	w.MustDraftbox("create", "--name", "box")
 	runsDetach(w, "echo only >copy; exec sleep 900")
 	runsAwait(w, "sleep 900")
-	wallsMentions(t, vmDo(w, "stop"), 1, "runs are live in box")
+	wallsMentions(t, vmDo(w, "stop"), 1, "runs are live", "box")
 	vm := w.VMPID()
 	wallsMentions(t, vmDo(w, "stop", "-f"), 0, "")
 	w.Eventually("QEMU ends", func() bool { return !harness.Alive(vm) })

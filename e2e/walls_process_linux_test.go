@@ -149,7 +149,17 @@ func TestWallsProtectPID1(t *testing.T) {
 		}
 		inside.refuses(t, wallsPython("resource.prlimit(1, resource.RLIMIT_NOFILE, (64, 64))"))
 		inside.allows(t, wallsPython("resource.prlimit(0, resource.RLIMIT_NOFILE, (64, 64))"))
+	})
+}
 
+func TestWallsKeepSignalsFromPID1(t *testing.T) {
+	wallsEach(t, func(t *testing.T, w *harness.World) {
+		name := wallsSeccomp(w, "development")
+		inside := wallsIn(w, name)
+		if got := inside.allows(t, "cat /proc/1/comm"); got != "draftbox-init\n" {
+			t.Fatalf("PID 1 is %q, and not the sandbox's own", got)
+		}
+		child := strings.TrimSpace(inside.allows(t, "sleep 600 >/dev/null 2>&1 & echo $!"))
 		// Many rounds, each signal after a SIGURG: a thread blocks signals while it
 		// handles one, and the kernel treats a blocked signal differently.
 		inside.allows(t, wallsPython(`
