@@ -35,7 +35,7 @@ var importRules = []importRule{
 		why: "every program and face shares these types, so they use only the standard library",
 	},
 	{
-		from: "backend/paths", deny: "backend guest", allow: "backend/api",
+		from: "backend/paths", deny: "backend guest", allow: "backend/api backend/paths",
 		why: "the client and the manager both name files with it, so it depends on neither",
 	},
 	{
