@@ -1,6 +1,7 @@
 package paths
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 
@@ -33,9 +34,23 @@ func MakePrivate(dir string) error {
 	return nil
 }
 
+// checkFolderOwner refuses another user's folder, since its owner can always change its rights.
+func checkFolderOwner(dir string) error {
+	user, userErr := thisUser()
+	rights, err := windows.GetNamedSecurityInfo(dir, windows.SE_FILE_OBJECT, windows.OWNER_SECURITY_INFORMATION)
+	if err = cmp.Or(userErr, err); err != nil {
+		return err
+	}
+	owner, _, err := rights.Owner()
+	if err == nil && (owner == nil || owner.String() != user && !owner.IsWellKnown(windows.WinBuiltinAdministratorsSid) && !owner.IsWellKnown(windows.WinLocalSystemSid)) {
+		err = fmt.Errorf("%s belongs to another user", dir)
+	}
+	return err
+}
+
 func protect(dir string) error {
 	user, err := thisUser()
-	if err != nil {
+	if err = cmp.Or(err, checkFolderOwner(dir)); err != nil {
 		return err
 	}
 	want, err := windows.SecurityDescriptorFromString("D:PAI(A;OICI;FA;;;SY)(A;OICI;FA;;;" + user + ")")

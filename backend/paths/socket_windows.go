@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/Microsoft/go-winio"
@@ -21,6 +22,9 @@ const pipePrefix = `\\.\pipe\draftbox-`
 // Dial connects to a socket of this user's, or to a unix socket such as Lima makes.
 func Dial(ctx context.Context, path string) (net.Conn, error) {
 	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		if err := checkFolderOwner(filepath.Dir(path)); err != nil {
+			return nil, err
+		}
 		return new(net.Dialer).DialContext(ctx, "unix", path)
 	}
 	name, err := os.ReadFile(path)

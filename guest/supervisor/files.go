@@ -226,11 +226,19 @@ func (g *guest) writePath(_ context.Context, p wire.Place, stream *wire.Stream) 
 	}
 	commit := o.request
 	commit.Action = pid1.Commit
-	err = o.use(func(dir int) error {
-		_, err := o.in.File(commit, dir)
-		return err
-	})
+	s, err := g.sandbox(p.Sandbox, false)
 	if err != nil {
+		return err
+	}
+	// Again, since a sync during a long upload has taken the mark away.
+	s.mu.Lock()
+	if err = s.markUnsynced(o.in); err == nil {
+		err = o.use(func(dir int) error {
+			_, err := o.in.File(commit, dir)
+			return err
+		})
+	}
+	if s.mu.Unlock(); err != nil {
 		return err
 	}
 	return stream.SendMessage(wire.PathInfo{})

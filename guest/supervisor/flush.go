@@ -51,6 +51,8 @@ func (s *sandbox) markUnsynced(in *instance) error {
 
 // cutOff reports whether the machine went down with writes of s unsynced.
 func (s *sandbox) cutOff() bool {
+	s.unmarking.Lock()
+	defer s.unmarking.Unlock()
 	boot, err := os.ReadFile(s.dir.Path(unsyncedFile))
 	if err == nil && string(boot) == bootID() {
 		// It may be an earlier guest's mark.
@@ -116,8 +118,10 @@ func (g *guest) flush() {
 			continue
 		}
 		if s.writes == writes {
+			s.unmarking.Lock()
 			s.unsynced.Store(false)
-			if err := os.Remove(s.dir.Path(unsyncedFile)); !errors.Is(err, fs.ErrNotExist) {
+			err := os.Remove(s.dir.Path(unsyncedFile))
+			if s.unmarking.Unlock(); !errors.Is(err, fs.ErrNotExist) {
 				g.warn("unmark a draft", errors.Join(err, syncPaths(unix.Fsync, string(s.dir))))
 			}
 		}

@@ -35,6 +35,8 @@ type sandbox struct {
 	store       atomic.Pointer[snapshot.Store]
 	// unsynced is set while the folder has the mark of that name. writes counts under mu what may have written.
 	unsynced atomic.Bool
+	// unmarking keeps a look at the mark apart from its removal.
+	unmarking sync.Mutex
 	writes   int
 	// hashes holds a knownHash for the large files of its mounts.
 	hashes sync.Map

@@ -3,6 +3,10 @@ package gitrepo
 import (
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // Patterns is a list of gitignore patterns. The zero value matches nothing.
@@ -24,15 +28,32 @@ type pattern struct {
 // pattern matches nothing.
 func ParsePatterns(lines []string) Patterns { return parsePatterns(lines, false) }
 
-// ParseInAnyCase is [ParsePatterns] for a file system that ignores case.
+// ParseInAnyCase is [ParsePatterns] for a file system that ignores case, and perhaps Unicode form.
 func ParseInAnyCase(lines []string) Patterns {
+	lines = slices.Clone(lines)
+	for i, line := range lines {
+		lines[i] = foldAccented(line)
+	}
 	p := parsePatterns(lines, true)
 	p.anyCase = true
 	return p
 }
 
+// foldAccented composes and lowers all but ASCII, whose capitals a pattern may need.
+func foldAccented(text string) string {
+	if !utf8.ValidString(text) {
+		return text
+	}
+	return strings.Map(func(r rune) rune {
+		if r < utf8.RuneSelf {
+			return r
+		}
+		return unicode.ToLower(r)
+	}, norm.NFC.String(text))
+}
+
 func lowered(path string) string {
-	folded := []byte(path)
+	folded := []byte(foldAccented(path))
 	for n, b := range folded {
 		folded[n] = lower(b)
 	}
