@@ -37,7 +37,7 @@ type sandbox struct {
 	unsynced atomic.Bool
 	// unmarking keeps a look at the mark apart from its removal.
 	unmarking sync.Mutex
-	writes   int
+	writes    int
 	// hashes holds a knownHash for the large files of its mounts.
 	hashes sync.Map
 }
