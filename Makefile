@@ -125,7 +125,6 @@ lint: $(GOLANGCI_LINT) $(NODE_MODULES)
 		echo "go vet for $$platform"; \
 		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go vet $(PACKAGES); \
 	done
-	CGO_ENABLED=0 GOOS=linux go vet -tags vm ./e2e
 	CGO_ENABLED=0 GOOS=linux go -C build/limactl vet . github.com/containers/gvisor-tap-vsock/...
 	@if pkg-config --exists webkit2gtk-4.1 2>/dev/null; then \
 		echo "go vet for WebKitGTK"; CGO_ENABLED=1 go vet $(APP_FLAGS) ./app/webview; \

@@ -130,10 +130,10 @@ func egressNetwork(w *harness.World, name string) api.Network {
 	return egressMust(w.Client().Network(w.Context(), name))
 }
 
-// egressAwait returns the newest connection to a host that is in some state.
-func egressAwait(w *harness.World, name, host, state string) (found api.Connection) {
+// egressAwait returns the newest connection of "work" to a host that is in some state.
+func egressAwait(w *harness.World, host, state string) (found api.Connection) {
 	w.Eventually("a connection to "+host+" that is "+state, func() bool {
-		list := egressNetwork(w, name).Connections
+		list := egressNetwork(w, "work").Connections
 		i := slices.IndexFunc(list, func(c api.Connection) bool { return c.Host == host && c.State == state })
 		if i >= 0 {
 			found = list[i]

@@ -67,7 +67,7 @@ func TestEgressServesEveryToolchain(t *testing.T) {
 		}
 		approvalResult(t, egressRun(w, "work", trust+"cd /tmp; npm pack --fetch-retries=0 greeting"), -1, "draftbox allow work net:egress:files.test:"+port)
 		approvalResult(t, egressRun(w, "work", `curl -ksS --connect-to files.test:443:api.test:`+port+` https://files.test/hello`), -1, `TLS hello names "files.test"`)
-		if c := egressAwait(w, "work", "api.test", "closed"); c.SentBytes == 0 || c.ReceivedBytes == 0 || !strings.HasPrefix(c.Address, "127.0.0.1:") || c.EndedAt == nil {
+		if c := egressAwait(w, "api.test", "closed"); c.SentBytes == 0 || c.ReceivedBytes == 0 || !strings.HasPrefix(c.Address, "127.0.0.1:") || c.EndedAt == nil {
 			t.Errorf("the connection is listed as %+v", c)
 		}
 		w.Eventually("a connection in the audit log", func() bool {
@@ -112,7 +112,7 @@ func TestEgressKnowsWhichRunLeftAProcess(t *testing.T) {
 	egressCreate(w, "work", "--net listed")
 	egressRun(w, "work", "mkfifo /tmp/go /tmp/done; (cat /tmp/go; curl -s http://api.test:81 || true; echo >/tmp/done) >/dev/null 2>&1 &")
 	egressRun(w, "work", "echo >/tmp/go; cat /tmp/done; curl -s http://files.test:81")
-	if left, own := egressAwait(w, "work", "api.test", "refused"), egressAwait(w, "work", "files.test", "refused"); left.Run != "" || own.Run == "" {
+	if left, own := egressAwait(w, "api.test", "refused"), egressAwait(w, "files.test", "refused"); left.Run != "" || own.Run == "" {
 		t.Errorf("got %+v from the process that was left, and %+v from the live run", left, own)
 	}
 }
@@ -210,7 +210,7 @@ func TestEgressFollowsGrants(t *testing.T) {
 			w.MustDraftbox("allow", "work", grant)
 			listening := w.CLI("exec", "work", "--", "python3", "listen.py", host, greeter).Start()
 			listening.ExpectStderr("220 ready")
-			if c := egressAwait(w, "work", host, "open"); c.ReceivedBytes != 10 || c.Run == "" {
+			if c := egressAwait(w, host, "open"); c.ReceivedBytes != 10 || c.Run == "" {
 				t.Errorf("the connection is listed as %+v", c)
 			}
 			approvalResult(t, egressRun(w, "work", "curl -sS localhost:"+other), 7)

@@ -11,11 +11,11 @@ const (
 // MachineVar names the variable that chooses the machine of a sandbox whose request names none.
 const MachineVar = "DRAFTBOX_MACHINE"
 
-// WaitHeader, with any value, asks for a 102 response whenever the request begins
+// WaitHeader with any value asks for a 102 response whenever the request begins
 // to wait for a machine's start. In that response it holds the machine's name.
 const WaitHeader = "Draftbox-Machine-Wait"
 
-// PassiveHeader, with any value, keeps a request about a sandbox from starting its machine, or
+// PassiveHeader with any value keeps a request about a sandbox from starting its machine, or
 // keeping that on. It is for clients that poll, which would otherwise undo each stop.
 const PassiveHeader = "Draftbox-Passive"
 

@@ -14,7 +14,7 @@ func TestWorkdirsOfAWindowsProject(t *testing.T) {
 		{`src\app`, "src/app", "src/app"},
 		{"/workspace/src", "/workspace/src", "src"},
 		{"/tmp", "/tmp", ""},
-		{`..\other`, "../other", ""},
+		{`..\apart`, "../apart", ""},
 		{`C:\My Shopping`, "C:/My Shopping", ""},
 		{`\\nas\work`, "//nas/work", ""},
 	} {

@@ -139,7 +139,7 @@ func (t *mountStart) prepare(old []*draft.MountBase) error {
 		var base *draft.MountBase
 		if i := slices.IndexFunc(kept, func(base *draft.MountBase) bool { return isBaseOf(base, m) }); i >= 0 {
 			base = kept[i]
-		} else if base, err = t.freezeMount(m, source, old); err != nil {
+		} else if base, err = t.freezeMount(m, source); err != nil {
 			return err
 		}
 		if err := t.add(source, base); err != nil {
@@ -162,7 +162,7 @@ func (t *mountStart) prepare(old []*draft.MountBase) error {
 }
 
 // freezeMount sends what the machine lacks, and returns a base with no writes.
-func (t *mountStart) freezeMount(m api.Mount, source draft.Mount, old []*draft.MountBase) (*draft.MountBase, error) {
+func (t *mountStart) freezeMount(m api.Mount, source draft.Mount) (*draft.MountBase, error) {
 	door := t.doorOf(source.Dir)
 	door.RLock()
 	defer door.RUnlock()

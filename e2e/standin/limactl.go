@@ -163,8 +163,11 @@ func (v vm) start() error {
 	if err := agent.Start(); err != nil {
 		return err
 	}
-	ended := make(chan error, 1)
-	go func() { ended <- agent.Wait() }()
+	ended := make(chan struct{})
+	go func() {
+		_ = agent.Wait()
+		close(ended)
+	}()
 	info("( 1/3) 🕐 SSH connection (essential)")
 	for !exists(v.file("booted.tmp")) {
 		if on("late-boot") && v.listening() {

@@ -81,7 +81,7 @@ func TestJudgements(t *testing.T) {
 }
 
 func TestLinkTarget(t *testing.T) {
-	for target, want := range map[string]string{`..\lib`: "../lib", `c:\Shop\lib\x`: "../../lib/x", `C:\shop`: "../..", `D:\other`: "D:/other"} {
+	for target, want := range map[string]string{`..\lib`: "../lib", `c:\Shop\lib\x`: "../../lib/x", `C:\shop`: "../..", `D:\apart`: "D:/apart"} {
 		if got := Windows.LinkTarget(`C:\shop`, "a/b/link", target); got != want {
 			t.Errorf("%q becomes %q", target, got)
 		}
