@@ -81,7 +81,7 @@ var plainPrograms = sync.OnceValues(func() (string, error) {
 })
 
 func build(dir, cgo string, args ...string) error {
-	return goBuild(cgo, append([]string{"-tags", "faults", "-o", dir + "/"}, args...)...)
+	return goBuild(cgo, append([]string{"-tags", "faults", "-ldflags=-w", "-o", dir + "/"}, args...)...)
 }
 
 func goBuild(cgo string, args ...string) error {

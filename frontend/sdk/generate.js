@@ -6,6 +6,8 @@ import openapiTS, { astToString } from "openapi-typescript";
 const target = new URL("src/schema.ts", import.meta.url);
 const document = execFileSync("go", ["run", "./backend/cmd/draftboxd", "--openapi"], {
   cwd: new URL("../..", import.meta.url),
+  // As the other checks build it, so that nothing is compiled twice.
+  env: { ...process.env, CGO_ENABLED: "0" },
   stdio: ["ignore", "pipe", "inherit"],
 });
 const types = astToString(await openapiTS(JSON.parse(document.toString()), { defaultNonNullable: false }));
