@@ -16,17 +16,17 @@ type scenario = func(*testing.T)
 
 // quickScenarios also run on the stand-in, in `make test`.
 var quickScenarios = []scenario{
-	TestDoctorPasses, TestApprovalOfConnections, TestSnapshotRestoresAllAndCanBeUndone, TestMountAddsToASandboxThatIsIdle, TestMounts,
+	TestApprovalOfConnections, TestSnapshotRestoresAllAndCanBeUndone, TestMounts,
 }
 
 // scenarios also run in a real VM, in `make test-vm`.
 var scenarios = append([]scenario{
-	TestNpmTestNeedsNoSetUp,
+	TestDoctorPasses, TestNpmTestNeedsNoSetUp,
 	TestRunsCarryExactBytes, TestRunsEnd, TestTerminal, TestWallsKeepSignalsFromPID1,
 	TestLimitsProcesses, TestLimitsMemory, TestLimitsCPU, TestStatsAndUpdateFollowALoad,
 	TestFrozenBase, TestGitInADraft, TestDraftEverydayEdits, TestAppliedContentIsTheBase,
 	TestForkIsACopyThatOutlivesItsSource, TestSnapshotPausesUnseen,
-	TestApprovalOfCommands, TestPortsAreForwarded,
+	TestApprovalOfCommands, TestPortsAreForwarded, TestMountAddsToASandboxThatIsIdle,
 }, quickScenarios...)
 
 // runScenarios runs one after the other.
