@@ -35,7 +35,9 @@ type sandbox struct {
 	store       atomic.Pointer[snapshot.Store]
 	// unsynced is set while the folder has the mark of that name. writes counts under mu what may have written.
 	unsynced atomic.Bool
-	writes   int
+	// unmarking keeps a look at the mark apart from its removal.
+	unmarking sync.Mutex
+	writes    int
 	// hashes holds a knownHash for the large files of its mounts.
 	hashes sync.Map
 }
