@@ -28,8 +28,8 @@ APP_FLAGS := -trimpath -tags desktop,production,webkit2_41
 PACKAGES ?= ./...
 ARGS ?=
 TEST_FLAGS := -count=1 -parallel=4 -timeout=20m
-# These start no goroutine, and the race detector makes them ten times slower.
-SEQUENTIAL := $(addprefix github.com/draftbox-dev/draftbox/,backend/draft/patch guest/seccomp)
+# These start no goroutine, and the race detector makes them many times slower.
+SEQUENTIAL := $(addprefix github.com/draftbox-dev/draftbox/,backend/draft/patch backend/guard/policy backend/guard/profile guest/seccomp)
 
 .PHONY: build ui app windows cross test-wine run test test-vm bench screenshots lint generate clean
 

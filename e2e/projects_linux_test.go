@@ -205,28 +205,25 @@ func TestProjectsDraftboxItself(t *testing.T) {
 	if err := errors.Join(err, rootErr); err != nil {
 		t.Fatal(err)
 	}
-	for _, who := range harness.Everyone() {
-		t.Run(string(who), func(t *testing.T) {
-			t.Parallel()
-			w := harness.New(t, who, harness.WithToolchains())
-			w.CopyGoModules(packages...)
-			for _, file := range []string{"go.mod", "go.sum"} {
-				w.Write(file, w.Read(filepath.Join(root, file)))
+	harness.Each(t, func(t *testing.T, w *harness.World) {
+		t.Parallel()
+		w.CopyGoModules(packages...)
+		for _, file := range []string{"go.mod", "go.sum"} {
+			w.Write(file, w.Read(filepath.Join(root, file)))
+		}
+		for _, folder := range slices.Sorted(strings.Lines(string(folders))) {
+			folder = strings.TrimSpace(folder)
+			if name, ok := strings.CutPrefix(folder, root+"/"); ok && !w.Exists(name) {
+				w.Copy(folder, name)
 			}
-			for _, folder := range slices.Sorted(strings.Lines(string(folders))) {
-				folder = strings.TrimSpace(folder)
-				if name, ok := strings.CutPrefix(folder, root+"/"); ok && !w.Exists(name) {
-					w.Copy(folder, name)
-				}
-			}
-			before := projectsListing(w, w.Getenv("GOMODCACHE"))
-			output := projectsBuild(t, w, w.Project, "go test -short "+strings.Join(packages, " "))
-			for _, name := range packages {
-				projectsWant(t, output, "ok  \t"+name)
-			}
-			if projectsListing(w, w.Getenv("GOMODCACHE")) != before {
-				t.Error("the user's module cache has changed")
-			}
-		})
-	}
+		}
+		before := projectsListing(w, w.Getenv("GOMODCACHE"))
+		output := projectsBuild(t, w, w.Project, "go test -short "+strings.Join(packages, " "))
+		for _, name := range packages {
+			projectsWant(t, output, "ok  \t"+name)
+		}
+		if projectsListing(w, w.Getenv("GOMODCACHE")) != before {
+			t.Error("the user's module cache has changed")
+		}
+	}, harness.WithToolchains())
 }

@@ -21,6 +21,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -81,12 +82,20 @@ func Everyone() []Who {
 	return []Who{User}
 }
 
+// fullVar, when set, repeats every scenario as root.
+const fullVar = "DRAFTBOX_TEST_FULL"
+
+// sameForRoot matches long tests of the manager's own reasoning, whose mounts and files others try as root.
+var sameForRoot = regexp.MustCompile(`^Test(DraftsAgreeWithAModel|Sync|ApplyMerges|AConflictChanges|Conflicts|Review|FrozenFrom|FrozenLayers|` +
+	`WhatTheUserDoes|Rego|Policy|ProjectsDraftboxItself)`)
+
 // Each runs a scenario as a subtest for each of [Everyone], in a new world.
 func Each(t *testing.T, scenario func(t *testing.T, w *World), options ...Option) {
 	t.Helper()
 	for _, who := range Everyone() {
-		if who == Root && placeOf(t) != nil {
-			continue // Lima refuses root
+		// Lima refuses root.
+		if who == Root && (placeOf(t) != nil || os.Getenv(fullVar) == "" && sameForRoot.MatchString(t.Name())) {
+			continue
 		}
 		t.Run(string(who), func(t *testing.T) { scenario(t, New(t, who, options...)) })
 	}
