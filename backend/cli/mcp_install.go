@@ -46,7 +46,7 @@ as it is. CLIENT is one of ` + strings.Join(api.MCPClientNames(), ", ") + ".\n\n
 		}
 		// Claude Desktop has no working folder, so ours stands in.
 		if project != "" || request.Client == "claude-desktop" {
-			agent, err := stdioAgent(project, "")
+			agent, err := stdioAgent(project, "", "")
 			if err != nil {
 				return err
 			}
