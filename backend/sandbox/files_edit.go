@@ -91,7 +91,7 @@ func (s *Service) rewrite(ctx context.Context, caller auth.Caller, name, at stri
 	if err == nil {
 		err = s.WriteFile(ctx, caller, name, at, mode, bytes.NewReader(data))
 	}
-	at = files.record.draftPath(at)
+	at = files.record.relativePath(at)
 	return Saved{Path: at, Outside: !tree.ValidPath(at)}, err
 }
 

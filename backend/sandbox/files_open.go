@@ -89,8 +89,8 @@ func (o openedFiles) read(at string, limit int64) ([]byte, error) {
 	return data, nil
 }
 
-// draftPath cleans a path, and makes it relative where it is spelled as one in the draft.
-func (r record) draftPath(at string) string {
+// relativePath cleans a path, and makes it relative where it is spelled as one in the draft.
+func (r record) relativePath(at string) string {
 	at = path.Clean(guestDir(hostpath.This, r.Project, at))
 	for _, root := range []string{r.Project, workspace} {
 		if rest, ok := strings.CutPrefix(at+"/", root+"/"); ok && root != "" {

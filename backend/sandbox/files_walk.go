@@ -70,7 +70,7 @@ func (s *Service) WalkFiles(ctx context.Context, caller auth.Caller, name string
 		return nil, api.Errorf(api.CodeTooLarge, "the glob has over %d alternatives", maxGlobs).Hintf("Use fewer braces.")
 	}
 	w := &walker{Walk: walk, files: files, glob: gitrepo.ParsePatterns(globs), visit: visit}
-	if w.Path = files.record.draftPath(walk.Path); w.Depth <= 0 || w.Depth > maxWalkDepth {
+	if w.Path = files.record.relativePath(walk.Path); w.Depth <= 0 || w.Depth > maxWalkDepth {
 		w.Depth = maxWalkDepth
 	}
 	if err = w.start(); errors.Is(err, fs.SkipAll) {

@@ -27,7 +27,7 @@ func (s *Service) Intent(ctx context.Context, caller auth.Caller, name, kind, wo
 	if err != nil {
 		return "", err
 	}
-	dir := r.draftPath(r.startDir(api.CreateRun{Workdir: api.Text(workdir)}))
+	dir := r.relativePath(r.startDir(api.CreateRun{Workdir: api.Text(workdir)}))
 	for up := ""; ; up, dir = up+"../", path.Dir(dir) {
 		info, err := files.stat(dir + "/.")
 		if err != nil {
