@@ -165,7 +165,7 @@ func toolFiles(u *toolUser, w *harness.World) {
 
 func toolSearch(u *toolUser, w *harness.World) {
 	u.sh(`mkdir out many many.d; echo needle | tee out/x a.log sub/keep.log many.d/z > /dev/null; echo '!keep.log' > sub/.gitignore; printf 'needle\0' > bin; ln -s sub link
-for i in {100..499}; do echo x > many/a-rather-long-name-$i.txt; done; yes needle | head -900 > many/lines; printf '%5000s far %5000s' . . > wide`)
+for i in {10..89}; do printf -v name %0200d $i; echo x > many/$name.txt; done; yes needle | head -900 > many/lines; printf '%5000s far %5000s' . . > wide`)
 	join := func(tool string, arguments apiObject) string {
 		return strings.Join(slices.Compact(u.found(tool, arguments)), " ")
 	}
@@ -178,13 +178,13 @@ for i in {100..499}; do echo x > many/a-rather-long-name-$i.txt; done; yes needl
 	u.refused("list_files", apiObject{"cursor": "?"}, api.CodeInvalidRequest)
 	u.same("the root", join("list_files", apiObject{"depth": 1}), ".git .gitignore a.log bin crlf.txt link many many.d out sub tool.sh wide")
 	u.same("a folder by its host path", join("list_files", apiObject{"path": w.Project + "/sub/"}), "sub/.gitignore sub/b.txt sub/keep.log")
-	u.same("the count of files", len(u.found("list_files", apiObject{"glob": "many/*.txt"})), 400)
+	u.same("the count of files", len(u.found("list_files", apiObject{"glob": "many/*.txt"})), 80)
 
 	patch := u.pages("diff", apiObject{"paths": []string{"many"}}, func(r toolResult) string { return r.Patch })
 	u.same("the patch", patch, w.MustDraftbox("diff", u.must("diff", nil).Sandbox, "many"))
 	u.same("the count of changes", len(u.pages("diff", apiObject{"paths": []string{"many"}, "names_only": true}, func(r toolResult) string {
 		return strings.Repeat(".", len(r.Changes))
-	})), 401)
+	})), 81)
 }
 
 func toolDrafts(u *toolUser, w *harness.World) {

@@ -80,7 +80,7 @@ func toolProjects(u *toolUser, w *harness.World) {
 	second := filepath.Dir(w.Write("../second/name", "second"))
 	several := newToolUser(u.t, w, w.Token("agent", "--project", w.Project, "--project", second), oldestRevision)
 	several.refused("run", apiObject{"command": "true"}, api.CodeInvalidRequest, "`project`", w.Project, second)
-	byName := several.must("run", apiObject{"command": "cat name; touch new", "project": "second", "profile": "restrictive"})
+	byName := several.must("run", apiObject{"command": "cat name; echo x > new", "project": "second", "profile": "restrictive"})
 	u.same("the output under a narrower profile", fmt.Sprint(byName.Stdout, *byName.ExitCode != 0), "secondtrue")
 	u.same("the sandbox by path", several.must("diff", apiObject{"project": second + "/"}).Sandbox, byName.Sandbox)
 	several.refused("diff", apiObject{"project": w.Project, "sandbox": byName.Sandbox}, api.CodeInvalidRequest)
