@@ -138,6 +138,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/default-sandbox": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Get the sandbox that belongs to the caller and a project, and make it at first use */
+        post: operations["getDefaultSandbox"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/disk": {
         parameters: {
             query?: never;
@@ -358,6 +375,74 @@ export interface paths {
         put?: never;
         /** Stop a machine and its sandboxes, and keep their drafts */
         post: operations["stopMachine"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/mcp/agents": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Find or make the agent that `draftbox mcp` acts as */
+        post: operations["getStdioAgent"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/mcp/clients": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the MCP clients, and the state of each one's config */
+        get: operations["listMCPClients"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/mcp/install": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Add Draftbox to an MCP client's config */
+        post: operations["installMCP"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/mcp/uninstall": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Take Draftbox out of an MCP client's config */
+        post: operations["uninstallMCP"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1055,6 +1140,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/sandboxes/{name}/shares": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Let an agent work in a sandbox that it did not make */
+        post: operations["shareSandbox"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/sandboxes/{name}/shares/{token}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** End a share */
+        delete: operations["unshareSandbox"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/sandboxes/{name}/snapshots": {
         parameters: {
             query?: never;
@@ -1438,6 +1557,8 @@ export interface components {
             seq: number;
             /** Format: date-time */
             time: string;
+            /** @description That of the MCP call which caused it. */
+            trace_id?: string;
             /** @description That of an event, or one of the log's own. */
             type: string;
             /**
@@ -1721,6 +1842,8 @@ export interface components {
             profile?: string;
             /** @description An absolute path. Without it the draft starts empty. */
             project?: string;
+            /** @description Run one command at a time, and queue the rest. */
+            serial?: boolean;
             /**
              * @description Start with the project, the base, the draft and the home of this snapshot.
              * @example work@ready
@@ -1749,6 +1872,11 @@ export interface components {
             name?: string;
             /** @description Absolute paths. An agent reaches only these. A viewer with none sees all. */
             projects?: string[];
+            /**
+             * Format: int64
+             * @description How many requests it may make in a minute; 60,000 by default.
+             */
+            rate_per_minute?: number;
             /** @enum {string} */
             role: "owner" | "agent" | "viewer";
             /**
@@ -1756,6 +1884,12 @@ export interface components {
              * @example 30d
              */
             ttl?: string;
+        };
+        DefaultSandbox: {
+            /** @description The profile that it gets if it is new, and must have if it is not. */
+            profile?: string;
+            /** @description An absolute path, or the folder's name of one of the token's projects. Without it, the token's only project, or none if it has none. */
+            project?: string;
         };
         Denial: {
             /** Format: int64 */
@@ -2011,6 +2145,48 @@ export interface components {
             /** Format: int64 */
             deleted: number;
         };
+        MCPClient: {
+            /** @description This request wrote the file. */
+            changed?: boolean;
+            /** @description The entry, as a whole file would hold it. Absent where a project is needed and none was given. */
+            config?: string;
+            /** @description The user's config of that client. */
+            file: string;
+            /** @enum {string} */
+            name: "claude-code" | "claude-desktop" | "codex" | "cursor" | "vscode";
+            /** @description It has no working folder, so its entry must name a project. */
+            needs_project: boolean;
+            /** @description Why it is unreadable. */
+            problem?: components["schemas"]["Error"];
+            /** @description The project that its present entry names. */
+            project?: string;
+            /**
+             * @description Different: an install would change the entry that it has.
+             * @enum {string}
+             */
+            state: "absent" | "installed" | "different" | "unreadable";
+            title: string;
+        };
+        MCPInstall: {
+            /** @description The widest profile that the agent may use. Without it the entry keeps the one that it has. */
+            ceiling?: string;
+            /** @enum {string} */
+            client: "claude-code" | "claude-desktop" | "codex" | "cursor" | "vscode";
+            /** @description Write nothing. */
+            dry_run?: boolean;
+            /** @description The caller's HOME, CODEX_HOME and the like, as NAME=VALUE. Without it the manager's own say where the file is. */
+            host_env?: string[];
+            /** @description The absolute path of draftbox. Without it, the one beside the manager. */
+            program?: string;
+            /** @description An absolute path. Without it the project is the folder that the client has open. */
+            project?: string;
+        };
+        MCPTarget: {
+            /** @enum {string} */
+            client: "claude-code" | "claude-desktop" | "codex" | "cursor" | "vscode";
+            /** @description The caller's HOME, CODEX_HOME and the like, as NAME=VALUE. Without it the manager's own say where the file is. */
+            host_env?: string[];
+        };
         Machine: {
             /** @description amd64 or arm64. */
             arch: string;
@@ -2234,6 +2410,8 @@ export interface components {
             policies?: string[];
             read_only: boolean;
             seccomp: string;
+            /** @description One command at a time. */
+            serial?: boolean;
             /** @description Its file, or built-in. */
             source: string;
         };
@@ -2342,6 +2520,8 @@ export interface components {
             started_by?: string;
             /** @enum {string} */
             state: "running" | "ended";
+            /** @description That of the MCP call which started it. */
+            trace_id?: string;
             tty: boolean;
         };
         RunResult: {
@@ -2387,6 +2567,8 @@ export interface components {
             stdout: string;
             /** @description The exact bytes, where they are not UTF-8. */
             stdout_base64?: string;
+            /** @description That of the MCP call which started it. */
+            trace_id?: string;
             tty: boolean;
         };
         Sample: {
@@ -2429,6 +2611,8 @@ export interface components {
             created_at: string;
             /** @description owner, or the id of a token. */
             created_by: string;
+            /** @description Its maker's MCP calls use it for its project, unless they name another. */
+            default?: boolean;
             /** @description The variables that it sets, without their values. */
             env_names: string[];
             /** Format: date-time */
@@ -2449,8 +2633,17 @@ export interface components {
             net: string;
             profile: string;
             project: string;
+            /**
+             * Format: int64
+             * @description How many commands wait for their turn. Only a GET tells.
+             */
+            queued?: number;
             read_only: boolean;
             seccomp: string;
+            /** @description It runs one command at a time. */
+            serial?: boolean;
+            /** @description The ids of the agents' tokens that the owner has let in. */
+            shared_with?: string[];
             /** @enum {string} */
             state: "creating" | "running" | "stopped" | "removing" | "unknown";
             /**
@@ -2497,6 +2690,10 @@ export interface components {
              * @example 50g
              */
             cap?: string;
+        };
+        Share: {
+            /** @description An agent's token: its id, its name or itself. */
+            token: string;
         };
         SignIn: {
             code: string;
@@ -2553,6 +2750,13 @@ export interface components {
             /** Format: date-time */
             time: string;
         };
+        StdioAgent: {
+            /** @description The widest profile that it may use; standard by default. */
+            ceiling?: string;
+            name: string;
+            /** @description An absolute path. */
+            project: string;
+        };
         Subfolder: {
             /** @description It is the root of a repository. */
             git: boolean;
@@ -2600,8 +2804,15 @@ export interface components {
             id: string;
             name: string;
             projects: string[];
+            /**
+             * Format: int64
+             * @description Absent where the default holds.
+             */
+            rate_per_minute?: number;
             /** @enum {string} */
             role: "owner" | "agent" | "viewer";
+            /** @description An agent that 'draftbox mcp' acts as. It has no secret, and does not keep the manager running. */
+            stdio?: boolean;
             /** @description Shown once, when the token is made. */
             token?: string;
         };
@@ -2636,6 +2847,8 @@ export interface components {
             memory?: string;
             /** Format: int64 */
             pids?: number;
+            /** @description Run one command at a time. Only the owner turns it off, which starts all that wait. */
+            serial?: boolean;
         };
         Warning: {
             code: string;
@@ -2946,6 +3159,42 @@ export interface operations {
                 };
                 content: {
                     "text/plain": string;
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    getDefaultSandbox: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat of the request gets the first one's answer. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["DefaultSandbox"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Sandbox"];
                 };
             };
             /** @description Error */
@@ -3571,6 +3820,146 @@ export interface operations {
             };
         };
     };
+    getStdioAgent: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat of the request gets the first one's answer. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["StdioAgent"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Token"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    listMCPClients: {
+        parameters: {
+            query?: {
+                /** @description An absolute path: the project that an install would name. */
+                project?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MCPClient"][];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    installMCP: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat of the request gets the first one's answer. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MCPInstall"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MCPClient"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    uninstallMCP: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat of the request gets the first one's answer. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MCPTarget"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MCPClient"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
     getOverview: {
         parameters: {
             query?: never;
@@ -4072,7 +4461,10 @@ export interface operations {
     };
     getOutput: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Whether keys of known formats are hidden. Only the owner turns it off. It is on by default, except on the owner's stream of a live run. */
+                mask?: "on" | "off";
+            };
             header?: never;
             path: {
                 id: string;
@@ -4140,6 +4532,8 @@ export interface operations {
     streamRun: {
         parameters: {
             query?: {
+                /** @description Whether keys of known formats are hidden. Only the owner turns it off. It is on by default, except on the owner's stream of a live run. */
+                mask?: "on" | "off";
                 /** @description Where to start. It counts both streams, and gaps. */
                 offset?: number;
                 /** @description Wait for more until the run ends. */
@@ -5383,6 +5777,83 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["Samples"];
                 };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    shareSandbox: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat of the request gets the first one's answer. */
+                "Idempotency-Key"?: string;
+                /** @description Act only if this is still the sandbox's ETag. */
+                "If-Match"?: string;
+            };
+            path: {
+                /** @description The sandbox's name or id. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Share"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Sandbox"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    unshareSandbox: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Act only if this is still the sandbox's ETag. */
+                "If-Match"?: string;
+            };
+            path: {
+                /** @description The sandbox's name or id. */
+                name: string;
+                /** @description The token's id or name. */
+                token: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description Error */
             default: {
