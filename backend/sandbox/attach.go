@@ -80,17 +80,7 @@ func (a *Attachment) open(ctx context.Context) (err error) {
 				return err
 			}
 		}
-		var masking *maskedFrames
-		offset := o.Offset
-		if a.masked {
-			masking, offset = maskAt(offset, ended || o.Follow)
-		}
-		a.stream, err = machine.Open(ctx, s.Machine, run.ref.Sandbox, wire.AttachRun, wire.Attach{
-			RunRef: run.ref, Offset: offset, InputOffset: o.InputOffset, Follow: o.Follow, Acks: o.Acks, Owner: o.Owner, Screen: o.Screen,
-		})
-		if a.output = a.stream; a.masked {
-			masking.from, a.output = a.stream, masking
-		}
+		err = a.connect(ctx, ended)
 		if ended || !api.IsCode(err, api.CodeMachineOff) {
 			return err
 		}
@@ -101,6 +91,23 @@ func (a *Attachment) open(ctx context.Context) (err error) {
 			return ctx.Err()
 		}
 	}
+}
+
+func (a *Attachment) connect(ctx context.Context, ended bool) (err error) {
+	o := a.options
+	var masking *maskedFrames
+	if a.masked {
+		if masking, err = a.mask(ctx, ended || o.Follow); err != nil {
+			return err
+		}
+	}
+	a.stream, err = machine.Open(ctx, a.service.Machine, a.run.ref.Sandbox, wire.AttachRun, wire.Attach{
+		RunRef: a.run.ref, Offset: o.Offset, InputOffset: o.InputOffset, Follow: o.Follow, Acks: o.Acks, Owner: o.Owner, Screen: o.Screen,
+	})
+	if a.output = a.stream; a.masked {
+		masking.from, a.output = a.stream, masking
+	}
+	return err
 }
 
 // Next returns output with its channel, valid until the next call, or a

@@ -1,6 +1,8 @@
 package sandbox
 
 import (
+	"context"
+
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/guard/mask"
@@ -31,10 +33,8 @@ type maskedFrames struct {
 	whole bool
 	// ordered keeps each byte at its offset, which counts both streams.
 	ordered bool
-	// early and skip count the bytes before the caller's offset that are still to come in, and to go out.
-	early, skip int64
-	// size is the last one among those bytes.
-	size *wire.Frame
+	// skip counts the bytes before the caller's offset that are still to go out.
+	skip int64
 
 	streams [2]mask.Stream
 	// near is how much more output lies within a key's reach of the last gap.
@@ -46,10 +46,45 @@ type maskedFrames struct {
 
 var streamKinds = [2]wire.Kind{wire.Stdout, wire.Stderr}
 
-// maskAt starts a read early enough to know a key that offset lies in.
-func maskAt(offset int64, whole bool) (m *maskedFrames, start int64) {
-	early := min(max(offset, 0), mask.Reach)
-	return &maskedFrames{whole: whole, ordered: true, early: early, skip: early}, offset - early
+// maskAt returns a mask for a read from offset. It first reads what comes just
+// before, through open, so as to know a key that offset lies in.
+func maskAt(offset int64, whole bool, open func(start int64) (frames, error)) (*maskedFrames, error) {
+	m := &maskedFrames{whole: whole, ordered: true, skip: min(max(offset, 0), mask.Reach)}
+	if m.skip == 0 {
+		return m, nil
+	}
+	before, err := open(offset - m.skip)
+	for left := m.skip; err == nil && left > 0; {
+		var f wire.Frame
+		switch f, err = before.Receive(); {
+		case err != nil:
+		case f.Kind == wire.Stdout || f.Kind == wire.Stderr:
+			f.Payload = f.Payload[:min(int64(len(f.Payload)), left)]
+			left -= int64(len(f.Payload))
+			m.take(f)
+		case f.Kind == wire.Gap && f.Number() < left:
+			left -= f.Number()
+			m.take(f)
+		default:
+			// The offset lies in a gap or past the end, so what precedes it is not known.
+			m.gap(left)
+			left = 0
+		}
+	}
+	return m, machine.Translate(err)
+}
+
+// mask returns the mask of an attachment's stream.
+func (a *Attachment) mask(ctx context.Context, whole bool) (*maskedFrames, error) {
+	var before *wire.Stream
+	m, err := maskAt(a.options.Offset, whole, func(start int64) (_ frames, err error) {
+		before, err = machine.Open(ctx, a.service.Machine, a.run.ref.Sandbox, wire.AttachRun, wire.Attach{RunRef: a.run.ref, Offset: start})
+		return before, err
+	})
+	if before != nil {
+		_ = before.Close()
+	}
+	return m, err
 }
 
 // maskAll is for a reader that has no use for offsets.
@@ -83,19 +118,13 @@ func (m *maskedFrames) take(f wire.Frame) {
 		for i := 0; m.whole && i < len(m.streams); i++ {
 			m.put(i, m.streams[i].End())
 		}
-		m.advance(m.early)
-		m.ready = append(m.ready, f)
+		fallthrough
 	default:
-		if f = wire.Number(f.Kind, f.Number()); f.Kind == wire.WindowSize && m.early > 0 {
-			m.size = &f
-		} else {
-			m.ready = append(m.ready, f)
-		}
+		m.ready = append(m.ready, f)
 	}
 }
 
 func (m *maskedFrames) write(i int, data []byte) {
-	m.advance(int64(len(data)))
 	if m.ordered {
 		m.put(1-i, m.streams[1-i].Flush())
 	}
@@ -107,7 +136,6 @@ func (m *maskedFrames) write(i int, data []byte) {
 }
 
 func (m *maskedFrames) gap(size int64) {
-	m.advance(size)
 	for i := range m.streams {
 		m.put(i, m.streams[i].Flush())
 		m.streams[i].Restart(false)
@@ -115,13 +143,6 @@ func (m *maskedFrames) gap(size int64) {
 	m.near, m.resumed = mask.Reach, [2]bool{}
 	if size -= m.skipped(size); size > 0 {
 		m.ready = append(m.ready, wire.Number(wire.Gap, size))
-	}
-}
-
-// advance tells the terminal's size once the caller's offset is reached.
-func (m *maskedFrames) advance(n int64) {
-	if m.early = max(m.early-n, 0); m.early == 0 && m.size != nil {
-		m.ready, m.size = append(m.ready, *m.size), nil
 	}
 }
 

@@ -77,8 +77,12 @@ func TestNoReadShowsAKeyOrMovesAnOffset(t *testing.T) {
 		var got string
 		var kinds []byte
 		for _, written := range []int{rapid.IntRange(0, len(log)).Draw(t, "written"), len(log)} {
-			m, start := maskAt(int64(offset+len(got)), written == len(log))
-			m.from = &logFrames{log[:written], start}
+			open := func(start int64) (frames, error) { return &logFrames{log[:written], start}, nil }
+			m, err := maskAt(int64(offset+len(got)), written == len(log), open)
+			if err != nil {
+				t.Fatal(err)
+			}
+			m.from, _ = open(int64(offset + len(got)))
 			page, pageKinds := drain(m)
 			got, kinds = got+page, append(kinds, pageKinds...)
 			if all, _ := drain(maskAll(&logFrames{log: log[:written]}, written == len(log))); strings.Contains(all, "Z") {
