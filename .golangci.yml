@@ -25,6 +25,9 @@ linters:
         - signins # the route /v1/signins
         - unauthorized # an error code, as HTTP spells it
         - color # in NO_COLOR
+        - initialize # MCP's method
+        - initialized # MCP's notification
+        - standardize # a function of hujson
         - artifact # Maven's word
         - artifacts # what promote copies
     nolintlint:
