@@ -100,7 +100,7 @@ func updateCommand() *cobra.Command {
 			request.Serial = &serial
 		}
 		if request == (api.UpdateSandbox{}) || cmd.Flags().Changed("pids") && request.Pids < 1 {
-			return usageError(cmd, "update needs --serial, --cpu, --mem or a positive --pids")
+			return usageError(cmd, "update needs --cpu, --mem, --serial or a positive --pids")
 		}
 		_, err := manager.Update(ctx, args[0], request)
 		return err
