@@ -58,7 +58,8 @@ type CreateSandbox struct {
 	From      string   `json:"from,omitempty" maxLength:"255" doc:"Start from this commit, without uncommitted work."`
 	Include   []Text   `json:"include,omitempty" maxItems:"100" doc:"Git-ignored paths that a frozen base carries whatever their size."`
 	Template  string   `json:"template,omitempty" example:"work@ready" doc:"Start with the project, the base, the draft and the home of this snapshot."`
-	Image     string   `json:"image,omitempty" doc:"At present only host."`
+	Image     string   `json:"image,omitempty" doc:"host, which is the default, or the name of an image."`
+	Secrets   []string `json:"secrets,omitempty" maxItems:"64" doc:"NAME for a placeholder, or NAME:file or NAME:env for the real value. They add to the profile's. For the owner only."`
 	Machine   string   `json:"machine,omitempty" doc:"Without it, the default machine, or that of the template."`
 	Driver    string   `json:"driver,omitempty" doc:"Only bwrap."`
 	HostEnv   []Text   `json:"host_env,omitempty" doc:"The owner's environment, for finding toolchains and for the variables that are passed on. The rest is not kept. An agent's is ignored."`
@@ -91,6 +92,9 @@ type Sandbox struct {
 	Hidden   []Text    `json:"hidden" doc:"The first 100 paths that were hidden at the start."`
 	Hides    int       `json:"hidden_count"`
 	Warnings []Warning `json:"warnings"`
+
+	Secrets []GivenSecret `json:"secrets,omitempty"`
+	Agent   *CodingAgent  `json:"agent,omitempty" doc:"The coding agent that it was made for."`
 
 	Serial     bool     `json:"serial,omitempty" doc:"It runs one command at a time."`
 	Queued     int      `json:"queued,omitempty" doc:"How many commands wait for their turn. Only a GET tells."`

@@ -202,3 +202,21 @@ SELECT top FROM mount_bases;
 
 -- name: DeleteMountBase :exec
 DELETE FROM mount_bases WHERE sandbox_id = ? AND name = ?;
+
+-- name: PutSecret :exec
+INSERT OR REPLACE INTO secrets (name, record, sealed) VALUES (?, ?, ?);
+
+-- name: ListSecrets :many
+SELECT * FROM secrets ORDER BY name;
+
+-- name: DeleteSecret :exec
+DELETE FROM secrets WHERE name = ?;
+
+-- name: PutImage :exec
+INSERT OR REPLACE INTO images (name, record) VALUES (?, ?);
+
+-- name: ListImages :many
+SELECT * FROM images ORDER BY name;
+
+-- name: DeleteImage :exec
+DELETE FROM images WHERE name = ?;

@@ -39,6 +39,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.deleteGrantStmt, err = db.PrepareContext(ctx, deleteGrant); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteGrant: %w", err)
 	}
+	if q.deleteImageStmt, err = db.PrepareContext(ctx, deleteImage); err != nil {
+		return nil, fmt.Errorf("error preparing query DeleteImage: %w", err)
+	}
 	if q.deleteJournalStmt, err = db.PrepareContext(ctx, deleteJournal); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteJournal: %w", err)
 	}
@@ -53,6 +56,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.deleteSandboxStmt, err = db.PrepareContext(ctx, deleteSandbox); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteSandbox: %w", err)
+	}
+	if q.deleteSecretStmt, err = db.PrepareContext(ctx, deleteSecret); err != nil {
+		return nil, fmt.Errorf("error preparing query DeleteSecret: %w", err)
 	}
 	if q.deleteSnapshotStmt, err = db.PrepareContext(ctx, deleteSnapshot); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteSnapshot: %w", err)
@@ -144,6 +150,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.listGrantsStmt, err = db.PrepareContext(ctx, listGrants); err != nil {
 		return nil, fmt.Errorf("error preparing query ListGrants: %w", err)
 	}
+	if q.listImagesStmt, err = db.PrepareContext(ctx, listImages); err != nil {
+		return nil, fmt.Errorf("error preparing query ListImages: %w", err)
+	}
 	if q.listJournalsStmt, err = db.PrepareContext(ctx, listJournals); err != nil {
 		return nil, fmt.Errorf("error preparing query ListJournals: %w", err)
 	}
@@ -170,6 +179,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.listSandboxesStmt, err = db.PrepareContext(ctx, listSandboxes); err != nil {
 		return nil, fmt.Errorf("error preparing query ListSandboxes: %w", err)
+	}
+	if q.listSecretsStmt, err = db.PrepareContext(ctx, listSecrets); err != nil {
+		return nil, fmt.Errorf("error preparing query ListSecrets: %w", err)
 	}
 	if q.listSnapshotTopsStmt, err = db.PrepareContext(ctx, listSnapshotTops); err != nil {
 		return nil, fmt.Errorf("error preparing query ListSnapshotTops: %w", err)
@@ -198,6 +210,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.putForwardStmt, err = db.PrepareContext(ctx, putForward); err != nil {
 		return nil, fmt.Errorf("error preparing query PutForward: %w", err)
 	}
+	if q.putImageStmt, err = db.PrepareContext(ctx, putImage); err != nil {
+		return nil, fmt.Errorf("error preparing query PutImage: %w", err)
+	}
 	if q.putJournalStmt, err = db.PrepareContext(ctx, putJournal); err != nil {
 		return nil, fmt.Errorf("error preparing query PutJournal: %w", err)
 	}
@@ -206,6 +221,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.putReplyStmt, err = db.PrepareContext(ctx, putReply); err != nil {
 		return nil, fmt.Errorf("error preparing query PutReply: %w", err)
+	}
+	if q.putSecretStmt, err = db.PrepareContext(ctx, putSecret); err != nil {
+		return nil, fmt.Errorf("error preparing query PutSecret: %w", err)
 	}
 	if q.putSettingStmt, err = db.PrepareContext(ctx, putSetting); err != nil {
 		return nil, fmt.Errorf("error preparing query PutSetting: %w", err)
@@ -255,6 +273,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing deleteGrantStmt: %w", cerr)
 		}
 	}
+	if q.deleteImageStmt != nil {
+		if cerr := q.deleteImageStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing deleteImageStmt: %w", cerr)
+		}
+	}
 	if q.deleteJournalStmt != nil {
 		if cerr := q.deleteJournalStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing deleteJournalStmt: %w", cerr)
@@ -278,6 +301,11 @@ func (q *Queries) Close() error {
 	if q.deleteSandboxStmt != nil {
 		if cerr := q.deleteSandboxStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing deleteSandboxStmt: %w", cerr)
+		}
+	}
+	if q.deleteSecretStmt != nil {
+		if cerr := q.deleteSecretStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing deleteSecretStmt: %w", cerr)
 		}
 	}
 	if q.deleteSnapshotStmt != nil {
@@ -430,6 +458,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing listGrantsStmt: %w", cerr)
 		}
 	}
+	if q.listImagesStmt != nil {
+		if cerr := q.listImagesStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing listImagesStmt: %w", cerr)
+		}
+	}
 	if q.listJournalsStmt != nil {
 		if cerr := q.listJournalsStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing listJournalsStmt: %w", cerr)
@@ -473,6 +506,11 @@ func (q *Queries) Close() error {
 	if q.listSandboxesStmt != nil {
 		if cerr := q.listSandboxesStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing listSandboxesStmt: %w", cerr)
+		}
+	}
+	if q.listSecretsStmt != nil {
+		if cerr := q.listSecretsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing listSecretsStmt: %w", cerr)
 		}
 	}
 	if q.listSnapshotTopsStmt != nil {
@@ -520,6 +558,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing putForwardStmt: %w", cerr)
 		}
 	}
+	if q.putImageStmt != nil {
+		if cerr := q.putImageStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing putImageStmt: %w", cerr)
+		}
+	}
 	if q.putJournalStmt != nil {
 		if cerr := q.putJournalStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing putJournalStmt: %w", cerr)
@@ -533,6 +576,11 @@ func (q *Queries) Close() error {
 	if q.putReplyStmt != nil {
 		if cerr := q.putReplyStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing putReplyStmt: %w", cerr)
+		}
+	}
+	if q.putSecretStmt != nil {
+		if cerr := q.putSecretStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing putSecretStmt: %w", cerr)
 		}
 	}
 	if q.putSettingStmt != nil {
@@ -609,11 +657,13 @@ type Queries struct {
 	deleteApprovalStmt     *sql.Stmt
 	deleteForwardStmt      *sql.Stmt
 	deleteGrantStmt        *sql.Stmt
+	deleteImageStmt        *sql.Stmt
 	deleteJournalStmt      *sql.Stmt
 	deleteLayerStmt        *sql.Stmt
 	deleteMountBaseStmt    *sql.Stmt
 	deleteReplyStmt        *sql.Stmt
 	deleteSandboxStmt      *sql.Stmt
+	deleteSecretStmt       *sql.Stmt
 	deleteSnapshotStmt     *sql.Stmt
 	deleteTokenStmt        *sql.Stmt
 	deleteTrustStmt        *sql.Stmt
@@ -644,6 +694,7 @@ type Queries struct {
 	listEventsAboutStmt    *sql.Stmt
 	listForwardsStmt       *sql.Stmt
 	listGrantsStmt         *sql.Stmt
+	listImagesStmt         *sql.Stmt
 	listJournalsStmt       *sql.Stmt
 	listLayersStmt         *sql.Stmt
 	listLiveRunsStmt       *sql.Stmt
@@ -653,6 +704,7 @@ type Queries struct {
 	listRunsStmt           *sql.Stmt
 	listRunsBeforeStmt     *sql.Stmt
 	listSandboxesStmt      *sql.Stmt
+	listSecretsStmt        *sql.Stmt
 	listSnapshotTopsStmt   *sql.Stmt
 	listSnapshotsStmt      *sql.Stmt
 	listTokensStmt         *sql.Stmt
@@ -662,9 +714,11 @@ type Queries struct {
 	putApprovalStmt        *sql.Stmt
 	putBaseStmt            *sql.Stmt
 	putForwardStmt         *sql.Stmt
+	putImageStmt           *sql.Stmt
 	putJournalStmt         *sql.Stmt
 	putMountBaseStmt       *sql.Stmt
 	putReplyStmt           *sql.Stmt
+	putSecretStmt          *sql.Stmt
 	putSettingStmt         *sql.Stmt
 	putTrustStmt           *sql.Stmt
 	touchLayerStmt         *sql.Stmt
@@ -682,11 +736,13 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		deleteApprovalStmt:     q.deleteApprovalStmt,
 		deleteForwardStmt:      q.deleteForwardStmt,
 		deleteGrantStmt:        q.deleteGrantStmt,
+		deleteImageStmt:        q.deleteImageStmt,
 		deleteJournalStmt:      q.deleteJournalStmt,
 		deleteLayerStmt:        q.deleteLayerStmt,
 		deleteMountBaseStmt:    q.deleteMountBaseStmt,
 		deleteReplyStmt:        q.deleteReplyStmt,
 		deleteSandboxStmt:      q.deleteSandboxStmt,
+		deleteSecretStmt:       q.deleteSecretStmt,
 		deleteSnapshotStmt:     q.deleteSnapshotStmt,
 		deleteTokenStmt:        q.deleteTokenStmt,
 		deleteTrustStmt:        q.deleteTrustStmt,
@@ -717,6 +773,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		listEventsAboutStmt:    q.listEventsAboutStmt,
 		listForwardsStmt:       q.listForwardsStmt,
 		listGrantsStmt:         q.listGrantsStmt,
+		listImagesStmt:         q.listImagesStmt,
 		listJournalsStmt:       q.listJournalsStmt,
 		listLayersStmt:         q.listLayersStmt,
 		listLiveRunsStmt:       q.listLiveRunsStmt,
@@ -726,6 +783,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		listRunsStmt:           q.listRunsStmt,
 		listRunsBeforeStmt:     q.listRunsBeforeStmt,
 		listSandboxesStmt:      q.listSandboxesStmt,
+		listSecretsStmt:        q.listSecretsStmt,
 		listSnapshotTopsStmt:   q.listSnapshotTopsStmt,
 		listSnapshotsStmt:      q.listSnapshotsStmt,
 		listTokensStmt:         q.listTokensStmt,
@@ -735,9 +793,11 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		putApprovalStmt:        q.putApprovalStmt,
 		putBaseStmt:            q.putBaseStmt,
 		putForwardStmt:         q.putForwardStmt,
+		putImageStmt:           q.putImageStmt,
 		putJournalStmt:         q.putJournalStmt,
 		putMountBaseStmt:       q.putMountBaseStmt,
 		putReplyStmt:           q.putReplyStmt,
+		putSecretStmt:          q.putSecretStmt,
 		putSettingStmt:         q.putSettingStmt,
 		putTrustStmt:           q.putTrustStmt,
 		touchLayerStmt:         q.touchLayerStmt,

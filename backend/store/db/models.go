@@ -52,6 +52,11 @@ type Grant struct {
 	Record    []byte
 }
 
+type Image struct {
+	Name   string
+	Record []byte
+}
+
 type Journal struct {
 	Staging   string
 	SandboxID string
@@ -110,6 +115,12 @@ type Sandbox struct {
 	FirstRun  string
 	Staging   string
 	Config    []byte
+}
+
+type Secret struct {
+	Name   string
+	Record []byte
+	Sealed []byte
 }
 
 type Setting struct {

@@ -62,6 +62,15 @@ func (q *Queries) DeleteGrant(ctx context.Context, id string) error {
 	return err
 }
 
+const deleteImage = `-- name: DeleteImage :exec
+DELETE FROM images WHERE name = ?
+`
+
+func (q *Queries) DeleteImage(ctx context.Context, name string) error {
+	_, err := q.exec(ctx, q.deleteImageStmt, deleteImage, name)
+	return err
+}
+
 const deleteJournal = `-- name: DeleteJournal :exec
 DELETE FROM journals WHERE staging = ?
 `
@@ -114,6 +123,15 @@ DELETE FROM sandboxes WHERE id = ?
 
 func (q *Queries) DeleteSandbox(ctx context.Context, id string) error {
 	_, err := q.exec(ctx, q.deleteSandboxStmt, deleteSandbox, id)
+	return err
+}
+
+const deleteSecret = `-- name: DeleteSecret :exec
+DELETE FROM secrets WHERE name = ?
+`
+
+func (q *Queries) DeleteSecret(ctx context.Context, name string) error {
+	_, err := q.exec(ctx, q.deleteSecretStmt, deleteSecret, name)
 	return err
 }
 
@@ -758,6 +776,33 @@ func (q *Queries) ListGrants(ctx context.Context) ([][]byte, error) {
 	return items, nil
 }
 
+const listImages = `-- name: ListImages :many
+SELECT name, record FROM images ORDER BY name
+`
+
+func (q *Queries) ListImages(ctx context.Context) ([]Image, error) {
+	rows, err := q.query(ctx, q.listImagesStmt, listImages)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Image
+	for rows.Next() {
+		var i Image
+		if err := rows.Scan(&i.Name, &i.Record); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listJournals = `-- name: ListJournals :many
 SELECT staging, sandbox_id, project, journal FROM journals
 `
@@ -1063,6 +1108,33 @@ func (q *Queries) ListSandboxes(ctx context.Context) ([]Sandbox, error) {
 	return items, nil
 }
 
+const listSecrets = `-- name: ListSecrets :many
+SELECT name, record, sealed FROM secrets ORDER BY name
+`
+
+func (q *Queries) ListSecrets(ctx context.Context) ([]Secret, error) {
+	rows, err := q.query(ctx, q.listSecretsStmt, listSecrets)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Secret
+	for rows.Next() {
+		var i Secret
+		if err := rows.Scan(&i.Name, &i.Record, &i.Sealed); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listSnapshotTops = `-- name: ListSnapshotTops :many
 SELECT DISTINCT draft_top, git_top FROM snapshots
 `
@@ -1243,6 +1315,20 @@ func (q *Queries) PutForward(ctx context.Context, arg PutForwardParams) error {
 	return err
 }
 
+const putImage = `-- name: PutImage :exec
+INSERT OR REPLACE INTO images (name, record) VALUES (?, ?)
+`
+
+type PutImageParams struct {
+	Name   string
+	Record []byte
+}
+
+func (q *Queries) PutImage(ctx context.Context, arg PutImageParams) error {
+	_, err := q.exec(ctx, q.putImageStmt, putImage, arg.Name, arg.Record)
+	return err
+}
+
 const putJournal = `-- name: PutJournal :exec
 INSERT OR REPLACE INTO journals (staging, sandbox_id, project, journal) VALUES (?, ?, ?, ?)
 `
@@ -1308,6 +1394,21 @@ func (q *Queries) PutReply(ctx context.Context, arg PutReplyParams) error {
 		arg.Body,
 		arg.ExpiresAt,
 	)
+	return err
+}
+
+const putSecret = `-- name: PutSecret :exec
+INSERT OR REPLACE INTO secrets (name, record, sealed) VALUES (?, ?, ?)
+`
+
+type PutSecretParams struct {
+	Name   string
+	Record []byte
+	Sealed []byte
+}
+
+func (q *Queries) PutSecret(ctx context.Context, arg PutSecretParams) error {
+	_, err := q.exec(ctx, q.putSecretStmt, putSecret, arg.Name, arg.Record, arg.Sealed)
 	return err
 }
 
