@@ -18,6 +18,9 @@ type Profile struct {
 	Commands    *Commands         `json:"commands,omitempty"`
 	Policies    []Text            `json:"policies,omitempty" doc:"Its Rego files."`
 	Intents     map[string]string `json:"intents,omitempty"`
+
+	Setup       []string `json:"setup,omitempty" doc:"Commands that run once. Only the owner sees them."`
+	SetupInputs []string `json:"setup_inputs,omitempty"`
 }
 
 // Commands are a profile's command rules.

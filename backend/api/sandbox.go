@@ -64,6 +64,9 @@ type CreateSandbox struct {
 	Driver    string   `json:"driver,omitempty" doc:"Only bwrap."`
 	HostEnv   []Text   `json:"host_env,omitempty" doc:"The owner's environment, for finding toolchains and for the variables that are passed on. The rest is not kept. An agent's is ignored."`
 
+	Setup     []string `json:"setup,omitempty" maxItems:"64" doc:"Shell commands that run once, without the project and after the profile's. What they put in the home and an image's root is cached for all projects. For the owner only."`
+	SetupMode string   `json:"setup_mode,omitempty" enum:"skip,again" doc:"skip leaves the profile's setup out. again, for the owner only, runs setup even if it is cached."`
+
 	AfterRun AfterRun `json:"after_run,omitempty" enum:"review,remove,keep,apply" doc:"Makes it a sandbox for one command."`
 }
 
@@ -95,6 +98,8 @@ type Sandbox struct {
 
 	Secrets []GivenSecret `json:"secrets,omitempty"`
 	Agent   *CodingAgent  `json:"agent,omitempty" doc:"The coding agent that it was made for."`
+
+	Setup string `json:"setup,omitempty" enum:"ran,cached" doc:"Whether it waited for setup, or found the result cached."`
 
 	Serial     bool     `json:"serial,omitempty" doc:"It runs one command at a time."`
 	Queued     int      `json:"queued,omitempty" doc:"How many commands wait for their turn. Only a GET tells."`

@@ -70,7 +70,9 @@ func profileAPI(caller auth.Caller, p profile.Profile) api.Profile {
 	for _, policy := range p.Policies {
 		out.Policies = append(out.Policies, api.Text(policy.Path))
 	}
-	if caller.Role != api.Owner {
+	if caller.Role == api.Owner {
+		out.Setup, out.SetupInputs = p.Setup.Commands, p.Setup.Inputs
+	} else {
 		for i, entry := range p.Env {
 			name, _, _ := strings.Cut(entry, "=")
 			out.Env[i] = api.Text(name)

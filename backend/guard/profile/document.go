@@ -65,6 +65,10 @@ func parseDocument(path string, data []byte) *document {
 		"commands":    d.commands,
 		"policy":      d.policies,
 		"intents":     d.intents,
+
+		"setup":         d.setup,
+		"setup_inputs":  intoList(r, &p.Setup.Inputs, parseSetupInput),
+		"setup_timeout": into(r, &p.Setup.Timeout, ParseDuration),
 	}))
 	return d
 }

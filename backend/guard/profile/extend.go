@@ -32,6 +32,7 @@ func (d *document) extend(base Profile) Profile {
 	}
 	p.Allow = union(p.Allow, own.Allow)
 	p.Hide = union(p.Hide, own.Hide)
+	p.Setup = p.Setup.extend(own.Setup)
 	p.Env = append(p.Env, own.Env...)
 	for _, m := range own.Mounts {
 		p.Mounts = append(slices.DeleteFunc(p.Mounts, func(old Mount) bool { return old.Guest == m.Guest }), m)

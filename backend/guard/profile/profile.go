@@ -69,6 +69,8 @@ type Profile struct {
 	Commands    *Commands // Never nil in a profile that was loaded.
 	Policies    []Policy
 	Intents     map[string]string
+
+	Setup Setup
 }
 
 // Limits are amounts of a machine's resources. Zero is not set.
@@ -96,6 +98,7 @@ func (p Profile) Clone() Profile {
 	p.Hide = slices.Clone(p.Hide)
 	p.Policies = slices.Clone(p.Policies)
 	p.Intents = maps.Clone(p.Intents)
+	p.Setup = p.Setup.extend(Setup{})
 	if c := p.Commands; c != nil {
 		p.Commands = c.clone()
 	}
