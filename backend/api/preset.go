@@ -33,6 +33,7 @@ type PresetKey struct {
 	Secret string   `json:"secret"`
 	Hosts  []string `json:"hosts"`
 	Set    bool     `json:"set" doc:"It is stored and usable."`
+	SignIn bool     `json:"sign_in,omitempty" doc:"A sign-in sets it."`
 }
 
 // StartAgent runs a coding agent in a new sandbox.
@@ -54,6 +55,9 @@ type CodingAgent struct {
 	Since  time.Time   `json:"since"`
 	Run    string      `json:"run,omitempty" doc:"The id of its latest run."`
 }
+
+// CodeSignedOut says that a subscription's provider wants another sign-in.
+const CodeSignedOut Code = "signed_out"
 
 // PresetSignIn is a sign-in to a coding agent's subscription that waits for the user.
 type PresetSignIn struct {
