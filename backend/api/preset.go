@@ -20,6 +20,9 @@ const (
 	EventAgentFinished = "agent.finished"
 )
 
+// CodeKeyNeeded says that none of a coding agent's keys is stored and usable.
+const CodeKeyNeeded Code = "key_needed"
+
 // Preset is a coding agent that Draftbox knows how to run.
 type Preset struct {
 	Name   string      `json:"name" example:"claude"`
@@ -45,7 +48,12 @@ type StartAgent struct {
 
 // ResumeAgent runs the coding agent of a sandbox again, with its history.
 type ResumeAgent struct {
-	Args []Text `json:"args,omitempty" maxItems:"256" doc:"They follow the preset's."`
+	Args  []Text `json:"args,omitempty" maxItems:"256" doc:"They follow the preset's."`
+	Env   []Text `json:"env,omitempty" maxItems:"64" doc:"NAME=value for this run, such as the terminal's TERM."`
+	Rows  uint16 `json:"rows,omitempty"`
+	Cols  uint16 `json:"cols,omitempty"`
+	Pipes bool   `json:"pipes,omitempty" doc:"Give it no terminal. The caller then opens the stream as the run's owner, and the run ends if it hangs up."`
+	Stdin bool   `json:"stdin,omitempty" doc:"With pipes: keep the input open for the stream."`
 }
 
 // CodingAgent is what a sandbox was made for.

@@ -96,6 +96,9 @@ func (h Home) MirrorOutbox(sandbox string) string { return filepath.Join(h.Mirro
 // Profiles holds the user's own profiles.
 func (h Home) Profiles() string { return filepath.Join(h.Config, "profiles") }
 
+// Presets holds the user's own presets of coding agents.
+func (h Home) Presets() string { return filepath.Join(h.Config, "presets") }
+
 // Program finds another of Draftbox's programs beside this one.
 func Program(name string) (string, error) {
 	if runtime.GOOS == "windows" {

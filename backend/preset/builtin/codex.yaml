@@ -1,0 +1,48 @@
+version: 1
+title: Codex
+program:
+  name: codex
+  npm: "@openai/codex"
+  folders: [.codex/packages/standalone]
+  install: ['npm install --global --prefix "$HOME/.local" --no-audit --no-fund @openai/codex']
+args: [--dangerously-bypass-approvals-and-sandbox]
+resume:
+  args: [resume, --last, --include-non-interactive]
+  commands: {exec: [exec, resume, --last], e: [exec, resume, --last]}
+  history: .codex/sessions/*
+unattended: [exec, e, review]
+allow: [packages]
+keys:
+  - {secret: OPENAI_API_KEY, hosts: [api.openai.com]}
+moved: {.codex: CODEX_HOME}
+logins: [.codex/auth.json, .codex/.credentials.json]
+bring:
+  - path: .codex/config.toml
+    keys:
+      [model, review_model, model_reasoning_effort, model_reasoning_summary, model_verbosity, personality, service_tier, web_search,
+       developer_instructions, project_doc_fallback_filenames, project_doc_max_bytes, hide_agent_reasoning, notice,
+       tui.theme, tui.status_line, tui.keymap, tui.alternate_screen]
+  - path: .codex/AGENTS.md
+  - path: .codex/prompts
+  - path: .codex/skills
+  - path: .agents/skills
+files:
+  - {path: .codex/AGENTS.md, briefing: true}
+  - path: .codex/config.toml
+    set:
+      approval_policy: never
+      sandbox_mode: danger-full-access
+      check_for_update_on_startup: false
+      cli_auth_credentials_store: file
+      analytics: {enabled: false}
+      feedback: {enabled: false}
+      otel: {metrics_exporter: none}
+      # These fetch their catalogues from other hosts at each start.
+      features: {apps: false, plugins: false}
+      notice: {hide_full_access_warning: true}
+      projects:
+        "${project}": {trust_level: trusted}
+        "${workdir}": {trust_level: trusted}
+  - path: .codex/auth.json
+    with: OPENAI_API_KEY
+    set: {auth_mode: apikey, OPENAI_API_KEY: "${key}"}
