@@ -9,7 +9,27 @@ const HostImage = "host"
 const (
 	EventImageAdded   = "image.added"
 	EventImageRemoved = "image.removed"
+	EventImagePushed  = "image.pushed"
 )
+
+// The codes of failures with images.
+const (
+	CodeInvalidImage        Code = "invalid_image"
+	CodeRegistryDenied      Code = "registry_denied"
+	CodeRegistryUnreachable Code = "registry_unreachable"
+)
+
+// PullImage names an image in a registry.
+type PullImage struct {
+	Name     string `json:"name" example:"debian:12"`
+	Platform string `json:"platform,omitempty" example:"linux/arm64" doc:"By default that of the default machine."`
+}
+
+// PushImage sends an image to a registry.
+type PushImage struct {
+	Name string `json:"name"`
+	To   string `json:"to,omitempty" example:"registry.example.com/team/tools:1" doc:"By default its name."`
+}
 
 // Image is a root file system in layers.
 type Image struct {

@@ -87,6 +87,9 @@ func (h Home) Guest() string { return filepath.Join(h.State, "guest") }
 // Blobs holds, by hash, what a sandbox's applies wrote and replaced.
 func (h Home) Blobs(sandbox string) string { return filepath.Join(h.State, "applied", sandbox) }
 
+// Images holds the content of images, by digest.
+func (h Home) Images() string { return filepath.Join(h.State, "images") }
+
 // Mirror holds the folder in which a sandbox's draft is edited, beside its record.
 func (h Home) Mirror(sandbox string) string { return filepath.Join(h.State, "mirrors", sandbox) }
 

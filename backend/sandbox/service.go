@@ -23,6 +23,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/guard/policy/rego"
 	"github.com/draftbox-dev/draftbox/backend/guard/profile"
+	"github.com/draftbox-dev/draftbox/backend/image"
 	"github.com/draftbox-dev/draftbox/backend/machine"
 	"github.com/draftbox-dev/draftbox/backend/paths"
 	"github.com/draftbox-dev/draftbox/backend/store"
@@ -46,6 +47,7 @@ type Service struct {
 	auditLog *audit.Log
 	desk     *approval.Desk
 	layers   *frozen.Library
+	images   *image.Store
 	forwards *forward.Forwards
 	profiles profile.Library
 	rego     rego.Engine
@@ -97,6 +99,7 @@ func Open(ctx context.Context, parts Parts) (*Service, error) {
 		measuring: make(chan struct{}, maxMeasuring), counting: make(chan struct{}, maxCounting),
 	}
 	s.profiles.CheckPolicy = s.rego.Check
+	s.images = s.newImageStore()
 	s.events.Shared = s.sharedWith
 	s.events.Added = func(e api.Event) {
 		s.outdateRequest(e)
