@@ -81,6 +81,9 @@ func (h Home) Database() string { return filepath.Join(h.State, "draftbox.db") }
 // AuditAnchor says, outside the database, where the audit log ends.
 func (h Home) AuditAnchor() string { return filepath.Join(h.State, "audit.anchor") }
 
+// SecretKey holds the key of the secrets, or says where it is.
+func (h Home) SecretKey() string { return filepath.Join(h.State, "secrets.key") }
+
 // Guest is the folder of the local machine's guest, which holds the drafts.
 func (h Home) Guest() string { return filepath.Join(h.State, "guest") }
 

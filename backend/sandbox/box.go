@@ -87,6 +87,7 @@ type config struct {
 	Intents map[string]string `json:"intents,omitempty"`
 
 	netConfig
+	secretConfig
 }
 
 // box is a sandbox in memory.
@@ -102,6 +103,7 @@ type box struct {
 	next []wire.Next
 
 	network boxNetwork
+	secrets boxSecrets
 
 	// judging counts the commands that wait for a verdict.
 	judging atomic.Int64
@@ -163,7 +165,7 @@ func (r record) api() api.Sandbox {
 		Allow: r.hostRules(), AddHosts: r.AddHosts,
 		ReadOnly: r.ReadOnly, Seccomp: r.Seccomp, Limits: r.Limits, Mounts: orEmpty(r.Mounts), EnvNames: []string{},
 		Hidden: orEmpty(r.Hidden), Hides: r.HiddenCount, Warnings: orEmpty(r.Warnings),
-		Serial: r.Serial, SharedWith: r.SharedWith,
+		Serial: r.Serial, SharedWith: r.SharedWith, Secrets: r.givenSecrets(),
 		CreatedBy: r.CreatedBy, CreatedAs: r.CreatedAs, CreatedAt: r.CreatedAt, ForkOf: r.ForkOf, Default: r.Default,
 	}
 	for _, entry := range r.Env {

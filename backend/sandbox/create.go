@@ -45,6 +45,9 @@ func (s *Service) create(ctx context.Context, caller auth.Caller, request api.Cr
 		return api.Sandbox{}, err
 	}
 	r := p.record
+	if err := s.mintSecrets(ctx, &r, false); err != nil {
+		return api.Sandbox{}, err
+	}
 	if r.Trial = trial; !trial {
 		s.markRepeated(r.Warnings)
 	}

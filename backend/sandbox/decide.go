@@ -75,6 +75,9 @@ func (s *Service) decide(ctx context.Context, caller auth.Caller, request api.Cr
 	if err := s.decideNetwork(caller, request, p, guest, hostEnv, r); err != nil {
 		return err
 	}
+	if err := s.decideSecrets(caller, request, p, guest, r); err != nil {
+		return err
+	}
 	if err := s.decideCommands(caller, request, p, guest, r); err != nil {
 		return err
 	}

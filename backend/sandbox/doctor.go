@@ -48,6 +48,7 @@ func (s *Service) Doctor(ctx context.Context, caller auth.Caller, request api.Do
 		checks = append(checks, check)
 	}
 	checks = append(checks, s.diskChecks(ctx, caller)...)
+	checks = append(checks, s.checkSecretKey(ctx))
 	var unknown []string
 	for _, b := range s.boxes() {
 		if r := b.row(); r.State == api.Unknown {

@@ -59,6 +59,9 @@ func (s *Service) fork(ctx context.Context, caller auth.Caller, source *box, req
 	r.CreatedAs, r.Trial, r.Default = caller.Holder, false, false
 	r.SharedWith = nil
 	n.putIn(&r)
+	if err := s.mintSecrets(ctx, &r, true); err != nil {
+		return nil, err
+	}
 	return s.copySnapshot(from, n, r)
 }
 
@@ -82,6 +85,7 @@ func (s *Service) checkForkCeiling(ctx context.Context, caller auth.Caller, r re
 		Commands: cmp.Or(r.Commands, &profile.Commands{Cautious: true}),
 		CPU:      l.CPU, Memory: l.MemoryBytes, Pids: l.Pids, Disk: l.DiskBytes, Timeout: seconds(l.TimeoutSeconds), Lifetime: seconds(l.LifetimeSeconds),
 	}
+	p.Secrets = r.secretEntries()
 	for _, m := range r.Mounts {
 		mount := profile.Mount{Host: string(m.Host), Guest: string(m.Guest), Writable: m.Mode == modeWritable}
 		// A record's paths have no links, and a profile's may.

@@ -53,6 +53,9 @@ func (s *Service) listed(r record, host string, port uint16) string {
 	if rule, ok := hostrule.Find(r.hostRules(), wanted); ok {
 		return "allow: " + rule
 	}
+	if given := s.secretsFor(r, host, port); len(given) > 0 {
+		return "secret: " + given[0].Name
+	}
 	if grant, ok := hostrule.Find(s.grantsFor(r, api.GrantEgress), wanted); ok {
 		return api.GrantEgress + grant
 	}

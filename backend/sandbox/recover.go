@@ -174,6 +174,7 @@ func (s *Service) tend() {
 	var pruned time.Time
 	for ticks := time.Tick(tendEvery); s.ticked(ticks); {
 		s.endAbandoned()
+		s.tendSecrets()
 		if time.Since(pruned) > pruneEvery {
 			pruned = time.Now()
 			for _, b := range s.boxes() {

@@ -73,7 +73,7 @@ func (r record) runSpec(caller auth.Caller, request api.CreateRun) (wire.RunSpec
 	invalid := func(message string) *api.Error { return api.Errorf(api.CodeInvalidRequest, "%s", message) }
 	spec := wire.RunSpec{
 		RunRef: wire.RunRef{Sandbox: r.ID, Run: store.NewID(runPrefix)},
-		Argv:   api.Strings(request.Command), Env: api.Strings(slices.Concat(r.Env, request.Env)),
+		Argv:   api.Strings(request.Command), Env: api.Strings(slices.Concat(r.Env, r.placeholderEnv(), request.Env)),
 		Dir: r.startDir(request),
 		TTY: request.TTY, Rows: request.Rows, Cols: request.Cols, Stdin: request.Stdin || request.Input != "",
 		Timeout: seconds(r.Limits.TimeoutSeconds), Owned: request.Attach,
@@ -153,11 +153,11 @@ func (s *Service) startRun(b *box, caller auth.Caller, request api.CreateRun, fi
 	if err := s.recordStart(b, run, first); err != nil {
 		return nil, err
 	}
-	started, err := machine.Call(s.ctx, s.Machine, r.ID, wire.StartRun, spec)
+	started, err := s.startOnGuest(b, spec)
 	if api.IsCode(err, wire.CodeNotRunning) {
 		// It has stopped by itself, and the news is still under way.
 		if err = s.startWith(b, view); err == nil {
-			started, err = machine.Call(s.ctx, s.Machine, r.ID, wire.StartRun, spec)
+			started, err = s.startOnGuest(b, spec)
 		}
 	}
 	if err != nil && !api.IsCode(err, api.CodeUnavailable) {

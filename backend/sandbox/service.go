@@ -23,6 +23,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/guard/policy/rego"
 	"github.com/draftbox-dev/draftbox/backend/guard/profile"
+	"github.com/draftbox-dev/draftbox/backend/guard/secret"
 	"github.com/draftbox-dev/draftbox/backend/image"
 	"github.com/draftbox-dev/draftbox/backend/machine"
 	"github.com/draftbox-dev/draftbox/backend/paths"
@@ -38,6 +39,8 @@ type Parts struct {
 	Log     *slog.Logger
 	// MachineIdle is how long a managed machine stays on with nothing to do. With 0 it stays.
 	MachineIdle time.Duration
+	// Passphrase is the one for the secrets that the environment gave, or "".
+	Passphrase string
 }
 
 // Service manages the sandboxes of one home.
@@ -57,6 +60,7 @@ type Service struct {
 	rules    rulesCache
 	signIns  auth.SignIns
 	uplink   uplink
+	vault    *secret.Vault
 	// measuring and counting hold a value for each job of an overview that is under way.
 	measuring, counting chan struct{}
 	// editing is held for each change to the user's profiles.
@@ -109,6 +113,10 @@ func Open(ctx context.Context, parts Parts) (*Service, error) {
 	}
 	s.ctx, s.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	var err error
+	if err = s.openVault(ctx); err != nil {
+		s.cancel()
+		return nil, err
+	}
 	if s.auditLog, err = audit.Open(ctx, s.Store, s.Home.AuditAnchor(), s.warn); err != nil {
 		s.cancel()
 		return nil, err

@@ -70,6 +70,7 @@ func (s *Service) spec(r record, view draft.View) (wire.Spec, error) {
 		Lifetime: seconds(r.Limits.LifetimeSeconds), Seccomp: r.Seccomp, SeccompJSON: r.SeccompJSON,
 		HostEnv: map[string]string{}, GitConfig: git.Config, GitIgnore: git.Excludes, Flush: r.remote(),
 	}
+	spec.SecretFiles = r.hasSecretFiles()
 	if spec.Gate, err = s.gateSpec(r); err != nil {
 		return spec, err
 	}

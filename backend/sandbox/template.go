@@ -30,6 +30,9 @@ func (s *Service) createFromTemplate(ctx context.Context, caller auth.Caller, re
 	if err == nil {
 		err = s.checkCap("make a sandbox")
 	}
+	if err == nil {
+		err = s.mintSecrets(ctx, &p.record, false)
+	}
 	var b *box
 	if err == nil {
 		s.markRepeated(p.Warnings)

@@ -44,7 +44,7 @@ func readBody(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		r := c.Request()
 		// The other PUT is a file's, which is read as it arrives.
-		isJSON := r.Method == http.MethodPost || r.Method == http.MethodPatch || r.Method == http.MethodPut && strings.HasPrefix(r.URL.Path, profilesPrefix)
+		isJSON := r.Method == http.MethodPost || r.Method == http.MethodPatch || r.Method == http.MethodPut && (strings.HasPrefix(r.URL.Path, profilesPrefix) || strings.HasPrefix(r.URL.Path, secretsPrefix))
 		if r.ContentLength == 0 || !isJSON || r.URL.Path == "/healthz" {
 			return next(c)
 		}

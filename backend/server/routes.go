@@ -61,6 +61,7 @@ func (s *Server) newRouter() router {
 	r.sourceRoutes()
 	r.approvalRoutes()
 	r.auditRoutes()
+	r.secretRoutes()
 	r.agentRoutes()
 	r.mcpRoutes()
 	r.streamRoutes()

@@ -47,6 +47,8 @@ type RunSpec struct {
 	Vetted, Ungated bool
 	// Masks are applied first, since the host may have changed.
 	Masks Masks
+	// Secrets is applied first, as by [SetSecrets]. Unless it is empty, the run gets their variables, and its output is masked.
+	Secrets []Secret `cbor:",omitempty"`
 }
 
 // Started answers [StartRun].

@@ -66,6 +66,9 @@ type Spec struct {
 	// Private lists Draftbox's own folders, which no mount may show.
 	Private []string
 
+	// Root is nil for the host image.
+	Root *Root
+
 	Network Network
 	Gate    Gate
 
@@ -73,6 +76,9 @@ type Spec struct {
 	Lifetime    time.Duration
 	Seccomp     string
 	SeccompJSON []byte
+
+	// SecretFiles asks for an empty [SecretsDir] in memory.
+	SecretFiles bool `cbor:",omitempty"`
 
 	// Flush has the draft synced soon after each run, and every [FlushEvery].
 	Flush bool

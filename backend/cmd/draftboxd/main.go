@@ -20,6 +20,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/guard/mask"
+	"github.com/draftbox-dev/draftbox/backend/guard/secret"
 	"github.com/draftbox-dev/draftbox/backend/paths"
 	"github.com/draftbox-dev/draftbox/backend/paths/program"
 	"github.com/draftbox-dev/draftbox/backend/sandbox"
@@ -94,6 +95,7 @@ func report(failure *api.Error) {
 func serve(home paths.Home, options server.Options, machineIdle string, ready func(endpoint string)) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	passphrase := secret.TakePassphrase()
 	fleet, idle, err := machines(home, machineIdle)
 	if err != nil {
 		return err
@@ -115,7 +117,7 @@ func serve(home paths.Home, options server.Options, machineIdle string, ready fu
 	}
 	service, err := sandbox.Open(ctx, sandbox.Parts{
 		Home: home, Store: database, Tokens: tokens, Log: slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{ReplaceAttr: mask.Attr})),
-		Machine: fleet, MachineIdle: idle,
+		Machine: fleet, MachineIdle: idle, Passphrase: passphrase,
 	})
 	if err != nil {
 		return err

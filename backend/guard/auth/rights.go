@@ -70,11 +70,12 @@ const (
 	LiftRules  Action = "let commands past their rules with a dry run"
 	ReadKeys   Action = "read output that is not masked"
 	Share      Action = "share a sandbox"
+	UseSecrets Action = "list, change or attach secrets"
 	Administer Action = "manage Draftbox"
 )
 
 var rights = map[api.Role][]Action{
-	api.Owner:  {Look, Work, Apply, NameHostPaths, NameAddresses, RaiseLimits, Decide, LiftRules, ReadKeys, Share, Administer},
+	api.Owner:  {Look, Work, Apply, NameHostPaths, NameAddresses, RaiseLimits, Decide, LiftRules, ReadKeys, Share, UseSecrets, Administer},
 	api.Agent:  {Look, Work},
 	api.Viewer: {Look},
 }

@@ -46,6 +46,7 @@ func parseDocument(path string, data []byte) *document {
 		"description": into(r, &p.Description, parseLabel),
 		"extends":     into(r, &d.extends, parseExtends),
 		"driver":      func(f field) { scalar(r, f, drivers.parse) },
+		"image":       into(r, &p.Image, parseImage),
 		"cpu":         into(r, &p.CPU, ParseCPU),
 		"mem":         into(r, &p.Memory, parseMemory),
 		"disk":        into(r, &p.Disk, parseDisk),
@@ -60,6 +61,7 @@ func parseDocument(path string, data []byte) *document {
 		"seccomp":     d.seccomp,
 		"caps":        d.caps,
 		"env":         d.env,
+		"secrets":     intoList(r, &p.Secrets, parseSecret),
 		"entrypoint":  d.entrypoint,
 		"security":    d.security,
 		"commands":    d.commands,
@@ -111,6 +113,13 @@ func isFile(s string, extensions ...string) bool {
 func parseExtends(s string) (string, error) {
 	if s = strings.TrimSpace(s); s == "" {
 		return "", badValue("it names nothing").Hintf("write a profile's name or a file, such as standard or ./base.yaml")
+	}
+	return s, nil
+}
+
+func parseImage(s string) (string, error) {
+	if s = strings.TrimSpace(s); s == "" || strings.ContainsFunc(s, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return "", badValue("it is not an image's name").Hintf("write host, or a name such as debian:13")
 	}
 	return s, nil
 }

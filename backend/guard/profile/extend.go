@@ -18,6 +18,7 @@ func (d *document) extend(base Profile) Profile {
 	p.Timeout = cmp.Or(own.Timeout, p.Timeout)
 	p.Lifetime = cmp.Or(own.Lifetime, p.Lifetime)
 	p.Net = cmp.Or(own.Net, p.Net)
+	p.Image = cmp.Or(own.Image, p.Image)
 	if d.serial != "" {
 		p.Serial = own.Serial
 	}
@@ -34,6 +35,7 @@ func (d *document) extend(base Profile) Profile {
 	p.Hide = union(p.Hide, own.Hide)
 	p.Setup = p.Setup.extend(own.Setup)
 	p.Env = append(p.Env, own.Env...)
+	p.Secrets = addSecrets(p.Secrets, own.Secrets)
 	for _, m := range own.Mounts {
 		p.Mounts = append(slices.DeleteFunc(p.Mounts, func(old Mount) bool { return old.Guest == m.Guest }), m)
 	}

@@ -57,6 +57,9 @@ type Profile struct {
 	// Serial runs one command at a time.
 	Serial bool
 
+	// Image is "" or "host" for the host image.
+	Image string
+
 	Net         string
 	Allow       []string // HOST, HOST:PORT or a preset, in lower case.
 	ReadOnly    bool     // Whether the draft is read-only.
@@ -64,6 +67,7 @@ type Profile struct {
 	SeccompJSON []byte // The Docker-format filter in UTF-8, when Seccomp is custom.
 	Mounts      []Mount
 	Env         []string // "K=V", or "K" to pass the caller's value. Later entries win.
+	Secrets     []string // NAME, NAME:file or NAME:env. Later entries win.
 	Entrypoint  []string
 	Hide        []string  // Gitignore-style patterns, beyond the default rule.
 	Commands    *Commands // Never nil in a profile that was loaded.
@@ -94,6 +98,7 @@ func (p Profile) Clone() Profile {
 	p.SeccompJSON = slices.Clone(p.SeccompJSON)
 	p.Mounts = slices.Clone(p.Mounts)
 	p.Env = slices.Clone(p.Env)
+	p.Secrets = slices.Clone(p.Secrets)
 	p.Entrypoint = slices.Clone(p.Entrypoint)
 	p.Hide = slices.Clone(p.Hide)
 	p.Policies = slices.Clone(p.Policies)

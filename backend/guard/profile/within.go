@@ -17,6 +17,7 @@ import (
 func (p Profile) Within(ceiling Profile) error {
 	var w widenings
 	w.walls(p, ceiling)
+	w.secrets(p, ceiling)
 	w.limits(p, ceiling)
 	w.commands(p.rules(), ceiling.rules())
 	w.cautions(p.rules(), ceiling.rules())

@@ -1,0 +1,14 @@
+package secret
+
+import (
+	"os/exec"
+	"syscall"
+)
+
+// ownGroup keeps a command from the manager's Ctrl-C.
+func ownGroup(cmd *exec.Cmd) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
+}
+
+// syncDir has nothing to do, since Windows cannot sync a folder.
+func syncDir(string) error { return nil }
