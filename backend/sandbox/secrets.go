@@ -25,6 +25,7 @@ func (s *Service) openVault(ctx context.Context) (err error) {
 		slices.Sort(dirs)
 		return slices.Compact(dirs)
 	}})
+	s.subscriptions.keepIn(s.vault)
 	return err
 }
 

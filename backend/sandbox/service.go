@@ -25,6 +25,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/guard/profile"
 	"github.com/draftbox-dev/draftbox/backend/guard/secret"
 	"github.com/draftbox-dev/draftbox/backend/image"
+	"github.com/draftbox-dev/draftbox/backend/image/rootfs"
 	"github.com/draftbox-dev/draftbox/backend/machine"
 	"github.com/draftbox-dev/draftbox/backend/paths"
 	"github.com/draftbox-dev/draftbox/backend/store"
@@ -57,10 +58,13 @@ type Service struct {
 	gitUser  gitrepo.User
 	tracked  draft.TrackedCache
 	burst    burst
+	roots    rootfs.Layers
 	rules    rulesCache
 	signIns  auth.SignIns
 	uplink   uplink
 	vault    *secret.Vault
+	// subscriptions keeps the vault's sign-ins fresh.
+	subscriptions subscriptions
 	// measuring and counting hold a value for each job of an overview that is under way.
 	measuring, counting chan struct{}
 	// editing is held for each change to the user's profiles.
@@ -161,6 +165,7 @@ func (s *Service) Close() {
 		s.desk.Close()
 	}
 	s.background.Wait()
+	s.subscriptions.keeper.Close()
 	s.Machine.Close()
 	if err := s.auditLog.Close(); err != nil {
 		s.Log.Warn("failed to write the audit log", "error", err)

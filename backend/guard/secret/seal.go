@@ -57,7 +57,7 @@ func unseal(k *key, info Info, sealed []byte) (Content, error) {
 		return Content{}, api.Errorf(api.CodeSecretFailed, "the secret %s was changed outside Draftbox, or stored under another key", info.Name).
 			Hintf("Store it again with `draftbox secret set %s`.", info.Name)
 	}
-	return Content{string(p.Value), p.Extras}, nil
+	return Content{Value: string(p.Value), Extras: p.Extras}, nil
 }
 
 func errNewer(what string) *api.Error {

@@ -17,6 +17,8 @@ type Content struct {
 	Value string
 	// Extras, such as a refresh token, never leave the manager.
 	Extras map[string]string
+	// Problem is what [Vault.Update] has the listing say from then on. It is neither encrypted nor read back.
+	Problem *api.Warning
 }
 
 // Spec is a secret to be stored. It has a value or a command.

@@ -124,5 +124,8 @@ func (v *Vault) Update(name string, change func(*Content) error) error {
 	} else if now != e {
 		return api.Errorf(api.CodeConflict, "the secret %s was set anew meanwhile", name).Hintf("Try again.")
 	}
+	v.mu.Lock()
+	e.problem = content.Problem
+	v.mu.Unlock()
 	return v.put(e, seal(v.keeper.key.Load(), e.info, content), v.parts.Store.WriteDurably, nil)
 }

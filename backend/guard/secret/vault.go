@@ -62,12 +62,14 @@ type entry struct {
 	// These are under the vault's mu. Sealed is empty once it has expired.
 	sealed          []byte
 	usedAt, savedAt time.Time
+	problem         *api.Warning
 }
 
 // row is the JSON in the database.
 type row struct {
 	Info
-	UsedAt time.Time `json:"used_at,omitzero"`
+	UsedAt  time.Time    `json:"used_at,omitzero"`
+	Problem *api.Warning `json:"problem,omitempty"`
 }
 
 // Open loads the secrets. It asks for no key.
@@ -81,7 +83,7 @@ func Open(ctx context.Context, parts Parts) (*Vault, error) {
 			r = row{Info: Info{Source: api.SecretStored}}
 		}
 		r.Name = stored.Name
-		v.entries[r.Name] = &entry{info: r.Info, sealed: stored.Sealed, usedAt: r.UsedAt}
+		v.entries[r.Name] = &entry{info: r.Info, sealed: stored.Sealed, usedAt: r.UsedAt, problem: r.Problem}
 	}
 	v.changes.Store(1)
 	return v, err
@@ -118,7 +120,7 @@ type Also func(store.Tx, Info) error
 // put makes e the secret of its name. It needs the lock for writing.
 func (v *Vault) put(e *entry, sealed []byte, write func(func(store.Tx) error) error, also Also) error {
 	v.mu.Lock()
-	record, err := json.Marshal(row{e.info, e.usedAt})
+	record, err := json.Marshal(row{e.info, e.usedAt, e.problem})
 	v.mu.Unlock()
 	if err != nil {
 		return err
@@ -246,6 +248,7 @@ func (v *Vault) List() []api.Secret {
 	for _, e := range entries {
 		secret := e.info.API()
 		v.mu.Lock()
+		secret.Problem = e.problem
 		if usedAt := e.usedAt; !usedAt.IsZero() {
 			secret.UsedAt = &usedAt
 		}

@@ -21,6 +21,19 @@ allow: [packages]
 keys:
   - {secret: CLAUDE_CODE_OAUTH_TOKEN, hosts: [api.anthropic.com]}
   - {secret: ANTHROPIC_API_KEY, hosts: [api.anthropic.com]}
+sign_in:
+  secret: CLAUDE_CODE_OAUTH_TOKEN
+  hosts: [api.anthropic.com]
+  authorize_url: https://claude.com/cai/oauth/authorize
+  token_url: https://platform.claude.com/v1/oauth/token
+  client_id: 9d1c250a-e61b-44d9-88ed-5944d1962f5e
+  # The sandbox can use all that the token can, so it gets no more than the model.
+  scopes: ["user:inference"]
+  params: {code: "true"}
+  redirect: http://localhost:0/callback
+  exchange_body: json
+  refresh_body: json
+  send_state: true
 moved: {.claude: CLAUDE_CONFIG_DIR}
 logins: [.claude/.credentials.json]
 bring:

@@ -14,6 +14,22 @@ unattended: [exec, e, review]
 allow: [packages]
 keys:
   - {secret: OPENAI_API_KEY, hosts: [api.openai.com]}
+sign_in:
+  secret: CODEX_CHATGPT_TOKEN
+  hosts: [chatgpt.com]
+  authorize_url: https://auth.openai.com/oauth/authorize
+  token_url: https://auth.openai.com/oauth/token
+  client_id: app_EMoamEEZ73f0CkXaXp7hrann
+  scopes: [openid, profile, email, offline_access]
+  params: {id_token_add_organizations: "true", codex_cli_simplified_flow: "true"}
+  redirect: http://127.0.0.1:1455/auth/callback
+  refresh_body: json
+  claims:
+    - [email]
+    - ["https://api.openai.com/auth", chatgpt_account_id]
+    - ["https://api.openai.com/auth", chatgpt_user_id]
+    - ["https://api.openai.com/auth", chatgpt_plan_type]
+    - ["https://api.openai.com/auth", chatgpt_account_is_fedramp]
 moved: {.codex: CODEX_HOME}
 logins: [.codex/auth.json, .codex/.credentials.json]
 bring:
@@ -46,3 +62,10 @@ files:
   - path: .codex/auth.json
     with: OPENAI_API_KEY
     set: {auth_mode: apikey, OPENAI_API_KEY: "${key}"}
+  - path: .codex/auth.json
+    with: CODEX_CHATGPT_TOKEN
+    set:
+      # In this mode Codex leaves refreshing to another program.
+      auth_mode: chatgptAuthTokens
+      last_refresh: "2100-01-01T00:00:00Z"
+      tokens: {id_token: "${id_token}", access_token: "${key}", refresh_token: "", account_id: "${claim.chatgpt_account_id}"}

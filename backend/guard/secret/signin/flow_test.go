@@ -2,7 +2,6 @@ package signin
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -173,15 +172,12 @@ func TestCallsGoThroughTheProxy(t *testing.T) {
 	}
 }
 
-func TestCodexAuthHoldsNoToken(t *testing.T) {
-	content, err := CodexAuth("stand-in", map[string]any{"https://api.openai.com/auth": map[string]any{"chatgpt_account_id": "a1"}})
-	var file struct{ Tokens map[string]string }
-	if err != nil || json.Unmarshal(content, &file) != nil {
-		t.Fatalf("%s: %v", content, err)
+func TestASandboxSeesAnIDTokenThatNeverExpires(t *testing.T) {
+	vars := provider("").Vars(Login{Access: "access-1", Refresh: "refresh-1", Account: map[string]any{"email": "a@example.test"}})
+	if got := fmt.Sprint(claimsOf(vars["id_token"])); got != "map[email:a@example.test exp:4.1024448e+09]" {
+		t.Errorf("its claims are %s", got)
 	}
-	claims := claimsOf(file.Tokens["id_token"])
-	if file.Tokens["access_token"] != "stand-in" || file.Tokens["refresh_token"] != "" || file.Tokens["account_id"] != "a1" ||
-		claims["exp"].(float64) < 4e9 || claims["https://api.openai.com/auth"] == nil {
-		t.Errorf("%s, with the claims %v", content, claims)
+	if delete(vars, "id_token"); fmt.Sprint(vars) != "map[claim.email:a@example.test claim.id:]" {
+		t.Errorf("the other variables are %v", vars)
 	}
 }

@@ -19,7 +19,7 @@ const (
 // Store keeps logins by the names of their secrets.
 type Store interface {
 	Load(ctx context.Context, name string) (Login, error)
-	// Replace stores next durably, unless the secret no longer has the refresh token of old.
+	// Replace stores next durably, unless the secret no longer holds old.
 	Replace(ctx context.Context, name string, old, next Login) error
 }
 
