@@ -221,7 +221,7 @@ func TestCommandsBadInputLeavesNothing(t *testing.T) {
 			"--name a/b": "name", "--name work": "already", "--env =x": "variable", "--net wide": "wide", "--net public --no-net": "exclude",
 			"--mount nocolon": "HOST:GUEST", "--mount missing:/mnt/x": "missing", "--mount .:relative": "relative", "--mount .:/mnt/x:rx": "rx",
 			"--mount .:/proc": "/proc", "--project missing": "missing", "--project . --no-project": "exclude", "--driver docker": "docker",
-			"--machine far": "far", "--image none": "none", "--profile stict": "strict", "--profile missing.yaml": "missing.yaml",
+			"--machine far": "far", "--image no:such:name": "no:such:name", "--profile stict": "strict", "--profile missing.yaml": "missing.yaml",
 			"--profile key.yaml": "key.yaml:2", "--profile unit.yaml": "256m", "--profile loop.yaml": "loop.yaml",
 			"--profile caps.yaml": "caps", "--profile filter.yaml": "NONSENSE",
 		} {

@@ -45,6 +45,11 @@ type Image struct {
 	CreatedAt  time.Time `json:"created_at"`
 }
 
+// CommitImage names the image that a sandbox's root is to become.
+type CommitImage struct {
+	Name string `json:"name" example:"tools:1"`
+}
+
 // ImageTransfer is a pull, a push or an import that is under way.
 type ImageTransfer struct {
 	Name       string    `json:"name"`

@@ -153,6 +153,7 @@ func describeProfile(p api.Profile) *table {
 	t.field("name", p.Name)
 	t.field("description", p.Description)
 	t.field("source", string(p.Source))
+	t.field("image", p.Image)
 	t.field("net", p.Net)
 	t.field("allow", p.Allow...)
 	t.field("draft", draftMode(p.ReadOnly))

@@ -59,6 +59,8 @@ type config struct {
 	HiddenCount  int           `json:"hidden_count,omitempty"`
 	Warnings     []api.Warning `json:"warnings,omitempty"`
 	CreatedAs    *api.Holder   `json:"created_as,omitempty"`
+	// Image is nil for the host image.
+	Image *rootImage `json:"image,omitempty"`
 	// Frozen is nil for a live base.
 	Frozen *frozenBase `json:"frozen,omitempty"`
 	// Include lists what a frozen base carries whatever its size.
@@ -161,7 +163,7 @@ func (r record) eventAbout(kind, detail string) api.Event {
 func (r record) api() api.Sandbox {
 	sandbox := api.Sandbox{
 		ID: r.ID, Name: r.Name, State: r.State, Version: r.Version, Project: api.Text(r.Project), Workdir: r.Workdir,
-		Profile: r.Profile, Machine: r.machineName(), Base: r.baseKind(), Image: onlyImage, Net: r.netMode(),
+		Profile: r.Profile, Machine: r.machineName(), Base: r.baseKind(), Image: r.imageName(), Net: r.netMode(),
 		Allow: r.hostRules(), AddHosts: r.AddHosts,
 		ReadOnly: r.ReadOnly, Seccomp: r.Seccomp, Limits: r.Limits, Mounts: orEmpty(r.Mounts), EnvNames: []string{},
 		Hidden: orEmpty(r.Hidden), Hides: r.HiddenCount, Warnings: orEmpty(r.Warnings),

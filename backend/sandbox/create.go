@@ -40,10 +40,11 @@ func (s *Service) create(ctx context.Context, caller auth.Caller, request api.Cr
 	if request.Template != "" {
 		return s.createFromTemplate(ctx, caller, request)
 	}
-	p, err := s.planAwake(ctx, caller, request)
+	p, releaseImage, err := s.planWithImage(ctx, caller, request)
 	if err != nil {
 		return api.Sandbox{}, err
 	}
+	defer releaseImage()
 	r := p.record
 	if err := s.mintSecrets(ctx, &r, false); err != nil {
 		return api.Sandbox{}, err

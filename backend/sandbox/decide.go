@@ -17,11 +17,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
 )
 
-// What there is one choice of, so far.
-const (
-	onlyImage  = "host"
-	onlyDriver = "bwrap"
-)
+const onlyDriver = "bwrap"
 
 // decide turns a request into a sandbox's config, or refuses it.
 func (s *Service) decide(ctx context.Context, caller auth.Caller, request api.CreateSandbox, r *record) error {
@@ -88,16 +84,12 @@ func (s *Service) decide(ctx context.Context, caller auth.Caller, request api.Cr
 		}
 		r.ExpiresAt = r.CreatedAt.Add(ttl)
 	}
-	return cmp.Or(decideLimits(r, p, guest), s.decideMounts(r, p.Mounts), s.regoMounts(ctx, caller, r, nil), decideRepo(r), decideBase(r, request))
+	return cmp.Or(decideLimits(r, p, guest), s.decideMounts(r, p.Mounts), s.regoMounts(ctx, caller, r, nil), decideRepo(r), decideBase(r, request), s.decideImage(p.Image, guest, r))
 }
 
 func checkChoices(caller auth.Caller, request api.CreateSandbox) error {
-	for _, c := range []struct{ what, asked, only string }{
-		{"image", request.Image, onlyImage}, {"driver", request.Driver, onlyDriver},
-	} {
-		if c.asked != "" && c.asked != c.only {
-			return api.Errorf(api.CodeUnsupported, "there is no %s %.80q", c.what, c.asked).Hintf("At present the only %s is %s.", c.what, c.only)
-		}
+	if request.Driver != "" && request.Driver != onlyDriver {
+		return api.Errorf(api.CodeUnsupported, "there is no driver %.80q", request.Driver).Hintf("At present the only driver is %s.", onlyDriver)
 	}
 	if strings.ContainsRune(string(request.Workdir), 0) {
 		return api.Errorf(api.CodeInvalidRequest, "the workdir holds a NUL byte").Hintf("Name a folder of the sandbox.")
@@ -135,6 +127,7 @@ func parseInto[T any](field, text string, parse func(string) (T, error), into *T
 // override lays what a request sets over its profile.
 func override(p *profile.Profile, request api.CreateSandbox) error {
 	p.Pids = cmp.Or(request.Pids, p.Pids)
+	p.Image = cmp.Or(request.Image, p.Image)
 	p.Serial = p.Serial || request.Serial
 	p.TimeoutIsCap = p.TimeoutIsCap && request.Timeout == ""
 	err := cmp.Or(

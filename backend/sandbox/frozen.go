@@ -80,7 +80,7 @@ func (s *Service) collectLayers(ctx context.Context, m *machine.Machine, keep ti
 		}
 		return tops, err
 	}, keep, false)
-	return err
+	return cmp.Or(err, s.collectRoots(ctx, m))
 }
 
 // Transfers lists the projects that are on their way to a machine.

@@ -16,7 +16,7 @@ import (
 const imageFloor = 256 << 20
 
 func (s *Service) newImageStore() *image.Store {
-	return &image.Store{Dir: s.Home.Images(), DB: s.Store, Arch: s.defaultArch, Room: s.roomForImage, Changed: s.imageChanged}
+	return &image.Store{Dir: s.Home.Images(), DB: s.Store, Arch: s.defaultArch, Room: s.roomForImage, Changed: s.imageChanged, InUse: s.sandboxesOn}
 }
 
 func (s *Service) defaultArch() string {

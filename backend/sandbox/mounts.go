@@ -69,7 +69,7 @@ func (s *Service) mountWrites(r record, base *draft.MountBase) draft.Remote {
 // startOnMachine starts a stopped sandbox as r describes it, with its mounts as the host has them now.
 func (s *Service) startOnMachine(b *box, r record, spec wire.Spec) ([]wire.Error, error) {
 	if !r.sendsMounts() {
-		return machine.Call(s.ctx, s.Machine, r.ID, wire.StartSandbox, spec)
+		return s.startSpec(r, spec)
 	}
 	b.sending.mu.Lock()
 	defer b.sending.mu.Unlock()
@@ -94,7 +94,7 @@ func (s *Service) startOnMachine(b *box, r record, spec wire.Spec) ([]wire.Error
 	if err := start.prepare(old); err != nil {
 		return nil, err
 	}
-	notes, err := machine.Call(s.ctx, s.Machine, r.ID, wire.StartSandbox, spec)
+	notes, err := s.startSpec(r, spec)
 	return append(start.notes, notes...), err
 }
 

@@ -42,7 +42,7 @@ func (s *Service) Preview(ctx context.Context, caller auth.Caller, request api.C
 	id := p.ID
 	p.ID = ""
 	m, err := s.machineOf(p.record)
-	if err != nil || p.guessed {
+	if err != nil || p.guessed || p.Image != nil {
 		return api.Preview{Sandbox: p.api(), Toolchains: []api.Text{}, Caches: []api.Text{}}, err
 	}
 	image, err := machine.Call(ctx, m, id, wire.DescribeImage, wire.ImageQuery{HostEnv: spec.HostEnv, Project: spec.Project, Private: spec.Private})

@@ -78,8 +78,8 @@ func (r record) runSpec(caller auth.Caller, request api.CreateRun) (wire.RunSpec
 		TTY: request.TTY, Rows: request.Rows, Cols: request.Cols, Stdin: request.Stdin || request.Input != "",
 		Timeout: seconds(r.Limits.TimeoutSeconds), Owned: request.Attach,
 	}
-	if len(spec.Argv) == 0 && !request.Shell {
-		spec.Argv = api.Strings(r.Entrypoint)
+	if !request.Shell {
+		spec.Argv = r.command(spec.Argv)
 	}
 	if request.TTY {
 		spec.Env = append([]string{"TERM=xterm-256color"}, spec.Env...)

@@ -82,8 +82,10 @@ func (s *Service) planFrom(ctx context.Context, caller auth.Caller, request api.
 		request.Project = api.Text(from.Project)
 	}
 	request.Machine = cmp.Or(request.Machine, from.machineName())
+	asked := request.Image
+	request.Image = api.HostImage
 	p, err := s.plan(ctx, caller, request)
-	if err != nil {
+	if err = cmp.Or(err, p.takeImage(from, asked)); err != nil {
 		return p, err
 	}
 	if p.Machine != from.Machine {

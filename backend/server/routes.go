@@ -52,6 +52,7 @@ func (s *Server) newRouter() router {
 	r.snapshotRoutes()
 	r.promoteRoutes()
 	r.branchRoutes()
+	r.commitRoutes()
 	r.mirrorRoutes()
 	r.fileRoutes()
 	r.runRoutes()

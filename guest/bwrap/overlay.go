@@ -73,7 +73,7 @@ func (b *builder) maskedOverlay(s step, lower *os.File, mode uint32) (*os.File, 
 	maskOnly := twoStage || s.action == mountReadOnly
 
 	mask := &layer.Mask{Source: lower, User: b.host.User}
-	b.views = append(b.views, view{source: s.source, mask: mask})
+	b.views = append(b.views, view{source: s.source, mask: mask, complete: b.withRootsIndex(s, lower)})
 	masked := len(b.views) - 1
 	var err error
 	if maskOnly {
@@ -82,7 +82,7 @@ func (b *builder) maskedOverlay(s step, lower *os.File, mode uint32) (*os.File, 
 		mask.Dir, err = b.freshDir(b.Dir.Mask(s.name))
 	}
 	if err == nil {
-		err = b.fillMask(mask, s)
+		err = b.fillMask(b.views[masked], s)
 	}
 	if err != nil {
 		return nil, err
@@ -111,11 +111,11 @@ func (b *builder) maskedOverlay(s step, lower *os.File, mode uint32) (*os.File, 
 	return mount, err
 }
 
-func (b *builder) fillMask(mask *layer.Mask, s step) error {
-	if err := b.addMountPoints(mask, s); err != nil {
+func (b *builder) fillMask(v view, s step) error {
+	if err := b.addMountPoints(v.mask, s); err != nil {
 		return err
 	}
-	return mask.Apply(b.Spec.Masks[s.source])
+	return v.mask.Apply(v.complete(b.Spec.Masks[s.source]))
 }
 
 // mountedIn lists the steps that need a mount point in the overlay of s.

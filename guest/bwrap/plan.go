@@ -33,6 +33,8 @@ type Config struct {
 	Frozen map[string][]string
 	// Sent holds the same for each mount that was sent, by its name.
 	Sent map[string][]string
+	// Root is nil for the host image.
+	Root layer.Stack
 }
 
 // DraftPath is where the sandbox has its draft.
@@ -179,7 +181,7 @@ func pinParents(root, path string) (steps []step) {
 
 func etcFiles(c Config) []hostimage.File {
 	a := c.Account
-	gitConfig := "[core]\n\texcludesFile = /etc/gitignore\n[safe]\n\tdirectory = *\n" + string(c.Spec.GitConfig)
+	gitConfig := "[core]\n\texcludesFile = " + hostimage.PerSandboxDir + "/gitignore\n[safe]\n\tdirectory = *\n" + string(c.Spec.GitConfig)
 	return append(hostimage.Identity(a.Name, a.UID, a.GID, a.Home, c.Spec.Name),
 		hostimage.File{Path: "gitconfig", Content: []byte(gitConfig)},
 		hostimage.File{Path: "gitignore", Content: c.Spec.GitIgnore})

@@ -90,8 +90,9 @@ func arguments(c Config, cgroupV2 bool, masks []string) []string {
 		// would be rooted at PID 1's group, which could then not reach the runs'.
 		args = append(args, "--unshare-cgroup")
 	}
+	uid, gid := c.ids()
 	args = append(args,
-		"--uid", strconv.Itoa(c.Account.UID), "--gid", strconv.Itoa(c.Account.GID), "--hostname", c.Spec.Name,
+		"--uid", strconv.Itoa(uid), "--gid", strconv.Itoa(gid), "--hostname", c.Spec.Name,
 		"--cap-drop", "ALL", "--new-session", "--die-with-parent", "--as-pid-1", "--chdir", "/",
 		// Every mount but the few devices is nodev already.
 		"--dev-bind", rootPath, "/", "--proc", "/proc")

@@ -13,6 +13,7 @@ import (
 
 	"github.com/draftbox-dev/draftbox/guest/layer"
 	"github.com/draftbox-dev/draftbox/guest/tree"
+	"github.com/draftbox-dev/draftbox/guest/trust"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
@@ -38,6 +39,7 @@ type builder struct {
 
 	views []view
 	notes []wire.Error
+	trust trust.Settings
 }
 
 // view is a mounted overlay whose folders may change beneath it.
@@ -46,6 +48,8 @@ type view struct {
 	mount  *os.File
 	// mask is nil where this overlay lies on another that has it.
 	mask *layer.Mask
+	// complete adds the guest's own part to what the mask is to hold.
+	complete func(wire.Mask) wire.Mask
 	// frozen is set where the host has no part in it.
 	frozen bool
 	// sent names the overlay of a mount that was sent. It is changed only through itself.
@@ -66,7 +70,16 @@ func (b *builder) build() error {
 		}
 		return err
 	}
-	defer b.root.Close()
+	defer func() { _ = b.root.Close() }()
+	sealed := []*os.File{b.root}
+	if b.Root != nil {
+		var err error
+		sealed, err = b.mountImage()
+		defer layer.CloseAll(sealed)
+		if err != nil {
+			return err
+		}
+	}
 	if err := b.makeDev(); err != nil {
 		return fmt.Errorf("make /dev: %w", err)
 	}
@@ -82,7 +95,15 @@ func (b *builder) build() error {
 				Hintf("No part of that path may be a link, and beneath a read-only folder it must exist already.")
 		}
 	}
-	return layer.Seal(b.root)
+	if err := b.addTrust(); err != nil {
+		return fmt.Errorf("add the sandbox's CA to its roots: %w", err)
+	}
+	for _, mount := range sealed {
+		if err := layer.Seal(mount); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (b *builder) enterStage() (err error) {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -19,6 +20,7 @@ import (
 	"github.com/draftbox-dev/draftbox/guest/netns"
 	"github.com/draftbox-dev/draftbox/guest/pid1"
 	"github.com/draftbox-dev/draftbox/guest/seccomp"
+	"github.com/draftbox-dev/draftbox/guest/trust"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
@@ -29,6 +31,8 @@ type Host struct {
 	Cgroups cgroup.Tree
 	// Self is a sealed copy of this program, to run as PID 1.
 	Self *os.File
+
+	lastIndex atomic.Pointer[rootsIndex]
 }
 
 // CopySelf returns this program in memory that no process can change.
@@ -60,6 +64,7 @@ type Sandbox struct {
 	Net    *netns.Net
 	// Notes name what the sandbox has to do without.
 	Notes []wire.Error
+	Trust trust.Settings
 
 	process *os.Process
 	exited  chan struct{}
@@ -80,6 +85,9 @@ func (h *Host) Start(c Config) (_ *Sandbox, err error) {
 	filter, err := seccomp.Compile(c.Spec.Seccomp, c.Spec.SeccompJSON, !c.Spec.Gate.IsZero())
 	if err != nil {
 		return nil, wire.Errorf("invalid_profile", "seccomp: %v", err).Hintf("Mend the file that the profile's `seccomp` names.")
+	}
+	if c.playsRoot() {
+		filter = seccomp.WithIdleChown(filter)
 	}
 	owner := -1
 	if h.User.Borrowed {
@@ -112,7 +120,7 @@ func (h *Host) Start(c Config) (_ *Sandbox, err error) {
 	if err != nil {
 		return nil, err
 	}
-	err = s.Setup(pid1.Setup{Filter: filter, CgroupV2: v2, MaxFileSize: limits.Disk, Gate: c.Spec.Gate, Root: c.DraftPath()}, entries)
+	err = s.Setup(pid1.Setup{Filter: filter, CgroupV2: v2, MaxFileSize: limits.Disk, Gate: c.Spec.Gate, Root: c.DraftPath(), PlainChmod: c.playsRoot()}, entries)
 	for _, entry := range entries {
 		_ = entry.Close()
 	}
@@ -155,7 +163,7 @@ func (s *Sandbox) launch(h *Host, c Config, program string, args []string, stder
 		defer group.Close()
 		attr.Sys.UseCgroupFD, attr.Sys.CgroupFD = true, layer.FD(group)
 	}
-	b := &builder{Config: c, host: h, steps: plan(c)}
+	b := &builder{Config: c, host: h, steps: planImage(c, plan(c))}
 	if b.mountPoints, err = listMountPoints(); err != nil {
 		return err
 	}
@@ -168,7 +176,7 @@ func (s *Sandbox) launch(h *Host, c Config, program string, args []string, stder
 		runtime.LockOSThread()
 		defer close(s.exited)
 		err := b.build()
-		s.views, s.Notes = b.views, b.notes
+		s.views, s.Notes, s.Trust = b.views, b.notes, b.trust
 		if err == nil {
 			if s.process, err = os.StartProcess(program, args, attr); err != nil {
 				err = wire.Errorf("bwrap_failed", "cannot run bubblewrap: %v", err).Hintf(installHint)
@@ -209,7 +217,7 @@ func (s *Sandbox) refresh(masks wire.Masks, frozenToo bool) error {
 			continue
 		}
 		if mask, ok := masks[v.source]; ok && v.mask != nil {
-			if err := v.mask.Apply(mask); err != nil {
+			if err := v.mask.Apply(v.complete(mask)); err != nil {
 				return err
 			}
 		}

@@ -89,11 +89,15 @@ func times(e tree.Entry) *[2]unix.Timespec {
 
 // Add writes one piece, whose bytes are data.
 func (w *Writer) Add(p wire.Piece, data []byte) (err error) {
-	if !p.Continues {
+	if p.SameAs != "" {
+		err = w.link(p.Entry.Path, p.SameAs)
+	} else if !p.Continues {
 		err = w.begin(p.Entry)
 	}
-	if err == nil && p.Entry.Kind == tree.File {
+	if err == nil && p.Entry.Kind == tree.File && p.SameAs == "" {
 		err = w.write(p, data)
+	} else if err == nil && p.Opaque {
+		err = w.hideBeneath(p.Entry.Path)
 	}
 	if err != nil {
 		return fmt.Errorf("store %.200q: %w", p.Entry.Path, err)

@@ -32,6 +32,9 @@ func (p *initProcess) supervise(listener seccomp.Listener) {
 			p.gate.check(call)
 			continue
 		}
+		if p.plainChmod && chmodPlainly(listener, call) {
+			continue
+		}
 		if !call.Rename {
 			// Every new thread tries clone3 first, which is not worth a report.
 			if call.Name != "clone3" {

@@ -30,6 +30,8 @@ type Setup struct {
 	// Unless Gate is zero, Filter must be gated. Root is the draft's path.
 	Gate wire.Gate
 	Root string
+	// PlainChmod has a chmod with a setuid or setgid bit succeed without it.
+	PlainChmod bool
 }
 
 // Command is a run to fork.

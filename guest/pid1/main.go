@@ -25,7 +25,8 @@ type initProcess struct {
 	// leaders holds the run of each first process that has not exited.
 	leaders map[int]int
 
-	denials denials
+	denials    denials
+	plainChmod bool
 	// gate is nil in a sandbox without command rules.
 	gate *gate
 	// held belongs to the goroutine that receives requests.
@@ -130,6 +131,7 @@ func harden() error {
 }
 
 func (p *initProcess) setup(s Setup, cgroups []int) error {
+	p.plainChmod = s.PlainChmod
 	limits := map[int]uint64{unix.RLIMIT_CORE: 0}
 	if s.MaxFileSize > 0 {
 		limits[unix.RLIMIT_FSIZE] = uint64(s.MaxFileSize)

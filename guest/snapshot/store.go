@@ -42,7 +42,7 @@ const (
 var (
 	draftPart = layer.Dir("").Upper(layer.Draft)
 	gitPart   = layer.Dir("").Upper(layer.Git)
-	allParts  = []string{draftPart, gitPart, layer.Home}
+	allParts  = []string{draftPart, gitPart, layer.Home, layer.Dir("").Upper(layer.Root)}
 )
 
 const freeHint = "Free some space, or remove snapshots with `draftbox snap rm` and sandboxes with `draftbox rm`."

@@ -214,8 +214,8 @@ func (g *guest) hello() wire.Hello {
 	cgroups := g.host.Cgroups
 	return wire.Hello{
 		CPUs: runtime.NumCPU(), Memory: int64(info.Totalram) * int64(info.Unit), Kernel: unix.ByteSliceToString(name.Release[:]),
-		Cgroup: cgroups.Version, Unenforced: cgroups.Missing, UnenforcedHint: cgroups.Hint(),
-		HostVars: append([]string{"SHELL"}, hostimage.Vars...), Gates: true, Sends: true, Packs: true,
+		Arch: runtime.GOARCH, Cgroup: cgroups.Version, Unenforced: cgroups.Missing, UnenforcedHint: cgroups.Hint(),
+		HostVars: append([]string{"SHELL"}, hostimage.Vars...), Gates: true, Trusts: true, Sends: true, Packs: true,
 	}
 }
 

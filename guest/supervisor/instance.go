@@ -116,7 +116,7 @@ func (in *instance) environment(dir string, extra []string) []string {
 	all := slices.Concat([]string{
 		"HOME=" + c.Account.Home, "USER=" + c.Account.Name, "LOGNAME=" + c.Account.Name,
 		"SHELL=" + in.shell(), "LANG=C.UTF-8", "PWD=" + dir, "DRAFTBOX_SANDBOX=" + c.Spec.Name,
-	}, git, c.Image.Env, in.networkEnv(), extra)
+	}, git, c.Image.Env, in.networkEnv(), in.Trust.Env(), extra)
 
 	position := map[string]int{}
 	var env []string
@@ -128,7 +128,12 @@ func (in *instance) environment(dir string, extra []string) []string {
 			position[name], env = len(env), append(env, entry)
 		}
 	}
-	return env
+	return in.Trust.WithJava(env)
 }
 
-func (in *instance) shell() string { return hostimage.Shell(in.config.Spec.HostEnv["SHELL"]) }
+func (in *instance) shell() string {
+	if in.config.Root != nil {
+		return imageShell(in.config.Root)
+	}
+	return hostimage.Shell(in.config.Spec.HostEnv["SHELL"])
+}

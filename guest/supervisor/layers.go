@@ -28,6 +28,7 @@ func (g *guest) handleLayers(h wire.Handlers) {
 	wire.ScanLayer.HandleStream(h, g.scanLayer)
 	wire.ReadLayer.HandleStream(h, g.readLayer)
 	wire.DropLayers.Handle(h, g.dropLayers)
+	wire.ReadRoot.HandleStream(h, g.readRoot)
 }
 
 func checkIDs(ids ...string) (err error) {

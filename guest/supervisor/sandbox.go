@@ -139,6 +139,9 @@ func (g *guest) newInstance(s *sandbox, spec wire.Spec) (_ *instance, err error)
 		Spec: spec, Dir: s.dir, Account: g.account,
 		Image: hostimage.Find(hostimage.Request{Home: g.account.Home, Project: spec.Project, Env: spec.HostEnv}),
 	}
+	if err = g.putOnImage(&config); err != nil {
+		return nil, err
+	}
 	if config.Etc, err = g.etc(); err != nil {
 		return nil, err
 	}

@@ -63,6 +63,9 @@ type Piece struct {
 	More      bool `cbor:"5,keyasint,omitempty"`
 	// Clone takes the content from the source, if the file there is still the Entry.
 	Clone bool `cbor:"6,keyasint,omitempty"`
+	// SameAs makes a file a hard link to an earlier one, and Opaque has a folder hide those beneath. Only images have them.
+	SameAs string `cbor:"7,keyasint,omitempty"`
+	Opaque bool   `cbor:"8,keyasint,omitempty"`
 }
 
 // LayerReply answers [PutLayer], and the [Pieces] that ask for it.

@@ -71,6 +71,8 @@ type Spec struct {
 
 	Network Network
 	Gate    Gate
+	// CA is a certificate in PEM, which its programs are to trust beside the usual roots.
+	CA []byte `cbor:",omitempty"`
 
 	Limits      Limits
 	Lifetime    time.Duration

@@ -35,6 +35,8 @@ type Hello struct {
 	Gates bool
 	// Sends says that it obeys [Spec.Sent], and Packs that it can compress frames.
 	Sends, Packs bool
+	// Trusts says that it obeys [Spec.CA].
+	Trusts bool
 	// Secrets says that it obeys [Spec.SecretFiles] and [RunSpec.Secrets].
 	Secrets bool
 	// Arch is its architecture as Go spells it. One that has none does not obey [Spec.Root].

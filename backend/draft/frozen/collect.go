@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
@@ -136,7 +137,7 @@ func (l *Library) forget(on string, held []string, used func() ([]string, error)
 		l.layers = left
 	}
 	maps.DeleteFunc(l.cached, func(id string, c *cachedTree) bool { return !needed[id] || time.Since(c.usedAt) > cacheLife })
-	return freed, slices.DeleteFunc(held, func(id string) bool { return needed[id] }), nil
+	return freed, slices.DeleteFunc(held, func(id string) bool { return needed[id] || strings.HasPrefix(id, wire.ImageLayerPrefix) }), nil
 }
 
 func (l *Library) deleteRows(needed map[string]bool) error {

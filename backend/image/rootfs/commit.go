@@ -11,15 +11,10 @@ import (
 	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/image"
 	"github.com/draftbox-dev/draftbox/backend/machine"
 	"github.com/draftbox-dev/draftbox/guest/tree"
 	"github.com/draftbox-dev/draftbox/guest/wire"
-)
-
-// How an OCI layer spells a deletion, and a folder that hides those beneath.
-const (
-	whiteoutPrefix = ".wh."
-	opaqueMark     = ".wh..wh..opq"
 )
 
 // WriteLayer writes a sandbox's writes to its root as an OCI layer. Whoever reads that must
@@ -76,14 +71,14 @@ func addEntry(layer *tar.Writer, p wire.Piece) error {
 	if err := e.Check(); err != nil || e.Kind == tree.Special || p.SameAs != "" && !tree.ValidPath(p.SameAs) {
 		return fmt.Errorf("the machine sent an impossible entry of the root, %.200q", e.Path)
 	}
-	if strings.Contains("/"+e.Path, "/"+whiteoutPrefix) {
+	if strings.Contains("/"+e.Path, "/"+image.WhiteoutPrefix) {
 		return api.Errorf(api.CodeConflict, "an image cannot hold %.200q, since such a name means a deletion there", "/"+e.Path).
 			Hintf("Rename or delete it in the sandbox.")
 	}
 	h := tar.Header{Name: e.Path, Typeflag: tar.TypeReg, Mode: int64(e.Perm), ModTime: time.Unix(0, e.Modified).Truncate(time.Second)}
 	switch dir, name := tree.Split(e.Path); {
 	case e.Kind == tree.Deleted:
-		h.Name = tree.Join(dir, whiteoutPrefix+name)
+		h.Name = tree.Join(dir, image.WhiteoutPrefix+name)
 	case e.Kind == tree.Dir:
 		if h.Name, h.Typeflag = e.Path+"/", tar.TypeDir; e.Perm&0o002 != 0 {
 			// Layers keep no sticky bit, and where there are other users it matters.
@@ -98,7 +93,7 @@ func addEntry(layer *tar.Writer, p wire.Piece) error {
 	}
 	err := layer.WriteHeader(&h)
 	if e.Kind == tree.Dir && p.Opaque {
-		err = cmp.Or(err, layer.WriteHeader(&tar.Header{Name: h.Name + opaqueMark, Typeflag: tar.TypeReg, ModTime: h.ModTime}))
+		err = cmp.Or(err, layer.WriteHeader(&tar.Header{Name: h.Name + image.OpaqueMarker, Typeflag: tar.TypeReg, ModTime: h.ModTime}))
 	}
 	return err
 }
