@@ -2,10 +2,13 @@ package sandbox
 
 import (
 	"context"
+	"maps"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/guard/secret"
 	"github.com/draftbox-dev/draftbox/backend/guard/secret/signin"
+	"github.com/draftbox-dev/draftbox/backend/preset"
 )
 
 // subscriptions are the sign-ins to coding agents' providers.
@@ -27,4 +30,51 @@ func (s *Service) secretRejected(name, value string) {
 		_, err = s.subscriptions.keeper.Instead(s.ctx, name, value)
 		s.warn("refresh a sign-in", err)
 	}
+}
+
+func (s *Service) signInPreset(caller auth.Caller, name string) (preset.Preset, error) {
+	if err := caller.May(auth.UseSecrets); err != nil {
+		return preset.Preset{}, err
+	}
+	p, err := preset.Library{Dir: s.Home.Presets()}.Get(name)
+	if err == nil && p.SignIn == nil {
+		err = api.Errorf(api.CodeUnsupported, "Draftbox cannot sign in to a subscription of %s", p.Title).
+			Hintf("Store an API key with `draftbox agent %s --sign-in`.", p.Name)
+	}
+	return p, err
+}
+
+// StartPresetSignIn begins a sign-in to a coding agent's subscription.
+func (s *Service) StartPresetSignIn(ctx context.Context, caller auth.Caller, name string) (api.PresetSignIn, error) {
+	p, err := s.signInPreset(caller, name)
+	if err == nil {
+		// A locked vault is better met now than with a code that is spent.
+		_, _, err = s.vault.TryKey(ctx)
+	}
+	if err != nil {
+		return api.PresetSignIn{}, err
+	}
+	return s.subscriptions.flows.Start(s.ctx, p.Name, *p.SignIn, func(ctx context.Context, login signin.Login) (api.Secret, error) {
+		return s.putSecret(ctx, caller, p.SignIn.Secret, p.SignIn.Spec(login))
+	})
+}
+
+// FinishPresetSignIn completes it with a code, or without one waits for the browser.
+func (s *Service) FinishPresetSignIn(ctx context.Context, caller auth.Caller, name string, request api.FinishSignIn) (api.Secret, error) {
+	p, err := s.signInPreset(caller, name)
+	if err != nil {
+		return api.Secret{}, err
+	}
+	return s.subscriptions.flows.Finish(ctx, p.Name, string(request.Code))
+}
+
+// keyVars returns what a preset's files may hold of one of its keys.
+func (s *Service) keyVars(ctx context.Context, p preset.Preset, g givenSecret) map[string]string {
+	vars := preset.KeyVars(g.Placeholder)
+	if p.SignIn != nil && p.SignIn.Secret == g.Name {
+		// A token that the user stored by hand has no claims.
+		login, _ := s.subscriptions.keeper.Store.Load(ctx, g.Name)
+		maps.Copy(vars, p.SignIn.Vars(login))
+	}
+	return vars
 }

@@ -64,6 +64,7 @@ func (s *Server) newRouter() router {
 	r.auditRoutes()
 	r.secretRoutes()
 	r.agentRoutes()
+	r.subscriptionRoutes()
 	r.mcpRoutes()
 	r.streamRoutes()
 	return r
