@@ -91,6 +91,8 @@ endif
 
 test: build
 	@build/setup.sh test
+	@build/rootfs.sh >/dev/null
+	@build/agents.sh >/dev/null
 ifeq ($(PACKAGES)$(ARGS),./...)
 	npm --prefix frontend test
 	npm --prefix frontend run e2e
@@ -104,12 +106,14 @@ endif
 # For example: make test-vm ARGS='-run TestVM/Terminal'
 test-vm:
 	@build/setup.sh test-vm
+	@build/rootfs.sh >/dev/null
 	@$(MAKE) --no-print-directory $(LIMACTL)
 	image=$$(build/vm/image.sh) && CGO_ENABLED=0 DRAFTBOX_TEST_IMAGE=$$image DRAFTBOX_TEST_LIMACTL='$(abspath $(LIMACTL))' \
 		DRAFTBOX_TEST_QEMU='$(CURDIR)/build/vm/qemu.sh' go test -tags vm -count=1 -timeout=90m -v ./e2e -run TestVM $(ARGS)
 
 bench: build
 	@build/setup.sh bench
+	@build/rootfs.sh >/dev/null
 	DRAFTBOX_TEST_BIN=build/bin go run ./e2e/bench $(ARGS)
 ifeq ($(ARGS),)
 	npm --prefix frontend run bench

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Prints the folder of what the tests make images of, and first fills it unless it is cached:
-# debian.tar, the least Debian that has apt and useradd, and a static busybox.
+# debian.tar, the least Debian that has apt and adduser, and a static busybox.
 set -euo pipefail
 cd "$(dirname "$0")"
 
@@ -25,13 +25,13 @@ if ((EUID != 0)); then
 	as_root=(sudo --preserve-env=http_proxy)
 fi
 # shellcheck disable=SC2016
-"${as_root[@]}" mmdebstrap --mode=root --variant=apt --format=tar --include=passwd,busybox-static \
+"${as_root[@]}" mmdebstrap --mode=root --variant=apt --format=tar --include=adduser,busybox-static \
 	--keyring=/usr/share/keyrings/debian-archive-keyring.gpg \
 	--aptopt='Acquire::Check-Valid-Until "false"' --aptopt='Acquire::Languages "none"' \
 	--dpkgopt=force-unsafe-io --dpkgopt='path-exclude=/usr/share/doc/*' --dpkgopt='path-exclude=/usr/share/man/*' \
 	--dpkgopt='path-exclude=/usr/share/locale/*' --dpkgopt='path-exclude=/usr/share/info/*' \
 	--dpkgopt='path-exclude=/usr/lib/*/gconv/*' --dpkgopt='path-exclude=/usr/lib/*/perl-base/unicore/*' \
-	--customize-hook='cd "$1" && rm -rf etc/apt/sources.list etc/apt/sources.list.d/* etc/hostname etc/resolv.conf var/log/apt/*' \
+	--customize-hook='cd "$1" && rm -rf etc/apt/sources.list etc/apt/sources.list.d/* etc/hostname etc/resolv.conf var/log/apt/* etc/*/*.d/99mmdebstrap' \
 	trixie - "deb $mirror trixie main" >"$cache/debian.tar"
 tar -xOf "$cache/debian.tar" ./usr/bin/busybox >"$cache/busybox"
 chmod -R a+rX "$cache"

@@ -7,9 +7,10 @@ case $goal in
 ui | app) parts=$goal ;;
 run) if [[ $(uname -s) == Linux ]]; then parts="ui sandbox"; else parts="ui lima"; fi ;;
 test-wine) parts="sandbox wine" ;;
-bench | screenshots) parts="ui sandbox browser" ;;
-test) parts="ui app sandbox browser test" ;;
-test-vm) parts=vm ;;
+bench) parts="ui sandbox browser debian" ;;
+screenshots) parts="ui sandbox browser" ;;
+test) parts="ui app sandbox browser test debian" ;;
+test-vm) parts="vm debian" ;;
 *)
 	echo "usage: build/setup.sh ui|app|run|bench|screenshots|test|test-vm|test-wine" >&2
 	exit 2
@@ -134,6 +135,11 @@ if wants test; then
 	fi
 fi
 
+if wants debian; then
+	need "have mmdebstrap dpkg-deb" "mmdebstrap and dpkg, to make Debian systems and a package" mmdebstrap "mmdebstrap dpkg" "mmdebstrap dpkg"
+	need "test -f /usr/share/keyrings/debian-archive-keyring.gpg" "Debian's keys, to check its packages" debian-archive-keyring debian-keyring debian-archive-keyring
+fi
+
 if wants vm; then
 	if [[ $(uname -sm) != "Linux x86_64" || $manager != apt-get ]]; then
 		say "The test VM's image is made with apt on x86_64 Linux, and this is $(uname -sm) with ${manager:-no known package manager}."
@@ -142,8 +148,6 @@ if wants vm; then
 	need "have qemu-system-x86_64 qemu-img" "QEMU, to run the VM" "qemu-system-x86 qemu-utils" "" ""
 	need "have ssh ssh-keygen" "an SSH client, to reach the VM" openssh-client "" ""
 	need "have git" "git, to make repositories to work on" git "" ""
-	need "have mmdebstrap" "mmdebstrap, to make the VM's system" mmdebstrap "" ""
-	need "test -f /usr/share/keyrings/debian-archive-keyring.gpg" "Debian's keys, to check its packages" debian-archive-keyring "" ""
 	need "works mke2fs -V" "mke2fs, to make the VM's disk" e2fsprogs "" ""
 	if ((EUID == 0)); then
 		need "works useradd --help" "useradd, since Lima refuses root" passwd "" ""

@@ -81,6 +81,8 @@ func apiRoutes(project string) map[string]apiRoute {
 		"POST /v1/sandboxes/{name}/undo":    {owner, nil},
 		"POST /v1/sandboxes/{name}/sync":    {workers, nil},
 
+		"POST /v1/sandboxes/{name}/commit-image": {owner, apiObject{"name": "committed"}},
+
 		"POST /v1/sandboxes/{name}/branch":   {owner, apiObject{"branch": "work"}},
 		"POST /v1/sandboxes/{name}/mirror":   {owner, nil},
 		"GET /v1/sandboxes/{name}/mirror":    {owner, nil},
@@ -110,10 +112,21 @@ func apiRoutes(project string) map[string]apiRoute {
 		"POST /v1/machines/{name}/stop":  {owner, nil},
 		"GET /v1/machines/{name}/log":    {owner, nil},
 
+		"GET /v1/presets":                 {owner, nil},
+		"POST /v1/coding-agents":          {owner, apiObject{"preset": "brief"}},
+		"POST /v1/sandboxes/{name}/agent": {owner, nil},
+
 		"POST /v1/mcp/agents":    {owner, apiObject{"name": "bot", "project": project}},
 		"GET /v1/mcp/clients":    {owner, nil},
 		"POST /v1/mcp/install":   {owner, apiObject{"client": "codex"}},
 		"POST /v1/mcp/uninstall": {owner, apiObject{"client": "codex"}},
+
+		"GET /v1/secrets":           {owner, nil},
+		"PUT /v1/secrets/{name}":    {owner, apiObject{"value": "made-up"}},
+		"DELETE /v1/secrets/{name}": {owner, nil},
+		"GET /v1/secret-key":        {owner, nil},
+		"PUT /v1/secret-key":        {owner, apiObject{"source": "passphrase", "passphrase": "made-up words"}},
+		"PUT /v1/secret-key/unlock": {owner, apiObject{"passphrase": "made-up words"}},
 
 		"GET /v1/audit":         {owner, nil},
 		"POST /v1/audit/verify": {owner, nil},
@@ -208,6 +221,12 @@ func TestAPIEveryRoute(t *testing.T) {
 		case strings.HasPrefix(path, "/v1/profiles/{name}"):
 			w.Write(filepath.Join(w.Paths().Profiles(), "own.yaml"), "")
 			return strings.Replace(path, "{name}", "own", 1)
+		case path == "/v1/coding-agents", strings.HasSuffix(path, "/agent"):
+			w.Write(filepath.Join(w.Paths().Presets(), "brief.yaml"), "{version: 1, title: Brief, program: {name: sleep}, args: ['0']}")
+			return strings.Replace(path, "{name}", strings.TrimSpace(w.MustDraftbox("agent", "brief", "-d")), 1)
+		case strings.HasPrefix(path, "/v1/secrets/"):
+			apiWant(t, owner.Do("PUT", "/v1/secrets/KEY", apiObject{"value": "made-up"}), 200)
+			return "/v1/secrets/KEY"
 		case strings.HasPrefix(path, "/v1/machines/"):
 			return strings.Replace(path, "{name}", "lima", 1)
 		case !strings.Contains(path, "{"):
@@ -226,6 +245,9 @@ func TestAPIEveryRoute(t *testing.T) {
 			w.MustDraftbox("stop", "work")
 		case strings.HasSuffix(path, "/changes/content"):
 			apiRun(t, owner, "work", "echo new > new.txt")
+		case strings.HasSuffix(path, "/commit-image"):
+			rootfsSandbox(w, "imaged")
+			path = strings.Replace(path, "{name}", "imaged", 1)
 		case strings.HasSuffix(path, "/branch"):
 			apiRun(t, owner, "work", "git commit -q --allow-empty -m work")
 		case strings.HasSuffix(path, "/mirror"):

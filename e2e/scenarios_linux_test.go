@@ -27,6 +27,7 @@ var scenarios = append([]scenario{
 	TestFrozenBase, TestGitInADraft, TestDraftEverydayEdits, TestAppliedContentIsTheBase,
 	TestForkIsACopyThatOutlivesItsSource, TestSnapshotPausesUnseen,
 	TestApprovalOfCommands, TestPortsAreForwarded, TestMountAddsToASandboxThatIsIdle,
+	TestDebianImageInstallsAPackage,
 }, quickScenarios...)
 
 // runScenarios runs one after the other.

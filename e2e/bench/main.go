@@ -38,11 +38,11 @@ func main() {
 	flag.Func("sizes", "numbers of files in the commands' projects (default 10,100000)", parseSizes(&s.sizes))
 	flag.Func("trees", "numbers of files in the frozen bases (default 30000,300000)", parseSizes(&s.trees))
 	flag.IntVar(&s.rounds, "rounds", 3, "samples of cp -a and of a first create; each takes twice the tree's space until the end")
-	flag.StringVar(&s.only, "only", "", "run one `part`: commands, bases or network")
+	flag.StringVar(&s.only, "only", "", "run one `part`: commands, images, bases or network")
 	server := flag.String("fetch", "", "be the network part's client of the server at this `address`")
 	flag.Parse()
-	if s.samples < 1 || s.block < 1 || s.rounds < 1 || flag.NArg() > 0 || !slices.Contains([]string{"", "commands", "bases", "network"}, s.only) {
-		fmt.Fprintln(os.Stderr, "bench: -n, -block and -rounds must be positive, -only is commands, bases or network, and there are no arguments")
+	if s.samples < 1 || s.block < 1 || s.rounds < 1 || flag.NArg() > 0 || !slices.Contains([]string{"", "commands", "images", "bases", "network"}, s.only) {
+		fmt.Fprintln(os.Stderr, "bench: -n, -block and -rounds must be positive, -only is commands, images, bases or network, and there are no arguments")
 		os.Exit(2)
 	}
 	work := run
@@ -77,6 +77,9 @@ func run(s settings) (err error) {
 	wants := func(part string) bool { return err == nil && (s.only == "" || s.only == part) }
 	if wants("commands") {
 		err = inLab(func(l *lab) error { return l.benchCommands(ctx, s) })
+	}
+	if wants("images") {
+		err = inLab(func(l *lab) error { return l.benchImages(ctx, s) })
 	}
 	if wants("network") {
 		err = inLab(func(l *lab) error { return l.benchNetwork(ctx, s) })

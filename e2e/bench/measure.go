@@ -44,7 +44,11 @@ func (l *lab) measure(ctx context.Context, s settings, all []*comparison) error 
 				}
 				return nil
 			}
-			if err := block(&c.baseline, bareBwrap); err != nil {
+			baseline := c.row.baseline
+			if baseline == nil {
+				baseline = bareBwrap
+			}
+			if err := block(&c.baseline, baseline); err != nil {
 				return err
 			}
 			if err := block(&c.ours, append([]string{l.draftbox}, c.row.args(c.project)...)); err != nil {

@@ -12,6 +12,8 @@ type row struct {
 	name string
 	// args are draftbox's.
 	args func(p project) []string
+	// baseline is a whole command, or nil for bare bubblewrap.
+	baseline []string
 	// gap is the rest between samples.
 	gap time.Duration
 	// target is the highest ratio to the baseline that is good enough.
