@@ -84,6 +84,9 @@ func (h Home) AuditAnchor() string { return filepath.Join(h.State, "audit.anchor
 // SecretKey holds the key of the secrets, or says where it is.
 func (h Home) SecretKey() string { return filepath.Join(h.State, "secrets.key") }
 
+// CASeed is what the keys of the sandboxes' CAs follow from.
+func (h Home) CASeed() string { return filepath.Join(h.State, "ca.seed") }
+
 // Guest is the folder of the local machine's guest, which holds the drafts.
 func (h Home) Guest() string { return filepath.Join(h.State, "guest") }
 

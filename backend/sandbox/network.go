@@ -12,6 +12,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/egress"
 	"github.com/draftbox-dev/draftbox/backend/egress/packages"
+	"github.com/draftbox-dev/draftbox/backend/egress/swap"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/guard/profile"
 	"github.com/draftbox-dev/draftbox/guest/wire"
@@ -28,6 +29,8 @@ type netConfig struct {
 	PackageHosts []string     `json:"package_hosts,omitempty"`
 	AddHosts     []string     `json:"add_hosts,omitempty"`
 	Proxy        egress.Proxy `json:"proxy,omitzero"`
+	// RootsFile has further roots by which a secret's hosts are verified.
+	RootsFile api.Text `json:"roots_file,omitempty"`
 }
 
 // uplink is what all sandboxes share on their way out.
@@ -35,6 +38,8 @@ type uplink struct {
 	port     atomic.Uint32
 	logins   egress.Logins
 	packages packages.Finder
+	seed     swap.Seed
+	roots    swap.Roots
 	// readOwn finds the proxy's password again after a restart.
 	readOwn sync.Once
 	// toldCompose holds the warnings about compose files that were given.
@@ -101,7 +106,7 @@ func (s *Service) decideNetwork(caller auth.Caller, request api.CreateSandbox, p
 	if r.Net == profile.NetNone {
 		return nil
 	}
-	r.Proxy = s.uplink.readProxy(hostEnv)
+	r.Proxy, r.RootsFile = s.uplink.readProxy(hostEnv), rootsFile(hostEnv)
 	var toolchains []string
 	for _, entry := range r.Allow {
 		toolchains = append(toolchains, profile.Toolchains(entry)...)

@@ -88,7 +88,15 @@ func (s *Service) carry(ctx context.Context, b *box, a attempt, entry *egress.En
 		return false, blocked, err
 	}
 	defer link.Close()
-	entry.Opened(link.Address.String(), rule, s.lapse(a, rule, link))
+	swapped, err := s.swapFor(b, a, link, &entry.Counts)
+	if err != nil {
+		return false, nil, err
+	}
+	lapse := s.lapse(a, rule, link)
+	if swapped != nil {
+		lapse = swapped.lapse(lapse)
+	}
+	entry.Opened(link.Address.String(), rule, lapse)
 	if err = ctx.Err(); err == nil {
 		err = stream.SendMessage(wire.Verdict{Allowed: true})
 	}
@@ -107,7 +115,11 @@ func (s *Service) carry(ctx context.Context, b *box, a attempt, entry *egress.En
 		// The grant is of a port, by whatever name.
 		name = ""
 	}
-	err = egress.Relay(ctx, inside, link.Conn, name, &entry.Counts)
+	if swapped != nil {
+		err = swapped.Carry(ctx, inside, link, a.toHost)
+	} else {
+		err = egress.Relay(ctx, inside, link.Conn, name, &entry.Counts)
+	}
 	if wrong, ok := errors.AsType[*egress.NameError](err); ok {
 		hint := ""
 		if wrong.Other != "" {
@@ -115,7 +127,9 @@ func (s *Service) carry(ctx context.Context, b *box, a attempt, entry *egress.En
 		}
 		return true, a.refused(wrong.Error(), hint), nil
 	}
-	if errors.Is(err, errRevoked) {
+	if lost, ok := errors.AsType[secretLostError](err); ok {
+		s.noteBlocked(a.record, a.run, *a.refused(lost.Error(), lost.hint()))
+	} else if errors.Is(err, errRevoked) {
 		s.noteBlocked(a.record, a.run, *a.refused(err.Error(), a.allowHint()))
 	}
 	return true, nil, err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/egress"
+	"github.com/draftbox-dev/draftbox/backend/egress/swap"
 	"github.com/draftbox-dev/draftbox/backend/guard/hostrule"
 	"github.com/draftbox-dev/draftbox/backend/guard/profile"
 	"github.com/draftbox-dev/draftbox/backend/machine"
@@ -23,6 +24,7 @@ var errStopped = errors.New("the sandbox stopped")
 // boxNetwork is a sandbox's network in memory.
 type boxNetwork struct {
 	connections egress.Ledger
+	sent        swap.Sent
 
 	// mu is held while the guest is told of hostPorts, which it has if told is set.
 	mu        sync.Mutex

@@ -71,6 +71,9 @@ func (s *Service) spec(r record, view draft.View) (wire.Spec, error) {
 		HostEnv: map[string]string{}, GitConfig: git.Config, GitIgnore: git.Excludes, Flush: r.remote(),
 	}
 	spec.SecretFiles = r.hasSecretFiles()
+	if spec.CA, err = s.caFor(r); err != nil {
+		return spec, err
+	}
 	if spec.Gate, err = s.gateSpec(r); err != nil {
 		return spec, err
 	}

@@ -39,6 +39,8 @@ type builder struct {
 
 	views []view
 	notes []wire.Error
+
+	secrets secretsDir
 	trust trust.Settings
 }
 
@@ -146,6 +148,8 @@ func (b *builder) perform(s step) error {
 			size = b.Spec.Limits.Memory / 2
 		}
 		mount, err = layer.Tmpfs("mode=1777", "size="+strconv.FormatInt(size, 10), "nr_inodes=4096")
+	case showSecrets:
+		mount, err = b.mountSecrets()
 	case mountWritable:
 		mount, err = b.bindPath(s.source, layer.Writable, mustMap)
 	case protect:

@@ -73,6 +73,8 @@ type Sandbox struct {
 	views []view
 	// jobs run on the sandbox's own thread. It is nil once the sandbox is closed.
 	jobs chan func()
+
+	secrets secretsDir
 }
 
 // Start returns once the sandbox is ready for runs. If it fails, only files
@@ -252,5 +254,6 @@ func (s *Sandbox) Close() {
 		v.close()
 	}
 	s.views = nil
+	s.secrets.close()
 	_ = s.Cgroup.Destroy()
 }

@@ -215,7 +215,7 @@ func (g *guest) hello() wire.Hello {
 	return wire.Hello{
 		CPUs: runtime.NumCPU(), Memory: int64(info.Totalram) * int64(info.Unit), Kernel: unix.ByteSliceToString(name.Release[:]),
 		Arch: runtime.GOARCH, Cgroup: cgroups.Version, Unenforced: cgroups.Missing, UnenforcedHint: cgroups.Hint(),
-		HostVars: append([]string{"SHELL"}, hostimage.Vars...), Gates: true, Trusts: true, Sends: true, Packs: true,
+		HostVars: append([]string{"SHELL"}, hostimage.Vars...), Gates: true, Trusts: true, Sends: true, Packs: true, Secrets: true,
 	}
 }
 
@@ -233,6 +233,7 @@ func (g *guest) handlers() wire.Handlers {
 	wire.ListProcesses.Handle(h, g.listProcesses)
 	wire.SignalProcess.Handle(h, g.signalProcess)
 	wire.SetLimits.Handle(h, g.setLimits)
+	wire.SetSecrets.Handle(h, g.setSecrets)
 	wire.StartRun.Handle(h, g.startRun)
 	wire.WaitRun.Handle(h, g.waitRun)
 	wire.SignalRun.Handle(h, g.signalRun)

@@ -23,6 +23,7 @@ type instance struct {
 	disk    diskUse
 	polling atomic.Bool
 	lookout lookout
+	secrets secrets
 	stopped chan struct{}
 	// limits are those of the spec, until they are changed.
 	limits   atomic.Pointer[wire.Limits]
