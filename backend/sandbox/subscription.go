@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"context"
-	"maps"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
@@ -39,7 +38,7 @@ func (s *Service) signInPreset(caller auth.Caller, name string) (preset.Preset, 
 	p, err := preset.Library{Dir: s.Home.Presets()}.Get(name)
 	if err == nil && p.SignIn == nil {
 		err = api.Errorf(api.CodeUnsupported, "Draftbox cannot sign in to a subscription of %s", p.Title).
-			Hintf("Store an API key with `draftbox agent %s --sign-in`.", p.Name)
+			Hintf("Use an API key. `draftbox agent %s` asks for one if it needs one.", p.Name)
 	}
 	return p, err
 }
@@ -68,13 +67,12 @@ func (s *Service) FinishPresetSignIn(ctx context.Context, caller auth.Caller, na
 	return s.subscriptions.flows.Finish(ctx, p.Name, string(request.Code))
 }
 
-// keyVars returns what a preset's files may hold of one of its keys.
-func (s *Service) keyVars(ctx context.Context, p preset.Preset, g givenSecret) map[string]string {
-	vars := preset.KeyVars(g.Placeholder)
-	if p.SignIn != nil && p.SignIn.Secret == g.Name {
-		// A token that the user stored by hand has no claims.
-		login, _ := s.subscriptions.keeper.Store.Load(ctx, g.Name)
-		maps.Copy(vars, p.SignIn.Vars(login))
+// checkSignedIn asks for a new sign-in where the provider has ended one, so that no API key is billed in its place.
+func (s *Service) checkSignedIn(name string) error {
+	for _, one := range s.vault.List() {
+		if p := one.Problem; one.Name == name && p != nil && p.Code == string(api.CodeSignedOut) {
+			return api.Errorf(api.CodeKeyNeeded, "%s", p.Message).Hintf("%s To use an API key instead, run `draftbox secret rm %s`.", p.Hint, name)
+		}
 	}
-	return vars
+	return nil
 }
