@@ -116,6 +116,9 @@ func apiRoutes(project string) map[string]apiRoute {
 		"POST /v1/coding-agents":          {owner, apiObject{"preset": "brief"}},
 		"POST /v1/sandboxes/{name}/agent": {owner, nil},
 
+		"POST /v1/presets/{name}/sign-in":        {owner, nil},
+		"POST /v1/presets/{name}/sign-in/finish": {owner, nil},
+
 		"POST /v1/mcp/agents":    {owner, apiObject{"name": "bot", "project": project}},
 		"GET /v1/mcp/clients":    {owner, nil},
 		"POST /v1/mcp/install":   {owner, apiObject{"client": "codex"}},
@@ -198,6 +201,7 @@ func TestAPIEveryRoute(t *testing.T) {
 	t.Parallel()
 	w := harness.New(t, harness.User, harness.WithStandIn())
 	w.Setenv(api.MachineVar, api.MachineLocal)
+	_, provider := subscriptionPreset(w)
 	w.Repo(map[string]string{"a.txt": "one\n", "sub/b.txt": "two\n"})
 	owner := w.HTTP(w.Token("owner"))
 	w.Write("draftbox.yaml", "")
@@ -227,6 +231,9 @@ func TestAPIEveryRoute(t *testing.T) {
 		case strings.HasPrefix(path, "/v1/secrets/"):
 			apiWant(t, owner.Do("PUT", "/v1/secrets/KEY", apiObject{"value": "made-up"}), 200)
 			return "/v1/secrets/KEY"
+		case strings.HasPrefix(path, "/v1/presets/"):
+			subscriptionReturn(subscriptionBrowse(provider, apiWant(t, owner.Do("POST", "/v1/presets/mock/sign-in", nil), 200)["url"].(string)))
+			return strings.Replace(path, "{name}", "mock", 1)
 		case strings.HasPrefix(path, "/v1/machines/"):
 			return strings.Replace(path, "{name}", "lima", 1)
 		case !strings.Contains(path, "{"):

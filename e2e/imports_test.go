@@ -53,6 +53,14 @@ var importRules = []importRule{
 		why: "the CLI starts for every command, and these libraries add milliseconds to each start",
 	},
 	{
+		from: "app backend guest", exempt: "backend/image", deny: "github.com/google/go-containerregistry",
+		why: "all that a registry sends is checked in one place, and no other program pays for the library",
+	},
+	{
+		from: "app backend guest", exempt: "backend/guard/secret", deny: "github.com/zalando/go-keyring",
+		why: "the keychain is reached in one place, which bounds the wait and never starts a bus",
+	},
+	{
 		from: "guest", linked: true, deny: "github.com/klauspost/compress/zstd github.com/klauspost/compress/s2",
 		why: "the guest is PID 1 of every sandbox, and these compute tables at each start",
 	},
@@ -87,6 +95,10 @@ var importRules = []importRule{
 	{from: "backend/draft", deny: workPackages, allow: "backend/draft", why: workReason},
 	{from: "backend/project", deny: workPackages, allow: "backend/project", why: workReason},
 	{from: "backend/egress", deny: workPackages, allow: "backend/egress", why: workReason},
+	{
+		from: "backend/preset", deny: "backend guest", allow: "backend/api backend/paths backend/guard",
+		why: "a preset is data about an agent, and reads the user's files without knowing any sandbox",
+	},
 	{from: "backend/image", deny: workPackages, allow: "backend/image", why: workReason},
 	{
 		from: "backend/machine backend/store", deny: workPackages, linked: true,

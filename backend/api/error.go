@@ -52,6 +52,7 @@ var statuses = map[Code]int{
 	CodeVersionMismatch: http.StatusPreconditionFailed,
 	CodeTooLarge:        http.StatusRequestEntityTooLarge,
 	CodeRateLimited:     http.StatusTooManyRequests,
+	CodeKeyNeeded:       http.StatusConflict,
 	CodeQueueFull:       http.StatusConflict,
 	CodeUnavailable:     http.StatusServiceUnavailable,
 	CodeInternal:        http.StatusInternalServerError,

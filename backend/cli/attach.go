@@ -18,6 +18,7 @@ func attachCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "attach NAME|RUN", Short: "Join a run, or a sandbox's newest running one",
 		Long: `Join a run, or a sandbox's newest running one, and exit with its code.
+A sandbox's coding agent comes before its other runs.
 
 To leave it running, press Ctrl-P Ctrl-Q if it has a terminal, else Ctrl-C.`,
 		Example: `  draftbox exec work -d -t -- python3
@@ -25,10 +26,20 @@ To leave it running, press Ctrl-P Ctrl-Q if it has a terminal, else Ctrl-C.`,
 		Args: takes(aSandbox+" or "+aRun, 1), ValidArgsFunction: completeSandbox,
 		RunE: withManager(func(ctx context.Context, manager *client.Client, args []string) error {
 			run, err := findRunning(ctx, manager, args[0])
+			if !isRunID(args[0]) && (err == nil || api.IsCode(err, api.CodeWrongState)) {
+				switch sandbox, _ := manager.Sandbox(ctx, args[0]); {
+				case sandbox.Agent == nil:
+				case sandbox.Agent.Status != api.AgentFinished:
+					return joinAgent(ctx, manager, sandbox)
+				case err != nil:
+					reviewAgent(ctx, os.Stderr, manager, sandbox)
+					return exitCode(exitFailed)
+				}
+			}
 			if err != nil {
 				return err
 			}
-			return attach(ctx, manager, run)
+			return attach(ctx, manager, run, func() { say(os.Stderr, "detached from %s, which goes on", run.ID) })
 		}),
 	}
 }
@@ -53,7 +64,7 @@ func findRunning(ctx context.Context, manager *client.Client, arg string) (api.R
 }
 
 // attach is a visitor: whatever ends it leaves the run alone.
-func attach(ctx context.Context, manager *client.Client, run api.Run) error {
+func attach(ctx context.Context, manager *client.Client, run api.Run, onDetach func()) error {
 	console := newConsole()
 	console.tty = run.TTY
 	defer console.close()
@@ -100,7 +111,7 @@ func attach(ctx context.Context, manager *client.Client, run api.Run) error {
 		if console.close(); console.keyboard {
 			_, _ = os.Stderr.WriteString("\n")
 		}
-		say(os.Stderr, "detached from %s, which goes on", run.ID)
+		onDetach()
 		return nil
 	}
 }

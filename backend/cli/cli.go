@@ -46,7 +46,7 @@ func Main(args []string) int {
 		return exitSignal + int(syscall.SIGPIPE)
 	}
 	printError(os.Stderr, err)
-	if slices.Contains([]string{"run", "exec", "shell", "attach"}, cmd.Name()) {
+	if slices.Contains([]string{"run", "exec", "shell", "attach", "agent"}, cmd.Name()) {
 		return exitFailed
 	}
 	return 1
@@ -75,10 +75,12 @@ func commands() []entry {
 		{"share", "sandboxes", shareCommand}, {"unshare", "sandboxes", unshareCommand},
 		{"stop", "sandboxes", stopCommand}, {"start", "sandboxes", startCommand}, {"rm", "sandboxes", rmCommand},
 		{"snap", "sandboxes", snapCommand}, {"fork", "sandboxes", forkCommand},
+		{"image", "sandboxes", imageCommand},
 		{"gc", "sandboxes", gcCommand}, {"disk", "sandboxes", diskCommand},
 		{"approvals", "approvals", approvalsCommand}, {"approve", "approvals", approveCommand}, {"deny", "approvals", denyCommand},
 		{"allow", "approvals", allowCommand}, {"revoke", "approvals", revokeCommand}, {"grants", "approvals", grantsCommand},
-		{"mcp", "agents", mcpCommand},
+		{"agent", "agents", agentCommand}, {"mcp", "agents", mcpCommand},
+		{"secret", "agents", secretCommand},
 		{"app", "ui", appCommand}, {"ui", "ui", uiCommand},
 		{"init", "profiles", initCommand}, {"trust", "profiles", trustCommand}, {"profile", "profiles", profileCommand},
 		{"policy", "profiles", policyCommand},

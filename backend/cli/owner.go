@@ -155,7 +155,7 @@ func (o *owner) run(ctx context.Context, sandbox string, request api.CreateRun) 
 	request.Attach = true
 	o.console.describe(&request)
 	defer watchFromTerminal(ctx, o.manager, sandbox)()
-	started, err := o.manager.CreateRun(ctx, sandbox, request)
+	started, err := whenUnlocked(ctx, o.manager, func() (api.RunResult, error) { return o.manager.CreateRun(ctx, sandbox, request) })
 	if err == nil {
 		// Only now, so that Ctrl-C still ends the wait for its turn.
 		err = o.console.makeRaw()
@@ -163,12 +163,17 @@ func (o *owner) run(ctx context.Context, sandbox string, request api.CreateRun) 
 	if err != nil {
 		return api.Run{}, err
 	}
-	o.id.Store(&started.ID)
+	return o.follow(ctx, started.ID, request.Stdin)
+}
+
+// follow owns a run that has started, to its end.
+func (o *owner) follow(ctx context.Context, id string, stdin bool) (api.Run, error) {
+	o.id.Store(&id)
 	options := client.AttachOptions{Stdout: o.stdout, Stderr: o.stderr, Owner: true, Follow: true, Controls: o.controls, OnGap: reportGap}
-	if request.Stdin {
+	if stdin {
 		options.Stdin = o.console.stdin()
 	}
-	return o.manager.Attach(ctx, started.ID, options)
+	return o.manager.Attach(ctx, id, options)
 }
 
 func reportGap(bytes int64) {

@@ -27,15 +27,16 @@ func lsCommand() *cobra.Command {
 				return err
 			}
 			several := slices.ContainsFunc(sandboxes, func(s api.Sandbox) bool { return s.Machine != sandboxes[0].Machine })
-			cells := func(all ...string) []string {
-				if several {
-					return all
+			agentHeader, agentCells := agentColumns(ctx, manager, sandboxes, asJSON)
+			cells := func(agent []string, all ...string) []string {
+				if !several {
+					all = slices.Delete(all, 2, 3)
 				}
-				return slices.Delete(all, 2, 3)
+				return slices.Insert(all, 2, agent...)
 			}
-			header := cells("NAME", "STATE", "MACHINE", "PROFILE", "CREATED", "PROJECT")
+			header := cells(agentHeader, "NAME", "STATE", "MACHINE", "PROFILE", "CREATED", "PROJECT")
 			return printList(sandboxes, asJSON, "no sandboxes; `draftbox create` makes one", header, func(s api.Sandbox) []string {
-				return cells(s.Name, string(s.State), s.Machine, cmp.Or(s.Profile, "-"), ago(s.CreatedAt), cmp.Or(string(s.Project), "-"))
+				return cells(agentCells(s), s.Name, string(s.State), s.Machine, cmp.Or(s.Profile, "-"), ago(s.CreatedAt), cmp.Or(string(s.Project), "-"))
 			})
 		}),
 	}
@@ -68,6 +69,9 @@ func describeSandbox(s api.Sandbox) *table {
 	t.field("name", s.Name)
 	t.field("id", s.ID)
 	t.field("state", string(s.State))
+	if s.Agent != nil {
+		t.field("agent", fmt.Sprintf("%s, %s since %s", s.Agent.Preset, s.Agent.Status, formatTime(&s.Agent.Since)))
+	}
 	t.field("project", string(s.Project))
 	t.field("workdir", string(s.Workdir))
 	t.field("profile", s.Profile)
@@ -86,6 +90,7 @@ func describeSandbox(s api.Sandbox) *table {
 	}
 	describeMounts(t, s.Mounts)
 	t.field("env", strings.Join(s.EnvNames, ", "))
+	t.field("secrets", strings.Join(secretEntries(s.Secrets), ", "))
 	t.field("hidden", some(api.Strings(s.Hidden), s.Hides))
 	t.field("created", formatTime(&s.CreatedAt))
 	t.field("created by", s.CreatedBy)

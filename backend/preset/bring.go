@@ -17,8 +17,7 @@ import (
 
 // The limits of what is brought.
 const (
-	// MaxFileSize also bounds what is read back from a sandbox.
-	MaxFileSize = 4 << 20
+	maxFileSize = 4 << 20
 	maxTotal    = 32 << 20
 	maxEntries  = 5000
 	maxFolders  = 12
@@ -41,10 +40,12 @@ func holdsKey(text []byte) bool { return mask.Likely(string(text), false) != str
 
 // bringer holds the state of one call of Collect.
 type bringer struct {
-	user          User
-	logins        []fs.FileInfo
-	home          Home
-	left          []string
+	user   User
+	logins []fs.FileInfo
+	home   Home
+	left   []string
+	// open holds the folders that are being read.
+	open          []string
 	entries, size int
 }
 
@@ -58,13 +59,13 @@ func (p Preset) Collect(u User) (_ Home, left []string) {
 		}
 	}
 	for _, item := range p.Bring {
-		b.add(item, item.Path, u.locate(p, item.Path), "", 0)
+		b.add(item, item.Path, u.locate(p, item.Path), "")
 	}
 	return b.home, b.left
 }
 
 // add brings source as at. Skill is the real folder of the skill that it lies in, or "".
-func (b *bringer) add(item Brought, at, source, skill string, depth int) {
+func (b *bringer) add(item Brought, at, source, skill string) {
 	if b.entries++; b.entries > maxEntries {
 		if b.entries == maxEntries+1 {
 			b.left = append(b.left, fmt.Sprintf("%s and all after it (there are over %d files)", at, maxEntries))
@@ -84,7 +85,7 @@ func (b *bringer) add(item Brought, at, source, skill string, depth int) {
 		slices.ContainsFunc(b.logins, func(login fs.FileInfo) bool { return os.SameFile(login, info) }):
 		err = errLogin
 	case info.IsDir() && len(item.Keys) == 0:
-		err = b.addFolder(item, at, resolved, skill, depth)
+		err = b.addFolder(item, at, resolved, skill)
 	default:
 		err = b.addFile(item, at, resolved, skill, info)
 	}
@@ -96,20 +97,25 @@ func (b *bringer) add(item Brought, at, source, skill string, depth int) {
 	}
 }
 
-func (b *bringer) addFolder(item Brought, at, dir, skill string, depth int) error {
-	if depth > maxFolders {
+func (b *bringer) addFolder(item Brought, at, dir, skill string) error {
+	if len(b.open) >= maxFolders {
 		return fmt.Errorf("it is over %d folders deep", maxFolders)
 	}
 	if within(b.user.home(), dir) || skill != "" && !within(dir, skill) {
 		return errors.New("it is a link that leads elsewhere")
 	}
+	if slices.Contains(b.open, dir) {
+		return errors.New("it is a link that leads in a circle")
+	}
+	b.open = append(b.open, dir)
+	defer func() { b.open = b.open[:len(b.open)-1] }()
 	if _, err := os.Stat(filepath.Join(dir, skillFile)); err == nil && skill == "" {
 		skill = dir
 	}
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
 		if name := entry.Name(); name[0] != '.' && name != "node_modules" && name != "__pycache__" {
-			b.add(item, at+"/"+name, filepath.Join(dir, name), skill, depth+1)
+			b.add(item, at+"/"+name, filepath.Join(dir, name), skill)
 		}
 	}
 	return err
@@ -129,7 +135,7 @@ func (b *bringer) addFile(item Brought, at, file, skill string, info fs.FileInfo
 	case at != item.Path && (kind == "" || kind != item.Extension):
 		return nil
 	}
-	content, err := readFile(file, MaxFileSize)
+	content, err := readFile(file, maxFileSize)
 	if err == nil && settings {
 		content, err = keepKeys(at, content, item.Keys)
 	}

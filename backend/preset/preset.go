@@ -130,6 +130,11 @@ func (p Preset) HasKey(secret string) bool {
 	return slices.ContainsFunc(p.Keys, func(k Key) bool { return k.Secret == secret })
 }
 
+// APIKey returns the first of the keys that no sign-in gives, if there is one. There must be a key.
+func (p Preset) APIKey() Key {
+	return p.Keys[max(0, slices.IndexFunc(p.Keys, func(k Key) bool { return p.SignIn == nil || k.Secret != p.SignIn.Secret }))]
+}
+
 // check reports all that is wrong with p.
 func (p Preset) check() error {
 	var problems []error
@@ -158,7 +163,6 @@ func (p Preset) check() error {
 	for _, f := range p.Files {
 		inHome("files", f.Path)
 		want(isSettings(f.Path) == (f.Set != nil) && f.Briefing == (f.Set == nil), "files "+f.Path, "a JSON or TOML file with set, or another with briefing")
-		want(f.With == "" || p.HasKey(f.With), "with", "one of the keys")
 	}
 	if p.SignIn != nil {
 		problems = append(problems, p.SignIn.Check())

@@ -169,6 +169,7 @@ func (a *Attachment) Input(data []byte) error {
 	err := a.allowed(auth.Work)
 	if err == nil {
 		a.run.speaker.Store(a)
+		a.run.typed.Store(true)
 		a.send(wire.Frame{Kind: wire.Stdin, Payload: data})
 	}
 	return err
@@ -186,6 +187,7 @@ func (a *Attachment) Control(ctx context.Context, c api.Control) error {
 	case c.Type == api.ControlEOF:
 		a.send(wire.Frame{Kind: wire.StdinEOF})
 	case c.Type == api.ControlResize:
+		a.run.typed.Store(true)
 		_, err = machine.Call(ctx, s.Machine, a.run.ref.Sandbox, wire.ResizeRun, wire.Resize{RunRef: a.run.ref, Rows: c.Rows, Cols: c.Cols})
 		err = a.run.unlessGone(err)
 	case c.Type == api.ControlSignal:

@@ -87,6 +87,8 @@ type config struct {
 	Default bool `json:"default,omitempty"`
 	// Intents holds the profile's.
 	Intents map[string]string `json:"intents,omitempty"`
+	// Agent is nil unless the sandbox was made for a coding agent.
+	Agent *codingAgent `json:"agent,omitempty"`
 
 	netConfig
 	secretConfig
@@ -111,6 +113,8 @@ type box struct {
 	judging atomic.Int64
 
 	queue runQueue
+
+	agent boxAgent
 
 	owners presence
 	// mirror is replaced under mu, and is nil unless one is open.
@@ -170,6 +174,7 @@ func (r record) api() api.Sandbox {
 		Serial: r.Serial, SharedWith: r.SharedWith, Secrets: r.givenSecrets(),
 		CreatedBy: r.CreatedBy, CreatedAs: r.CreatedAs, CreatedAt: r.CreatedAt, ForkOf: r.ForkOf, Default: r.Default,
 	}
+	sandbox.Agent = r.Agent.shown()
 	for _, entry := range r.Env {
 		if name, _, _ := strings.Cut(string(entry), "="); !slices.Contains(sandbox.EnvNames, name) {
 			sandbox.EnvNames = append(sandbox.EnvNames, name)
@@ -183,7 +188,7 @@ func (r record) api() api.Sandbox {
 
 func (b *box) api() api.Sandbox {
 	sandbox := b.row().api()
-	sandbox.Queued = b.queue.length()
+	sandbox.Queued, sandbox.Agent = b.queue.length(), b.agentNow(sandbox.Agent)
 	return sandbox
 }
 

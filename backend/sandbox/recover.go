@@ -50,6 +50,7 @@ func (s *Service) load(ctx context.Context) error {
 		}
 		s.track(run)
 	}
+	s.recoverAgents()
 	return err
 }
 
@@ -180,6 +181,7 @@ func (s *Service) tend() {
 			for _, b := range s.boxes() {
 				b.meter.ring.Expire(pruned)
 			}
+			s.warn("collect images", s.images.Collect())
 			s.warn("prune events", s.events.Prune(s.ctx))
 			s.warn("prune runs", s.Store.PruneRuns(s.ctx, pruned.Add(-runsOutlive).UnixNano()))
 			s.warn("prune idempotency keys", s.Store.PruneReplies(s.ctx, pruned.UnixNano()))

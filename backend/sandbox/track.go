@@ -37,6 +37,8 @@ type liveRun struct {
 	presence presence
 	// speaker is the attachment whose replies the run hears.
 	speaker atomic.Pointer[Attachment]
+	// typed is set by each input, and cleared by whoever follows a coding agent.
+	typed atomic.Bool
 	// held is the command of a run that waits for leave to start.
 	held     *judged
 	approved approvedCommands

@@ -64,7 +64,9 @@ func (s *Server) newRouter() router {
 	r.auditRoutes()
 	r.secretRoutes()
 	r.agentRoutes()
+	r.codingAgentRoutes()
 	r.subscriptionRoutes()
+	r.imageRoutes()
 	r.mcpRoutes()
 	r.streamRoutes()
 	return r

@@ -66,16 +66,17 @@ const (
 	NameAddresses Action = "give a host's name an address"
 	RaiseLimits   Action = "raise a sandbox's limits"
 	// Decide is to answer approvals, and to make and revoke grants.
-	Decide     Action = "answer an approval or change a grant"
-	LiftRules  Action = "let commands past their rules with a dry run"
-	ReadKeys   Action = "read output that is not masked"
-	Share      Action = "share a sandbox"
-	UseSecrets Action = "list, change or attach secrets"
-	Administer Action = "manage Draftbox"
+	Decide      Action = "answer an approval or change a grant"
+	LiftRules   Action = "let commands past their rules with a dry run"
+	ReadKeys    Action = "read output that is not masked"
+	Share       Action = "share a sandbox"
+	UseSecrets  Action = "list, change or attach secrets"
+	StartAgents Action = "start a coding agent"
+	Administer  Action = "manage Draftbox"
 )
 
 var rights = map[api.Role][]Action{
-	api.Owner:  {Look, Work, Apply, NameHostPaths, NameAddresses, RaiseLimits, Decide, LiftRules, ReadKeys, Share, UseSecrets, Administer},
+	api.Owner:  {Look, Work, Apply, NameHostPaths, NameAddresses, RaiseLimits, Decide, LiftRules, ReadKeys, Share, UseSecrets, StartAgents, Administer},
 	api.Agent:  {Look, Work},
 	api.Viewer: {Look},
 }
