@@ -131,6 +131,14 @@ func apiRoutes(project string) map[string]apiRoute {
 		"PUT /v1/secret-key":        {owner, apiObject{"source": "passphrase", "passphrase": "made-up words"}},
 		"PUT /v1/secret-key/unlock": {owner, apiObject{"passphrase": "made-up words"}},
 
+		"GET /v1/images":           {everyone, nil},
+		"GET /v1/images/transfers": {everyone, nil},
+		"GET /v1/images/export":    {owner, nil},
+		"DELETE /v1/images":        {owner, nil},
+		"POST /v1/images/import":   {owner, nil},
+		"POST /v1/images/pull":     {owner, nil},
+		"POST /v1/images/push":     {owner, nil},
+
 		"GET /v1/audit":         {owner, nil},
 		"POST /v1/audit/verify": {owner, nil},
 		"GET /v1/audit/export":  {owner, nil},
@@ -214,6 +222,8 @@ func TestAPIEveryRoute(t *testing.T) {
 		t.Fatalf("say in apiRoutes who may use each route:\ndocumented %q\nknown %q", specs, known)
 	}
 	apiProblem(t, callers["nobody"].Do("GET", "/openapi.json", nil), 401, api.CodeUnauthorized)
+
+	registryFillRoutes(t, owner, routes)
 
 	// fill gives a route something of the agent's to act on.
 	fill := func(path string) string {

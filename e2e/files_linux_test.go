@@ -14,6 +14,10 @@ import (
 
 // fileQueries holds what the routes of [apiRoutes] need after their path.
 var fileQueries = map[string]string{
+	"GET /v1/images/export":  "?name=kept",
+	"POST /v1/images/import": "?name=imported",
+	"DELETE /v1/images":      "?name=doomed",
+
 	"GET /v1/comparisons":      "?from=work&to=work",
 	"GET /v1/comparisons/diff": "?from=work&to=work",
 

@@ -5,6 +5,7 @@ type Disk struct {
 	TotalBytes int64         `json:"total_bytes"`
 	FreeBytes  int64         `json:"free_bytes"`
 	BaseBytes  int64         `json:"base_bytes" doc:"Frozen bases, which sandboxes share."`
+	ImageBytes int64         `json:"image_bytes" doc:"Images as they are stored."`
 	Sandboxes  []SandboxDisk `json:"sandboxes" doc:"Largest first."`
 	Limits     DiskLimits    `json:"limits"`
 	Alerts     []Warning     `json:"alerts"`

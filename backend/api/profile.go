@@ -14,6 +14,7 @@ type Profile struct {
 	Seccomp     string            `json:"seccomp"`
 	Mounts      []Mount           `json:"mounts"`
 	Env         []Text            `json:"env" doc:"Only the owner sees the values."`
+	Secrets     []string          `json:"secrets,omitempty" doc:"NAME, NAME:file or NAME:env."`
 	Entrypoint  []Text            `json:"entrypoint"`
 	Hide        []string          `json:"hide"`
 	Commands    *Commands         `json:"commands,omitempty"`
@@ -54,6 +55,12 @@ type ProfileFile struct {
 // Project names a project.
 type Project struct {
 	Project Text `json:"project" doc:"An absolute path."`
+}
+
+// InitProject asks for a project's first draftbox.yaml.
+type InitProject struct {
+	Project Text   `json:"project" doc:"An absolute path."`
+	Image   string `json:"image,omitempty" doc:"A stored image to set in the new file, which is then trusted."`
 }
 
 // ProjectFile is a project's draftbox.yaml.

@@ -59,6 +59,9 @@ func printDisk(disk api.Disk) error {
 		return formatSize(bytes)
 	}
 	totals.field("shared bases", formatSize(disk.BaseBytes))
+	if disk.ImageBytes > 0 {
+		totals.field("images", formatSize(disk.ImageBytes))
+	}
 	totals.field("total", formatSize(disk.TotalBytes))
 	totals.field("free", formatSize(disk.FreeBytes))
 	totals.field("cap", limit(disk.Limits.CapBytes))

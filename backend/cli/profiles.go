@@ -14,7 +14,7 @@ import (
 )
 
 func initCommand() *cobra.Command {
-	var named string
+	var named, rootfs string
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use: "init", Short: "Write a commented draftbox.yaml to the project",
@@ -24,7 +24,7 @@ func initCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			file, err := manager.InitProject(ctx, project)
+			file, err := initProject(ctx, manager, project, rootfs)
 			switch {
 			case err != nil:
 				return err
@@ -40,8 +40,7 @@ func initCommand() *cobra.Command {
 	}
 	projectFlag(cmd, &named)
 	jsonFlag(cmd, &asJSON)
-	cmd.Flags().String("rootfs", "", "")
-	later(cmd.Flags(), "rootfs", "Sandboxes use the host's system folders and toolchains at present.")
+	cmd.Flags().StringVar(&rootfs, "rootfs", "", "import this `TAR` as the project's image")
 	return cmd
 }
 
@@ -164,6 +163,7 @@ func describeProfile(p api.Profile) *table {
 	}
 	describeMounts(t, p.Mounts)
 	t.field("env", api.Strings(p.Env)...)
+	t.field("secrets", p.Secrets...)
 	t.field("entrypoint", commandLine(api.Strings(p.Entrypoint)))
 	t.field("hide", strings.Join(p.Hide, ", "))
 	if rules := p.Commands; rules != nil {

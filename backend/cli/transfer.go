@@ -17,7 +17,7 @@ const progressEvery = 300 * time.Millisecond
 
 func createSandbox(ctx context.Context, manager *client.Client, request api.CreateSandbox) (api.Sandbox, error) {
 	defer showTransfer(ctx, manager, string(request.Project))()
-	return manager.CreateSandbox(ctx, request)
+	return whenUnlocked(ctx, manager, func() (api.Sandbox, error) { return manager.CreateSandbox(ctx, request) })
 }
 
 func syncSandbox(ctx context.Context, manager *client.Client, name string, request api.Sync) (api.SyncResult, error) {
@@ -29,9 +29,22 @@ func syncSandbox(ctx context.Context, manager *client.Client, name string, reque
 	return manager.Sync(ctx, name, request)
 }
 
-// showTransfer keeps one line of a terminal on how far a project's freeze has come, until stop is called.
+// showTransfer shows how far a project's freeze has come, or the pull of an image before it.
 func showTransfer(ctx context.Context, manager *client.Client, project string) (stop func()) {
-	if project == "" || !isTerminal(os.Stderr) {
+	return showProgress(ctx, func(ctx context.Context) string {
+		resolved, _ := hostpath.Real(project)
+		// The call that is waited for reports any failure.
+		transfers, _ := manager.Transfers(ctx)
+		if i := slices.IndexFunc(transfers, func(t api.Transfer) bool { return string(t.Project) == resolved }); i >= 0 && project != "" {
+			return describeTransfer(transfers[i])
+		}
+		return describeImageTransfer(ctx, manager, "pull")
+	})
+}
+
+// showProgress keeps one line of a terminal on what describe says, unless that is "", until stop is called.
+func showProgress(ctx context.Context, describe func(context.Context) string) (stop func()) {
+	if !isTerminal(os.Stderr) {
 		return func() {}
 	}
 	ctx, cancel := context.WithCancel(ctx)
@@ -48,12 +61,12 @@ func showTransfer(ctx context.Context, manager *client.Client, project string) (
 				return
 			case <-time.After(progressEvery):
 			}
-			resolved, _ := hostpath.Real(project)
-			// The call that is waited for reports any failure.
-			transfers, _ := manager.Transfers(ctx)
-			if i := slices.IndexFunc(transfers, func(t api.Transfer) bool { return string(t.Project) == resolved }); i >= 0 {
-				fmt.Fprint(os.Stderr, wipe, "draftbox: ", describeTransfer(transfers[i]))
+			if line := describe(ctx); line != "" {
+				fmt.Fprint(os.Stderr, wipe, "draftbox: ", line)
 				shown = true
+			} else if shown {
+				fmt.Fprint(os.Stderr, wipe)
+				shown = false
 			}
 		}
 	}()

@@ -47,7 +47,7 @@ func (s *Service) Collect(ctx context.Context, caller auth.Caller, request api.C
 	if request.DryRun {
 		return list, nil
 	}
-	var err error
+	err := s.images.Collect()
 	for _, m := range s.Machine.All {
 		if m.On() {
 			err = cmp.Or(err, s.collectLayers(ctx, m, 0))

@@ -49,7 +49,8 @@ func (s *Service) Disk(ctx context.Context, caller auth.Caller) (api.Disk, error
 	if disk.FreeBytes, err = freeBytes(s.Home.State); err != nil {
 		return disk, err
 	}
-	disk.TotalBytes = disk.BaseBytes
+	disk.ImageBytes = s.images.Bytes()
+	disk.TotalBytes = disk.BaseBytes + disk.ImageBytes
 	var unmeasured []api.Warning
 	// The disk's cap must not make a new sandbox wait for another's machine.
 	briefly, cancel := context.WithCancel(ctx)

@@ -55,7 +55,7 @@ func profileAPI(caller auth.Caller, p profile.Profile) api.Profile {
 	out := api.Profile{
 		Name: p.Name, Description: p.Description, Source: api.Text(p.Source), Image: p.Image, Net: p.Net, Allow: orEmpty(p.Allow),
 		ReadOnly: p.ReadOnly, Serial: p.Serial, Seccomp: p.Seccomp, Mounts: []api.Mount{}, Env: api.Texts(p.Env),
-		Entrypoint: api.Texts(p.Entrypoint), Hide: orEmpty(p.Hide), Intents: p.Intents,
+		Entrypoint: api.Texts(p.Entrypoint), Hide: orEmpty(p.Hide), Intents: p.Intents, Secrets: p.Secrets,
 		Limits: api.Limits{
 			CPU: cmp.Or(p.CPU, p.Cap.CPU), MemoryBytes: cmp.Or(p.Memory, p.Cap.Memory), Pids: cmp.Or(p.Pids, p.Cap.Pids),
 			DiskBytes: cmp.Or(p.Disk, p.Cap.Disk), TimeoutSeconds: p.Timeout.Seconds(), LifetimeSeconds: p.Lifetime.Seconds(),
@@ -128,16 +128,28 @@ func (s *Service) projectFile(caller auth.Caller, dir string) (api.ProjectFile, 
 }
 
 // InitProject gives a project a draftbox.yaml, unless it has one.
-func (s *Service) InitProject(caller auth.Caller, request api.Project) (api.ProjectFile, error) {
+func (s *Service) InitProject(caller auth.Caller, request api.InitProject) (api.ProjectFile, error) {
 	dir, err := s.ownProject(caller, request.Project)
 	if err != nil {
 		return api.ProjectFile{}, err
 	}
-	created, err := project.CreateFile(dir, profile.ProjectFile, profile.Starter(dir))
+	starter := profile.Starter(dir)
+	if request.Image != "" {
+		stored, err := s.images.Get(request.Image)
+		if err != nil {
+			return api.ProjectFile{}, err
+		}
+		starter = profile.WithImage(starter, stored.Name)
+	}
+	created, err := project.CreateFile(dir, profile.ProjectFile, starter)
 	if err != nil {
 		return api.ProjectFile{}, err
 	}
 	file, _, err := s.projectFile(caller, dir)
+	// The image is the owner's own word. Commands that the project's files gave rise to would not be.
+	if err == nil && created && request.Image != "" && len(file.Profile.Setup) == 0 {
+		file, err = s.Trust(caller, api.Project{Project: request.Project})
+	}
 	file.Created = created
 	return file, err
 }

@@ -45,7 +45,7 @@ func readBody(next echo.HandlerFunc) echo.HandlerFunc {
 		r := c.Request()
 		// The other PUT is a file's, which is read as it arrives.
 		isJSON := r.Method == http.MethodPost || r.Method == http.MethodPatch || r.Method == http.MethodPut && (strings.HasPrefix(r.URL.Path, profilesPrefix) || strings.HasPrefix(r.URL.Path, secretsPrefix))
-		if r.ContentLength == 0 || !isJSON || r.URL.Path == "/healthz" {
+		if r.ContentLength == 0 || !isJSON || r.URL.Path == "/healthz" || r.URL.Path == importPath {
 			return next(c)
 		}
 		limit, drained, errTooLarge := int64(maxBody), int64(maxDrained), errBodyTooLarge

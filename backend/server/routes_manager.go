@@ -60,7 +60,7 @@ func (r router) managerRoutes() {
 			return r.service.TestPolicy(ctx, c, in.Body)
 		})
 	reply(r, route{"initProject", "POST /v1/projects/init", "Give a project a draftbox.yaml, unless it has one", 0},
-		func(_ context.Context, c auth.Caller, in *body[api.Project]) (api.ProjectFile, error) {
+		func(_ context.Context, c auth.Caller, in *body[api.InitProject]) (api.ProjectFile, error) {
 			return r.service.InitProject(c, in.Body)
 		})
 	reply(r, route{"trustProject", "POST /v1/projects/trust", "Trust the present content of a project's draftbox.yaml", 0},

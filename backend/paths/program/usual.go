@@ -19,6 +19,8 @@ var usualFolders = map[hostpath.System][][2]string{
 		{"HOME", "/.pyenv/shims"}, {"HOME", "/.asdf/shims"}, {"HOME", "/.local/share/mise/shims"},
 		{"", "/Applications/Visual Studio Code.app/Contents/Resources/app/bin"}, {"", "/Applications/Cursor.app/Contents/Resources/app/bin"},
 		{"", "/Applications/Sublime Text.app/Contents/SharedSupport/bin"},
+		// The credential helpers of registries.
+		{"HOME", "/.docker/bin"}, {"HOME", "/.orbstack/bin"}, {"HOME", "/.rd/bin"}, {"", "/Applications/Docker.app/Contents/Resources/bin"},
 	},
 	hostpath.Windows: {
 		{"ProgramFiles", `\Git\cmd`}, {"LOCALAPPDATA", `\Programs\Git\cmd`}, {"ProgramFiles", `\nodejs`}, {"ProgramFiles", `\Go\bin`},
