@@ -59,7 +59,7 @@ export function DiskPage() {
   );
 }
 
-type Part = [kind: "Writes" | "Snapshots" | "Bases", bytes: number];
+type Part = [kind: "Writes" | "Snapshots" | "Bases" | "Images", bytes: number];
 
 function Bar({ parts, of }: { parts: Part[]; of: number }) {
   return (
@@ -72,13 +72,15 @@ function Bar({ parts, of }: { parts: Part[]; of: number }) {
   );
 }
 
-function Total({ disk: { total_bytes: total, free_bytes: free, base_bytes, sandboxes, limits } }: { disk: Disk }) {
+function Total({ disk }: { disk: Disk }) {
+  const { total_bytes: total, free_bytes: free, base_bytes, image_bytes, sandboxes, limits } = disk;
   const sum = (key: "write_bytes" | "snapshot_bytes") => sandboxes.reduce((n, each) => n + each[key], 0);
   const parts: Part[] = [
     ["Writes", sum("write_bytes")],
     ["Snapshots", sum("snapshot_bytes")],
     ["Bases", base_bytes],
   ];
+  if (image_bytes > 0) parts.push(["Images", image_bytes]);
   const cap = limits.cap_bytes;
   return (
     <section className="section" aria-label="Total">
