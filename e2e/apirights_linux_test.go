@@ -73,6 +73,7 @@ func apiRoutes(project string) map[string]apiRoute {
 		"DELETE /v1/sandboxes/{name}/snapshots/{snapshot}":       {workers, nil},
 		"POST /v1/sandboxes/{name}/snapshots/{snapshot}/restore": {workers, nil},
 		"POST /v1/sandboxes/{name}/fork":                         {workers, nil},
+		"GET /v1/setups":                                         {everyone, nil},
 		"GET /v1/transfers":                                      {everyone, nil},
 		"GET /v1/disk":                                           {everyone, nil},
 		"PATCH /v1/disk":                                         {owner, apiObject{"cap": "none"}},

@@ -25,8 +25,8 @@ type importRule struct {
 }
 
 const (
-	workPackages = "backend/draft backend/project backend/egress backend/image"
-	workReason   = "draft, project, egress and image do not know each other; sandbox sequences them"
+	workPackages = "backend/draft backend/project backend/egress backend/image backend/setup"
+	workReason   = "draft, project, egress, image and setup do not know each other; sandbox sequences them"
 )
 
 var importRules = []importRule{
@@ -99,6 +99,7 @@ var importRules = []importRule{
 		from: "backend/preset", deny: "backend guest", allow: "backend/api backend/paths backend/guard",
 		why: "a preset is data about an agent, and reads the user's files without knowing any sandbox",
 	},
+	{from: "backend/setup", deny: workPackages, why: workReason},
 	{from: "backend/image", deny: workPackages, allow: "backend/image", why: workReason},
 	{
 		from: "backend/machine backend/store", deny: workPackages, linked: true,

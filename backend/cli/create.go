@@ -17,6 +17,7 @@ type sandboxOptions struct {
 	plain                api.CreateSandbox
 	project, workdir     string
 	noProject, noNet     bool
+	noSetup, redoSetup   bool
 	env, mounts, include []string
 }
 
@@ -44,18 +45,28 @@ func (o *sandboxOptions) register(cmd *cobra.Command) {
 	flags.StringVar(&o.plain.Base, "base", "", "the `KIND` of base, frozen or live (default: frozen, but live for a run without --keep)")
 	flags.StringVar(&o.plain.From, "from", "", "start from this `REF`, without your uncommitted work")
 	flags.StringArrayVar(&o.include, "include", nil, "carry this git-ignored `PATH` of the project, whatever its size (repeatable)")
-	flags.StringVar(&o.plain.Image, "image", "", "the `IMAGE` (default: host)")
+	flags.StringVar(&o.plain.Image, "image", "", "the `IMAGE`, which is pulled if it is missing (default: the profile's, or host)")
+	_ = cmd.RegisterFlagCompletionFunc("image", func(cmd *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
+		return completeImages(cmd, nil, prefix)
+	})
+	flags.BoolVar(&o.noSetup, "no-setup", false, "start without the profile's setup")
+	flags.BoolVar(&o.redoSetup, "redo-setup", false, "run setup even if its result is cached")
 	machineFlag(cmd, &o.plain.Machine)
 	flags.StringVar(&o.plain.Driver, "driver", "", "the `DRIVER` (default: bwrap)")
-
-	flags.StringArray("secret", nil, "")
-	later(flags, "secret", "--env passes a value, which the sandbox can then read.")
+	secretFlag(cmd, &o.plain.Secrets)
 }
 
 func (o *sandboxOptions) request(cmd *cobra.Command) (request api.CreateSandbox, err error) {
 	request = o.plain
 	if err := exclusive(cmd, "project", "no-project"); err != nil {
 		return request, err
+	}
+	if err := exclusive(cmd, "no-setup", "redo-setup"); err != nil {
+		return request, err
+	} else if o.noSetup {
+		request.SetupMode = api.SetupSkip
+	} else if o.redoSetup {
+		request.SetupMode = api.SetupAgain
 	}
 	if cmd.Flags().Changed("pids") && request.Pids < 1 {
 		return request, usageError(cmd, "--pids is %d, but must be at least 1", request.Pids)
@@ -95,7 +106,7 @@ func (o *sandboxOptions) request(cmd *cobra.Command) (request api.CreateSandbox,
 		request.Machine = cmp.Or(request.Machine, preferredMachine())
 	}
 	request.Include = api.Texts(o.include)
-	request.Env, request.HostEnv = api.Texts(o.env), api.Texts(os.Environ())
+	request.Env, request.HostEnv = api.Texts(o.env), hostEnv()
 	return request, nil
 }
 

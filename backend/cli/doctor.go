@@ -55,7 +55,7 @@ func examine(ctx context.Context, machine string) ([]api.Check, error) {
 	}
 	// The checks need no project.
 	project, _ := findProject("")
-	return localClient(home).Doctor(ctx, api.Doctor{HostEnv: api.Texts(os.Environ()), Project: api.Text(project), Machine: machine})
+	return localClient(home).Doctor(ctx, api.Doctor{HostEnv: hostEnv(), Project: api.Text(project), Machine: machine})
 }
 
 func writeChecks(w io.Writer, checks []api.Check) error {

@@ -114,7 +114,7 @@ func (o *execOptions) exec(ctx context.Context, cmd *cobra.Command, manager *cli
 func (o *execOptions) startDetached(ctx context.Context, manager *client.Client, name string, request api.CreateRun) error {
 	// Whoever attaches later can type.
 	request.Stdin = true
-	result, err := manager.CreateRun(ctx, name, request)
+	result, err := whenUnlocked(ctx, manager, func() (api.RunResult, error) { return manager.CreateRun(ctx, name, request) })
 	if err != nil {
 		return err
 	}

@@ -33,6 +33,8 @@ type Config struct {
 	Frozen map[string][]string
 	// Sent holds the same for each mount that was sent, by its name.
 	Sent map[string][]string
+	// Setup holds the folders of the layers that setup left, topmost first.
+	Setup []string
 	// Root is nil for the host image.
 	Root layer.Stack
 }
@@ -63,6 +65,8 @@ const (
 	// showOwn binds one of the sandbox's own folders.
 	showOwn
 	showShm
+	// showSecrets mounts the tmpfs that holds the secrets' files.
+	showSecrets
 	// overlay takes writes on top of a folder of the host.
 	overlay
 	// overlayCache is an overlay that the sandbox can do without.
@@ -114,7 +118,7 @@ func plan(c Config) []step {
 		steps = append(steps, step{action: cover, target: path})
 	}
 	for _, cache := range c.Image.Caches {
-		steps = append(steps, step{action: overlayCache, target: cache.Path, source: cache.Source, name: "cache-" + cache.Name})
+		steps = append(steps, step{action: overlayCache, target: cache.Path, source: cache.Source, name: layer.CachePrefix + cache.Name})
 	}
 	for _, l := range c.Image.Links {
 		steps = append(steps, step{action: link, target: l.Path, source: l.Target})
@@ -135,6 +139,9 @@ func plan(c Config) []step {
 	}
 	if c.linksWorkspace() {
 		steps = append(steps, step{action: link, target: wire.Workspace, source: c.DraftPath()})
+	}
+	if c.Spec.SecretFiles {
+		steps = append(steps, step{action: showSecrets, target: wire.SecretsDir})
 	}
 	for _, m := range c.Spec.Mounts {
 		steps = append(steps, planMount(m, c.Resolve(m.Target), c.Spec.Private)...)

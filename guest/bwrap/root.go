@@ -41,7 +41,7 @@ type builder struct {
 	notes []wire.Error
 
 	secrets secretsDir
-	trust trust.Settings
+	trust   trust.Settings
 }
 
 // view is a mounted overlay whose folders may change beneath it.
@@ -139,7 +139,7 @@ func (b *builder) perform(s step) error {
 		mount, err = b.bindPath(s.source, layer.ReadOnly, b.personal(s.source))
 	case showOwn:
 		if err = b.host.User.Mkdir(unix.AT_FDCWD, b.Dir.Path(s.name), ownMode(s.name)); err == nil {
-			mount, err = b.bindPath(b.Dir.Path(s.name), layer.Writable, asIs)
+			mount, err = b.ownFolder(s)
 		}
 	case showShm:
 		// Sized, since pages that no process holds cannot be won back by killing one.

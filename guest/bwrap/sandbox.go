@@ -178,6 +178,7 @@ func (s *Sandbox) launch(h *Host, c Config, program string, args []string, stder
 		runtime.LockOSThread()
 		defer close(s.exited)
 		err := b.build()
+		s.secrets = b.secrets
 		s.views, s.Notes, s.Trust = b.views, b.notes, b.trust
 		if err == nil {
 			if s.process, err = os.StartProcess(program, args, attr); err != nil {

@@ -64,6 +64,8 @@ func verdictOf[Request any](ctx context.Context, g *guest, op wire.Op[Request, w
 func (g *guest) judgeExecs(s *sandbox, in *instance) {
 	in.JudgeExecs(func(ctx context.Context, q pid1.Question) wire.Verdict {
 		q.RunRef = wire.RunRef{Sandbox: s.id, Run: s.nameOf(in, q.Number)}
+		// The manager records what it is asked about.
+		q.Argv = in.secrets.values().Args(q.Argv)
 		var verdict wire.Verdict
 		var note *wire.Error
 		var err error

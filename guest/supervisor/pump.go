@@ -55,6 +55,8 @@ func (r *run) stopPumps() {
 
 // copyToLog reports whether some process still holds the stream open.
 func (r *run) copyToLog(from *os.File, kind wire.Kind) (open bool) {
+	write, end := r.logWriter(kind)
+	defer end()
 	buf := make([]byte, smallRead)
 	// Once the command has exited, a full pipe is all that can be its own.
 	for left := 2 * largePipe; left > 0; {
@@ -66,9 +68,7 @@ func (r *run) copyToLog(from *os.File, kind wire.Kind) (open bool) {
 		if n <= 0 {
 			return errors.Is(err, unix.EAGAIN)
 		}
-		if err := r.log.Write(wire.Frame{Kind: kind, Payload: buf[:n]}); err != nil {
-			go r.kill(causeLogFailed(err))
-		}
+		write(buf[:n])
 		if n == smallRead && len(buf) == smallRead {
 			buf = make([]byte, largeRead)
 			control(from, func(fd int) { _, _ = unix.FcntlInt(uintptr(fd), unix.F_SETPIPE_SZ, largePipe) })

@@ -28,6 +28,7 @@ type run struct {
 	number  int
 	in      *instance
 	tty     bool
+	masked  bool
 	process *pid1.Process
 	log     *output.Log
 	input   *input
@@ -99,6 +100,11 @@ func (in *instance) start(spec wire.RunSpec) (wire.Started, error) {
 		exited: make(chan struct{}), ended: make(chan struct{}), saved: make(chan struct{}),
 	}
 	r.notes = in.clearLeftovers(r.before)
+	secretEnv, err := r.takeSecrets(spec.Secrets)
+	if err != nil {
+		return wire.Started{}, err
+	}
+	spec.Env = append(secretEnv, spec.Env...)
 	dir := in.config.Resolve(spec.Dir)
 	command := pid1.Command{
 		Run: r.number, Argv: spec.Argv, Env: in.environment(dir, spec.Env), Dir: dir,
@@ -108,7 +114,6 @@ func (in *instance) start(spec wire.RunSpec) (wire.Started, error) {
 	if len(command.Argv) == 0 {
 		command.Argv = []string{in.shell()}
 	}
-	var err error
 	if r.process, err = in.Spawn(command); err != nil {
 		ending, ok := failedStart(err)
 		if !ok {

@@ -91,7 +91,7 @@ func (g *guest) listProcesses(_ context.Context, id string) (list []wire.Process
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	for _, row := range table.Rows {
-		row.Run = in.runIDs[row.Number]
+		row.Run, row.Command = in.runIDs[row.Number], in.secrets.values().Args(row.Command)
 		list = append(list, row.Process)
 	}
 	return list, nil

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
 )
 
 var (
@@ -34,6 +36,9 @@ func CheckEnv(entry string) error {
 }
 
 func checkEnvName(name string) error {
+	if strings.EqualFold(name, api.PassphraseVar) {
+		return badValue("%s unlocks your secrets, so no sandbox gets it", api.PassphraseVar).Hintf("give the sandbox one secret with --secret")
+	}
 	if envNamePattern.MatchString(name) {
 		return nil
 	}
