@@ -83,9 +83,12 @@ func TestImageIsTheRoot(t *testing.T) {
 
 		rootfsWant(t, w.Draftbox("run", "--image", "tiny", "--no-project"), "entered\n/data\n")
 		rootfsWant(t, w.Draftbox("run", "--image", "tiny", "--env", "FROM=flag", "--", "sh", "-c", "echo $FROM; cat /workspace/a.txt"), "entered\nflag\na\n")
-		w.MustDraftbox("create", "--name", "work", "--image", "tiny", "--disk", "16m")
-		rootfsWant(t, in("work", `echo $FROM $SHELL; id -un; cd /data; echo * dir/* /root/*; cat count; stat -c %h /bin/sh2; touch "$HOME/own" /tmp/own; grep -c nameserver /etc/resolv.conf`),
-			"image /bin/sh\nroot\ncount dir kept replaced dir/new /root/tool\n0\n2\n1\n")
+		w.CLI("secret", "set", "KEY", "--host", "api.test").Stdin("made-up-value").Must()
+		w.CLI("secret", "set", "FILE").Stdin("made-up-content").Must()
+		w.MustDraftbox("create", "--name", "work", "--image", "tiny", "--disk", "16m", "--secret", "KEY", "--secret", "FILE:file")
+		rootfsWant(t, in("work", `test -s /run/secrets/FILE -a -s "$SSL_CERT_FILE"`), "")
+		rootfsWant(t, in("work", `echo $FROM $SHELL; id -un; cd /data; echo * dir/* /root/*; cat count; [ /bin/sh2 -ef /bin/busybox ] && echo linked; touch "$HOME/own" /tmp/own; grep -c nameserver /etc/resolv.conf`),
+			"image /bin/sh\nroot\ncount dir kept replaced dir/new /root/tool\n0\nlinked\n1\n")
 		rootfsWant(t, w.CLI("shell", "work").Stdin("echo $0\n").Run(), "/bin/sh\n")
 
 		// The walls.
@@ -163,7 +166,7 @@ func TestImageIsTheRoot(t *testing.T) {
 		}
 		w.MustDraftbox("image", "rm", "tiny")
 		w.MustDraftbox("image", "rm", "edited")
-		if w.MustDraftbox("gc"); len(layers()) > 0 {
+		if len(layers()) > 0 {
 			t.Errorf("no image needs %v", layers())
 		}
 	})

@@ -83,5 +83,11 @@ func (s *Service) RemoveImage(ctx context.Context, caller auth.Caller, name stri
 	if err := caller.May(auth.Administer); err != nil {
 		return err
 	}
-	return s.images.Remove(imagesFor(ctx, caller), name)
+	err := s.images.Remove(imagesFor(ctx, caller), name)
+	for _, m := range s.Machine.All {
+		if err == nil && m.On() {
+			s.warn("delete an image's layers", s.collectRoots(ctx, m))
+		}
+	}
+	return err
 }

@@ -56,7 +56,7 @@ func planImage(c Config, steps []step) []step {
 
 // imageFiles are laid over the image. Each is a plain file, which the sandbox can replace.
 func imageFiles(c Config) map[string][]byte {
-	files := map[string][]byte{"etc/resolv.conf": hostimage.ResolvConf(), "etc/gitconfig": c.Root.Read("etc/gitconfig", 1<<20)}
+	files := map[string][]byte{"etc/resolv.conf": []byte(hostimage.ResolvConf), "etc/gitconfig": c.Root.Read("etc/gitconfig", 1<<20)}
 	if !bytes.Contains(files["etc/gitconfig"], []byte(gitInclude)) {
 		files["etc/gitconfig"] = append(files["etc/gitconfig"], gitInclude...)
 	}

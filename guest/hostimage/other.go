@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// ResolvConf is the generated resolv.conf.
-func ResolvConf() []byte { return []byte(etcGenerated["resolv.conf"]) }
+// ResolvConf is that of other images. It lacks the host image's "search .", with which older versions of musl resolve nothing.
+const ResolvConf = "nameserver " + Nameserver + "\noptions ndots:0\n"
 
 // ForOther returns what an image with its own programs and env takes over: where the user's
 // package managers fetch from. Its files move from the home to the sandbox's.

@@ -17,7 +17,8 @@ type Layers struct {
 	// use is shared by the starts on images, and held alone while layers are dropped.
 	use sync.RWMutex
 	// making holds a lock for each layer of each machine.
-	making sync.Map
+	making     sync.Map
+	collecting sync.Mutex
 }
 
 // Start starts a sandbox on an image, and first sends the layers that its machine lacks.
@@ -72,9 +73,15 @@ func (l *Layers) Collect(ctx context.Context, m *machine.Machine, needed func() 
 		return nil
 	}
 	held = slices.DeleteFunc(held, func(id string) bool { return !strings.HasPrefix(id, wire.ImageLayerPrefix) })
-	if err != nil || len(held) == 0 || !l.use.TryLock() {
+	if err != nil || len(held) == 0 {
 		return err
 	}
+	l.collecting.Lock()
+	defer l.collecting.Unlock()
+	if !l.use.TryLock() {
+		return nil
+	}
+	defer l.use.Unlock()
 	images, err := needed()
 	kept := map[string]bool{}
 	for _, i := range images {
@@ -82,7 +89,6 @@ func (l *Layers) Collect(ctx context.Context, m *machine.Machine, needed func() 
 			kept[id] = true
 		}
 	}
-	defer l.use.Unlock()
 	if held = slices.DeleteFunc(held, func(id string) bool { return kept[id] }); err == nil && len(held) > 0 {
 		_, err = machine.Call(ctx, m, "", wire.DropLayers, held)
 	}
