@@ -12,7 +12,7 @@ const (
 	SetupCached = "cached"
 )
 
-// A sandbox that waits for setup has these events. The Detail is its commands, and then "done" or "failed".
+// A sandbox that waits for setup has these events. The Detail is the number of commands, and then "done" or "failed".
 const (
 	EventSetupStarted = "setup.started"
 	EventSetupEnded   = "setup.ended"
@@ -27,6 +27,6 @@ type Setup struct {
 	Sandboxes   []string `json:"sandboxes" doc:"The names of those that wait for it."`
 	Projects    []Text   `json:"projects" doc:"The project of each."`
 	Ended       bool     `json:"ended"`
-	Output      Text     `json:"output" doc:"The last 64 KiB of the commands and what they printed."`
+	Output      Text     `json:"output" doc:"The last 64 KiB of the commands and what they printed. Only the owner sees it."`
 	OutputBytes int64    `json:"output_bytes" doc:"How much there was in all."`
 }

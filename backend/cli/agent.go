@@ -119,7 +119,7 @@ func (o *agentOptions) run(ctx context.Context, cmd *cobra.Command, manager *cli
 			return manager.ResumeAgent(ctx, o.resume, request.ResumeAgent)
 		}
 		defer showTransfer(ctx, manager, string(request.Sandbox.Project))()
-		return manager.StartAgent(ctx, request)
+		return showingSetup(ctx, manager, request.Sandbox, func() (api.Sandbox, error) { return manager.StartAgent(ctx, request) })
 	})
 	if err != nil {
 		return err

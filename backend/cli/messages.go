@@ -39,8 +39,8 @@ func printError(w io.Writer, err error) {
 	case !ok:
 		say(w, "%v", err)
 		return
-	case known.Code == api.CodeInvalidProfile || known.Code == api.CodeUntrusted:
-		// These list a file's problems, one a line.
+	case known.Code == api.CodeInvalidProfile || known.Code == api.CodeUntrusted || known.Code == api.CodeSetupFailed:
+		// These list a file's problems, one a line, or end with a command's output.
 		_, _ = fmt.Fprintln(w, "draftbox:", indented(known.Detail, "  "))
 	default:
 		say(w, "%s", known.Detail)

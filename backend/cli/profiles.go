@@ -174,6 +174,8 @@ func describeProfile(p api.Profile) *table {
 		t.field("built-in asks", inLines(rules.BuiltIn)...)
 	}
 	t.field("policy", api.Strings(p.Policies)...)
+	t.field("setup", p.Setup...)
+	t.field("setup_inputs", p.SetupInputs...)
 	for _, name := range slices.Sorted(maps.Keys(p.Intents)) {
 		t.field("intents."+name, p.Intents[name])
 	}

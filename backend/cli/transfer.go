@@ -17,7 +17,9 @@ const progressEvery = 300 * time.Millisecond
 
 func createSandbox(ctx context.Context, manager *client.Client, request api.CreateSandbox) (api.Sandbox, error) {
 	defer showTransfer(ctx, manager, string(request.Project))()
-	return whenUnlocked(ctx, manager, func() (api.Sandbox, error) { return manager.CreateSandbox(ctx, request) })
+	return whenUnlocked(ctx, manager, func() (api.Sandbox, error) {
+		return showingSetup(ctx, manager, request, func() (api.Sandbox, error) { return manager.CreateSandbox(ctx, request) })
+	})
 }
 
 func syncSandbox(ctx context.Context, manager *client.Client, name string, request api.Sync) (api.SyncResult, error) {

@@ -80,7 +80,7 @@ func refusalHint(r record, q approval.Question, refusal *approval.Refusal) strin
 // allowLine names the sandbox, unless that was made for one run.
 func (r record) allowLine(grants []string) string {
 	words := []string{"draftbox", "allow"}
-	if r.Name != "" && (r.AfterRun == "" || r.AfterRun == api.AfterKeep) {
+	if r.Name != "" && !r.RunsSetup && (r.AfterRun == "" || r.AfterRun == api.AfterKeep) {
 		words = append(words, r.Name)
 	} else if r.Project == "" {
 		words = append(words, "--always")

@@ -31,6 +31,8 @@ type record struct {
 	rewinds int
 	// guessed marks a plan that was made while its machine was off.
 	guessed bool
+	// setup is nil unless the sandbox still lacks the result of one.
+	setup *setupPlan
 	config
 }
 
@@ -91,6 +93,7 @@ type config struct {
 	Agent *codingAgent `json:"agent,omitempty"`
 
 	netConfig
+	setupConfig
 	secretConfig
 }
 
@@ -172,7 +175,7 @@ func (r record) api() api.Sandbox {
 		ReadOnly: r.ReadOnly, Seccomp: r.Seccomp, Limits: r.Limits, Mounts: orEmpty(r.Mounts), EnvNames: []string{},
 		Hidden: orEmpty(r.Hidden), Hides: r.HiddenCount, Warnings: orEmpty(r.Warnings),
 		Serial: r.Serial, SharedWith: r.SharedWith, Secrets: r.givenSecrets(),
-		CreatedBy: r.CreatedBy, CreatedAs: r.CreatedAs, CreatedAt: r.CreatedAt, ForkOf: r.ForkOf, Default: r.Default,
+		CreatedBy: r.CreatedBy, CreatedAs: r.CreatedAs, CreatedAt: r.CreatedAt, ForkOf: r.ForkOf, Default: r.Default, Setup: r.setupState(),
 	}
 	sandbox.Agent = r.Agent.shown()
 	for _, entry := range r.Env {

@@ -75,7 +75,7 @@ func (r record) checkDryRun(caller auth.Caller) error {
 
 // gated reports whether a sandbox's commands are judged. The doctor's are not.
 func (s *Service) gated(r record) bool {
-	return !r.Trial && (r.Commands != nil || s.regoJudgesCommands(r))
+	return (!r.Trial || r.RunsSetup) && (r.Commands != nil || s.regoJudgesCommands(r))
 }
 
 func (s *Service) gateSpec(r record) (gate wire.Gate, _ error) {

@@ -65,6 +65,9 @@ func (s *Service) create(ctx context.Context, caller auth.Caller, request api.Cr
 		err = s.Store.Write(b.row().insert)
 	}
 	if err == nil {
+		err = s.setUp(ctx, b)
+	}
+	if err == nil {
 		err = s.startWith(b, p.view)
 	}
 	if err != nil {

@@ -46,6 +46,9 @@ func (s *Service) decide(ctx context.Context, caller auth.Caller, request api.Cr
 		// An agent may use a toolchain's profile, and its package hosts then ask like any other.
 		p = p.WithoutPresetsBeyond(ceiling)
 	}
+	if r.setup, err = planSetup(caller, request, p, r.Project); err != nil {
+		return err
+	}
 	if err := override(&p, request); err != nil {
 		return err
 	}

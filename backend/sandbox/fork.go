@@ -57,6 +57,7 @@ func (s *Service) fork(ctx context.Context, caller auth.Caller, source *box, req
 		CreatedBy: caller.ID, CreatedAt: time.Now().UTC(), config: from.config,
 	}
 	r.CreatedAs, r.Trial, r.Default = caller.Holder, false, false
+	r.SetupRan = false
 	r.SharedWith, r.Agent = nil, from.Agent.forFork()
 	n.putIn(&r)
 	if err := s.mintSecrets(ctx, &r, true); err != nil {

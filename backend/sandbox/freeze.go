@@ -35,11 +35,13 @@ func decideBase(r *record, request api.CreateSandbox) error {
 		return api.Errorf(api.CodeUnsupported, "there is no base %.80q", kind).Hintf("A base is frozen or live.")
 	case kind == api.BaseLive && needsFrozen:
 		return refuse("a live base is the project as it is, so it takes no from, include or template").Hintf("Use --base frozen.")
+	case kind == api.BaseLive && r.setup.needsFrozen():
+		return refuse("the result of the profile's setup lies on a frozen base, and this one is live").Hintf("Use --base frozen, or --no-setup.")
 	case kind == api.BaseLive && r.remote():
 		return refuse("a live base lies on your own files, which machine %s does not have", r.Machine).Hintf("Use --base frozen, which is its default.")
 	case request.From != "" && r.GitDir == "":
 		return refuse("from needs a project that is a git repository").Hintf("Start without --from.")
-	case kind == api.BaseFrozen, needsFrozen, r.remote(), kind == "" && (request.AfterRun == "" || request.AfterRun == api.AfterKeep):
+	case kind == api.BaseFrozen, needsFrozen, r.setup.needsFrozen(), r.remote(), kind == "" && (request.AfterRun == "" || request.AfterRun == api.AfterKeep):
 		r.Frozen = new(frozenBase)
 	}
 	for _, given := range request.Include {

@@ -69,6 +69,7 @@ func (s *Service) collectLayers(ctx context.Context, m *machine.Machine, keep ti
 			if base := b.row().Frozen; base != nil {
 				tops = append(tops, base.Draft, base.Git)
 			}
+			tops = append(tops, b.row().SetupLayers...)
 		}
 		mounted, err := s.Store.ListMountTops(ctx)
 		if tops = append(tops, mounted...); err != nil {
@@ -80,7 +81,7 @@ func (s *Service) collectLayers(ctx context.Context, m *machine.Machine, keep ti
 		}
 		return tops, err
 	}, keep, false)
-	return cmp.Or(err, s.collectRoots(ctx, m))
+	return cmp.Or(err, s.collectSetupImages(ctx), s.collectRoots(ctx, m))
 }
 
 // Transfers lists the projects that are on their way to a machine.

@@ -26,6 +26,10 @@ func (s *Service) load(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("read sandbox %s from the database: %w", row.Name, err)
 		}
+		if r.RunsSetup {
+			// Nobody waits for it any more.
+			r.State = api.Removing
+		}
 		b := newBox(r)
 		s.byName[r.Name], s.byID[r.ID] = b, b
 		if r.Staging != "" && project.ClearStaging(r.Project, r.Staging) == nil {

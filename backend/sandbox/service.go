@@ -28,6 +28,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/image/rootfs"
 	"github.com/draftbox-dev/draftbox/backend/machine"
 	"github.com/draftbox-dev/draftbox/backend/paths"
+	"github.com/draftbox-dev/draftbox/backend/setup"
 	"github.com/draftbox-dev/draftbox/backend/store"
 )
 
@@ -62,6 +63,7 @@ type Service struct {
 	rules    rulesCache
 	signIns  auth.SignIns
 	uplink   uplink
+	setups   setup.Builds
 	vault    *secret.Vault
 	// subscriptions keeps the vault's sign-ins fresh.
 	subscriptions subscriptions
@@ -180,6 +182,7 @@ func (s *Service) Shutdown(caller auth.Caller) error {
 	s.mu.Lock()
 	s.closing = true
 	s.mu.Unlock()
+	s.setups.CancelAll()
 	var stops sync.WaitGroup
 	for _, m := range s.Machine.All {
 		stops.Go(func() {

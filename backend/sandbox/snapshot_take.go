@@ -61,7 +61,7 @@ func (s *Service) takeOnMachine(t *taking) error {
 	}
 	stacks := s.writes(t.of).Base
 	taken, err := machine.Call(s.ctx, s.Machine, t.of.ID, wire.TakeSnapshot, wire.Take{
-		SnapshotRef: wire.SnapshotRef{Sandbox: t.of.ID, Snapshot: t.ID}, Unless: t.unless.ID, Layers: slices.Concat(stacks.Draft, stacks.Git),
+		SnapshotRef: wire.SnapshotRef{Sandbox: t.of.ID, Snapshot: t.ID}, Unless: t.unless.ID, Layers: slices.Concat(stacks.Draft, stacks.Git, t.of.SetupLayers),
 	})
 	if err != nil {
 		return err

@@ -68,7 +68,7 @@ func (s *Service) spec(r record, view draft.View) (wire.Spec, error) {
 		Masks: r.masks(view), Private: s.privateOn(r), Network: s.networkSpec(r),
 		Limits:   wireLimits(r.Limits),
 		Lifetime: seconds(r.Limits.LifetimeSeconds), Seccomp: r.Seccomp, SeccompJSON: r.SeccompJSON,
-		HostEnv: map[string]string{}, GitConfig: git.Config, GitIgnore: git.Excludes, Flush: r.remote(),
+		HostEnv: map[string]string{}, GitConfig: git.Config, GitIgnore: git.Excludes, Flush: r.remote(), Setup: r.SetupLayers,
 	}
 	spec.SecretFiles = r.hasSecretFiles()
 	if spec.CA, err = s.caFor(r); err != nil {

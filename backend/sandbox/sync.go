@@ -37,6 +37,9 @@ func (s *Service) Sync(ctx context.Context, caller auth.Caller, ref Ref, request
 		return result, err
 	}
 	defer release()
+	if err := s.keepSetup(ctx, r, &next.Base); err != nil {
+		return result, err
+	}
 	if result.Merged = []api.Text{}; next.Base == *r.Frozen && len(v.base.Overrides) == 0 && len(request.Resolutions) == 0 {
 		return result, nil
 	}

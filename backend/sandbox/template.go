@@ -97,6 +97,7 @@ func (s *Service) planFrom(ctx context.Context, caller auth.Caller, request api.
 	// The base was made of the repository as it lay then.
 	p.GitDir, p.CommonDir, p.Include, p.ForkOf = from.GitDir, from.CommonDir, from.Include, from.Name+"@"+t.Name
 	t.putIn(&p.record)
+	p.SetupLayers = from.SetupLayers
 	if p.guessed {
 		// Such a plan is only shown, never made.
 		return p, nil

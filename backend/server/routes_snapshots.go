@@ -46,6 +46,8 @@ func (r router) snapshotRoutes() {
 		func(_ context.Context, c auth.Caller, _ *nothing) ([]api.Transfer, error) {
 			return r.service.Transfers(c)
 		})
+	reply(r, route{"listSetups", "GET /v1/setups", "List the setup commands that sandboxes wait for, with their output", 0},
+		func(_ context.Context, c auth.Caller, _ *nothing) ([]api.Setup, error) { return r.service.Setups(c) })
 	reply(r, route{"getDisk", "GET /v1/disk", "Measure the space that Draftbox holds", 0},
 		func(ctx context.Context, c auth.Caller, _ *nothing) (api.Disk, error) { return r.service.Disk(ctx, c) })
 	reply(r, route{"setDiskLimits", "PATCH /v1/disk", "Change the cap on that space, or the size that draws an alert", 0},

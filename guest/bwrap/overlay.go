@@ -60,7 +60,7 @@ func (b *builder) makeOverlay(s step) (*os.File, error) {
 	mode := modeOf(source) & 0o777
 	if s.action == overlayCache {
 		defer lower.Close()
-		return b.withUpper(s, mode, lower)
+		return b.cacheOverlay(s, mode, lower)
 	}
 	return b.maskedOverlay(s, lower, mode)
 }

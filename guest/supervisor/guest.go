@@ -215,7 +215,7 @@ func (g *guest) hello() wire.Hello {
 	return wire.Hello{
 		CPUs: runtime.NumCPU(), Memory: int64(info.Totalram) * int64(info.Unit), Kernel: unix.ByteSliceToString(name.Release[:]),
 		Arch: runtime.GOARCH, Cgroup: cgroups.Version, Unenforced: cgroups.Missing, UnenforcedHint: cgroups.Hint(),
-		HostVars: append([]string{"SHELL"}, hostimage.Vars...), Gates: true, Trusts: true, Sends: true, Packs: true, Secrets: true,
+		HostVars: append([]string{"SHELL"}, hostimage.Vars...), Gates: true, Setups: true, Trusts: true, Sends: true, Packs: true, Secrets: true,
 	}
 }
 

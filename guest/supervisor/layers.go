@@ -25,6 +25,7 @@ func (g *guest) handleLayers(h wire.Handlers) {
 	wire.PutLayer.HandleStream(h, g.putLayer)
 	wire.SquashLayers.Handle(h, g.squashLayers)
 	wire.SealWrites.Handle(h, g.sealWrites)
+	wire.SealSetup.Handle(h, g.sealSetup)
 	wire.ScanLayer.HandleStream(h, g.scanLayer)
 	wire.ReadLayer.HandleStream(h, g.readLayer)
 	wire.DropLayers.Handle(h, g.dropLayers)

@@ -148,6 +148,9 @@ func (g *guest) newInstance(s *sandbox, spec wire.Spec) (_ *instance, err error)
 	if config.Frozen, err = g.frozenFolders(spec.Base); err != nil {
 		return nil, err
 	}
+	if config.Setup, err = g.folders(spec.Setup); err != nil {
+		return nil, err
+	}
 	if config.Sent, err = g.sentFolders(s, spec); err != nil {
 		return nil, err
 	}
@@ -183,6 +186,7 @@ func (s *sandbox) halt(cause cause) *instance {
 	in := s.running.Load()
 	if in != nil {
 		in.endAll(cause)
+		in.secrets.forget()
 		s.running.Store(nil)
 		close(in.stopped)
 	}

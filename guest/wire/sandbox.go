@@ -63,6 +63,8 @@ type Spec struct {
 	// Retired names earlier ones, whose writes are to be deleted.
 	Sent    []SentMount
 	Retired []string
+	// Setup names the layers beneath the home and the caches, topmost first.
+	Setup []string
 	// Private lists Draftbox's own folders, which no mount may show.
 	Private []string
 

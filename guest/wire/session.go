@@ -39,6 +39,8 @@ type Hello struct {
 	Trusts bool
 	// Secrets says that it obeys [Spec.SecretFiles] and [RunSpec.Secrets].
 	Secrets bool
+	// Setups says that it obeys [Spec.Setup].
+	Setups bool
 	// Arch is its architecture as Go spells it. One that has none does not obey [Spec.Root].
 	Arch string
 }

@@ -116,7 +116,7 @@ func (l *Library) forget(on string, held []string, used func() ([]string, error)
 		}
 	}
 	for _, row := range newest {
-		if time.Since(time.Unix(0, row.UsedAt)) < keep {
+		if time.Since(time.Unix(0, row.UsedAt)) < lifeOf(row, keep) {
 			tops = append(tops, row.ID)
 		}
 	}

@@ -1,10 +1,12 @@
 package frozen
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -96,6 +98,11 @@ func (l *Library) Layers(top string) ([]string, error) {
 }
 
 func (l *Library) lineage(top string) (ids []string, _ error) {
+	if layer, base, grafted := strings.Cut(top, graftMark); grafted {
+		above, aboveErr := l.lineage(layer)
+		below, err := l.lineage(base)
+		return append(above, below...), cmp.Or(aboveErr, err)
+	}
 	for id := top; id != ""; id = l.layers[id].Parent {
 		if _, known := l.layers[id]; !known || len(ids) > len(l.layers) {
 			return ids, errForgotten(id)
@@ -108,7 +115,11 @@ func (l *Library) lineage(top string) (ids []string, _ error) {
 // tree returns what a base shows. It is nil for "".
 func (l *Library) tree(top string) (*node, error) {
 	l.mu.Lock()
-	row, known := l.layers[top]
+	id, base, grafted := strings.Cut(top, graftMark)
+	row, known := l.layers[id]
+	if grafted {
+		row.Parent = base
+	}
 	c := l.cached[top]
 	if c != nil {
 		c.usedAt = time.Now()
@@ -126,7 +137,7 @@ func (l *Library) tree(top string) (*node, error) {
 	if err != nil {
 		return nil, err
 	}
-	manifest, err := l.store.GetManifest(context.Background(), top)
+	manifest, err := l.store.GetManifest(context.Background(), id)
 	if err != nil {
 		return nil, err
 	}
@@ -134,7 +145,7 @@ func (l *Library) tree(top string) (*node, error) {
 	if err != nil {
 		return nil, err
 	}
-	return l.remember(top, overlay(below, layer, &top)), nil
+	return l.remember(top, overlay(below, layer, &id)), nil
 }
 
 func (l *Library) remember(top string, root node) *node {
