@@ -163,8 +163,8 @@ func TestStatusDoesNotFlap(t *testing.T) {
 	// A look is o for output, t for the echo of typing, h for an approval, or a dot. W is waiting.
 	for looks, want := range map[string]string{
 		"o....o....o": "-----------",
-		"o.....o.o..": "-----WWWWWW",
-		".....ttttoo": "----WWWWWW-",
+		"o.....oo.o.": "-----WWWWWW",
+		".....tttooo": "----WWWWWW-",
 		"ohhhhhh.o..": "-WWWWWW----",
 	} {
 		activity, got := Activity{Prompts: true}, ""

@@ -6,7 +6,7 @@ const (
 	// Looks is how often an agent is looked at in its preset's quiet time.
 	Looks = 5
 	// busyLooks in a row must find output, so that one redraw is not taken for work.
-	busyLooks = 2
+	busyLooks = 3
 )
 
 // Look is what a running agent did since the look before.

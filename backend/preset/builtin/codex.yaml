@@ -9,7 +9,7 @@ args: [--dangerously-bypass-approvals-and-sandbox]
 resume:
   args: [resume, --last, --include-non-interactive]
   commands: {exec: [exec, resume, --last], e: [exec, resume, --last]}
-  history: .codex/sessions/*
+  history: .codex/sessions/*/*/*/*
 unattended: [exec, e, review]
 allow: [packages]
 keys:
@@ -53,8 +53,9 @@ files:
       analytics: {enabled: false}
       feedback: {enabled: false}
       otel: {metrics_exporter: none}
-      # These fetch their catalogues from other hosts at each start.
-      features: {apps: false, plugins: false}
+      # Each of these calls another host at the start. The daemon also copies the program into the home.
+      features: {apps: false, plugins: false, daemon_auto_start: false, daemon_updates: false}
+      tui: {show_tooltips: false}
       notice: {hide_full_access_warning: true}
       projects:
         "${project}": {trust_level: trusted}
