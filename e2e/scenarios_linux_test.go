@@ -16,7 +16,7 @@ type scenario = func(*testing.T)
 
 // quickScenarios also run on the stand-in, in `make test`.
 var quickScenarios = []scenario{
-	TestApprovalOfConnections, TestSnapshotRestoresAllAndCanBeUndone, TestMounts,
+	TestApprovalOfConnections, TestSnapshotRestoresAllAndCanBeUndone, TestMounts, TestSecretsAreHandedOverAndRevoked,
 }
 
 // scenarios also run in a real VM, in `make test-vm`.
@@ -26,7 +26,7 @@ var scenarios = append([]scenario{
 	TestLimitsProcesses, TestLimitsMemory, TestLimitsCPU, TestStatsAndUpdateFollowALoad,
 	TestFrozenBase, TestGitInADraft, TestDraftEverydayEdits, TestAppliedContentIsTheBase,
 	TestForkIsACopyThatOutlivesItsSource, TestSnapshotPausesUnseen,
-	TestApprovalOfCommands, TestPortsAreForwarded, TestMountAddsToASandboxThatIsIdle,
+	TestApprovalOfCommands, TestPlaceholdersAreSwapped, TestPortsAreForwarded, TestMountAddsToASandboxThatIsIdle,
 	TestDebianImageInstallsAPackage,
 }, quickScenarios...)
 

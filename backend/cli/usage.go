@@ -112,15 +112,6 @@ const (
 	aRun     = "the id of a run"
 )
 
-// laterHint is the annotation of a flag whose feature has not arrived.
-const laterHint = "later"
-
-// later marks a flag as known but not available yet.
-func later(flags *pflag.FlagSet, name, hint string) {
-	flag := flags.Lookup(name)
-	flag.Hidden, flag.Annotations = true, map[string][]string{laterHint: {hint}}
-}
-
 // checkFlags refuses what would otherwise be passed over in silence.
 func checkFlags(cmd *cobra.Command) (err error) {
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
@@ -128,9 +119,7 @@ func checkFlags(cmd *cobra.Command) (err error) {
 		if list, ok := flag.Value.(pflag.SliceValue); ok {
 			values = list.GetSlice()
 		}
-		if hint := flag.Annotations[laterHint]; hint != nil {
-			err = api.Errorf(api.CodeUnsupported, "--%s is not available yet", flag.Name).Hintf("%s", hint[0])
-		} else if slices.Contains(values, "") {
+		if slices.Contains(values, "") {
 			err = usageError(cmd, "--%s is empty", flag.Name)
 		}
 	})

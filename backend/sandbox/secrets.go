@@ -29,7 +29,7 @@ func (s *Service) openVault(ctx context.Context) (err error) {
 	return err
 }
 
-// secretEvent records a change to a secret. Only the owner sees it, since it is about no project or sandbox.
+// secretEvent records a change to a secret. It is about no sandbox, so no agent hears of it.
 func (s *Service) secretEvent(caller auth.Caller, kind string) secret.Also {
 	return func(tx store.Tx, info secret.Info) error {
 		detail := info.Name
