@@ -104,6 +104,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/coding-agents": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Run a coding agent in a new sandbox */
+        post: operations["startAgent"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/comparisons": {
         parameters: {
             query?: never;
@@ -271,6 +288,109 @@ export interface paths {
         post?: never;
         /** Revoke a grant, and cut the connections that rest on it */
         delete: operations["revokeGrant"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/images": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the images */
+        get: operations["listImages"];
+        put?: never;
+        post?: never;
+        /** Remove an image that no sandbox lies on */
+        delete: operations["removeImage"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/images/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get an image as an OCI layout in a tar */
+        get: operations["exportImage"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/images/import": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Store a tar of a root file system, a docker save file or an OCI layout */
+        post: operations["importImage"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/images/pull": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Get an image from its registry */
+        post: operations["pullImage"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/images/push": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Send an image to a registry */
+        post: operations["pushImage"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/images/transfers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the pulls, pushes and imports that are under way */
+        get: operations["listImageTransfers"];
+        put?: never;
+        post?: never;
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -477,6 +597,57 @@ export interface paths {
         put?: never;
         /** Say whether a command or a connection would be allowed, and why */
         post: operations["testPolicy"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/presets": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the coding agents that can be started */
+        get: operations["listPresets"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/presets/{name}/sign-in": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Begin a sign-in to a coding agent's subscription */
+        post: operations["startPresetSignIn"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/presets/{name}/sign-in/finish": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Complete a sign-in with a code, or wait for the browser */
+        post: operations["finishPresetSignIn"];
         delete?: never;
         options?: never;
         head?: never;
@@ -777,6 +948,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/sandboxes/{name}/agent": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Run a sandbox's coding agent again with its history, unless it is running */
+        post: operations["resumeAgent"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/sandboxes/{name}/apply": {
         parameters: {
             query?: never;
@@ -856,6 +1044,23 @@ export interface paths {
         get: operations["readChange"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/sandboxes/{name}/commit-image": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make an image of a sandbox's root */
+        post: operations["commitImage"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1311,6 +1516,93 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/secret-key": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Tell where the key of the secrets comes from */
+        get: operations["getSecretKey"];
+        /** Put the key of the secrets under another source */
+        put: operations["setSecretKey"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/secret-key/unlock": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Give the manager the passphrase of the secrets */
+        put: operations["unlockSecrets"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/secrets": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List secrets, without their values */
+        get: operations["listSecrets"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/secrets/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Store or replace a secret */
+        put: operations["setSecret"];
+        post?: never;
+        /** Revoke a secret, in running sandboxes too */
+        delete: operations["removeSecret"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/setups": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the setup commands that sandboxes wait for, with their output */
+        get: operations["listSetups"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/shutdown": {
         parameters: {
             query?: never;
@@ -1682,6 +1974,15 @@ export interface components {
             project: string;
             text: string;
         };
+        CodingAgent: {
+            preset: string;
+            /** @description The id of its latest run. */
+            run?: string;
+            /** Format: date-time */
+            since: string;
+            /** @enum {string} */
+            status: "working" | "waiting" | "finished";
+        };
         Collect: {
             dry_run?: boolean;
             /**
@@ -1708,6 +2009,10 @@ export interface components {
             built_in?: string[];
             default: string;
             deny: string[];
+        };
+        CommitImage: {
+            /** @example tools:1 */
+            name: string;
         };
         Conflict: {
             /** @description The merged file in order. Empty unless both sides are text. */
@@ -1822,7 +2127,7 @@ export interface components {
             from?: string;
             /** @description The owner's environment, for finding toolchains and for the variables that are passed on. The rest is not kept. An agent's is ignored. */
             host_env?: string[];
-            /** @description At present only host. */
+            /** @description host, which is the default, or the name of an image. */
             image?: string;
             /** @description Git-ignored paths that a frozen base carries whatever their size. */
             include?: string[];
@@ -1842,8 +2147,17 @@ export interface components {
             profile?: string;
             /** @description An absolute path. Without it the draft starts empty. */
             project?: string;
+            /** @description NAME for a placeholder, or NAME:file or NAME:env for the real value. They add to the profile's. For the owner only. */
+            secrets?: string[];
             /** @description Run one command at a time, and queue the rest. */
             serial?: boolean;
+            /** @description Shell commands that run once, without the project and after the profile's. What they put in the home and an image's root is cached for all projects. For the owner only. */
+            setup?: string[];
+            /**
+             * @description skip leaves the profile's setup out. again, for the owner only, runs setup even if it is cached.
+             * @enum {string}
+             */
+            setup_mode?: "skip" | "again";
             /**
              * @description Start with the project, the base, the draft and the home of this snapshot.
              * @example work@ready
@@ -1919,6 +2233,11 @@ export interface components {
             base_bytes: number;
             /** Format: int64 */
             free_bytes: number;
+            /**
+             * Format: int64
+             * @description Images as they are stored.
+             */
+            image_bytes: number;
             limits: components["schemas"]["DiskLimits"];
             /** @description Largest first. */
             sandboxes: components["schemas"]["SandboxDisk"][];
@@ -2033,6 +2352,10 @@ export interface components {
             /** @description Where a link leads. */
             target?: string;
         };
+        FinishSignIn: {
+            /** @description The code, or the address at which the browser ended. */
+            code?: string;
+        };
         Flag: {
             /** @description runs_on_host, link_leaves or, in a branch, ignored */
             code: string;
@@ -2063,6 +2386,11 @@ export interface components {
             host_port?: number;
             /** Format: int64 */
             port: number;
+        };
+        GivenSecret: {
+            /** @enum {string} */
+            form: "placeholder" | "file" | "env";
+            name: string;
         };
         Glance: {
             /** @description Cores in use over the last 30 steps of 4 seconds, oldest first, with -1 for a step that has no sample. Empty if none has one. */
@@ -2110,6 +2438,42 @@ export interface components {
             /** @description That of the change whose patch was counted. */
             revision: string;
         };
+        Image: {
+            /**
+             * Format: int64
+             * @description Of its layers as they are stored, some of which other images may share.
+             */
+            bytes: number;
+            command?: string[];
+            /** Format: date-time */
+            created_at: string;
+            /** @description Of its OCI manifest. */
+            digest: string;
+            entrypoint?: string[];
+            /** Format: int64 */
+            layers: number;
+            name: string;
+            /** @example linux/amd64 */
+            platform: string;
+            /** @description The names of those that lie on it. */
+            sandboxes: string[];
+            /** @enum {string} */
+            source: "pull" | "import" | "commit" | "setup";
+        };
+        ImageTransfer: {
+            /** @enum {string} */
+            action: "pull" | "push" | "import";
+            /** Format: int64 */
+            bytes: number;
+            name: string;
+            /** Format: date-time */
+            started_at: string;
+            /**
+             * Format: int64
+             * @description Absent where it is not known.
+             */
+            total_bytes?: number;
+        };
         Info: {
             /** @description The base URL. */
             endpoint: string;
@@ -2123,6 +2487,12 @@ export interface components {
             /** @description The caller's token, if it sent one. */
             token_id?: string;
             version: string;
+        };
+        InitProject: {
+            /** @description A stored image to set in the new file, which is then trusted. */
+            image?: string;
+            /** @description An absolute path. */
+            project: string;
         };
         Limits: {
             /** Format: double */
@@ -2358,6 +2728,30 @@ export interface components {
             /** @description On the host's loopback, once it is forwarded. */
             url?: string;
         };
+        Preset: {
+            /** @description The secrets that it can work with, the preferred one first. */
+            keys: components["schemas"]["PresetKey"][];
+            /** @example claude */
+            name: string;
+            /** @description It can use a subscription, after one sign-in. */
+            sign_in: boolean;
+            /** @example Claude Code */
+            title: string;
+        };
+        PresetKey: {
+            hosts: string[];
+            secret: string;
+            /** @description It is stored and usable. */
+            set: boolean;
+            /** @description A sign-in sets it. */
+            sign_in?: boolean;
+        };
+        PresetSignIn: {
+            /** @description The page ends by showing a code, which the user brings back. */
+            paste: boolean;
+            /** @description For the user's browser. */
+            url: string;
+        };
         Preview: {
             /** @description The host's download caches, which would lie beneath its own. */
             caches: string[];
@@ -2398,6 +2792,8 @@ export interface components {
             /** @description Only the owner sees the values. */
             env: string[];
             hide: string[];
+            /** @description Absent for the host image. */
+            image?: string;
             intents?: {
                 [key: string]: string;
             };
@@ -2410,8 +2806,13 @@ export interface components {
             policies?: string[];
             read_only: boolean;
             seccomp: string;
+            /** @description NAME, NAME:file or NAME:env. */
+            secrets?: string[];
             /** @description One command at a time. */
             serial?: boolean;
+            /** @description Commands that run once. Only the owner sees them. */
+            setup?: string[];
+            setup_inputs?: string[];
             /** @description Its file, or built-in. */
             source: string;
         };
@@ -2459,6 +2860,23 @@ export interface components {
             /** @description An absolute folder of the host. It is made if need be. */
             to: string;
         };
+        PullImage: {
+            /** @example debian:12 */
+            name: string;
+            /**
+             * @description By default that of the default machine.
+             * @example linux/arm64
+             */
+            platform?: string;
+        };
+        PushImage: {
+            name: string;
+            /**
+             * @description By default its name.
+             * @example registry.example.com/team/tools:1
+             */
+            to?: string;
+        };
         Redeem: {
             code: string;
         };
@@ -2487,6 +2905,20 @@ export interface components {
             before: components["schemas"]["Snapshot"];
             /** Format: int64 */
             stopped_runs: number;
+        };
+        ResumeAgent: {
+            /** @description They follow the preset's. */
+            args?: string[];
+            /** Format: int32 */
+            cols?: number;
+            /** @description NAME=value for this run, such as the terminal's TERM. */
+            env?: string[];
+            /** @description Give it no terminal. The caller then opens the stream as the run's owner, and the run ends if it hangs up. */
+            pipes?: boolean;
+            /** Format: int32 */
+            rows?: number;
+            /** @description With pipes: keep the input open for the stream. */
+            stdin?: boolean;
         };
         Run: {
             /** @description It was made with attach, so its terminal and its size are its owner's. */
@@ -2602,6 +3034,8 @@ export interface components {
         Sandbox: {
             /** @description HOST:ADDRESS. */
             add_hosts?: string[];
+            /** @description The coding agent that it was made for. */
+            agent?: components["schemas"]["CodingAgent"];
             /** @description The rules that it was made with. A preset shows as its hosts. */
             allow?: string[];
             base: string;
@@ -2640,8 +3074,14 @@ export interface components {
             queued?: number;
             read_only: boolean;
             seccomp: string;
+            secrets?: components["schemas"]["GivenSecret"][];
             /** @description It runs one command at a time. */
             serial?: boolean;
+            /**
+             * @description Whether it waited for setup, or found the result cached.
+             * @enum {string}
+             */
+            setup?: "ran" | "cached";
             /** @description The ids of the agents' tokens that the owner has let in. */
             shared_with?: string[];
             /** @enum {string} */
@@ -2667,6 +3107,30 @@ export interface components {
              */
             write_bytes: number;
         };
+        Secret: {
+            command?: string[];
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            expires_at?: string;
+            hosts: string[];
+            /** @description Also the name of its variable. */
+            name: string;
+            /** @description Why it cannot be used now. */
+            problem?: components["schemas"]["Warning"];
+            /** @description The names of those that were given it. */
+            sandboxes: string[];
+            /** @enum {string} */
+            source: "stored" | "command" | "sign-in";
+            /** Format: date-time */
+            used_at?: string;
+        };
+        SecretKey: {
+            /** @description The manager needs the passphrase. */
+            locked: boolean;
+            /** @enum {string} */
+            source: "none" | "keychain" | "passphrase" | "file";
+        };
         Selection: {
             /** @description Parts of files, besides paths. With these, no paths means none. */
             hunks?: components["schemas"]["Hunks"][];
@@ -2690,6 +3154,35 @@ export interface components {
              * @example 50g
              */
             cap?: string;
+        };
+        SetSecret: {
+            /** @description A program on the host that prints the value, run when that is needed. */
+            command?: string[];
+            /** @description HOST[:PORT], to which the value may be sent in request headers. */
+            hosts?: string[];
+            /** @example 12h */
+            ttl?: string;
+            value?: string;
+        };
+        SetSecretKey: {
+            passphrase?: string;
+            /** @enum {string} */
+            source: "keychain" | "passphrase" | "file";
+        };
+        Setup: {
+            ended: boolean;
+            id: string;
+            /** @description The last 64 KiB of the commands and what they printed. Only the owner sees it. */
+            output: string;
+            /**
+             * Format: int64
+             * @description How much there was in all.
+             */
+            output_bytes: number;
+            /** @description The project of each. */
+            projects: string[];
+            /** @description The names of those that wait for it. */
+            sandboxes: string[];
         };
         Share: {
             /** @description An agent's token: its id, its name or itself. */
@@ -2723,6 +3216,22 @@ export interface components {
             reason: "named" | "run" | "restore" | "sync" | "discard" | "fork";
             /** @description The last run that it follows. */
             run?: string;
+        };
+        StartAgent: {
+            /** @description They follow the preset's. */
+            args?: string[];
+            /** Format: int32 */
+            cols?: number;
+            /** @description NAME=value for this run, such as the terminal's TERM. */
+            env?: string[];
+            /** @description Give it no terminal. The caller then opens the stream as the run's owner, and the run ends if it hangs up. */
+            pipes?: boolean;
+            preset: string;
+            /** Format: int32 */
+            rows?: number;
+            sandbox?: components["schemas"]["CreateSandbox"];
+            /** @description With pipes: keep the input open for the stream. */
+            stdin?: boolean;
         };
         Stats: {
             /** Format: double */
@@ -2839,6 +3348,9 @@ export interface components {
             undone: components["schemas"]["Change"][];
             /** @description What failed after the project was put back. */
             warnings?: string[];
+        };
+        UnlockSecrets: {
+            passphrase: string;
         };
         UpdateSandbox: {
             /** @example 1.5 */
@@ -3085,6 +3597,43 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["AuditVerdict"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    startAgent: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat of the request gets the first one's answer. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["StartAgent"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Sandbox"];
                 };
             };
             /** @description Error */
@@ -3497,6 +4046,232 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    listImages: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Image"][];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    removeImage: {
+        parameters: {
+            query: {
+                name: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    exportImage: {
+        parameters: {
+            query: {
+                name: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": string;
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    importImage: {
+        parameters: {
+            query: {
+                name: string;
+            };
+            header?: {
+                /** @description For 24 hours, a repeat of the request gets the first one's answer. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Image"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    pullImage: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat of the request gets the first one's answer. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PullImage"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Image"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    pushImage: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat of the request gets the first one's answer. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PushImage"];
+            };
+        };
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    listImageTransfers: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ImageTransfer"][];
+                };
             };
             /** @description Error */
             default: {
@@ -4025,6 +4800,109 @@ export interface operations {
             };
         };
     };
+    listPresets: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Preset"][];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    startPresetSignIn: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat of the request gets the first one's answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                /** @description The preset's name. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PresetSignIn"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    finishPresetSignIn: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat of the request gets the first one's answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                /** @description The preset's name. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["FinishSignIn"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Secret"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
     previewSandbox: {
         parameters: {
             query?: never;
@@ -4331,7 +5209,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Project"];
+                "application/json": components["schemas"]["InitProject"];
             };
         };
         responses: {
@@ -4786,6 +5664,46 @@ export interface operations {
             };
         };
     };
+    resumeAgent: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat of the request gets the first one's answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                /** @description The sandbox's name or id. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ResumeAgent"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Sandbox"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
     apply: {
         parameters: {
             query?: never;
@@ -4971,6 +5889,47 @@ export interface operations {
                 };
                 content: {
                     "application/octet-stream": string;
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    commitImage: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat of the request gets the first one's answer. */
+                "Idempotency-Key"?: string;
+                /** @description Act only if this is still the sandbox's ETag. */
+                "If-Match"?: string;
+            };
+            path: {
+                /** @description The sandbox's name or id. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CommitImage"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Image"];
                 };
             };
             /** @description Error */
@@ -6186,6 +7145,223 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["UndoResult"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    getSecretKey: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SecretKey"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    setSecretKey: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SetSecretKey"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SecretKey"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    unlockSecrets: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["UnlockSecrets"];
+            };
+        };
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    listSecrets: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Secret"][];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    setSecret: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The secret's name. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SetSecret"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Secret"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    removeSecret: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The secret's name. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    listSetups: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Setup"][];
                 };
             };
             /** @description Error */

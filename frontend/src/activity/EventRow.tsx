@@ -1,6 +1,7 @@
 import type { Schemas } from "@draftbox/sdk";
 import {
   Ban,
+  Bot,
   Box,
   Camera,
   Check,
@@ -24,6 +25,7 @@ import {
   Square,
   Trash2,
   Undo2,
+  Wrench,
   X,
 } from "lucide-react";
 import { count } from "../kit/format";
@@ -53,6 +55,10 @@ const kinds: Record<string, { icon: LucideIcon; title(event: Event): string }> =
   "snapshot.created": { icon: Camera, title: ({ detail = "" }) => `Took snapshot ${detail}` },
   "snapshot.restored": { icon: History, title: ({ detail = "" }) => `Restored snapshot ${detail}` },
   "snapshot.removed": { icon: Trash2, title: ({ detail = "" }) => `Deleted snapshot ${detail}` },
+  "agent.working": { icon: Bot, title: () => "The agent began to work" },
+  "agent.waiting": { icon: Bot, title: () => "The agent waited for you" },
+  "agent.finished": { icon: Bot, title: () => "The agent finished" },
+  "setup.ended": { icon: Wrench, title: ({ detail }) => (detail === "failed" ? "Setup failed" : "Setup ended") },
 };
 
 /** These are followed by their detail, which is an action, a grant or an address. */
@@ -67,6 +73,7 @@ const actions: Record<string, { icon: LucideIcon; tone?: string; verb: string }>
   "net.connected": { icon: Globe, verb: "Connected to" },
   "port.opened": { icon: Radio, verb: "Began to listen on port" },
   "port.forwarded": { icon: Link, verb: "Forwarded port" },
+  "setup.started": { icon: Wrench, verb: "Began setup" },
 };
 
 /** A newer manager may tell of more. */

@@ -1,23 +1,23 @@
 import "./create.css";
-import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { profilesQuery } from "../data/queries";
 import { Button } from "../kit/Button";
 import { Dialog } from "../kit/Dialog";
-import { Field, TextField } from "../kit/Field";
-import { formatBytes, visible } from "../kit/format";
+import { TextField } from "../kit/Field";
+import { formatBytes } from "../kit/format";
 import { createStore, useStore } from "../kit/store";
-import { Literal } from "../kit/Text";
 import { Steps } from "../kit/Waiting";
 import { useMachine } from "../machines/data";
 import { Starting } from "../machines/Progress";
 import { BaseField } from "./BaseField";
+import { ImageField } from "./ImageField";
 import { MachineField } from "./MachineField";
 import { NetworkField } from "./NetworkField";
+import { ProfileField } from "./ProfileField";
 import { ProjectField } from "./ProjectField";
 import { Reach } from "./Reach";
 import { FieldError, Refusal } from "./Refusal";
 import { asTyped, blankForm, type Form, fieldOf } from "./request";
+import { ChosenSecrets, SecretsField } from "./SecretsField";
 import { useCreate } from "./useCreate";
 import { usePreview } from "./usePreview";
 
@@ -31,6 +31,10 @@ export function openNewSandbox(project = ""): void {
 /** The template is a snapshot, as `SANDBOX@SNAPSHOT`. */
 export function openFromTemplate(template: string): void {
   opened.set({ ...blankForm, template });
+}
+
+export function openOnImage(image: string): void {
+  opened.set({ ...blankForm, image });
 }
 
 export function NewSandbox() {
@@ -60,8 +64,6 @@ function Flow({ initial }: { initial: Form }) {
   const { create, steps, isPending, error: refused, form: sent } = useCreate(close);
   const machine = useMachine(form.machine);
   const waits = isPending && machine?.state === "starting";
-  const profiles = useQuery(profilesQuery).data ?? [];
-  const profile = profiles.find(({ name }) => name === form.profile);
 
   const error = (sent === form && refused) || foreseen;
   const atFault = fieldOf(error, form);
@@ -127,30 +129,12 @@ function Flow({ initial }: { initial: Form }) {
               from={{ ...bind("from"), error: errorAt("from") }}
             />
           )}
-          <Field
-            label="Profile"
-            error={errorAt("profile")}
-            hint={
-              <span className="wrap">
-                {profile ? (
-                  <Literal text={profile.description} />
-                ) : (
-                  "The project's draftbox.yaml if it has one, else standard."
-                )}
-              </span>
-            }
-          >
-            {(control) => (
-              <select className="input" value={form.profile} onChange={bind("profile").onChange} {...control}>
-                <option value="">Default</option>
-                {profiles.map(({ name }) => (
-                  <option key={name} value={name}>
-                    {visible(name)}
-                  </option>
-                ))}
-              </select>
-            )}
-          </Field>
+          <ProfileField value={form.profile} error={errorAt("profile")} onChange={(name) => set("profile", name)} />
+          <div className="create-pair">
+            {!form.template && <ImageField value={form.image} onChange={(name) => set("image", name)} />}
+            <SecretsField value={form.secrets} onChange={(value) => set("secrets", value)} />
+          </div>
+          <ChosenSecrets value={form.secrets} onChange={(value) => set("secrets", value)} />
           <NetworkField
             mode={form.net}
             onMode={(mode) => set("net", mode)}

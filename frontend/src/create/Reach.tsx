@@ -1,11 +1,24 @@
 import type { Schemas } from "@draftbox/sdk";
-import { EyeOff, FilePen, FolderSymlink, Gauge, Globe, Lock, type LucideIcon, Variable, Wrench } from "lucide-react";
+import {
+  EyeOff,
+  FilePen,
+  FolderSymlink,
+  Gauge,
+  Globe,
+  Layers,
+  Lock,
+  LockKeyhole,
+  type LucideIcon,
+  Variable,
+  Wrench,
+} from "lucide-react";
 import type { ReactNode } from "react";
 import { Banner } from "../kit/Banner";
 import { baseName } from "../kit/hostPaths";
 import { Literal, Prose } from "../kit/Text";
 import { Mounts, Names } from "../profiles/Lists";
 import { limitsInWords, networkInWords, networkNote } from "../profiles/words";
+import { GivenSecrets } from "../secrets/Given";
 import { useShortPath } from "./projects";
 
 function Item({ icon: Icon, title, children }: { icon: LucideIcon; title: ReactNode; children: ReactNode }) {
@@ -22,9 +35,11 @@ function Item({ icon: Icon, title, children }: { icon: LucideIcon; title: ReactN
 
 export function Reach({ preview: { sandbox, toolchains, caches } }: { preview: Schemas["Preview"] }) {
   const short = useShortPath();
-  const { project, mounts, hidden, hidden_count, read_only, warnings, env_names } = sandbox;
+  const { project, mounts, hidden, hidden_count, read_only, warnings, env_names, secrets = [] } = sandbox;
   const writesThrough = mounts.some(({ mode }) => mode === "rw");
   const fromHost = [...toolchains, ...caches].map(short);
+  const given = secrets.some(({ form }) => form !== "placeholder");
+  const exception = given ? ", unless given above" : mounts.length > 0 ? ", unless mounted above" : "";
   const draft = (
     <>
       {read_only ? "A read-only draft of " : "A draft of "}
@@ -53,13 +68,27 @@ export function Reach({ preview: { sandbox, toolchains, caches } }: { preview: S
             <Mounts mounts={mounts} />
           </Item>
         )}
-        <Item
-          icon={Wrench}
-          title={sandbox.machine === "local" ? "Your tools, read-only" : "The machine's tools, read-only"}
-        >
-          {fromHost.length === 0 ? "The system's programs." : "The system's programs, and these toolchains and caches:"}
-          <Names names={fromHost} />
-        </Item>
+        {sandbox.image === "host" ? (
+          <Item
+            icon={Wrench}
+            title={sandbox.machine === "local" ? "Your tools, read-only" : "The machine's tools, read-only"}
+          >
+            {fromHost.length === 0
+              ? "The system's programs."
+              : "The system's programs, and these toolchains and caches:"}
+            <Names names={fromHost} />
+          </Item>
+        ) : (
+          <Item icon={Layers} title={<Literal text={`The image ${sandbox.image}`} />}>
+            A system of its own, in place of your tools.
+            <Names names={fromHost} />
+          </Item>
+        )}
+        {secrets.length > 0 && (
+          <Item icon={LockKeyhole} title="Secrets">
+            <GivenSecrets secrets={secrets} />
+          </Item>
+        )}
         {env_names.length > 0 && (
           <Item icon={Variable} title="Variables">
             <Names names={env_names} />
@@ -83,7 +112,7 @@ export function Reach({ preview: { sandbox, toolchains, caches } }: { preview: S
             {sandbox.base === "live" && "A .env in a subfolder is readable without a hide rule."}
           </Item>
         )}
-        <Item icon={Lock} title={mounts.length > 0 ? "Your home and keys, unless mounted above" : "Your home and keys"}>
+        <Item icon={Lock} title={`Your home and keys${exception}`}>
           Nor your SSH agent, display or Docker socket.
         </Item>
       </ul>

@@ -1,6 +1,7 @@
 import "./create.css";
 import { useQuery } from "@tanstack/react-query";
-import { Box, Folder, FolderOpen, SlidersHorizontal } from "lucide-react";
+import { Bot, Box, Folder, FolderOpen, SlidersHorizontal } from "lucide-react";
+import { openNewAgent } from "../agent/NewAgent";
 import { desktop } from "../desktop";
 import { useChecks } from "../health/data";
 import { Banner } from "../kit/Banner";
@@ -83,6 +84,9 @@ export function Welcome({ project }: { project?: string }) {
         <div className="row create-ways">
           <Button variant={offered.length > 0 ? "plain" : "primary"} icon={FolderOpen} onClick={choose}>
             Choose a folder…
+          </Button>
+          <Button icon={Bot} onClick={() => openNewAgent(short(offered[0] ?? ""))}>
+            New agent…
           </Button>
           <Button icon={Box} aria-disabled={isPending} onClick={() => start("")}>
             Try an empty sandbox

@@ -1,6 +1,7 @@
 // Keeps the cache in step with the manager's events, and tells whether the manager is there.
 import { type EventHandlers, followEvents } from "@draftbox/sdk";
 import type { Query } from "@tanstack/react-query";
+import { tellOfAgent } from "../agent/finished";
 import { createStore } from "../kit/store";
 import { doctorQuery, infoQuery, queryClient } from "./queries";
 import { connection } from "./session";
@@ -43,6 +44,7 @@ export function followManager(): () => void {
       // A tab may have been fetched before the events began.
       mark("sandbox");
       mark("machines");
+      mark("images");
       markDecisions();
     },
     onClose() {
@@ -50,11 +52,23 @@ export function followManager(): () => void {
       // Only a request can tell a lost manager from a revoked token.
       void queryClient.refetchQueries(infoQuery);
     },
-    onEvent({ type, sandbox_id: id = "" }) {
+    onEvent(event) {
+      const { type, sandbox_id: id = "" } = event;
       if (type === "gap") {
         return mark();
       }
       mark("sandbox", id);
+      tellOfAgent(event);
+      // Secrets and images name the sandboxes that have them.
+      if (/^(secret|sandbox)\./.test(type)) {
+        mark("secrets");
+      }
+      if (/^(image|setup|sandbox)\./.test(type)) {
+        mark("images");
+      }
+      if (type.startsWith("secret.")) {
+        mark("presets");
+      }
       // Machines count their sandboxes.
       if (/^(machine|sandbox)\./.test(type)) {
         mark("machines");

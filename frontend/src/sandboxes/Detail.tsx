@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Tabs } from "radix-ui";
 import { type ComponentType, useEffect } from "react";
 import { ActivityTab } from "../activity/ActivityTab";
+import { AgentBar } from "../agent/AgentBar";
 import { ChangesTab } from "../changes/ChangesTab";
 import { useCommands } from "../commands/registry";
 import { overviewQuery, type Sandbox, useGlance } from "../data/queries";
@@ -87,6 +88,7 @@ export function Detail({ sandbox, tab: asked }: { sandbox: Sandbox; tab: string 
   return (
     <Tabs.Root className="pane" value={tab ?? ""} onValueChange={(next) => show(next as Tab)} activationMode="manual">
       <Header sandbox={sandbox} />
+      {sandbox.agent && <AgentBar sandbox={sandbox} agent={sandbox.agent} tab={tab} />}
       <Tabs.List className="sandbox-tabs" aria-label="Views of the sandbox">
         {tabs.map((each) => (
           <Tabs.Trigger key={each} value={each}>

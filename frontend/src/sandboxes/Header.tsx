@@ -1,9 +1,10 @@
-import { Camera, Copy, Ellipsis, GitFork, Play, RefreshCw, Square, SquarePen, Trash2 } from "lucide-react";
+import { Camera, Copy, Ellipsis, GitFork, Layers, Play, RefreshCw, Square, SquarePen, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { agentOf } from "../activity/makers";
 import { useCommands } from "../commands/registry";
 import { useShortPath } from "../create/projects";
 import { canSnapshot, type Sandbox } from "../data/queries";
+import { CommitDialog } from "../images/Commit";
 import { Button, IconButton } from "../kit/Button";
 import { copyText } from "../kit/Copy";
 import { visible } from "../kit/format";
@@ -34,12 +35,15 @@ export function Header({ sandbox }: { sandbox: Sandbox }) {
   const [sync, edit, take, fork] = [opener(SyncDialog), opener(MirrorDialog), opener(TakeDialog), opener(ForkDialog)];
   const forks = canSnapshot(sandbox) && (state === "running" || state === "stopped");
   const syncs = forks && Boolean(project);
+  const commits = sandbox.image !== "host" && (state === "running" || state === "stopped");
+  const commit = opener(CommitDialog);
   const siblings = useSiblings(sandbox);
   useCommands([
     syncs && { id: "sandbox.sync", title: `Sync ${name} with the project`, group, keys: ["Y"], run: sync },
     syncs && { id: "sandbox.open", title: `Open ${name} in your editor`, group, keys: ["O"], run: edit },
     forks && { id: "sandbox.fork", title: `Fork ${name}`, group, keys: ["F"], run: fork },
     forks && { id: "snapshot.take", title: "Take a snapshot", group: "Snapshots", keys: ["C"], run: take },
+    commits && { id: "image.commit", title: `Commit ${name} to an image`, group, run: commit },
     ...siblings.map((other) => ({
       id: `sandbox.beside.${other.id}`,
       title: `Side by side with ${other.name}`,
@@ -111,6 +115,11 @@ export function Header({ sandbox }: { sandbox: Sandbox }) {
               Take a snapshot…
             </MenuItem>
           </>
+        )}
+        {commits && (
+          <MenuItem icon={Layers} onSelect={commit}>
+            Commit to an image…
+          </MenuItem>
         )}
         <MenuItem icon={Copy} onSelect={copyShell}>
           Copy the shell command

@@ -1,6 +1,7 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { Folder, FolderX, Plus } from "lucide-react";
+import { Bot, Folder, FolderX, Plus } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
+import { openNewAgent } from "../agent/NewAgent";
 import { useCommands } from "../commands/registry";
 import { openNewSandbox } from "../create/NewSandbox";
 import type { Sandbox } from "../data/queries";
@@ -81,6 +82,7 @@ export function List({ sandboxes, chosen }: { sandboxes: Sandbox[]; chosen: Sand
           onChange={(event) => setFilter(event.target.value)}
           onKeyDown={({ key }) => key === "Enter" && open(lines.find(isSandbox))}
         />
+        <IconButton icon={Bot} label="New agent" variant="plain" onClick={() => openNewAgent(chosen?.project)} />
         <IconButton icon={Plus} label="New sandbox" variant="plain" onClick={() => openNewSandbox(chosen?.project)} />
       </div>
       <div className="scroll" ref={scroller}>

@@ -1,5 +1,6 @@
 import { memo } from "react";
 import { agentOf } from "../activity/makers";
+import { statusNames, useTitle } from "../agent/data";
 import { type Glance, type Sandbox, useGlance } from "../data/queries";
 import { count, formatBytes } from "../kit/format";
 import { Literal } from "../kit/Text";
@@ -7,7 +8,12 @@ import { sandboxRoute } from "../routes";
 import { Sparkline } from "./Sparkline";
 import { StateDot, stateNames } from "./State";
 
-function doing(sandbox: Sandbox, glance: Glance | undefined): string {
+function doing(sandbox: Sandbox, glance: Glance | undefined, title: string): string {
+  if (sandbox.agent && sandbox.state !== "creating" && sandbox.state !== "removing") {
+    return [statusNames[sandbox.agent.status], glance?.summary?.commits && "commits", title]
+      .filter(Boolean)
+      .join(" · ");
+  }
   if (sandbox.state !== "running" || !glance?.live_runs) {
     return stateNames[sandbox.state];
   }
@@ -19,6 +25,7 @@ function doing(sandbox: Sandbox, glance: Glance | undefined): string {
 export const Row = memo(function Row({ sandbox, chosen }: { sandbox: Sandbox; chosen: boolean }) {
   const glance = useGlance(sandbox);
   const agent = agentOf(sandbox.created_as);
+  const title = useTitle(sandbox.agent);
   const changes = glance?.summary?.changes ?? 0;
   return (
     <a
@@ -26,11 +33,11 @@ export const Row = memo(function Row({ sandbox, chosen }: { sandbox: Sandbox; ch
       href={`#${sandboxRoute(sandbox.name)}`}
       aria-current={chosen ? "page" : undefined}
     >
-      <StateDot state={sandbox.state} />
+      <StateDot state={sandbox.state} agent={sandbox.agent} />
       <span className="clip sandbox-name">{sandbox.name}</span>
       {changes > 0 && <span className="badge">{count(changes, "change")}</span>}
       <span className="clip soft sandbox-doing">
-        {doing(sandbox, glance)}
+        <Literal text={doing(sandbox, glance, title)} />
         {agent && <Literal text={` · ${agent}`} />}
       </span>
       {sandbox.state === "running" && glance && <Sparkline cores={glance.cpu} />}

@@ -1,3 +1,4 @@
+import { type Agent, statusTones } from "../agent/data";
 import { connected } from "../data/live";
 import type { Sandbox } from "../data/queries";
 import { useStore } from "../kit/store";
@@ -15,6 +16,7 @@ export const stateNames: Record<State, string> = {
 const tones: Partial<Record<State, string>> = { running: "ok", unknown: "warn" };
 
 /** It loses its colour while the manager is away, since the state is then not known. */
-export function StateDot({ state }: { state: State }) {
-  return <span className={`dot ${(useStore(connected) && tones[state]) || ""}`} />;
+export function StateDot({ state, agent }: { state: State; agent?: Agent }) {
+  const tone = agent ? statusTones[agent.status] : tones[state];
+  return <span className={`dot ${(useStore(connected) && tone) || ""}`} />;
 }

@@ -6,6 +6,7 @@ import { Button } from "../kit/Button";
 import { Literal } from "../kit/Text";
 import { networkInWords, networkNote } from "../profiles/words";
 import { sandboxRoute } from "../routes";
+import { GivenSecrets } from "../secrets/Given";
 import { AddMount } from "./AddMount";
 
 const filters: Record<string, string> = {
@@ -49,7 +50,7 @@ function draftNote({ project, read_only: readOnly }: Sandbox): string {
 }
 
 export function Reach({ sandbox }: { sandbox: Sandbox }) {
-  const { project, net, seccomp, mounts } = sandbox;
+  const { project, net, seccomp, mounts, secrets = [] } = sandbox;
   const [adding, setAdding] = useState(false);
   useCommands([
     { id: "settings.mount", title: "Add a mount", group: "Settings", keys: ["m"], run: () => setAdding(true) },
@@ -73,6 +74,7 @@ export function Reach({ sandbox }: { sandbox: Sandbox }) {
         <Fact name="Variables" note="Besides the basic ones, such as HOME and PATH.">
           <Names names={sandbox.env_names} />
         </Fact>
+        <Fact name="Secrets">{secrets.length > 0 ? <GivenSecrets secrets={secrets} /> : "None"}</Fact>
         <Fact name="Mounts">
           <div className="settings-mounts">
             {mounts.length === 0 ? (

@@ -1,3 +1,4 @@
+import { useQuery } from "@tanstack/react-query";
 import { Trash2 } from "lucide-react";
 import { makerOf } from "../activity/makers";
 import type { Sandbox } from "../data/queries";
@@ -6,6 +7,7 @@ import { Button } from "../kit/Button";
 import { CopyButton } from "../kit/Copy";
 import { Literal, Prose } from "../kit/Text";
 import { removeSandbox } from "../sandboxes/actions";
+import { tokensQuery } from "../tokens/data";
 import { Limits } from "./Limits";
 import { Fact, Reach } from "./Reach";
 import "./settings.css";
@@ -48,7 +50,8 @@ export function SettingsTab({ sandbox }: { sandbox: Sandbox }) {
 }
 
 function About({ sandbox }: { sandbox: Sandbox }) {
-  const { id, profile, base, created_by: by, expires_at: expiry } = sandbox;
+  const { id, profile, base, image, created_by: by, expires_at: expiry, shared_with: shared = [] } = sandbox;
+  const tokens = useQuery({ ...tokensQuery, enabled: shared.length > 0 }).data;
   const maker = makerOf(by, sandbox.created_as);
   const name = <Literal text={profile} />;
   return (
@@ -70,9 +73,24 @@ function About({ sandbox }: { sandbox: Sandbox }) {
           {base}
         </Fact>
         {sandbox.fork_of && <Fact name="Started from">{sandbox.fork_of}</Fact>}
-        <Fact name="Image">
-          <Literal text={sandbox.image} />
+        <Fact name="Image" note={image === "host" ? "The machine's own system and tools, read-only." : undefined}>
+          {image === "host" ? (
+            image
+          ) : (
+            <a href="#/images">
+              <Literal text={image} />
+            </a>
+          )}
         </Fact>
+        {sandbox.setup && (
+          <Fact name="Setup">{sandbox.setup === "ran" ? "Run for this sandbox" : "From the cache"}</Fact>
+        )}
+        {sandbox.serial && <Fact name="Runs">One at a time. The others queue.</Fact>}
+        {shared.length > 0 && (
+          <Fact name="Shared with" note="These agents can work in it.">
+            <Literal text={shared.map((each) => tokens?.find(({ id }) => id === each)?.name || each).join(", ")} />
+          </Fact>
+        )}
         <Fact name="Made">
           {calendar.format(new Date(sandbox.created_at))}
           {maker && <Literal text={` by ${maker}`} />}

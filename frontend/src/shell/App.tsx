@@ -1,5 +1,6 @@
 import "./shell.css";
 import { useEffect } from "react";
+import { NewAgent } from "../agent/NewAgent";
 import { InboxPage } from "../approvals/InboxPage";
 import { Prompt } from "../approvals/Prompt";
 import { AuditPage } from "../audit/AuditPage";
@@ -10,6 +11,7 @@ import { followManager } from "../data/live";
 import { session } from "../data/session";
 import { DiskPage } from "../disk/DiskPage";
 import { HealthPage } from "../health/HealthPage";
+import { ImagesPage } from "../images/ImagesPage";
 import { Confirmations } from "../kit/Dialog";
 import { useStore } from "../kit/store";
 import { Toasts } from "../kit/toast";
@@ -18,6 +20,7 @@ import { MachinesPage } from "../machines/MachinesPage";
 import { ProfilesPage } from "../profiles/ProfilesPage";
 import { useRoute } from "../routes";
 import { SandboxesPage } from "../sandboxes/SandboxesPage";
+import { SecretsPage } from "../secrets/SecretsPage";
 import { TokensPage } from "../tokens/TokensPage";
 import { Boundary } from "./Boundary";
 import { GlobalCommands } from "./GlobalCommands";
@@ -41,6 +44,8 @@ const pages = new Map([
   ["inbox", InboxPage],
   ["connect", ConnectPage],
   ["profiles", ProfilesPage],
+  ["secrets", SecretsPage],
+  ["images", ImagesPage],
   ["tokens", TokensPage],
   ["audit", AuditPage],
   ["machines", MachinesPage],
@@ -68,6 +73,7 @@ function Shell() {
       </Boundary>
       <GlobalCommands />
       <NewSandbox />
+      <NewAgent />
       <Confirmations />
     </div>
   );

@@ -1,4 +1,5 @@
 import { useState } from "react";
+import { openNewAgent } from "../agent/NewAgent";
 import { Palette } from "../commands/Palette";
 import { useCommands } from "../commands/registry";
 import { Shortcuts } from "../commands/Shortcuts";
@@ -16,6 +17,7 @@ export function GlobalCommands() {
   const group = "Draftbox";
   useCommands([
     { id: "sandbox.new", title: "New sandbox", group: "Sandbox", keys: ["n"], run: () => openNewSandbox() },
+    { id: "agent.new", title: "New agent", group: "Sandbox", keys: ["N"], run: () => openNewAgent() },
     ...places.map(({ id, title, key }) => ({
       id: `go.${id}`,
       title: `Go to ${title}`,

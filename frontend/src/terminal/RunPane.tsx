@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { X } from "lucide-react";
 import { useEffect, useLayoutEffect, useState } from "react";
+import { titleOfRun } from "../agent/data";
 import { Problem } from "../kit/Banner";
 import { Button, IconButton } from "../kit/Button";
 import { visible } from "../kit/format";
@@ -98,12 +99,15 @@ function Opened({ desk, pane, readOnly, split, screen, retry }: PaneProps & { sc
   );
 }
 
-function describeWatched({ tty, attached }: Run, readOnly: boolean): string {
+function describeWatched({ id, tty, attached }: Run, readOnly: boolean): string {
   if (readOnly) {
     return "Your role can watch, but not type.";
   }
   if (!tty) {
     return "This run has no terminal, so it takes no keys.";
+  }
+  if (!attached && titleOfRun(id)) {
+    return "Closing this tab, or the window, leaves the agent working.";
   }
   return attached
     ? "This is open in another terminal, which sets its size. What you type reaches it too."

@@ -1,5 +1,6 @@
 // A sandbox's terminals, and what can be done to them. It outlives the tab, as the terminals do.
 import { queryOptions } from "@tanstack/react-query";
+import { terminalEnv, titleOfRun } from "../agent/data";
 import { pathOf, queryClient } from "../data/queries";
 import { api, body } from "../data/session";
 import { confirm } from "../kit/Dialog";
@@ -27,7 +28,7 @@ export function runQuery(id: string) {
 }
 
 export function paneFor(run: Run, origin: layouts.Pane["origin"]): layouts.Pane {
-  return { run: run.id, title: formatCommand(run.command).slice(0, 200), origin };
+  return { run: run.id, title: (titleOfRun(run.id) ?? formatCommand(run.command)).slice(0, 200), origin };
 }
 
 /** After `exec`, a terminal's first process is another program, or a shell that runs a script. */
@@ -94,7 +95,7 @@ export class Desk {
     this.failure.set(undefined);
     this.starting.set(this.starting.get() + 1);
     try {
-      const shell = { shell: true, tty: true, stdin: true, env: ["COLORTERM=truecolor"], rows, cols };
+      const shell = { shell: true, tty: true, stdin: true, env: terminalEnv, rows, cols };
       const params = { path: pathOf(this.#sandbox) };
       const run = await body(api().POST("/v1/sandboxes/{name}/runs", { params, body: shell }));
       this.screen(run, { fresh: true });

@@ -4,10 +4,11 @@ import { api, signOut } from "../data/session";
 import { desktop } from "../desktop";
 import { Button } from "../kit/Button";
 import { confirm } from "../kit/Dialog";
-import { formatTime, visible } from "../kit/format";
+import { visible } from "../kit/format";
 import { baseName } from "../kit/hostPaths";
 import { Literal } from "../kit/Text";
 import { announceFailure } from "../kit/toast";
+import { When } from "../kit/When";
 import { roles, signInOf, type Token, tokensQuery } from "./data";
 
 interface TableProps {
@@ -20,19 +21,6 @@ interface TableProps {
 }
 
 const nameOf = (token: Token) => signInOf(token) ?? (token.name || token.id);
-
-const day = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
-const minute = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
-
-function When({ time }: { time: string }) {
-  const date = new Date(time);
-  const today = date.toDateString() === new Date().toDateString();
-  return (
-    <time dateTime={time} title={formatTime(time)}>
-      {today ? `Today, ${minute.format(date)}` : day.format(date)}
-    </time>
-  );
-}
 
 export function Table({ tokens, session, signIns, onRevoked }: TableProps) {
   const { mutate } = useMutation({
@@ -63,8 +51,8 @@ export function Table({ tokens, session, signIns, onRevoked }: TableProps) {
         <tr>
           <th>Name</th>
           {!signIns && ["Role", "Projects", "Ceiling"].map((heading) => <th key={heading}>{heading}</th>)}
-          <th className="tokens-when">Made</th>
-          <th className="tokens-when">Expires</th>
+          <th className="table-when">Made</th>
+          <th className="table-when">Expires</th>
           <th className="table-action">
             <span className="unseen">Actions</span>
           </th>
@@ -77,10 +65,10 @@ export function Table({ tokens, session, signIns, onRevoked }: TableProps) {
               <Literal text={nameOf(token)} /> {token.id === session && <span className="badge">This session</span>}
             </td>
             {!signIns && <Rights token={token} />}
-            <td className="tokens-when soft">
+            <td className="table-when soft">
               <When time={token.created_at} />
             </td>
-            <td className="tokens-when">{token.expires_at ? <When time={token.expires_at} /> : "Never"}</td>
+            <td className="table-when">{token.expires_at ? <When time={token.expires_at} /> : "Never"}</td>
             <td className="table-action">
               {/* The app would only be handed another. */}
               {!(desktop && token.id === session) && (

@@ -1,0 +1,21 @@
+import type { Schemas } from "@draftbox/sdk";
+import { queryOptions } from "@tanstack/react-query";
+import { queryClient } from "../data/queries";
+import { api, body } from "../data/session";
+
+export type Secret = Schemas["Secret"];
+
+export const secretsQuery = queryOptions({ queryKey: ["secrets"], queryFn: () => body(api().GET("/v1/secrets")) });
+
+/** Its key starts with the list's, so the two are fetched again together. */
+export const keyQuery = queryOptions({
+  queryKey: ["secrets", "key"],
+  queryFn: () => body(api().GET("/v1/secret-key")),
+});
+
+export const refreshSecrets = () => queryClient.invalidateQueries({ queryKey: secretsQuery.queryKey });
+
+export async function setSecret(name: string, secret: Schemas["SetSecret"]): Promise<void> {
+  await api().PUT("/v1/secrets/{name}", { params: { path: { name } }, body: secret });
+  await refreshSecrets();
+}
