@@ -21,7 +21,8 @@ func (s *shell) menus(goos string) *menu.Menu {
 		quit.Label, quit.Accelerator = "Quit", keys.Combo("q", keys.ControlKey, keys.ShiftKey)
 	}
 	file := submenu("File",
-		command("New Sandbox…", "sandbox.new"), item("Open in Browser", s.openInBrowser), menu.Separator(), quit)
+		command("New Sandbox…", "sandbox.new"), command("New Agent…", "agent.new"),
+		item("Open in Browser", s.openInBrowser), menu.Separator(), quit)
 	view := submenu("View",
 		command("Command Palette…", "palette.open"), menu.Separator(),
 		command("Terminals", "tab.terminals"), command("Changes", "tab.changes"), command("Files", "tab.files"),
@@ -32,6 +33,7 @@ func (s *shell) menus(goos string) *menu.Menu {
 		item("Reload", func() { runtime.WindowReload(s.window()) }))
 	places := submenu("Go",
 		command("Sandboxes", "go.sandboxes"), command("Inbox", "go.inbox"), command("Profiles", "go.profiles"),
+		command("Secrets", "go.secrets"), command("Images", "go.images"),
 		command("Tokens", "go.tokens"), command("Audit", "go.audit"), command("Machines", "go.machines"),
 		command("Disk", "go.disk"), command("Health", "go.health"), command("Connect an Agent", "go.connect"))
 	terminal := submenu("Terminal",

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"log"
+	"net/url"
 	"regexp"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -13,7 +15,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/paths"
 )
 
-// A notice is a notification about one approval.
+// A notice is a notification about one approval, or about an agent that has finished.
 type notice struct {
 	id, title, body string
 	// whole is set if it shows all that is asked, and so may offer Allow.
@@ -36,7 +38,24 @@ func noticeOf(a api.Approval) notice {
 	return n
 }
 
-// notices tells of what waits while the user is not at the window. It does without the page, which may be asleep then.
+// finishedPrefix and a sandbox's id make the id of the notice that its agent has finished.
+const finishedPrefix = "finished:"
+
+// finishedNotice holds no word of the sandbox's own. Its name is only letters, digits and three signs.
+func finishedNotice(event api.Event) notice {
+	return notice{id: finishedPrefix + event.SandboxID, title: "The agent in " + event.Sandbox + " has finished", body: "Open Draftbox to review its draft."}
+}
+
+// routeOfNotice is where a click on a notice leads.
+func routeOfNotice(id string) string {
+	if sandbox, ok := strings.CutPrefix(id, finishedPrefix); ok {
+		return "/sandboxes/" + url.PathEscape(sandbox) + "/changes"
+	}
+	return "/inbox"
+}
+
+// notices tells of what waits, and of agents that finish, while the user is not at the window.
+// It does without the page, which may be asleep then.
 type notices struct {
 	home    paths.Home
 	post    func(notice)
@@ -67,6 +86,7 @@ func (n *notices) watch(ctx context.Context, seen map[string]bool) {
 	}
 	defer events.Close()
 	for event := (api.Event{Type: api.EventGap}); err == nil; event, err = events.Next(ctx) {
+		n.tell(event)
 		if event.Approval == "" && event.Type != api.EventGap {
 			continue
 		}
@@ -75,6 +95,13 @@ func (n *notices) watch(ctx context.Context, seen map[string]bool) {
 			return
 		}
 		n.show(waiting, seen)
+	}
+}
+
+// tell posts an agent's finish, unless the page's own toast is in sight.
+func (n *notices) tell(event api.Event) {
+	if event.Type == api.EventAgentFinished && !n.focused.Load() {
+		n.post(finishedNotice(event))
 	}
 }
 

@@ -24,6 +24,22 @@ func TestANoticeOffersAllowOnlyForWhatItShowsWhole(t *testing.T) {
 	}
 }
 
+func TestAFinishedAgentIsToldOfOnlyAwayFromTheWindow(t *testing.T) {
+	var told []notice
+	n := &notices{post: func(n notice) { told = append(told, n) }}
+	finished := api.Event{Type: api.EventAgentFinished, SandboxID: "id1", Sandbox: "work"}
+	n.tell(api.Event{Type: api.EventAgentWorking, SandboxID: "id1", Sandbox: "work"})
+	n.tell(finished)
+	n.focused.Store(true)
+	n.tell(finished)
+	if len(told) != 1 || !strings.Contains(told[0].title, "work") || told[0].whole {
+		t.Fatalf("got %+v", told)
+	}
+	if route := routeOfNotice(told[0].id); route != "/sandboxes/id1/changes" {
+		t.Errorf("it leads to %s", route)
+	}
+}
+
 func TestNoticesFollowWhatWaits(t *testing.T) {
 	w := harness.New(t, harness.User)
 	w.MustDraftbox("create", "--name", "work", "--no-project")

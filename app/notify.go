@@ -4,6 +4,7 @@ import (
 	"errors"
 	"log"
 	goruntime "runtime"
+	"strings"
 	"sync"
 
 	"github.com/wailsapp/wails/v2/pkg/runtime"
@@ -12,9 +13,10 @@ import (
 )
 
 const (
-	// These name the two sets of buttons.
+	// These name the sets of buttons.
 	answerable = "answerable"
 	abridged   = "abridged"
+	reviewable = "reviewable"
 
 	showAction = "show"
 )
@@ -28,6 +30,8 @@ func (s *shell) newNotices() *notices {
 			options := runtime.NotificationOptions{ID: n.id, Title: n.title, Body: n.body, CategoryID: abridged}
 			if n.whole {
 				options.CategoryID = answerable
+			} else if strings.HasPrefix(n.id, finishedPrefix) {
+				options.CategoryID = reviewable
 			}
 			err := setUp()
 			if err == nil {
@@ -57,7 +61,9 @@ func (s *shell) setUpNotifications() error {
 	allow := runtime.NotificationAction{ID: api.Approve, Title: "Allow once"}
 	deny := runtime.NotificationAction{ID: api.Deny, Title: "Deny", Destructive: true}
 	show := runtime.NotificationAction{ID: showAction, Title: "Show"}
+	review := runtime.NotificationAction{ID: showAction, Title: "Review"}
 	return errors.Join(
+		runtime.RegisterNotificationCategory(window, runtime.NotificationCategory{ID: reviewable, Actions: []runtime.NotificationAction{review}}),
 		runtime.RegisterNotificationCategory(window, runtime.NotificationCategory{ID: answerable, Actions: []runtime.NotificationAction{allow, deny, show}}),
 		runtime.RegisterNotificationCategory(window, runtime.NotificationCategory{ID: abridged, Actions: []runtime.NotificationAction{show, deny}}))
 }
@@ -71,6 +77,6 @@ func (s *shell) respond(result runtime.NotificationResult) {
 		}
 	// On Linux, Wails reports a dismissal as a click on the notification.
 	case action == showAction || goruntime.GOOS != "linux":
-		s.launched("/inbox")
+		s.launched(routeOfNotice(result.Response.ID))
 	}
 }
