@@ -58,10 +58,8 @@ func (b *builder) addTrust() error {
 	b.trust = trust.Settings{HasCA: true, TellJava: len(javas) == 0 || slices.ContainsFunc(javas, func(s trustStore) bool { return !s.fixed })}
 	err := errors.Join(
 		b.place(step{action: write, target: trust.Extra, content: slices.Concat(extra, ca).PEM()}),
-		b.place(step{action: write, target: trust.Bundle, content: with(roots).PEM()}))
-	if b.trust.TellJava {
-		err = errors.Join(err, b.place(step{action: write, target: trust.JavaStore, content: with(firstCerts(javas)).JKS()}))
-	}
+		b.place(step{action: write, target: trust.Bundle, content: with(roots).PEM()}),
+		b.place(step{action: write, target: trust.JavaStore, content: with(firstCerts(javas)).JKS()}))
 	for _, bundle := range bundles {
 		if bundle.fixed {
 			err = errors.Join(err, b.coverWith(bundle.path, trust.Bundle))

@@ -107,7 +107,10 @@ func TestStreamsGoBothWaysAtOnce(t *testing.T) {
 		body, send := io.Pipe()
 		r := f.request("/")
 		r.Method, r.Body = http.MethodPost, body
-		reply := must(f.transport.RoundTrip(r))
+		reply, err := f.transport.RoundTrip(r)
+		if err != nil {
+			t.Fatal(err)
+		}
 		defer reply.Body.Close()
 		// The second ends as the value starts.
 		for _, message := range []string{"data: one", "asks", value} {
@@ -215,7 +218,7 @@ func TestOtherProtocolsAreOnlyRelayed(t *testing.T) {
 	conn := f.connect()
 	defer conn.Close()
 	fmt.Fprint(conn, "SSH-2.0-test\r\n")
-	if got := string(must(io.ReadAll(conn))); !strings.Contains(got, "400 Bad Request") || f.Counts.Sent.Load() == 0 {
-		t.Errorf("got %q, with %d bytes sent", got, f.Counts.Sent.Load())
+	if got := string(must(io.ReadAll(conn))); !strings.Contains(got, "400 Bad Request") || f.Counts.Received.Load() != int64(len(got)) {
+		t.Errorf("got %q, of which %d bytes came from the server", got, f.Counts.Received.Load())
 	}
 }
