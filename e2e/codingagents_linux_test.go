@@ -32,6 +32,7 @@ program:
 args: [--yes]
 resume: {args: [--continue], history: .hist*}
 quiet: 500ms
+unasked: [Tips.example.test]
 keys: [{secret: SCRIPTED_KEY, hosts: [model.example.test]}]
 files:
   - {path: .scripted/NOTES.md, briefing: true}
@@ -144,6 +145,11 @@ func TestCodingAgentOutlastsItsTerminal(t *testing.T) {
 			return !slices.ContainsFunc(activity, func(a api.Activity) bool { return a.Event != nil && a.Event.Type == kind })
 		})
 	})
+
+	got := w.Draftbox("exec", "work", "--", "curl", "-s", "https://tips.example.test")
+	if !strings.Contains(got.Stderr, "calls it by itself") {
+		t.Errorf("a host that the agent does without: %s", got)
+	}
 
 	if name := w.MustDraftbox("agent", "--resume", "work", "-d"); strings.TrimSpace(name) != "work" {
 		t.Errorf("-d printed %q", name)

@@ -63,8 +63,8 @@ func TestRealCodingAgentsWorkWithoutTheirKeys(t *testing.T) {
 		".codex/config.toml":        "model = 'own-model'\n[mcp_servers.a.env]\nA = '" + login + "'\n",
 		".codex/AGENTS.md":          "Own instructions.\n",
 
-		".claude/skills/tidy/SKILL.md": "---\nname: tidy\ndescription: Own skill.\n---\nTidy.\n",
-		".codex/skills/tidy/SKILL.md":  "---\nname: tidy\ndescription: Own skill.\n---\nTidy.\n",
+		".claude/skills/own-skill/SKILL.md": "---\nname: own-skill\ndescription: Own skill.\n---\nTidy.\n",
+		".codex/skills/own-skill/SKILL.md":  "---\nname: own-skill\ndescription: Own skill.\n---\nTidy.\n",
 	} {
 		w.Write(filepath.Join(w.Home, name), content)
 	}
@@ -97,7 +97,7 @@ func TestRealCodingAgentsWorkWithoutTheirKeys(t *testing.T) {
 				t.Errorf("the edit is not the draft's one change: %s", diff)
 			}
 			keys, bodies := models.seen(agent.host)
-			for _, want := range []string{"own-model", "Own instructions.", "Own skill.", "draftbox allow " + agent.name, `hidden: \".env\"`} {
+			for _, want := range []string{"own-model", "Own instructions.", "own-skill", "draftbox allow " + agent.name, `hidden: \".env\"`} {
 				if !strings.Contains(bodies, want) {
 					t.Errorf("the model was not sent %q", want)
 				}

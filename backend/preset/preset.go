@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/draftbox-dev/draftbox/backend/guard/hostrule"
 	"github.com/draftbox-dev/draftbox/backend/guard/secret/signin"
 )
 
@@ -34,6 +35,8 @@ type Preset struct {
 	Quiet time.Duration     `yaml:"quiet"`
 	Env   map[string]string `yaml:"env"`
 	Allow []string          `yaml:"allow"`
+	// Unasked lists the hosts that it calls by itself and does without. Nobody is asked about them.
+	Unasked []string `yaml:"unasked"`
 
 	// Keys has the preferred one first. A sandbox gets one, or with EveryKey all that are stored.
 	Keys     []Key            `yaml:"keys"`
@@ -153,6 +156,10 @@ func (p Preset) check() error {
 	want(p.Quiet >= minQuiet, "quiet", "at least "+minQuiet.String())
 	inHome("program.folders", p.Program.Folders...)
 	inHome("logins", p.Logins...)
+	for _, host := range p.Unasked {
+		_, err := hostrule.Parse(host)
+		want(err == nil, fmt.Sprintf("unasked %.80q", host), "HOST[:PORT]")
+	}
 	for _, k := range p.Keys {
 		want(k.Secret != "" && len(k.Hosts) > 0, "each of keys", "a secret with its hosts")
 	}

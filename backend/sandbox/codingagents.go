@@ -89,8 +89,16 @@ func (s *Service) StartAgent(ctx context.Context, caller auth.Caller, request ap
 	}
 	b.agent.turn.Lock()
 	defer b.agent.turn.Unlock()
-	home, left := p.Collect(user)
-	if err := s.runAgent(ctx, caller, b, launch{preset: p, program: program, brought: home, left: left}, request.ResumeAgent); err != nil {
+	if len(p.Unasked) > 0 {
+		b.mu.Lock()
+		err = s.save(b, update{edit: func(r *record) { r.Unasked = p.Unasked }})
+		b.mu.Unlock()
+	}
+	if err == nil {
+		home, left := p.Collect(user)
+		err = s.runAgent(ctx, caller, b, launch{preset: p, program: program, brought: home, left: left}, request.ResumeAgent)
+	}
+	if err != nil {
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		if s.boxByID(made.ID) == b {
@@ -107,12 +115,8 @@ func (s *Service) planAgent(ctx context.Context, caller auth.Caller, p preset.Pr
 		return request, "", api.Errorf(api.CodeInvalidRequest, "a coding agent's sandbox outlasts its run, so it takes no after_run").Hintf("Leave it out.")
 	}
 	request.Env, request.Allow = slices.Concat(api.Texts(p.Environ()), request.Env), slices.Concat(p.Allow, request.Allow)
-	plan := s.plan
-	if request.Template != "" {
-		plan = s.planTemplate
-	}
 	// Before the key is asked for, so that nobody signs in only to hear of a bad flag.
-	planned, err := plan(ctx, caller, request)
+	planned, err := s.planAhead(ctx, caller, request)
 	if err != nil {
 		return request, "", err
 	}
@@ -134,6 +138,18 @@ func (s *Service) planAgent(ctx context.Context, caller auth.Caller, p preset.Pr
 	}
 	request.Setup = slices.Concat(request.Setup, p.Program.Install)
 	return request, "", nil
+}
+
+// planAhead tells where a sandbox would be made, and holds nothing for it.
+func (s *Service) planAhead(ctx context.Context, caller auth.Caller, request api.CreateSandbox) (planned, error) {
+	if request.Template != "" {
+		return s.planTemplate(ctx, caller, request)
+	}
+	p, release, err := s.planWithImage(ctx, caller, request)
+	if err == nil {
+		release()
+	}
+	return p, err
 }
 
 // ResumeAgent runs a sandbox's coding agent again, with its history. One that still runs is left as it is.

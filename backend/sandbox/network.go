@@ -29,6 +29,8 @@ type netConfig struct {
 	PackageHosts []string     `json:"package_hosts,omitempty"`
 	AddHosts     []string     `json:"add_hosts,omitempty"`
 	Proxy        egress.Proxy `json:"proxy,omitzero"`
+	// Unasked holds the hosts that a coding agent calls by itself. Unless allowed, they are refused with no question.
+	Unasked []string `json:"unasked,omitempty"`
 	// RootsFile has further roots by which a secret's hosts are verified.
 	RootsFile api.Text `json:"roots_file,omitempty"`
 }

@@ -92,6 +92,9 @@ func (s *Service) judgeConnection(ctx context.Context, a attempt) (rule string, 
 	if a.toHost {
 		return "", a.refused("that port of the host is not granted", a.allowHint())
 	}
+	if _, unasked := hostrule.Find(a.Unasked, hostrule.Rule{Host: a.host, Port: a.port}); unasked {
+		return "", a.refused("the agent calls it by itself, and does without", "")
+	}
 	return approvedRule, s.askToConnect(ctx, a, "net: "+a.Net, "no rule or grant allows this host"+guardedNote(a.host), a.Net != profile.NetAsk)
 }
 
