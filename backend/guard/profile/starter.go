@@ -42,10 +42,14 @@ var markers = []struct{ file, profile string }{
 // Starter returns a commented draftbox.yaml that suits the project, and that
 // loads without being trusted.
 func Starter(projectDir string) []byte {
+	return append(fmt.Appendf(nil, starter, suitedProfile(projectDir)), propose(projectDir).comments()...)
+}
+
+func suitedProfile(projectDir string) string {
 	for _, m := range markers {
 		if _, err := os.Lstat(filepath.Join(projectDir, m.file)); err == nil {
-			return fmt.Appendf(nil, starter, m.profile)
+			return m.profile
 		}
 	}
-	return fmt.Appendf(nil, starter, Default)
+	return Default
 }
