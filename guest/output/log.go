@@ -35,7 +35,11 @@ type Pace struct {
 	Owner time.Duration
 }
 
-type segment struct{ start, end int64 }
+type segment struct {
+	start, end int64
+	// held is the content of a segment that has no file yet.
+	held []byte
+}
 
 // Log is the output of one run.
 type Log struct {
@@ -46,6 +50,9 @@ type Log struct {
 	file     *os.File
 	fileSize int
 	buf      []byte
+	// rolledAt is when the last segment began, and lull ends a flood.
+	rolledAt time.Time
+	lull     *time.Timer
 
 	mu       sync.Mutex
 	changed  chan struct{}
@@ -102,7 +109,7 @@ func (l *Log) measure(start int64) (segment, error) {
 		return segment{}, err
 	}
 	defer file.Close()
-	s := segment{start, start}
+	s := segment{start: start, end: start}
 	var buf []byte
 	for f, err := wire.ReadFrame(file, &buf); err == nil; f, err = wire.ReadFrame(file, &buf) {
 		s.end += int64(len(f.Payload))
@@ -123,45 +130,60 @@ func (l *Log) Size() int64 {
 func (l *Log) Write(f wire.Frame) error {
 	l.writing.Lock()
 	defer l.writing.Unlock()
-	if l.file == nil || l.fileSize >= segmentSize {
+	if l.fileSize == 0 && l.file == nil || l.fileSize >= segmentSize {
 		if err := l.roll(); err != nil {
 			return err
 		}
 	}
-	l.buf = f.Append(l.buf[:0])
-	if _, err := l.file.WriteAt(l.buf, int64(l.fileSize)); err != nil {
-		return err
+	if l.file != nil {
+		l.buf = f.Append(l.buf[:0])
+		if _, err := l.file.WriteAt(l.buf, int64(l.fileSize)); err != nil {
+			return err
+		}
 	}
-	l.fileSize += len(l.buf)
+	l.fileSize += wire.HeaderSize + len(f.Payload)
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	last := &l.segments[len(l.segments)-1]
+	if l.file == nil {
+		last.held = f.Append(last.held)
+	}
 	l.size += int64(len(f.Payload))
-	l.segments[len(l.segments)-1].end = l.size
+	last.end = l.size
 	l.notify()
 	return nil
 }
 
 // roll starts a segment and deletes those that no reader is owed.
 func (l *Log) roll() error {
-	if l.file == nil {
-		if err := os.MkdirAll(l.dir, 0o700); err != nil {
+	start := l.Size()
+	next := segment{start: start, end: start, held: l.hold()}
+	var file *os.File
+	if next.held == nil {
+		var err error
+		if start == 0 {
+			err = os.MkdirAll(l.dir, 0o700)
+		}
+		if err == nil {
+			file, err = os.OpenFile(l.path(start), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+		}
+		if err != nil {
 			return err
 		}
 	}
-	start := l.Size()
-	file, err := os.OpenFile(l.path(start), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
 	l.closeFile()
-	l.file, l.fileSize = file, 0
+	l.file, l.fileSize, l.rolledAt = file, 0, time.Now()
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.segments = append(l.segments, segment{start, start})
+	l.segments = append(l.segments, next)
 	for len(l.segments) > 1+tailSegments && !l.owed(l.segments[1]) {
-		_ = os.Remove(l.path(l.segments[1].start))
+		if old := l.segments[1]; old.held != nil {
+			release(old.held)
+		} else {
+			_ = os.Remove(l.path(old.start))
+		}
 		l.segments = slices.Delete(l.segments, 1, 2)
 	}
 	return nil
@@ -179,9 +201,16 @@ func (l *Log) Close() {
 	l.writing.Lock()
 	defer l.writing.Unlock()
 	l.closeFile()
+	l.spill()
 	l.buf = nil
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	for _, s := range l.segments {
+		if s.held != nil && !l.closed {
+			// The disk had no room for it, and it goes with the last reader.
+			heldCount.Add(-1)
+		}
+	}
 	l.closed = true
 	l.saveMarks()
 	l.notify()

@@ -29,6 +29,17 @@ func fill(t *testing.T, l *Log, pieces int) {
 	l.Close()
 }
 
+func writtenAt(at int64, data []byte) bool {
+	for len(data) > 0 {
+		n := min(len(data), int(piece-at%piece))
+		if bytes.Count(data[:n], []byte{byte(at / piece)}) != n {
+			return false
+		}
+		at, data = at+int64(n), data[n:]
+	}
+	return true
+}
+
 // drain checks that each byte is the one that was written at its offset.
 func drain(t *testing.T, r *Reader) (read, missed int64) {
 	t.Helper()
@@ -43,7 +54,7 @@ func drain(t *testing.T, r *Reader) (read, missed int64) {
 			t.Fatal(err)
 		case f.Kind == wire.Gap:
 			missed += f.Number()
-		case bytes.Count(f.Payload, []byte{byte(at / piece)}) != len(f.Payload):
+		case !writtenAt(at, f.Payload):
 			t.Fatalf("wrong bytes at offset %d", at)
 		default:
 			read += int64(len(f.Payload))

@@ -22,11 +22,12 @@ type Reader struct {
 	// window bounds what is returned and not yet consumed; 0 is no bound.
 	window int64
 
+	// file is nil until the segment has one.
 	file    *os.File
 	segment int64
-	// position is the offset of the next frame in file.
-	position int64
-	buf      []byte
+	// position is the offset of the segment's next frame, and at is where that lies in it.
+	position, at int64
+	buf          []byte
 }
 
 // NewReader starts at offset. An owner takes the place of any earlier one.
@@ -34,7 +35,7 @@ func (l *Log) NewReader(offset int64, follow, owner bool) *Reader {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	offset = min(max(offset, 0), l.size)
-	r := &Reader{log: l, offset: offset, until: l.size, cursor: &cursor{consumed: offset, patience: l.pace.Viewer}}
+	r := &Reader{log: l, segment: -1, offset: offset, until: l.size, cursor: &cursor{consumed: offset, patience: l.pace.Viewer}}
 	if follow {
 		r.until = -1
 	}
@@ -65,12 +66,13 @@ func (r *Reader) Next(ctx context.Context) (wire.Frame, error) {
 		changed, ended := r.log.changed, r.log.closed || r.until >= 0
 		available := r.offset < r.log.size && (r.until < 0 || r.offset < r.until)
 		var gap int64
+		var held wire.Frame
 		var err error
 		if available && r.full() {
 			available, ended = false, false
 		} else if available {
 			if gap = r.overdue(); gap == 0 {
-				gap, err = r.seek()
+				gap, held, err = r.seek()
 			}
 		}
 		r.log.mu.Unlock()
@@ -81,6 +83,8 @@ func (r *Reader) Next(ctx context.Context) (wire.Frame, error) {
 		case gap > 0:
 			r.offset += gap
 			return wire.Number(wire.Gap, gap), nil
+		case held.Payload != nil:
+			return held, nil
 		case available:
 			return r.read()
 		case ended:
@@ -94,24 +98,30 @@ func (r *Reader) Next(ctx context.Context) (wire.Frame, error) {
 	}
 }
 
-// seek opens the segment that holds the offset, or says how far the next one
-// is. The caller holds the log's lock, so that the segment is not deleted first.
-func (r *Reader) seek() (gap int64, err error) {
+// seek opens the segment that holds the offset, or says how far the next one is. From a segment
+// in memory it reads too. The caller holds the log's lock, so that the segment is not deleted first.
+func (r *Reader) seek() (gap int64, held wire.Frame, err error) {
 	for _, s := range r.log.segments {
 		switch {
 		case s.end <= r.offset:
 			continue
 		case s.start > r.offset:
-			return s.start - r.offset, nil
-		case r.file != nil && r.segment == s.start:
-			return 0, nil
+			return s.start - r.offset, held, nil
+		case r.segment != s.start:
+			r.closeFile()
+			r.segment, r.position, r.at = s.start, s.start, 0
 		}
-		r.closeFile()
-		r.segment, r.position = s.start, s.start
-		r.file, err = os.Open(r.log.path(s.start))
-		return 0, err
+		if s.held != nil {
+			return 0, r.readHeld(s.held), nil
+		}
+		if r.file == nil {
+			if r.file, err = os.Open(r.log.path(s.start)); err == nil && r.at > 0 {
+				_, err = r.file.Seek(r.at, io.SeekStart)
+			}
+		}
+		return 0, held, err
 	}
-	return r.log.size - r.offset, nil
+	return r.log.size - r.offset, held, nil
 }
 
 func (r *Reader) read() (wire.Frame, error) {
@@ -123,6 +133,7 @@ func (r *Reader) read() (wire.Frame, error) {
 		}
 		skip := r.offset - r.position
 		r.position += int64(len(f.Payload))
+		r.at += int64(wire.HeaderSize + len(f.Payload))
 		if r.position > r.offset {
 			f.Payload, r.offset = f.Payload[skip:], r.position
 			return f, nil

@@ -79,6 +79,11 @@ func (f Frame) appendHeader(buf []byte) []byte {
 	return binary.BigEndian.AppendUint32(append(buf, byte(f.Kind)), uint32(len(f.Payload)))
 }
 
+// Cut returns the frame at the start of what [Frame.Append] made, without a copy.
+func Cut(frames []byte) Frame {
+	return Frame{Kind(frames[0]), frames[HeaderSize:][:binary.BigEndian.Uint32(frames[1:])]}
+}
+
 // ReadFrame reads one frame, into *buf if that is large enough. The payload is
 // valid until buf is used again.
 func ReadFrame(r io.Reader, buf *[]byte) (Frame, error) { return readFrame(r, buf, MaxFrame) }

@@ -21,8 +21,6 @@ const editorHint = "Set " + EditorVar + " to an editor that opens a folder, such
 // windowed lists the editors that need no terminal, in the order in which they are looked for.
 var windowed = []string{"code", "cursor", "zed", "zeditor", "codium", "windsurf", "subl", "idea", "kate", "gvim", "mvim"}
 
-var word = regexp.MustCompile(`"[^"]*"|'[^']*'|\S+`)
-
 // Editor returns the command that opens a folder in the user's editor. No shell
 // reads the setting. Without a terminal, VISUAL and EDITOR must name one that has a window.
 func (f Finder) Editor(dir string, terminal bool) (*exec.Cmd, error) {
@@ -56,7 +54,7 @@ func (f Finder) split(setting string) []string {
 	if setting = strings.TrimSpace(setting); setting != "" && f.Find(setting) != "" {
 		return []string{setting}
 	}
-	words := word.FindAllString(setting, -1)
+	words := regexp.MustCompile(`"[^"]*"|'[^']*'|\S+`).FindAllString(setting, -1)
 	for i := range words {
 		words[i] = strings.Trim(words[i], `"'`)
 	}
