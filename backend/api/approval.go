@@ -8,6 +8,7 @@ const (
 	KindCommand    = "command"
 	KindApply      = "apply"
 	KindProfile    = "profile"
+	KindTool       = "tool"
 )
 
 // The states of an [Approval].
@@ -37,7 +38,7 @@ const (
 // Approval is a question put to a person.
 type Approval struct {
 	ID        string  `json:"id"`
-	Kind      string  `json:"kind" enum:"connection,command,apply,profile"`
+	Kind      string  `json:"kind" enum:"connection,command,apply,profile,tool"`
 	State     string  `json:"state" enum:"waiting,missed,approved,denied"`
 	SandboxID string  `json:"sandbox_id,omitempty"`
 	Sandbox   string  `json:"sandbox,omitempty"`
@@ -46,7 +47,7 @@ type Approval struct {
 	AskedBy   string  `json:"asked_by" doc:"owner, or the id of a token."`
 	AskedAs   *Holder `json:"asked_as,omitempty" doc:"Absent on the owner's socket."`
 
-	Action Text   `json:"action" doc:"The literal action: HOST:PORT, a command line or a profile's name. It comes from a sandbox, and is never trusted."`
+	Action Text   `json:"action" doc:"The literal action: HOST:PORT, a command line, a profile's name, or SERVER.TOOL with a space and its arguments in JSON. It comes from a sandbox, and is never trusted."`
 	Rule   string `json:"rule" doc:"The rule that fired."`
 	Why    string `json:"why"`
 	Note   Text   `json:"note,omitempty" doc:"What the agent that asks says of it."`
@@ -92,6 +93,8 @@ const (
 	GrantCommand = "cmd:"
 	// GrantProfile is followed by a token's id, ":" and a profile's name.
 	GrantProfile = "profile:"
+	// GrantTool is followed by SERVER.TOOL. It answers the questions about that tool.
+	GrantTool = "tool:"
 )
 
 // CreateGrant names a sandbox, a project or, with the scope always, neither.
@@ -115,7 +118,7 @@ type Grant struct {
 
 // Blocked is an action that was refused.
 type Blocked struct {
-	Kind     string `json:"kind" enum:"connection,command"`
+	Kind     string `json:"kind" enum:"connection,command,tool"`
 	Action   Text   `json:"action"`
 	Why      string `json:"why" doc:"With the person's reason, if one was given."`
 	Hint     string `json:"hint,omitempty" doc:"Such as the line that would allow it."`

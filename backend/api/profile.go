@@ -18,6 +18,7 @@ type Profile struct {
 	Entrypoint  []Text            `json:"entrypoint"`
 	Hide        []string          `json:"hide"`
 	Commands    *Commands         `json:"commands,omitempty"`
+	Tools       *ToolRules        `json:"tools,omitempty"`
 	Policies    []Text            `json:"policies,omitempty" doc:"Its Rego files."`
 	Intents     map[string]string `json:"intents,omitempty"`
 

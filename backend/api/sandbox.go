@@ -60,6 +60,7 @@ type CreateSandbox struct {
 	Template  string   `json:"template,omitempty" example:"work@ready" doc:"Start with the project, the base, the draft and the home of this snapshot."`
 	Image     string   `json:"image,omitempty" doc:"host, which is the default, or the name of an image."`
 	Secrets   []string `json:"secrets,omitempty" maxItems:"64" doc:"NAME for a placeholder, or NAME:file or NAME:env for the real value. They add to the profile's. For the owner only."`
+	Tools     []string `json:"tools,omitempty" maxItems:"256" doc:"SERVER or SERVER.TOOL, with * for any characters, and with ask: or deny: before it unless it is to be allowed. They add to the profile's."`
 	Machine   string   `json:"machine,omitempty" doc:"Without it, the default machine, or that of the template."`
 	Driver    string   `json:"driver,omitempty" doc:"Only bwrap."`
 	HostEnv   []Text   `json:"host_env,omitempty" doc:"The owner's environment, for finding toolchains and for the variables that are passed on. The rest is not kept. An agent's is ignored."`
@@ -97,6 +98,7 @@ type Sandbox struct {
 	Warnings []Warning `json:"warnings"`
 
 	Secrets []GivenSecret `json:"secrets,omitempty"`
+	Tools   *ToolRules    `json:"tools,omitempty"`
 	Agent   *CodingAgent  `json:"agent,omitempty" doc:"The coding agent that it was made for."`
 
 	Setup string `json:"setup,omitempty" enum:"ran,cached" doc:"Whether it waited for setup, or found the result cached."`
