@@ -50,8 +50,8 @@ export const filters = {
   },
   access: {
     label: "Access",
-    none: "No approvals, grants or connections",
-    keeps: ({ event }) => /^(approval|grant|action|net|port)\./.test(event?.type ?? ""),
+    none: "No approvals, grants, connections or tool calls",
+    keeps: ({ event }) => /^(approval|grant|action|net|port|tool)\./.test(event?.type ?? ""),
   },
   draft: {
     label: "Draft",

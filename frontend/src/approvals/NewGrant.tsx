@@ -23,6 +23,12 @@ const forms = {
     hint: "What listens there then answers on the sandbox's localhost.",
   },
   "cmd:": { name: "A command", label: "Its first words", example: "git push", hint: "It then runs without asking." },
+  "tool:": {
+    name: "A tool",
+    label: "Server and tool",
+    example: "github.create_issue",
+    hint: "It is then called without asking, where a profile names it.",
+  },
 };
 type Prefix = keyof typeof forms;
 const prefixes = Object.keys(forms) as Prefix[];
@@ -65,7 +71,7 @@ export function NewGrant({ sandbox, onClose }: { sandbox?: Sandbox; onClose(): v
           value={prefix}
           onChange={setPrefix}
           options={prefixes
-            .filter((value) => !sandbox || value !== "cmd:")
+            .filter((value) => !sandbox || value.startsWith("net:"))
             .map((value) => ({ value, label: forms[value].name }))}
         />
       </div>

@@ -1,11 +1,12 @@
 // How approvals and grants read.
-import { FileCheck, Globe, ShieldPlus, SquareTerminal } from "lucide-react";
+import { Blocks, FileCheck, Globe, ShieldPlus, SquareTerminal } from "lucide-react";
 import { baseName } from "../kit/hostPaths";
 import type { Approval, Scope } from "./data";
 
 export const kinds = {
   connection: { icon: Globe, wants: "wants to connect to", wanted: "tried to connect to" },
   command: { icon: SquareTerminal, wants: "wants to run", wanted: "tried to run" },
+  tool: { icon: Blocks, wants: "wants to call a tool", wanted: "tried to call a tool" },
   apply: { icon: FileCheck, wants: "wants to write to your project", wanted: "asked to write to your project" },
   profile: { icon: ShieldPlus, wants: "wants a wider profile", wanted: "asked for a wider profile" },
 };

@@ -1,5 +1,6 @@
 import type { Schemas } from "@draftbox/sdk";
 import {
+  Blocks,
   EyeOff,
   FilePen,
   FolderSymlink,
@@ -19,6 +20,7 @@ import { Literal, Prose } from "../kit/Text";
 import { Mounts, Names } from "../profiles/Lists";
 import { limitsInWords, networkInWords, networkNote } from "../profiles/words";
 import { GivenSecrets } from "../secrets/Given";
+import { ToolRules } from "../tools/Rules";
 import { useShortPath } from "./projects";
 
 function Item({ icon: Icon, title, children }: { icon: LucideIcon; title: ReactNode; children: ReactNode }) {
@@ -87,6 +89,11 @@ export function Reach({ preview: { sandbox, toolchains, caches } }: { preview: S
         {secrets.length > 0 && (
           <Item icon={LockKeyhole} title="Secrets">
             <GivenSecrets secrets={secrets} />
+          </Item>
+        )}
+        {sandbox.tools && (
+          <Item icon={Blocks} title="MCP tools, which run outside">
+            <ToolRules rules={sandbox.tools} />
           </Item>
         )}
         {env_names.length > 0 && (

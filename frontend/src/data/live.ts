@@ -45,6 +45,7 @@ export function followManager(): () => void {
       mark("sandbox");
       mark("machines");
       mark("images");
+      mark("tools");
       markDecisions();
     },
     onClose() {
@@ -66,6 +67,9 @@ export function followManager(): () => void {
       if (/^(image|setup|sandbox)\./.test(type)) {
         mark("images");
       }
+      if (/^(tool|sandbox)\./.test(type) && type !== "tool.called") {
+        mark("tools");
+      }
       if (type.startsWith("secret.")) {
         mark("presets");
       }
@@ -83,7 +87,7 @@ export function followManager(): () => void {
       if (/^(approval|grant|sandbox)\./.test(type)) {
         markDecisions();
       }
-      if (!/^(run|net|port|action|approval|grant)\./.test(type)) {
+      if (!/^(run|net|port|action|approval|grant|tool)\./.test(type)) {
         mark("sandboxes");
         mark("overview");
       }

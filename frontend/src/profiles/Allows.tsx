@@ -4,10 +4,11 @@ import { formatCommand } from "../kit/format";
 import { Literal } from "../kit/Text";
 import { GivenSecrets } from "../secrets/Given";
 import { parseGiven } from "../secrets/words";
+import { ToolRules } from "../tools/Rules";
 import { Mounts, Names } from "./Lists";
 import { limitsInWords, networkInWords, syscallsInWords } from "./words";
 
-function Fact({ name, children }: { name: string; children: ReactNode }) {
+export function Fact({ name, children }: { name: string; children: ReactNode }) {
   return (
     children && (
       <>
@@ -37,6 +38,7 @@ export function Allows({ profile }: { profile: Schemas["Profile"] }) {
       <Fact name="Hidden files">{names([".env*", ...hide])}</Fact>
       <Fact name="Variables">{names(env.map((entry) => entry.replace(/=.*/s, "")))}</Fact>
       <Fact name="Secrets">{secrets.length > 0 && <GivenSecrets secrets={secrets.map(parseGiven)} />}</Fact>
+      <Fact name="Tools">{profile.tools && <ToolRules rules={profile.tools} />}</Fact>
       <Fact name="Image">{image && <Literal text={image} />}</Fact>
       <Fact name="Setup">
         {setup.length > 0 && (

@@ -7,6 +7,7 @@ import { Literal } from "../kit/Text";
 import { networkInWords, networkNote } from "../profiles/words";
 import { sandboxRoute } from "../routes";
 import { GivenSecrets } from "../secrets/Given";
+import { ToolRules } from "../tools/Rules";
 import { AddMount } from "./AddMount";
 
 const filters: Record<string, string> = {
@@ -50,7 +51,7 @@ function draftNote({ project, read_only: readOnly }: Sandbox): string {
 }
 
 export function Reach({ sandbox }: { sandbox: Sandbox }) {
-  const { project, net, seccomp, mounts, secrets = [] } = sandbox;
+  const { project, net, seccomp, mounts, secrets = [], tools } = sandbox;
   const [adding, setAdding] = useState(false);
   useCommands([
     { id: "settings.mount", title: "Add a mount", group: "Settings", keys: ["m"], run: () => setAdding(true) },
@@ -75,6 +76,9 @@ export function Reach({ sandbox }: { sandbox: Sandbox }) {
           <Names names={sandbox.env_names} />
         </Fact>
         <Fact name="Secrets">{secrets.length > 0 ? <GivenSecrets secrets={secrets} /> : "None"}</Fact>
+        <Fact name="Tools" note={tools && "These run outside the sandbox. The strictest rule that matches wins."}>
+          {tools ? <ToolRules rules={tools} /> : "None"}
+        </Fact>
         <Fact name="Mounts">
           <div className="settings-mounts">
             {mounts.length === 0 ? (

@@ -22,6 +22,7 @@ import { useRoute } from "../routes";
 import { SandboxesPage } from "../sandboxes/SandboxesPage";
 import { SecretsPage } from "../secrets/SecretsPage";
 import { TokensPage } from "../tokens/TokensPage";
+import { ToolsPage } from "../tools/ToolsPage";
 import { Boundary } from "./Boundary";
 import { GlobalCommands } from "./GlobalCommands";
 import { Offline } from "./Offline";
@@ -45,6 +46,7 @@ const pages = new Map([
   ["connect", ConnectPage],
   ["profiles", ProfilesPage],
   ["secrets", SecretsPage],
+  ["tools", ToolsPage],
   ["images", ImagesPage],
   ["tokens", TokensPage],
   ["audit", AuditPage],

@@ -1,4 +1,5 @@
 import {
+  Blocks,
   Boxes,
   HardDrive,
   HeartPulse,
@@ -21,6 +22,7 @@ export const places = [
   { id: "connect", title: "Connect an agent", icon: Plug, key: "G" },
   { id: "profiles", title: "Profiles", icon: ShieldCheck, key: "P" },
   { id: "secrets", title: "Secrets", icon: LockKeyhole, key: "E" },
+  { id: "tools", title: "Tools", icon: Blocks, key: "W" },
   { id: "images", title: "Images", icon: Layers, key: "X" },
   { id: "tokens", title: "Tokens", icon: KeyRound, key: "T" },
   { id: "audit", title: "Audit", icon: ScrollText, key: "L" },
