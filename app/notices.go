@@ -28,7 +28,7 @@ var plainAction = regexp.MustCompile(`^[\w @+=:,./'-]{1,80}$`)
 func noticeOf(a api.Approval) notice {
 	wants := map[string]string{
 		api.KindConnection: "wants to connect", api.KindCommand: "wants to run a command",
-		api.KindApply: "wants to write to your project", api.KindProfile: "wants a wider profile",
+		api.KindApply: "wants to write to your project", api.KindProfile: "wants a wider profile", api.KindTool: "wants to call a tool",
 	}
 	n := notice{id: a.ID, title: cmp.Or(a.Sandbox, "An agent") + " " + cmp.Or(wants[a.Kind], "asks"), body: "Open Draftbox to see all of it."}
 	// A name tells too little of an apply or a profile.

@@ -89,7 +89,7 @@ var importRules = []importRule{
 		why: "imports point one way: server, then sandbox, then the packages that do the work",
 	},
 	{
-		from: "backend/server", deny: workPackages + " backend/machine",
+		from: "backend/server", deny: workPackages + " backend/machine backend/tool",
 		why: "rights are checked once, behind the faces, and a face that went round sandbox could forget them",
 	},
 	{from: "backend/draft", deny: workPackages, allow: "backend/draft", why: workReason},
@@ -98,6 +98,10 @@ var importRules = []importRule{
 	{
 		from: "backend/preset", deny: "backend guest", allow: "backend/api backend/paths backend/guard",
 		why: "a preset is data about an agent, and reads the user's files without knowing any sandbox",
+	},
+	{
+		from: "backend/tool", deny: "backend guest", allow: "backend/tool backend/api backend/paths backend/guard",
+		why: "it runs the user's MCP servers and knows no sandbox, so that every call comes through the rules in sandbox",
 	},
 	{from: "backend/setup", deny: workPackages, why: workReason},
 	{from: "backend/image", deny: workPackages, allow: "backend/image", why: workReason},

@@ -43,7 +43,7 @@ type AddToolServer struct {
 	Secrets []string `json:"secrets,omitempty" maxItems:"64" doc:"For a command: SECRET, which sets the variable of that name, or VARIABLE=SECRET."`
 	Headers []string `json:"headers,omitempty" maxItems:"64" doc:"For a URL: 'Name: value', in which {SECRET} stands for a secret's value."`
 	Timeout string   `json:"timeout,omitempty" example:"5m" doc:"How long a call may take. It is 60s by default."`
-	Path    Text     `json:"path,omitempty" doc:"For a command: its PATH. Without it, the manager's."`
+	Path    Text     `json:"search_path,omitempty" doc:"For a command: its PATH. Without it, the manager's."`
 }
 
 // ToolServer is an MCP server that runs outside every sandbox.

@@ -80,7 +80,7 @@ func commands() []entry {
 		{"approvals", "approvals", approvalsCommand}, {"approve", "approvals", approveCommand}, {"deny", "approvals", denyCommand},
 		{"allow", "approvals", allowCommand}, {"revoke", "approvals", revokeCommand}, {"grants", "approvals", grantsCommand},
 		{"agent", "agents", agentCommand}, {"mcp", "agents", mcpCommand},
-		{"secret", "agents", secretCommand},
+		{"secret", "agents", secretCommand}, {"tool", "agents", toolCommand},
 		{"app", "ui", appCommand}, {"ui", "ui", uiCommand},
 		{"init", "profiles", initCommand}, {"trust", "profiles", trustCommand}, {"profile", "profiles", profileCommand},
 		{"policy", "profiles", policyCommand},

@@ -54,6 +54,7 @@ func (o *sandboxOptions) register(cmd *cobra.Command) {
 	machineFlag(cmd, &o.plain.Machine)
 	flags.StringVar(&o.plain.Driver, "driver", "", "the `DRIVER` (default: bwrap)")
 	secretFlag(cmd, &o.plain.Secrets)
+	toolFlag(cmd, &o.plain.Tools)
 }
 
 func (o *sandboxOptions) request(cmd *cobra.Command) (request api.CreateSandbox, err error) {

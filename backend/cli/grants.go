@@ -59,6 +59,7 @@ func allowCommand() *cobra.Command {
   net:egress:HOST:PORT    connections; HOST may start with *. and PORT may be *
   net:host:PORT           this computer's port, on the sandbox's localhost
   cmd:FIRST WORDS         commands that would ask, and start with these words
+  tool:SERVER.TOOL        calls that would ask; * stands for any characters
   profile:TOKEN:PROFILE   a profile beyond the ceiling of an agent's token`,
 		Example: `  draftbox allow net:egress:example.com:443
   draftbox allow work net:host:5432

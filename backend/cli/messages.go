@@ -39,7 +39,7 @@ func printError(w io.Writer, err error) {
 	case !ok:
 		say(w, "%v", err)
 		return
-	case known.Code == api.CodeInvalidProfile || known.Code == api.CodeUntrusted || known.Code == api.CodeSetupFailed:
+	case known.Code == api.CodeInvalidProfile || known.Code == api.CodeUntrusted || known.Code == api.CodeSetupFailed || known.Code == api.CodeToolServerFailed:
 		// These list a file's problems, one a line, or end with a command's output.
 		_, _ = fmt.Fprintln(w, "draftbox:", indented(known.Detail, "  "))
 	default:

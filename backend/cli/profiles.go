@@ -173,6 +173,7 @@ func describeProfile(p api.Profile) *table {
 		t.field("commands.default", rules.Default)
 		t.field("built-in asks", inLines(rules.BuiltIn)...)
 	}
+	describeTools(t, p.Tools)
 	t.field("policy", api.Strings(p.Policies)...)
 	t.field("setup", p.Setup...)
 	t.field("setup_inputs", p.SetupInputs...)

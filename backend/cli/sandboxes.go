@@ -91,6 +91,7 @@ func describeSandbox(s api.Sandbox) *table {
 	describeMounts(t, s.Mounts)
 	t.field("env", strings.Join(s.EnvNames, ", "))
 	t.field("secrets", strings.Join(secretEntries(s.Secrets), ", "))
+	describeTools(t, s.Tools)
 	t.field("hidden", some(api.Strings(s.Hidden), s.Hides))
 	t.field("created", formatTime(&s.CreatedAt))
 	t.field("created by", s.CreatedBy)

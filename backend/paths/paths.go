@@ -87,6 +87,9 @@ func (h Home) SecretKey() string { return filepath.Join(h.State, "secrets.key") 
 // CASeed is what the keys of the sandboxes' CAs follow from.
 func (h Home) CASeed() string { return filepath.Join(h.State, "ca.seed") }
 
+// E2BKeys holds the keys that `draftbox endpoint --e2b` prints.
+func (h Home) E2BKeys() string { return filepath.Join(h.State, "e2b.keys") }
+
 // Guest is the folder of the local machine's guest, which holds the drafts.
 func (h Home) Guest() string { return filepath.Join(h.State, "guest") }
 
@@ -107,6 +110,12 @@ func (h Home) Profiles() string { return filepath.Join(h.Config, "profiles") }
 
 // Presets holds the user's own presets of coding agents.
 func (h Home) Presets() string { return filepath.Join(h.Config, "presets") }
+
+// Tools holds a file for each MCP server that the user has registered.
+func (h Home) Tools() string { return filepath.Join(h.Config, "tools") }
+
+// ToolFolders holds the folder in which each of them runs.
+func (h Home) ToolFolders() string { return filepath.Join(h.State, "tool-folders") }
 
 // Program finds another of Draftbox's programs beside this one.
 func Program(name string) (string, error) {

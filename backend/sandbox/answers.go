@@ -13,6 +13,7 @@ func (s *Service) guestHandlers() wire.Handlers {
 	wire.Connect.HandleStream(h, s.connect)
 	wire.JudgeRun.HandleStream(h, s.judgeRun)
 	wire.JudgeExec.HandleStream(h, s.judgeExec)
+	wire.CallTool.HandleStream(h, s.callTool)
 	wire.Listening.Handle(h, s.portOpened)
 	return h
 }

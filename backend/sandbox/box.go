@@ -91,6 +91,11 @@ type config struct {
 	Intents map[string]string `json:"intents,omitempty"`
 	// Agent is nil unless the sandbox was made for a coding agent.
 	Agent *codingAgent `json:"agent,omitempty"`
+	// Tools says which tools of MCP servers it reaches.
+	Tools profile.Tools `json:"tools,omitzero"`
+	// Lease is nil unless it was made through E2B. User then names the login, which a fork keeps.
+	Lease *lease `json:"lease,omitempty"`
+	User  string `json:"user,omitempty"`
 
 	netConfig
 	setupConfig
@@ -111,6 +116,7 @@ type box struct {
 
 	network boxNetwork
 	secrets boxSecrets
+	tools   boxTools
 
 	// judging counts the commands that wait for a verdict.
 	judging atomic.Int64
@@ -174,7 +180,7 @@ func (r record) api() api.Sandbox {
 		Allow: r.hostRules(), AddHosts: r.AddHosts,
 		ReadOnly: r.ReadOnly, Seccomp: r.Seccomp, Limits: r.Limits, Mounts: orEmpty(r.Mounts), EnvNames: []string{},
 		Hidden: orEmpty(r.Hidden), Hides: r.HiddenCount, Warnings: orEmpty(r.Warnings),
-		Serial: r.Serial, SharedWith: r.SharedWith, Secrets: r.givenSecrets(),
+		Serial: r.Serial, SharedWith: r.SharedWith, Secrets: r.givenSecrets(), Tools: r.Tools.API(),
 		CreatedBy: r.CreatedBy, CreatedAs: r.CreatedAs, CreatedAt: r.CreatedAt, ForkOf: r.ForkOf, Default: r.Default, Setup: r.setupState(),
 	}
 	sandbox.Agent = r.Agent.shown()
@@ -212,7 +218,11 @@ func recordOf(row db.Sandbox) (record, error) {
 	if row.ExpiresAt != 0 {
 		r.ExpiresAt = time.Unix(0, row.ExpiresAt).UTC()
 	}
-	return r, json.Unmarshal(row.Config, &r.config)
+	err := json.Unmarshal(row.Config, &r.config)
+	if err == nil {
+		err = r.loadLease()
+	}
+	return r, err
 }
 
 func (r record) insert(tx store.Tx) error {

@@ -77,6 +77,9 @@ func (s *Service) decide(ctx context.Context, caller auth.Caller, request api.Cr
 	if err := s.decideSecrets(caller, request, p, guest, r); err != nil {
 		return err
 	}
+	if err := s.decideTools(p, guest, r); err != nil {
+		return err
+	}
 	if err := s.decideCommands(caller, request, p, guest, r); err != nil {
 		return err
 	}
@@ -87,7 +90,7 @@ func (s *Service) decide(ctx context.Context, caller auth.Caller, request api.Cr
 		}
 		r.ExpiresAt = r.CreatedAt.Add(ttl)
 	}
-	return cmp.Or(decideLimits(r, p, guest), s.decideMounts(r, p.Mounts), s.regoMounts(ctx, caller, r, nil), decideRepo(r), decideBase(r, request), s.decideImage(p.Image, guest, r))
+	return cmp.Or(decideLimits(r, p, guest), s.decideMounts(r, p.Mounts), s.regoMounts(ctx, caller, r, nil), decideRepo(r), decideBase(r, request), s.decideImage(p.Image, guest, r), decideLease(ctx, guest, r))
 }
 
 func checkChoices(caller auth.Caller, request api.CreateSandbox) error {
@@ -140,6 +143,7 @@ func override(p *profile.Profile, request api.CreateSandbox) error {
 		parseInto("timeout", request.Timeout, profile.ParseDuration, &p.Timeout),
 		parseInto("net", request.Net, profile.ParseNet, &p.Net),
 		overrideAllow(p, request),
+		overrideTools(p, request),
 	)
 	for _, entry := range api.Strings(request.Env) {
 		err, p.Env = cmp.Or(err, profile.CheckEnv(entry)), append(p.Env, entry)

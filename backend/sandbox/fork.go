@@ -57,7 +57,7 @@ func (s *Service) fork(ctx context.Context, caller auth.Caller, source *box, req
 		CreatedBy: caller.ID, CreatedAt: time.Now().UTC(), config: from.config,
 	}
 	r.CreatedAs, r.Trial, r.Default = caller.Holder, false, false
-	r.SetupRan = false
+	r.SetupRan, r.Lease = false, nil
 	r.SharedWith, r.Agent = nil, from.Agent.forFork()
 	n.putIn(&r)
 	if err := s.mintSecrets(ctx, &r, true); err != nil {
@@ -86,7 +86,7 @@ func (s *Service) checkForkCeiling(ctx context.Context, caller auth.Caller, r re
 		Commands: cmp.Or(r.Commands, &profile.Commands{Cautious: true}),
 		CPU:      l.CPU, Memory: l.MemoryBytes, Pids: l.Pids, Disk: l.DiskBytes, Timeout: seconds(l.TimeoutSeconds), Lifetime: seconds(l.LifetimeSeconds),
 	}
-	p.Secrets = r.secretEntries()
+	p.Secrets, p.Tools = r.secretEntries(), r.Tools
 	for _, m := range r.Mounts {
 		mount := profile.Mount{Host: string(m.Host), Guest: string(m.Guest), Writable: m.Mode == modeWritable}
 		// A record's paths have no links, and a profile's may.

@@ -25,6 +25,9 @@ func (s *Service) parseGrant(text string) (string, error) {
 		return egress.ParseGrant(text)
 	case api.GrantCommand:
 		return parseCommandGrant(rest)
+	case api.GrantTool:
+		pattern, err := profile.ParseToolPattern(rest)
+		return api.GrantTool + pattern, err
 	case api.GrantProfile:
 		token, name, _ := strings.Cut(rest, ":")
 		if !slices.ContainsFunc(s.Tokens.Valid(), func(t api.Token) bool { return t.ID == token && t.Role == api.Agent }) {
@@ -34,7 +37,7 @@ func (s *Service) parseGrant(text string) (string, error) {
 		return api.GrantProfile + token + ":" + p.Name, err
 	}
 	return "", api.Errorf(api.CodeInvalidRequest, "%.80q is not a grant", text).
-		Hintf("Write net:egress:HOST:PORT, net:host:PORT, 'cmd:FIRST WORDS' or profile:TOKEN:PROFILE.")
+		Hintf("Write net:egress:HOST:PORT, net:host:PORT, 'cmd:FIRST WORDS', tool:SERVER.TOOL or profile:TOKEN:PROFILE.")
 }
 
 func parseCommandGrant(words string) (string, error) {
@@ -47,6 +50,10 @@ func parseCommandGrant(words string) (string, error) {
 // grantCovers reports whether wide allows all that narrow does. A command's
 // covers only itself, since cmd:git does not lift the rule about `git push`.
 func grantCovers(wide, narrow string) bool {
+	if pattern, isTool := strings.CutPrefix(wide, api.GrantTool); isTool {
+		name, alike := strings.CutPrefix(narrow, api.GrantTool)
+		return alike && profile.ToolCovers(pattern, name)
+	}
 	rule, isRule := strings.CutPrefix(wide, api.GrantEgress)
 	host, isHost := strings.CutPrefix(narrow, api.GrantEgress)
 	if !isRule || !isHost {

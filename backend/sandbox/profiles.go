@@ -55,7 +55,7 @@ func profileAPI(caller auth.Caller, p profile.Profile) api.Profile {
 	out := api.Profile{
 		Name: p.Name, Description: p.Description, Source: api.Text(p.Source), Image: p.Image, Net: p.Net, Allow: orEmpty(p.Allow),
 		ReadOnly: p.ReadOnly, Serial: p.Serial, Seccomp: p.Seccomp, Mounts: []api.Mount{}, Env: api.Texts(p.Env),
-		Entrypoint: api.Texts(p.Entrypoint), Hide: orEmpty(p.Hide), Intents: p.Intents, Secrets: p.Secrets,
+		Entrypoint: api.Texts(p.Entrypoint), Hide: orEmpty(p.Hide), Intents: p.Intents, Secrets: p.Secrets, Tools: p.Tools.API(),
 		Limits: api.Limits{
 			CPU: cmp.Or(p.CPU, p.Cap.CPU), MemoryBytes: cmp.Or(p.Memory, p.Cap.Memory), Pids: cmp.Or(p.Pids, p.Cap.Pids),
 			DiskBytes: cmp.Or(p.Disk, p.Cap.Disk), TimeoutSeconds: p.Timeout.Seconds(), LifetimeSeconds: p.Lifetime.Seconds(),

@@ -17,16 +17,19 @@ import (
 const auditSecretKey = "secret.key"
 
 func (s *Service) openVault(ctx context.Context) (err error) {
-	s.vault, err = secret.Open(ctx, secret.Parts{Store: s.Store, KeyFile: s.Home.SecretKey(), Passphrase: s.Passphrase, Untrusted: func() []string {
-		dirs := s.writableMounts()
-		for _, b := range s.boxes() {
-			dirs = append(dirs, b.row().Project)
-		}
-		slices.Sort(dirs)
-		return slices.Compact(dirs)
-	}})
+	s.vault, err = secret.Open(ctx, secret.Parts{Store: s.Store, KeyFile: s.Home.SecretKey(), Passphrase: s.Passphrase, Untrusted: s.untrustedFolders})
 	s.subscriptions.keepIn(s.vault)
 	return err
+}
+
+// untrustedFolders lists those from which the manager runs no program.
+func (s *Service) untrustedFolders() []string {
+	dirs := s.writableMounts()
+	for _, b := range s.boxes() {
+		dirs = append(dirs, b.row().Project)
+	}
+	slices.Sort(dirs)
+	return slices.Compact(dirs)
 }
 
 // secretEvent records a change to a secret. It is about no sandbox, so no agent hears of it.

@@ -80,6 +80,7 @@ func (s *Service) startOnGuest(b *box, spec wire.RunSpec) (wire.Started, error) 
 // spreadSecrets lets running sandboxes feel a change to the secrets.
 func (s *Service) spreadSecrets() {
 	var all sync.WaitGroup
+	all.Go(s.tools.ReviewSecrets)
 	for _, b := range s.boxes() {
 		if len(b.row().Secrets) > 0 {
 			b.network.connections.Review()

@@ -30,6 +30,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/paths"
 	"github.com/draftbox-dev/draftbox/backend/setup"
 	"github.com/draftbox-dev/draftbox/backend/store"
+	"github.com/draftbox-dev/draftbox/backend/tool"
 )
 
 // Parts are what a [Service] works with.
@@ -65,6 +66,7 @@ type Service struct {
 	uplink   uplink
 	setups   setup.Builds
 	vault    *secret.Vault
+	tools    *tool.Registry
 	// subscriptions keeps the vault's sign-ins fresh.
 	subscriptions subscriptions
 	// measuring and counting hold a value for each job of an overview that is under way.
@@ -128,6 +130,7 @@ func Open(ctx context.Context, parts Parts) (*Service, error) {
 		return nil, err
 	}
 	s.events.Audit = s.auditEvent
+	s.tools = s.newToolRegistry()
 	loaded := make(chan struct{})
 	defer close(loaded)
 	s.Machine.Open(s.machineHooks(loaded))
@@ -166,6 +169,7 @@ func (s *Service) Close() {
 	if s.desk != nil {
 		s.desk.Close()
 	}
+	s.tools.Close()
 	s.background.Wait()
 	s.subscriptions.keeper.Close()
 	s.Machine.Close()
@@ -194,6 +198,7 @@ func (s *Service) Shutdown(caller auth.Caller) error {
 		})
 	}
 	stops.Wait()
+	s.tools.Close()
 	s.Machine.Shutdown(s.ctx)
 	return nil
 }

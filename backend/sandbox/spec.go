@@ -70,7 +70,8 @@ func (s *Service) spec(r record, view draft.View) (wire.Spec, error) {
 		Lifetime: seconds(r.Limits.LifetimeSeconds), Seccomp: r.Seccomp, SeccompJSON: r.SeccompJSON,
 		HostEnv: map[string]string{}, GitConfig: git.Config, GitIgnore: git.Excludes, Flush: r.remote(), Setup: r.SetupLayers,
 	}
-	spec.SecretFiles = r.hasSecretFiles()
+	spec.SecretFiles, spec.User = r.hasSecretFiles(), r.User
+	spec.Tools = s.toolsSpec(r)
 	if spec.CA, err = s.caFor(r); err != nil {
 		return spec, err
 	}

@@ -31,7 +31,7 @@ func OpenAPI() ([]byte, error) { return new(Server).newRouter().api.OpenAPI().Ma
 func (s *Server) newRouter() router {
 	e := echo.New()
 	e.HTTPErrorHandler = s.writeProblem
-	e.Pre(s.admit, checkAddress, readBody, s.once)
+	e.Pre(s.divertE2B(), s.admit, checkAddress, readBody, s.once)
 	e.Use(unescapeParams)
 
 	config := huma.DefaultConfig("Draftbox", "1")
@@ -63,6 +63,7 @@ func (s *Server) newRouter() router {
 	r.approvalRoutes()
 	r.auditRoutes()
 	r.secretRoutes()
+	r.toolRoutes()
 	r.agentRoutes()
 	r.codingAgentRoutes()
 	r.subscriptionRoutes()

@@ -37,6 +37,8 @@ type Config struct {
 	Setup []string
 	// Root is nil for the host image.
 	Root layer.Stack
+	// ToolCommand is the file of that command, if the spec has tools.
+	ToolCommand string
 }
 
 // DraftPath is where the sandbox has its draft.
@@ -64,6 +66,8 @@ const (
 	showSystem action = iota
 	// showOwn binds one of the sandbox's own folders.
 	showOwn
+	// showAgain binds what the sandbox has at another path.
+	showAgain
 	showShm
 	// showSecrets mounts the tmpfs that holds the secrets' files.
 	showSecrets
@@ -149,8 +153,9 @@ func plan(c Config) []step {
 	for _, m := range c.Spec.Sent {
 		steps = append(steps, planSent(c, m)...)
 	}
+	steps = append(steps, planTools(c.Spec.Tools, steps)...)
 	slices.SortStableFunc(steps, func(a, b step) int { return strings.Count(a.target, "/") - strings.Count(b.target, "/") })
-	return steps
+	return planLogin(c, steps)
 }
 
 func planMount(m wire.Mount, target string, private []string) []step {
@@ -188,6 +193,7 @@ func pinParents(root, path string) (steps []step) {
 
 func etcFiles(c Config) []hostimage.File {
 	a := c.Account
+	a.Name, a.Home = c.Login()
 	gitConfig := "[core]\n\texcludesFile = " + hostimage.PerSandboxDir + "/gitignore\n[safe]\n\tdirectory = *\n" + string(c.Spec.GitConfig)
 	return append(hostimage.Identity(a.Name, a.UID, a.GID, a.Home, c.Spec.Name),
 		hostimage.File{Path: "gitconfig", Content: []byte(gitConfig)},

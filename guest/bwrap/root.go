@@ -5,6 +5,7 @@ package bwrap
 import (
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -42,6 +43,7 @@ type builder struct {
 
 	secrets secretsDir
 	trust   trust.Settings
+	tools   *net.UnixListener
 }
 
 // view is a mounted overlay whose folders may change beneath it.
@@ -100,6 +102,9 @@ func (b *builder) build() error {
 	if err := b.addTrust(); err != nil {
 		return fmt.Errorf("add the sandbox's CA to its roots: %w", err)
 	}
+	if err := b.addTools(); err != nil {
+		return fmt.Errorf("make %s: %w", wire.ToolsDir, err)
+	}
 	for _, mount := range sealed {
 		if err := layer.Seal(mount); err != nil {
 			return err
@@ -141,6 +146,8 @@ func (b *builder) perform(s step) error {
 		if err = b.host.User.Mkdir(unix.AT_FDCWD, b.Dir.Path(s.name), ownMode(s.name)); err == nil {
 			mount, err = b.ownFolder(s)
 		}
+	case showAgain:
+		mount, err = b.bindPath(rootPath+s.source, layer.Writable, asIs)
 	case showShm:
 		// Sized, since pages that no process holds cannot be won back by killing one.
 		size := int64(defaultShm)

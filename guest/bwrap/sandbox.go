@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"runtime"
 	"sync"
@@ -65,6 +66,8 @@ type Sandbox struct {
 	// Notes name what the sandbox has to do without.
 	Notes []wire.Error
 	Trust trust.Settings
+	// Tools is nil unless the spec has any.
+	Tools *net.UnixListener
 
 	process *os.Process
 	exited  chan struct{}
@@ -178,7 +181,7 @@ func (s *Sandbox) launch(h *Host, c Config, program string, args []string, stder
 		runtime.LockOSThread()
 		defer close(s.exited)
 		err := b.build()
-		s.secrets = b.secrets
+		s.secrets, s.Tools = b.secrets, b.tools
 		s.views, s.Notes, s.Trust = b.views, b.notes, b.trust
 		if err == nil {
 			if s.process, err = os.StartProcess(program, args, attr); err != nil {
@@ -241,6 +244,9 @@ func (s *Sandbox) Close() {
 	}
 	if s.Net != nil {
 		s.Net.Close()
+	}
+	if s.Tools != nil {
+		_ = s.Tools.Close()
 	}
 	if s.jobs != nil {
 		close(s.jobs)

@@ -51,6 +51,8 @@ type guest struct {
 	// chores is the work that goes on after a reply, and before the guest exits.
 	chores sync.WaitGroup
 
+	toolCommand toolCommand
+
 	mu        sync.Mutex
 	sandboxes map[string]*sandbox
 	// users counts sessions and running sandboxes.
@@ -215,7 +217,7 @@ func (g *guest) hello() wire.Hello {
 	return wire.Hello{
 		CPUs: runtime.NumCPU(), Memory: int64(info.Totalram) * int64(info.Unit), Kernel: unix.ByteSliceToString(name.Release[:]),
 		Arch: runtime.GOARCH, Cgroup: cgroups.Version, Unenforced: cgroups.Missing, UnenforcedHint: cgroups.Hint(),
-		HostVars: append([]string{"SHELL"}, hostimage.Vars...), Gates: true, Setups: true, Trusts: true, Sends: true, Packs: true, Secrets: true,
+		HostVars: append([]string{"SHELL"}, hostimage.Vars...), Gates: true, Users: true, Setups: true, Trusts: true, Sends: true, Packs: true, Secrets: true, Tools: true,
 	}
 }
 
@@ -239,6 +241,7 @@ func (g *guest) handlers() wire.Handlers {
 	wire.SignalRun.Handle(h, g.signalRun)
 	wire.KillRun.Handle(h, g.killRun)
 	wire.ResizeRun.Handle(h, g.resizeRun)
+	wire.FeedRun.Handle(h, g.feedRun)
 	wire.RunDenials.Handle(h, g.runDenials)
 	wire.AttachRun.HandleStream(h, g.attachRun)
 	wire.ScanDraft.HandleStream(h, g.scanDraft)

@@ -22,6 +22,7 @@ type instance struct {
 	config  bwrap.Config
 	disk    diskUse
 	polling atomic.Bool
+	watches atomic.Int32
 	lookout lookout
 	secrets secrets
 	stopped chan struct{}
@@ -114,8 +115,9 @@ func (in *instance) environment(dir string, extra []string) []string {
 		// Or `git status` copies a live base's index into the draft, where it goes stale.
 		git = []string{"GIT_OPTIONAL_LOCKS=0"}
 	}
+	user, home := c.Login()
 	all := slices.Concat([]string{
-		"HOME=" + c.Account.Home, "USER=" + c.Account.Name, "LOGNAME=" + c.Account.Name,
+		"HOME=" + home, "USER=" + user, "LOGNAME=" + user,
 		"SHELL=" + in.shell(), "LANG=C.UTF-8", "PWD=" + dir, "DRAFTBOX_SANDBOX=" + c.Spec.Name,
 	}, git, c.Image.Env, in.networkEnv(), in.Trust.Env(), extra)
 
@@ -129,7 +131,7 @@ func (in *instance) environment(dir string, extra []string) []string {
 			position[name], env = len(env), append(env, entry)
 		}
 	}
-	return in.Trust.WithJava(env)
+	return in.Trust.WithJava(in.withTools(env))
 }
 
 func (in *instance) shell() string {

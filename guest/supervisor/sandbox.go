@@ -119,6 +119,9 @@ func (g *guest) startSandbox(_ context.Context, spec wire.Spec) ([]wire.Error, e
 	}
 	g.judgeExecs(s, in)
 	g.serveNetwork(in)
+	if in.Tools != nil {
+		go g.serveTools(s, in)
+	}
 	s.running.Store(in)
 	go func() {
 		defer release()
@@ -140,6 +143,9 @@ func (g *guest) newInstance(s *sandbox, spec wire.Spec) (_ *instance, err error)
 		Image: hostimage.Find(hostimage.Request{Home: g.account.Home, Project: spec.Project, Env: spec.HostEnv}),
 	}
 	if err = g.putOnImage(&config); err != nil {
+		return nil, err
+	}
+	if err = g.giveToolCommand(&config); err != nil {
 		return nil, err
 	}
 	if config.Etc, err = g.etc(); err != nil {

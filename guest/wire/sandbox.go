@@ -70,6 +70,8 @@ type Spec struct {
 
 	// Root is nil for the host image.
 	Root *Root
+	// User, unless it is "", makes /home/USER the home. On the host image it is the user's name too.
+	User string `cbor:",omitempty"`
 
 	Network Network
 	Gate    Gate
@@ -83,6 +85,9 @@ type Spec struct {
 
 	// SecretFiles asks for an empty [SecretsDir] in memory.
 	SecretFiles bool `cbor:",omitempty"`
+
+	// Tools is nil unless its profile names any.
+	Tools *Tools `cbor:",omitempty"`
 
 	// Flush has the draft synced soon after each run, and every [FlushEvery].
 	Flush bool

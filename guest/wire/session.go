@@ -39,6 +39,10 @@ type Hello struct {
 	Trusts bool
 	// Secrets says that it obeys [Spec.SecretFiles] and [RunSpec.Secrets].
 	Secrets bool
+	// Tools says that it obeys [Spec.Tools].
+	Tools bool
+	// Users says that it obeys [Spec.User] and [Attach.Once].
+	Users bool
 	// Setups says that it obeys [Spec.Setup].
 	Setups bool
 	// Arch is its architecture as Go spells it. One that has none does not obey [Spec.Root].

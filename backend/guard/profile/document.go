@@ -65,6 +65,7 @@ func parseDocument(path string, data []byte) *document {
 		"entrypoint":  d.entrypoint,
 		"security":    d.security,
 		"commands":    d.commands,
+		"tools":       d.tools,
 		"policy":      d.policies,
 		"intents":     d.intents,
 

@@ -40,6 +40,7 @@ func (d *document) extend(base Profile) Profile {
 		p.Mounts = append(slices.DeleteFunc(p.Mounts, func(old Mount) bool { return old.Guest == m.Guest }), m)
 	}
 	p.Commands = addCommands(p.Commands, own.rules())
+	p.Tools = p.Tools.extend(own.Tools)
 	p.Policies = addPolicies(p.Policies, own.Policies)
 	if p.Intents == nil && len(own.Intents) > 0 {
 		p.Intents = map[string]string{}

@@ -25,6 +25,7 @@ func narrow(p, by Profile) Profile {
 	p.Serial = p.Serial || by.Serial
 	p.Hide = union(p.Hide, by.Hide)
 	p.Commands = addCommands(p.Commands, by.rules().restrictions(p.rules()))
+	p.Tools = p.Tools.narrow(by.Tools)
 	p.Policies = addPolicies(p.Policies, by.Policies)
 	return p
 }

@@ -75,6 +75,7 @@ type Profile struct {
 	Intents     map[string]string
 
 	Setup Setup
+	Tools Tools
 }
 
 // Limits are amounts of a machine's resources. Zero is not set.
@@ -104,6 +105,7 @@ func (p Profile) Clone() Profile {
 	p.Policies = slices.Clone(p.Policies)
 	p.Intents = maps.Clone(p.Intents)
 	p.Setup = p.Setup.extend(Setup{})
+	p.Tools = p.Tools.extend(Tools{})
 	if c := p.Commands; c != nil {
 		p.Commands = c.clone()
 	}

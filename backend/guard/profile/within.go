@@ -18,6 +18,7 @@ func (p Profile) Within(ceiling Profile) error {
 	var w widenings
 	w.walls(p, ceiling)
 	w.secrets(p, ceiling)
+	w.tools(p.Tools, ceiling.Tools)
 	w.limits(p, ceiling)
 	w.commands(p.rules(), ceiling.rules())
 	w.cautions(p.rules(), ceiling.rules())

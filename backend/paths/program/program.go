@@ -34,17 +34,23 @@ func holds(dir, path string) bool {
 }
 
 // Path is PATH without the entries that those folders could have filled.
-func (f Finder) Path() string {
-	dirs := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool { return !f.trusts(dir) })
+func (f Finder) Path() string { return f.Trusted(os.Getenv("PATH")) }
+
+// Trusted is [Finder.Path] for another list of folders.
+func (f Finder) Trusted(list string) string {
+	dirs := slices.DeleteFunc(filepath.SplitList(list), func(dir string) bool { return !f.trusts(dir) })
 	return strings.Join(dirs, string(filepath.ListSeparator))
 }
 
 // Find returns the program of that name or absolute path, or "".
-func (f Finder) Find(name string) string {
+func (f Finder) Find(name string) string { return f.FindIn(os.Getenv("PATH"), name) }
+
+// FindIn is [Finder.Find] in another list of folders than PATH.
+func (f Finder) FindIn(list, name string) string {
 	candidates := []string{name}
 	if filepath.Base(name) == name {
 		candidates = nil
-		for _, dir := range filepath.SplitList(f.Path()) {
+		for _, dir := range filepath.SplitList(f.Trusted(list)) {
 			candidates = append(candidates, filepath.Join(dir, name))
 		}
 	}

@@ -5,10 +5,12 @@ package main
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 
 	"github.com/draftbox-dev/draftbox/guest/pid1"
 	"github.com/draftbox-dev/draftbox/guest/supervisor"
+	"github.com/draftbox-dev/draftbox/guest/toolcmd"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
@@ -21,6 +23,9 @@ const usage = `usage: draftbox-guest start DIR      start the guest that keeps i
        draftbox-guest version        print the protocol's version`
 
 func main() {
+	if filepath.Base(os.Args[0]) == wire.ToolCommand {
+		os.Exit(toolcmd.Main(os.Args[1:]))
+	}
 	if err := run(os.Args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)

@@ -11,9 +11,10 @@ const (
 	KindConnection = "connection"
 	KindMount      = "mount"
 	KindApply      = "apply"
+	KindTool       = "tool"
 )
 
-var kinds = []string{KindCommand, KindConnection, KindMount, KindApply}
+var kinds = []string{KindCommand, KindConnection, KindMount, KindApply, KindTool}
 
 // Input is what a policy is shown: the sandbox, and the one action that Kind
 // names. Users' policies depend on its JSON, which docs/rules.md describes.
@@ -24,6 +25,7 @@ type Input struct {
 	Connection *Connection `json:"connection,omitempty"`
 	Mount      *Mount      `json:"mount,omitempty"`
 	Apply      *Apply      `json:"apply,omitempty"`
+	Tool       *Tool       `json:"tool,omitempty"`
 }
 
 // Sandbox is where the action comes from.
@@ -66,6 +68,13 @@ type Change struct {
 	Status string `json:"status"`
 }
 
+// Tool is a call of a tool of an MCP server.
+type Tool struct {
+	Server    string         `json:"server"`
+	Name      string         `json:"name"`
+	Arguments map[string]any `json:"arguments"`
+}
+
 // schemaOf lets the compiler refuse a misspelt field, which would otherwise never match.
 func schemaOf(t reflect.Type) map[string]any {
 	switch t.Kind() {
@@ -80,6 +89,8 @@ func schemaOf(t reflect.Type) map[string]any {
 			properties[name] = schemaOf(field.Type)
 		}
 		return map[string]any{"type": "object", "properties": properties}
+	case reflect.Map:
+		return map[string]any{"type": "object"}
 	case reflect.Int:
 		return map[string]any{"type": "number"}
 	default:
