@@ -31,6 +31,8 @@ import {
 } from "lucide-react";
 import { count } from "../kit/format";
 import { Exact, Literal } from "../kit/Text";
+import { CallRow } from "../tools/CallRow";
+import { callOf } from "../tools/words";
 import { Line } from "./Line";
 import { agentOf } from "./makers";
 
@@ -85,6 +87,10 @@ const otherKind = {
 };
 
 export function EventRow({ event }: { event: Event }) {
+  const call = callOf(event);
+  if (call) {
+    return <CallRow time={event.time} call={call} />;
+  }
   const { icon, title } = kinds[event.type] ?? otherKind;
   const action = actions[event.type];
   const agent = agentOf(event.as);

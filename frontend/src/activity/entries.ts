@@ -1,5 +1,6 @@
 // What the timeline shows, and in what order.
 import type { Schemas } from "@draftbox/sdk";
+import { callOf } from "../tools/words";
 
 export type Entry = Schemas["Activity"];
 export type Run = Schemas["Run"];
@@ -39,7 +40,11 @@ export function endingOf({ state, exit_code: code, reason = "exited", signal, no
 export const filters = {
   all: { label: "All", none: "Nothing", keeps: () => true },
   runs: { label: "Runs", none: "No runs", keeps: ({ run }) => run !== undefined },
-  failures: { label: "Failures", none: "No failures", keeps: ({ run }) => !!run && endingOf(run).kind === "failed" },
+  failures: {
+    label: "Failures",
+    none: "No failures",
+    keeps: ({ run, event }) => (run ? endingOf(run).kind === "failed" : !!event && !!callOf(event)?.failed),
+  },
   denials: {
     label: "Denials",
     none: "No denials",

@@ -23,6 +23,8 @@ const states: Record<Server["state"], { title: string; tone?: string }> = {
   failed: { title: "Failed", tone: "bad" },
 };
 
+const lastWords = ". It last wrote: ";
+
 async function restartServer({ name }: Server): Promise<void> {
   await api().POST("/v1/tools/{name}/restart", { params: { path: { name } } });
   announce(`Restarted \`${name}\``);
@@ -63,7 +65,7 @@ export function ServerCard({ server }: { server: Server }) {
     { id: `tool.restart.${name}`, title: `Restart the server ${name}`, group: "Tools", run: restart },
     { id: `tool.remove.${name}`, title: `Remove the server ${name}`, group: "Tools", run: remove },
   ]);
-  const [cause = "", ...output] = problem?.message.split("\n") ?? [];
+  const [cause = "", ...output] = problem?.message.split(lastWords) ?? [];
   return (
     <section className="card stack tools-card" aria-label={name}>
       <header className="row">
@@ -81,7 +83,7 @@ export function ServerCard({ server }: { server: Server }) {
         <Banner tone={state === "failed" ? "bad" : "warn"} title={<Prose text={cause} />}>
           {output.length > 0 && (
             <pre className="tools-output">
-              <Lines text={output.join("\n")} />
+              <Lines text={output.join(lastWords)} />
             </pre>
           )}
           <Prose text={problem.hint} />

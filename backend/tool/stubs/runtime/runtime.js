@@ -15,6 +15,9 @@ class ToolServerDown extends ToolError {}
 const errors = new Map([
   ["denied_by_policy", ToolDenied],
   ["forbidden", ToolDenied],
+  ["secret_expired", ToolServerDown],
+  ["secret_failed", ToolServerDown],
+  ["secrets_locked", ToolServerDown],
   ["tool_failed", ToolFailed],
   ["tool_server_failed", ToolServerDown],
   ["tool_timeout", ToolServerDown],
