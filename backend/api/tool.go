@@ -30,8 +30,8 @@ const (
 	EventToolRemoved = "tool.removed"
 	// EventToolChanged tells that a server's state or its list of tools has changed.
 	EventToolChanged = "tool.changed"
-	// EventToolCalled tells of a call that has ended, with its outcome and its arguments.
-	EventToolCalled = "tool.called"
+	// EventToolInvoked tells of a call from a sandbox that has ended, with its outcome and its arguments.
+	EventToolInvoked = "tool.invoked"
 )
 
 // AddToolServer registers an MCP server. It has a command or a URL.

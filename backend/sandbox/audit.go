@@ -40,7 +40,7 @@ func (s *Service) auditEvent(tx store.Tx, about auth.Target, event api.Event, ru
 		}
 	}
 	by := cmp.Or(event.By, api.ByManager)
-	if event.By == "" && (event.Type == api.EventBlocked || event.Type == api.EventToolCalled) {
+	if event.By == "" && (event.Type == api.EventBlocked || event.Type == api.EventToolInvoked) {
 		by = api.BySandbox
 	}
 	return s.auditLog.Append(tx, s.doneBy(e, by, event.As))

@@ -213,6 +213,6 @@ func (s *Service) toolCalled(c toolCall, outcome string, took time.Duration) {
 	}
 	detail := fmt.Sprintf("%s %s after %v: %s", c.ShownName(), outcome, took.Round(time.Millisecond), arguments)
 	s.warn("record a tool's call", s.Store.Write(func(tx store.Tx) error {
-		return s.events.Add(tx, c.record.target(), c.record.eventAbout(api.EventToolCalled, detail))
+		return s.events.Add(tx, c.record.target(), c.record.eventAbout(api.EventToolInvoked, detail))
 	}))
 }

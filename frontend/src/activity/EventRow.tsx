@@ -76,7 +76,7 @@ const actions: Record<string, { icon: LucideIcon; tone?: string; verb: string }>
   "net.connected": { icon: Globe, verb: "Connected to" },
   "port.opened": { icon: Radio, verb: "Began to listen on port" },
   "port.forwarded": { icon: Link, verb: "Forwarded port" },
-  "tool.called": { icon: Blocks, verb: "Called" },
+  "tool.invoked": { icon: Blocks, verb: "Called" },
   "setup.started": { icon: Wrench, verb: "Began setup" },
 };
 

@@ -67,7 +67,7 @@ export function followManager(): () => void {
       if (/^(image|setup|sandbox)\./.test(type)) {
         mark("images");
       }
-      if (/^(tool|sandbox)\./.test(type) && type !== "tool.called") {
+      if (/^(tool|sandbox)\./.test(type) && type !== "tool.invoked") {
         mark("tools");
       }
       if (type.startsWith("secret.")) {
