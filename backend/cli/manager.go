@@ -17,22 +17,36 @@ import (
 )
 
 func endpointCommand() *cobra.Command {
-	var asJSON bool
+	var asJSON, forE2B bool
+	var ceiling string
 	cmd := &cobra.Command{
-		Use: "endpoint", Short: "Print the manager's base URL, starting it if need be",
-		Example: `  curl -H "Authorization: Bearer $TOKEN" "$(draftbox endpoint)/v1/sandboxes"`,
-		Args:    takes("", 0), ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: withManager(func(ctx context.Context, manager *client.Client, _ []string) error {
-			info, err := manager.Info(ctx)
-			if err != nil {
-				return err
-			}
-			if asJSON {
-				return printJSON(info)
-			}
-			return printLine(info.Endpoint)
-		}),
+		Use: "endpoint [--e2b]", Short: "Print the manager's base URL, starting it if need be",
+		Long: `Print the manager's base URL, starting it if need be.
+
+With --e2b, print the variables that point E2B's SDK at it. Their key is an
+agent's token, the same one each time until you revoke it. That role holds only
+for a program that cannot run draftbox itself, as any program of yours can.`,
+		Example: `  curl -H "Authorization: Bearer $TOKEN" "$(draftbox endpoint)/v1/sandboxes"
+  eval "$(draftbox endpoint --e2b)"`,
+		Args: takes("", 0), ValidArgsFunction: cobra.NoFileCompletions,
 	}
+	cmd.RunE = withManager(func(ctx context.Context, manager *client.Client, _ []string) error {
+		if ceiling != "" && !forE2B {
+			return usageError(cmd, "--profile goes only with --e2b")
+		}
+		switch info, err := manager.Info(ctx); {
+		case err != nil:
+			return err
+		case forE2B:
+			return printE2B(ctx, manager, info.Endpoint, ceiling, asJSON)
+		case asJSON:
+			return printJSON(info)
+		default:
+			return printLine(info.Endpoint)
+		}
+	})
+	cmd.Flags().BoolVar(&forE2B, "e2b", false, "print export lines for E2B's SDK")
+	cmd.Flags().StringVar(&ceiling, "profile", "", "with --e2b: the key's default and widest `PROFILE` (default: standard)")
 	jsonFlag(cmd, &asJSON)
 	return cmd
 }

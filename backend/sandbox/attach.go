@@ -16,7 +16,7 @@ import (
 type AttachOptions struct {
 	Offset, InputOffset int64
 	Follow, Acks, Owner bool
-	Screen              bool
+	Screen, Once        bool
 	Mask                api.Masking
 }
 
@@ -102,7 +102,7 @@ func (a *Attachment) connect(ctx context.Context, ended bool) (err error) {
 		}
 	}
 	a.stream, err = machine.Open(ctx, a.service.Machine, a.run.ref.Sandbox, wire.AttachRun, wire.Attach{
-		RunRef: a.run.ref, Offset: o.Offset, InputOffset: o.InputOffset, Follow: o.Follow, Acks: o.Acks, Owner: o.Owner, Screen: o.Screen,
+		RunRef: a.run.ref, Offset: o.Offset, InputOffset: o.InputOffset, Follow: o.Follow, Acks: o.Acks, Owner: o.Owner, Screen: o.Screen, Once: o.Once,
 	})
 	if a.output = a.stream; a.masked {
 		masking.from, a.output = a.stream, masking

@@ -79,6 +79,7 @@ func (s *Service) started(b *box, notes []wire.Error) error {
 		kind = api.EventSandboxCreated
 	}
 	err := s.save(b, update{event: r.event(kind), edit: func(r *record) {
+		r.beginLease()
 		r.State = api.Running
 		// From here on each run's result tells of it.
 		r.Warnings = slices.DeleteFunc(slices.Clone(r.Warnings), isNotBack)

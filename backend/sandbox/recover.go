@@ -199,7 +199,7 @@ func (s *Service) endAbandoned() {
 	runs := slices.Collect(maps.Values(s.runs))
 	s.mu.Unlock()
 	for _, run := range runs {
-		if run.owned && run.presence.abandoned() {
+		if run.owned && run.presence.abandoned() && !s.outlivesOwner(run) {
 			run.presence.seen()
 			s.spawn(func() {
 				_, err := s.kill(s.ctx, run)
@@ -230,6 +230,9 @@ func (s *Service) tendBox(b *box) error {
 	}
 	defer b.mu.Unlock()
 	r = b.row()
+	if s.boxByID(r.ID) == b && r.dueToPause() {
+		return s.pauseLease(b)
+	}
 	expired := !r.ExpiresAt.IsZero() && time.Now().After(r.ExpiresAt)
 	halfDone := r.State == api.Removing || r.State == api.Creating
 	if s.boxByID(r.ID) == b && expired && !halfDone {

@@ -148,6 +148,15 @@ func (r *Reader) closeFile() {
 	}
 }
 
+// Disown has Close give up an owner's place, for one who will not come back.
+func (r *Reader) Disown() {
+	r.log.mu.Lock()
+	defer r.log.mu.Unlock()
+	if r.log.owner == r.cursor {
+		r.log.owner = nil
+	}
+}
+
 // Close lets the command go on. An owner's place is kept for a while, so that
 // one whose connection broke misses nothing.
 func (r *Reader) Close() {

@@ -45,8 +45,11 @@ type FileRequest struct {
 	Staged      string
 }
 
+// StagingPrefix starts each [StagingName].
+const StagingPrefix = ".draftbox-copy-"
+
 // StagingName returns a name for a file that is not yet whole.
-func StagingName() string { return ".draftbox-copy-" + rand.Text()[:12] }
+func StagingName() string { return StagingPrefix + rand.Text()[:12] }
 
 // File has PID 1 act on a path. The caller closes what it returns.
 func (c *Client) File(r FileRequest, given ...int) ([]*os.File, error) {

@@ -27,6 +27,9 @@ func (g *guest) attachRun(ctx context.Context, a wire.Attach, stream *wire.Strea
 	}
 	reader := log.NewReader(a.Offset, a.Follow, a.Owner)
 	defer reader.Close()
+	if a.Once {
+		defer reader.Disown()
+	}
 	if a.Screen && a.Acks && !a.Owner {
 		reader.WithWindow()
 	}

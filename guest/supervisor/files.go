@@ -28,6 +28,7 @@ func (g *guest) handleFiles(h wire.Handlers) {
 	wire.ReadPath.HandleStream(h, g.readPath)
 	wire.WritePath.HandleStream(h, g.writePath)
 	wire.MakePath.Handle(h, g.makePath)
+	wire.WatchPath.HandleStream(h, g.watchPath)
 }
 
 // opened is what PID 1 returned for a request.

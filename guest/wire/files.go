@@ -27,6 +27,8 @@ type Place struct {
 	// Mode is nil for the usual one, or for the one that a folder has.
 	Mode   *uint32
 	Target string
+	// Recursive has a watch cover the folders beneath.
+	Recursive bool `cbor:",omitempty"`
 }
 
 // The kinds of a [PathInfo].

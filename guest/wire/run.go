@@ -79,6 +79,8 @@ type Attach struct {
 	Acks bool
 	// Owner makes the command wait for this reader, as for a pipe.
 	Owner bool
+	// Once says that the owner will not come back, so the command waits for nobody when it leaves.
+	Once bool `cbor:",omitempty"`
 	// InputOffset is the offset of the owner's first Stdin byte, so that input
 	// sent again after a reconnection is not doubled.
 	InputOffset int64
