@@ -1,10 +1,25 @@
 #!/bin/sh
 # Installs the coding agents that the tests run, and prints their folder. It has npm's global layout.
+# It installs E2B's SDK too, and prints that folder if it is given `e2b`.
 set -eu
 claude=2.1.358
 codex=0.177.3
 tools=$(cd "$(dirname "$0")" && pwd)/tools
 dir=$tools/agents-$claude-$codex
+
+e2b=2.51.0
+if [ ! -d "$tools/e2b-$e2b" ]; then
+	echo "Installing E2B's SDK $e2b for the tests" >&2
+	rm -rf "$tools/e2b.new"
+	mkdir -p "$tools/e2b.new"
+	npm install --prefix "$tools/e2b.new" --no-save --ignore-scripts --no-audit --no-fund --loglevel error "e2b@$e2b" >&2
+	chmod -R a+rX "$tools/e2b.new"
+	mv "$tools/e2b.new" "$tools/e2b-$e2b"
+fi
+if [ "${1-}" = e2b ]; then
+	echo "$tools/e2b-$e2b"
+	exit
+fi
 
 if [ ! -d "$dir" ]; then
 	echo "Installing Claude Code $claude and Codex $codex for the tests" >&2

@@ -92,6 +92,10 @@ var importRules = []importRule{
 		from: "backend/server", deny: workPackages + " backend/machine backend/tool",
 		why: "rights are checked once, behind the faces, and a face that went round sandbox could forget them",
 	},
+	{
+		from: "backend/server/e2b", deny: "*", allow: "backend/api backend/guard/auth backend/sandbox guest/wire",
+		why: "E2B's framing is a few lines, and a protobuf runtime would slow each start of the manager",
+	},
 	{from: "backend/draft", deny: workPackages, allow: "backend/draft", why: workReason},
 	{from: "backend/project", deny: workPackages, allow: "backend/project", why: workReason},
 	{from: "backend/egress", deny: workPackages, allow: "backend/egress", why: workReason},
