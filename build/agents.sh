@@ -1,5 +1,6 @@
 #!/bin/sh
 # Installs the coding agents that the tests run, and prints their folder. It has npm's global layout.
+# It installs the reference MCP server too, and with the argument "everything" only that, whose folder it then prints.
 # It installs E2B's SDK too, and prints that folder if it is given `e2b`.
 set -eu
 claude=2.1.358
@@ -18,6 +19,23 @@ if [ ! -d "$tools/e2b-$e2b" ]; then
 fi
 if [ "${1-}" = e2b ]; then
 	echo "$tools/e2b-$e2b"
+	exit
+fi
+
+everything=2026.8.31
+mcp=1.32.3
+server=$tools/everything-$everything-$mcp
+if [ ! -d "$server" ]; then
+	echo "Installing the reference MCP server $everything for the tests" >&2
+	rm -rf "$server.new"
+	mkdir -p "$server.new"
+	npm install --prefix "$server.new" --no-package-lock --ignore-scripts --no-audit --no-fund --loglevel error \
+		"@modelcontextprotocol/server-everything@$everything" "@modelcontextprotocol/sdk@$mcp" >&2
+	chmod -R a+rX "$server.new"
+	mv "$server.new" "$server"
+fi
+if [ "${1-}" = everything ]; then
+	echo "$server"
 	exit
 fi
 

@@ -132,6 +132,12 @@ func apiRoutes(project string) map[string]apiRoute {
 		"PUT /v1/secret-key":        {owner, apiObject{"source": "passphrase", "passphrase": "made-up words"}},
 		"PUT /v1/secret-key/unlock": {owner, apiObject{"passphrase": "made-up words"}},
 
+		"GET /v1/tools":                 {owner, nil},
+		"POST /v1/tools":                {owner, nil},
+		"GET /v1/tools/{name}":          {owner, nil},
+		"DELETE /v1/tools/{name}":       {owner, nil},
+		"POST /v1/tools/{name}/restart": {owner, nil},
+
 		"GET /v1/images":           {everyone, nil},
 		"GET /v1/images/transfers": {everyone, nil},
 		"GET /v1/images/export":    {owner, nil},
@@ -225,6 +231,7 @@ func TestAPIEveryRoute(t *testing.T) {
 	apiProblem(t, callers["nobody"].Do("GET", "/openapi.json", nil), 401, api.CodeUnauthorized)
 
 	registryFillRoutes(t, owner, routes)
+	toolServer := toolsFillRoutes(t, routes)
 
 	// fill gives a route something of the agent's to act on.
 	fill := func(path string) string {
@@ -242,6 +249,11 @@ func TestAPIEveryRoute(t *testing.T) {
 		case strings.HasPrefix(path, "/v1/secrets/"):
 			apiWant(t, owner.Do("PUT", "/v1/secrets/KEY", apiObject{"value": "made-up"}), 200)
 			return "/v1/secrets/KEY"
+		case strings.HasPrefix(path, "/v1/tools/"):
+			if owner.Do("GET", "/v1/tools/kept", nil).Status == 404 {
+				apiWant(t, owner.Do("POST", "/v1/tools", apiObject{"name": "kept", "url": toolServer}), 201)
+			}
+			return strings.Replace(path, "{name}", "kept", 1)
 		case strings.HasPrefix(path, "/v1/presets/"):
 			subscriptionReturn(subscriptionBrowse(provider, apiWant(t, owner.Do("POST", "/v1/presets/mock/sign-in", nil), 200)["url"].(string)))
 			return strings.Replace(path, "{name}", "mock", 1)
