@@ -99,6 +99,10 @@ var importRules = []importRule{
 		from: "backend/preset", deny: "backend guest", allow: "backend/api backend/paths backend/guard",
 		why: "a preset is data about an agent, and reads the user's files without knowing any sandbox",
 	},
+	{
+		from: "backend/admission", deny: "*", allow: "backend/api",
+		why: "the queue orders work without knowing what it is, and sandbox alone says what is costly",
+	},
 	{from: "backend/setup", deny: workPackages, why: workReason},
 	{from: "backend/image", deny: workPackages, allow: "backend/image", why: workReason},
 	{

@@ -33,6 +33,7 @@ const (
 	CodeTooLarge        Code = "too_large"
 	CodeRateLimited     Code = "rate_limited"
 	CodeQueueFull       Code = "queue_full"
+	CodeOverloaded      Code = "overloaded"
 	CodeDiskCap         Code = "disk_cap"
 	CodeUnavailable     Code = "unavailable"
 	CodeInternal        Code = "internal"
@@ -52,6 +53,7 @@ var statuses = map[Code]int{
 	CodeVersionMismatch: http.StatusPreconditionFailed,
 	CodeTooLarge:        http.StatusRequestEntityTooLarge,
 	CodeRateLimited:     http.StatusTooManyRequests,
+	CodeOverloaded:      http.StatusTooManyRequests,
 	CodeKeyNeeded:       http.StatusConflict,
 	CodeQueueFull:       http.StatusConflict,
 	CodeUnavailable:     http.StatusServiceUnavailable,
@@ -87,6 +89,14 @@ func (e *Error) Error() string { return e.Detail }
 
 // GetStatus returns the HTTP status.
 func (e *Error) GetStatus() int { return e.Status }
+
+// GetHeaders returns the headers that the error is served with.
+func (e *Error) GetHeaders() http.Header {
+	if e.Code == CodeOverloaded {
+		return http.Header{"Retry-After": {"1"}}
+	}
+	return nil
+}
 
 // ContentType returns the media type that errors are served with.
 func (e *Error) ContentType(string) string { return "application/problem+json" }

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/draftbox-dev/draftbox/backend/admission"
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/draft"
 	"github.com/draftbox-dev/draftbox/backend/draft/frozen"
@@ -65,6 +66,8 @@ type Service struct {
 	uplink   uplink
 	setups   setup.Builds
 	vault    *secret.Vault
+	// admission hands out the slots for costly work.
+	admission admission.Queue
 	// subscriptions keeps the vault's sign-ins fresh.
 	subscriptions subscriptions
 	// measuring and counting hold a value for each job of an overview that is under way.
@@ -108,6 +111,7 @@ func Open(ctx context.Context, parts Parts) (*Service, error) {
 		byName:  map[string]*box{}, byID: map[string]*box{}, runs: map[string]*liveRun{},
 		measuring: make(chan struct{}, maxMeasuring), counting: make(chan struct{}, maxCounting),
 	}
+	s.admission.Limits = admission.DefaultLimits()
 	s.profiles.CheckPolicy = s.rego.Check
 	s.images = s.newImageStore()
 	s.events.Shared = s.sharedWith
