@@ -17,6 +17,9 @@ func (s *Service) finish(b *box, run api.Run) (api.Run, error) {
 	if b == nil || b.row().FirstRun != run.ID {
 		return run, nil
 	}
+	if err := s.awaitStored(run.ID); err != nil {
+		return run, err
+	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.mu.heldFor(run.StartedBy, run.StartedAs)

@@ -64,6 +64,9 @@ func (s *Service) startWith(b *box, view draft.View) error {
 	}
 	spec.Next, b.next = b.next, nil
 	notes, err := s.startOnMachine(b, r, spec)
+	if api.IsCode(err, api.CodeUnavailable) {
+		s.undoStart(b)
+	}
 	if err != nil {
 		return err
 	}
@@ -90,6 +93,8 @@ func (s *Service) started(b *box, notes []wire.Error) error {
 	}})
 	if err == nil {
 		s.watch(b)
+	} else {
+		s.undoStart(b)
 	}
 	return err
 }
@@ -97,16 +102,17 @@ func (s *Service) started(b *box, notes []wire.Error) error {
 // watch notices a sandbox that stops by itself. It needs the box's lock.
 func (s *Service) watch(b *box) {
 	start, id := b.starts.Add(1), b.row().ID
-	s.spawn(func() {
+	s.insist("record a stop", func() error {
 		if _, err := machine.Await(s.ctx, s.Machine, id, wire.WaitSandbox, id); err != nil {
-			return
+			return nil //nolint:nilerr // The machine is off, or the sandbox is gone.
 		}
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		if b.starts.Load() == start && b.row().State == api.Running {
-			s.warn("record what was not written back", s.writeBackStopped(b))
-			s.warn("record a stop", s.stopped(b))
+		if b.starts.Load() != start || b.row().State != api.Running {
+			return nil
 		}
+		s.warn("record what was not written back", s.writeBackStopped(b))
+		return s.stopped(b)
 	})
 }
 
@@ -239,9 +245,11 @@ func (s *Service) remove(b *box, also func(store.Tx) error) error {
 		// Whoever wanted the sandbox gone has been told of what cannot go back.
 		_ = s.lastWriteBack(b)
 	}
-	// A sandbox that never started gives up its name regardless. Should the
-	// machine hold a folder for it, that is listed as unknown.
-	if unreachable == nil {
+	// A sandbox that never started gives up its name regardless. Should its
+	// folder outlast this manager, that is listed as unknown.
+	if unreachable != nil {
+		s.removeWhenReached(r)
+	} else {
 		// A write-back would take writes that are being cleared for deletions.
 		b.sending.mu.Lock()
 		_, err := machine.Call(s.ctx, s.Machine, r.ID, wire.RemoveSandbox, r.ID)

@@ -106,7 +106,10 @@ func (s *Service) reconcile(m *machine.Machine) error {
 		case r.State == api.Running && running[r.ID]:
 			s.watch(b)
 		case r.State == api.Running:
-			err = s.stopped(b)
+			if err = s.stopped(b); err != nil {
+				// The watch tries again.
+				s.watch(b)
+			}
 		case r.State == api.Stopped && running[r.ID]:
 			err = s.started(b, nil)
 		}

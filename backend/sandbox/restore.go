@@ -31,11 +31,9 @@ func (s *Service) Restore(caller auth.Caller, ref Ref, name string) (result api.
 	if err != nil {
 		return result, err
 	}
-	if r.State == api.Running {
-		result.StoppedRuns = len(s.runsOf(r.ID))
-		if err := s.stop(b); err != nil {
-			return result, err
-		}
+	result.StoppedRuns = len(s.runsOf(r.ID))
+	if err := s.ensureStopped(b); err != nil {
+		return result, err
 	}
 	b.snapshots.restoring = target.ID
 	result.Before, err = s.autoSnapshot(b, api.SnapshotRestore)
@@ -96,13 +94,7 @@ func (s *Service) settle(b *box) error {
 	if r.Pending == "" || r.State != api.Running && r.State != api.Stopped {
 		return nil
 	}
-	var err error
-	if r.State == api.Running {
-		err = s.stop(b)
-	} else {
-		// A crash may have come between a start and its record.
-		_, err = machine.Call(s.ctx, s.Machine, r.ID, wire.StopSandbox, r.ID)
-	}
+	err := s.ensureStopped(b)
 	if err == nil {
 		err = s.restorePending(b)
 	}

@@ -43,10 +43,8 @@ func (s *Service) Sync(ctx context.Context, caller auth.Caller, ref Ref, request
 	if result.Merged = []api.Text{}; next.Base == *r.Frozen && len(v.base.Overrides) == 0 && len(request.Resolutions) == 0 {
 		return result, nil
 	}
-	if r.State == api.Running {
-		if err := s.stop(b); err != nil {
-			return result, err
-		}
+	if err := s.ensureStopped(b); err != nil {
+		return result, err
 	}
 	result, err = s.moveDraft(ctx, b, request, next)
 	// Where it failed halfway, this takes it back to its snapshot.

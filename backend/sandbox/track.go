@@ -46,8 +46,12 @@ type liveRun struct {
 	mu      sync.Mutex
 	blocked []api.Blocked
 	// ended is set before done is closed.
-	ended api.Run
-	done  chan struct{}
+	ended    api.Run
+	done     chan struct{}
+	announce sync.Once
+	// storing guards stored, which says that the database has the end.
+	storing sync.Mutex
+	stored  bool
 }
 
 func newLiveRun(sandbox string, target auth.Target, run api.Run) *liveRun {
@@ -145,20 +149,46 @@ func (s *Service) recordEnd(run *liveRun, e wire.Ending) {
 		ended.Notes = append(ended.Notes, machine.Warning(note))
 	}
 	run.ended = ended
-	announce := sync.OnceFunc(func() { close(run.done) })
-	// If this fails the guest still has the ending, for the next manager to fetch.
-	s.warn("record a run's end", s.Store.Write(func(tx store.Tx) error {
+	if s.storeEnd(run) != nil {
+		s.insist("record a run's end", func() error { return s.storeEnd(run) })
+	}
+}
+
+// storeEnd can be repeated. Until it has succeeded, the run is answered for from memory.
+func (s *Service) storeEnd(run *liveRun) error {
+	run.storing.Lock()
+	defer run.storing.Unlock()
+	if run.stored {
+		return nil
+	}
+	announce := func() { run.announce.Do(func() { close(run.done) }) }
+	err := s.Store.Write(func(tx store.Tx) error {
 		// Nobody need wait for the commit: every later query does.
 		announce()
-		if err := putRun(tx, ended); err != nil {
+		if err := putRun(tx, run.ended); err != nil {
 			return err
 		}
-		return s.events.AddOfRun(tx, run.target, run.event(api.EventRunEnded), &ended)
-	}))
-	announce()
+		return s.events.AddOfRun(tx, run.target, run.event(api.EventRunEnded), &run.ended)
+	})
+	if announce(); err != nil {
+		return err
+	}
+	run.stored = true
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.runs, run.ref.Run)
+	return nil
+}
+
+// awaitStored comes before an ended run's row is rewritten, after which no manager would give its end an event.
+func (s *Service) awaitStored(id string) error {
+	s.mu.Lock()
+	run := s.runs[id]
+	s.mu.Unlock()
+	if run == nil {
+		return nil
+	}
+	return s.storeEnd(run)
 }
 
 func boundedDenials(told []wire.Denial) (denials []api.Denial) {
