@@ -35,6 +35,7 @@ const (
 	CodeQueueFull       Code = "queue_full"
 	CodeOverloaded      Code = "overloaded"
 	CodeDiskCap         Code = "disk_cap"
+	CodeDiskFull        Code = "disk_full"
 	CodeUnavailable     Code = "unavailable"
 	CodeInternal        Code = "internal"
 )

@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -25,13 +24,5 @@ func (c *Client) VerifyAudit(ctx context.Context) (api.AuditVerdict, error) {
 
 // ExportAudit writes the audit log to w, as [api.ExportLines] or [api.ExportReport].
 func (c *Client) ExportAudit(ctx context.Context, format string, w io.Writer) error {
-	response, err := c.send(ctx, http.MethodGet, "/v1/audit/export?format="+url.QueryEscape(format), nil)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if _, err = io.Copy(w, response.Body); errors.Is(err, io.ErrUnexpectedEOF) {
-		return api.Errorf(api.CodeUnavailable, "the export was cut short").Hintf("Try again.")
-	}
-	return err
+	return c.download(ctx, "/v1/audit/export?format="+url.QueryEscape(format), w, api.Errorf(api.CodeUnavailable, "the export was cut short").Hintf("Try again."))
 }

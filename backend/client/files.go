@@ -27,15 +27,8 @@ func (c *Client) MakeFile(ctx context.Context, name, path string, request api.Ma
 
 // ReadFile writes a file's bytes to w.
 func (c *Client) ReadFile(ctx context.Context, name, path string, w io.Writer) error {
-	response, err := c.send(ctx, http.MethodGet, filesPath(name, "/files/content", path), nil)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if _, err = io.Copy(w, response.Body); err == io.ErrUnexpectedEOF { //nolint:errorlint // The body returns it bare, and w's own errors must pass.
-		return api.Errorf(api.CodeConflict, "%.300q was cut short: it shrank, or the sandbox stopped", path).Hintf("Try again.")
-	}
-	return err
+	return c.download(ctx, filesPath(name, "/files/content", path), w,
+		api.Errorf(api.CodeConflict, "%.300q was cut short: it shrank, or the sandbox stopped", path).Hintf("Try again."))
 }
 
 // WriteFile puts content at a path, whole or not at all. Mode is in octal, or "" for 644.

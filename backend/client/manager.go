@@ -91,6 +91,8 @@ func (c *Client) Events(ctx context.Context, after int64) iter.Seq2[api.Event, e
 			_, data, err := conn.Read(ctx)
 			if err == nil {
 				err = json.Unmarshal(data, &event)
+			} else {
+				err = unreachable(ctx, err)
 			}
 			if !yield(event, err) || err != nil {
 				return

@@ -33,16 +33,8 @@ func (c *Client) DiffAt(ctx context.Context, name, review string, w io.Writer, p
 }
 
 func (c *Client) copyPatch(ctx context.Context, path string, w io.Writer) error {
-	response, err := c.send(ctx, http.MethodGet, path, nil)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if _, err = io.Copy(w, response.Body); err == io.ErrUnexpectedEOF { //nolint:errorlint // The body returns it bare, and w's own errors must pass.
-		return api.Errorf(api.CodeConflict, "the patch was cut short, most likely by a file that changed while it was read").
-			Hintf("Try again, or stop the sandbox first.")
-	}
-	return err
+	return c.download(ctx, path, w, api.Errorf(api.CodeConflict, "the patch was cut short, most likely by a file that changed while it was read").
+		Hintf("Try again, or stop the sandbox first."))
 }
 
 // Conflict shows what the project and the draft have each done to a path.

@@ -13,6 +13,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/store"
 )
 
 // Huma has no other way to set these.
@@ -67,7 +68,11 @@ func (s *Server) public(err error) *api.Error {
 		return api.Errorf(api.CodeUnavailable, "the request was cut short: the manager is stopping").Hintf("Try again.")
 	}
 	s.log.Error("a request failed", "error", err)
-	return api.Errorf(api.CodeInternal, "the manager failed").Hintf("The cause is in %s. A full disk is the usual one.", s.service.Home.Log())
+	if store.IsFull(err) {
+		// No 4xx, which would say that nothing was changed.
+		return withStatus(http.StatusInsufficientStorage, api.Errorf(api.CodeDiskFull, "the disk is full").Hintf("Free some space, and try again."))
+	}
+	return api.Errorf(api.CodeInternal, "the manager failed").Hintf("The cause is in %s.", s.service.Home.Log())
 }
 
 func (s *Server) writeProblem(err error, c echo.Context) {

@@ -3,6 +3,7 @@ package wire
 import (
 	"errors"
 	"fmt"
+	"syscall"
 )
 
 // Codes that the manager acts on. It passes all others on to the user.
@@ -36,6 +37,9 @@ func (e *Error) Error() string { return e.Message }
 func AsError(err error) *Error {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e
+	}
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return Errorf("disk_full", "%v", err).Hintf("Free some space on the machine's disk, and try again.")
 	}
 	return Errorf(CodeFailed, "%v", err).Hintf("Run `draftbox doctor` to check this machine.")
 }
