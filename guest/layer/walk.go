@@ -111,6 +111,9 @@ func ScanFolder(root string, yield func(tree.Entry) error) error {
 
 func asEntries(yield func(tree.Entry) error) func(found) error {
 	return func(f found) error {
+		if IsUpload(f.path, f.stat) {
+			return nil
+		}
 		e := describe(f.path, f.stat)
 		e.Opaque = f.self != nil && isOpaque(f.self)
 		if e.Kind == tree.Link {

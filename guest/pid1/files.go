@@ -3,7 +3,6 @@
 package pid1
 
 import (
-	"crypto/rand"
 	"errors"
 	"os"
 	"strconv"
@@ -44,9 +43,6 @@ type FileRequest struct {
 	Target      string
 	Staged      string
 }
-
-// StagingName returns a name for a file that is not yet whole.
-func StagingName() string { return ".draftbox-copy-" + rand.Text()[:12] }
 
 // File has PID 1 act on a path. The caller closes what it returns.
 func (c *Client) File(r FileRequest, given ...int) ([]*os.File, error) {
@@ -248,7 +244,7 @@ func (r FileRequest) makeLink() error {
 		return err
 	}
 	defer unix.Close(p.dir)
-	staged := place{p.dir, StagingName()}
+	staged := place{p.dir, wire.StagingName()}
 	if err := unix.Symlinkat(r.Target, p.dir, staged.name); err != nil {
 		return err
 	}

@@ -84,7 +84,7 @@ func (l *look) walkPart(root *os.File, part string) error {
 }
 
 func (l *look) visit(path string, st unix.Stat_t, in *os.File) error {
-	if err := l.ctx.Err(); err != nil {
+	if err := l.ctx.Err(); err != nil || layer.IsUpload(path, st) {
 		return err
 	}
 	if len(l.nodes) == tree.MaxEntries {

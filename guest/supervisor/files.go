@@ -77,16 +77,21 @@ func (g *guest) openPath(p wire.Place, action pid1.FileAction) (*opened, error) 
 	draft := in.config.DraftPath()
 	o := &opened{in: in, request: pid1.FileRequest{
 		Action: action, Draft: draft, Path: inDraft(p.Path, draft), DraftOnly: p.DraftOnly,
-		Mode: p.Mode, Target: p.Target, Staged: pid1.StagingName(),
+		Mode: p.Mode, Target: p.Target, Staged: wire.StagingName(),
 	}}
 	err = in.FollowHost(p.Masks)
 	if err == nil && (action == pid1.Stage || action == pid1.Make) {
 		err = cmp.Or(in.reserveDisk(entryCost), s.markUnsynced(in))
 	}
+	endUpload := func() {}
+	if err == nil && action == pid1.Stage {
+		endUpload, err = s.dir.BeginUpload(o.request.Staged)
+	}
 	if err == nil {
 		o.files, err = in.File(o.request)
 	}
 	if err != nil {
+		endUpload()
 		return nil, stoppedIfGone(err)
 	}
 	closed := make(chan struct{})
@@ -95,6 +100,7 @@ func (g *guest) openPath(p wire.Place, action pid1.FileAction) (*opened, error) 
 		if action == pid1.Stage {
 			// After a commit the name is gone already.
 			_ = unix.Unlinkat(layer.FD(o.files[0]), o.request.Staged, 0)
+			endUpload()
 		}
 		for _, f := range o.files {
 			_ = f.Close()

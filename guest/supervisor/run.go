@@ -39,7 +39,7 @@ type run struct {
 
 	// cause is why Draftbox ended it, if it did. The first one stands.
 	cause atomic.Pointer[cause]
-	// overDisk is set when the disk limit ended the sandbox's processes.
+	// overDisk is set when the disk limit ended the sandbox's processes, or output could not be stored.
 	overDisk atomic.Pointer[wire.Error]
 	// refused is why the guest itself first refused a connection.
 	refused atomic.Pointer[wire.Error]

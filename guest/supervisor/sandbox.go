@@ -29,6 +29,8 @@ type sandbox struct {
 	// mu is held while it starts, stops, starts a run or has its draft edited.
 	mu      sync.Mutex
 	removed bool
+	// starting is held during a start, within mu.
+	starting sync.Mutex
 	// releaseNext starts the spares that wait for this sandbox to be done, in a burst.
 	releaseNext func()
 	running     atomic.Pointer[instance]
@@ -60,6 +62,7 @@ func (g *guest) sandbox(id string, create bool) (*sandbox, error) {
 		}
 		g.sandboxes[id] = &sandbox{id: id, dir: layer.Dir(dir)}
 		g.warn("clear what a put left", layer.Dir(dir).ClearPut())
+		g.warn("clear what an upload left", layer.Dir(dir).ClearUploads())
 	}
 	return g.sandboxes[id], nil
 }
@@ -83,8 +86,12 @@ func (g *guest) listSandboxes(context.Context, wire.Nothing) ([]wire.Held, error
 	var held []wire.Held
 	for _, entry := range entries {
 		if s, err := g.sandbox(entry.Name(), false); err == nil {
+			// A manager that has restarted may ask during a start that the last one began.
+			s.starting.Lock()
+			running := s.running.Load() != nil
+			s.starting.Unlock()
 			l, _ := readLabel(s.dir)
-			held = append(held, wire.Held{ID: s.id, Name: l.Name, Project: l.Project, Running: s.running.Load() != nil, CutOff: s.cutOff()})
+			held = append(held, wire.Held{ID: s.id, Name: l.Name, Project: l.Project, Running: running, CutOff: s.cutOff()})
 		}
 	}
 	return held, err
@@ -100,6 +107,8 @@ func (g *guest) startSandbox(_ context.Context, spec wire.Spec) ([]wire.Error, e
 	if s.removed {
 		return nil, errNoSandbox(s.id)
 	}
+	s.starting.Lock()
+	defer s.starting.Unlock()
 	if in := s.running.Load(); in != nil {
 		if !in.gone() {
 			return in.Notes, nil

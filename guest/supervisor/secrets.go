@@ -146,7 +146,10 @@ func (r *run) logWriter(kind wire.Kind) (write func([]byte), end func()) {
 	log := func(data []byte) {
 		for piece := range slices.Chunk(data, largeRead) {
 			if err := r.log.Write(wire.Frame{Kind: kind, Payload: piece}); err != nil {
-				go r.kill(causeLogFailed(err))
+				cause := causeLogFailed(err)
+				// A command that has exited already must not pass for one whose output is whole.
+				r.overDisk.Store(cause.note)
+				go r.kill(cause)
 			}
 		}
 	}

@@ -80,12 +80,22 @@ func (g *guest) restoreSnapshot(_ context.Context, ref wire.SnapshotRef) (wire.N
 
 func (g *guest) forkSnapshot(_ context.Context, fork wire.ForkTo) (wire.Nothing, error) {
 	from, err := g.holderOf(fork.From)
-	if err = cmp.Or(err, checkID(fork.Spec.ID)); err != nil {
+	if err != nil {
 		return wire.Nothing{}, err
 	}
+	to, err := g.sandbox(fork.Spec.ID, true)
+	if err != nil {
+		return wire.Nothing{}, err
+	}
+	// A manager that has lost this call removes the fork, which must not appear after that.
+	to.mu.Lock()
+	defer to.mu.Unlock()
+	if to.removed || to == from {
+		return wire.Nothing{}, errNoSandbox(to.id)
+	}
 	// It is built in the trash, so that no crash can leave half of it behind.
-	scratch, to := layer.Dir(g.path(trashDir, rand.Text())), layer.Dir(g.path(sandboxesDir, fork.Spec.ID))
-	return wire.Nothing{}, from.snapshots().Fork(fork.From.Snapshot, scratch, to, func(dir layer.Dir) error {
+	scratch := layer.Dir(g.path(trashDir, rand.Text()))
+	return wire.Nothing{}, from.snapshots().Fork(fork.From.Snapshot, scratch, to.dir, func(dir layer.Dir) error {
 		return writeRecord(dir.Label(), labelOf(fork.Spec))
 	})
 }
