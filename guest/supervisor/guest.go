@@ -108,6 +108,7 @@ func newGuest(exit context.CancelFunc) (*guest, net.Listener, error) {
 		starting: make(chan struct{}, 2*runtime.NumCPU()), sandboxes: map[string]*sandbox{}, flushSoon: make(chan struct{}, 1),
 	}
 	fault.Dir = g.path("faults")
+	fault.Listen(g.managers.hangUp)
 	g.host.IDMaps.Idle = []string{"/proc/self/exe", "version"}
 	if g.host.Self, err = bwrap.CopySelf(); err != nil {
 		return nil, nil, err

@@ -31,6 +31,15 @@ func (m *managers) remove(s *wire.Session) {
 	m.sessions = slices.DeleteFunc(m.sessions, func(other *wire.Session) bool { return other == s })
 }
 
+// hangUp ends every session.
+func (m *managers) hangUp() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, s := range m.sessions {
+		_ = s.Close()
+	}
+}
+
 func (m *managers) newest() (*wire.Session, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()

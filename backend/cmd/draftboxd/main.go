@@ -101,6 +101,7 @@ func serve(home paths.Home, options server.Options, machineIdle string, ready fu
 		return err
 	}
 	fault.Dir = filepath.Join(home.State, "faults")
+	fault.Listen(nil)
 	release, err := server.Claim(ctx, home)
 	if err != nil {
 		return err
