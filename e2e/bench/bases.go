@@ -58,7 +58,7 @@ func (l *lab) benchBases(ctx context.Context, s settings, files int) error {
 	// The start of the manager and the guest is no part of a create.
 	t.run(l.draftbox, "run", "--no-project", "--", "true")
 	fmt.Fprintln(os.Stderr, "Measuring")
-	state := filepath.Join(l.dir, "state")
+	state := l.home.State
 	first := t.row("create, first", 1.25, 0)
 	var before int64
 	// Each copy is a project that Draftbox has not seen. Nothing is deleted, since that slows the next writer.
@@ -102,11 +102,6 @@ func (t *trial) run(args ...string) (took time.Duration) {
 		took, t.err = t.time(t.ctx, t.dir, args...)
 	}
 	return took
-}
-
-func (t *trial) printed() string {
-	printed, _ := os.ReadFile(t.output.Name())
-	return string(printed)
 }
 
 // quiet keeps what was written before out of the next sample.

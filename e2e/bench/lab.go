@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/client"
 	"github.com/draftbox-dev/draftbox/backend/paths"
 	"github.com/draftbox-dev/draftbox/e2e/harness"
 )
@@ -19,6 +21,7 @@ import (
 // A lab is a scratch DRAFTBOX_HOME, used with the caller's own PATH and toolchains.
 type lab struct {
 	dir, draftbox string
+	home          paths.Home
 	env           []string
 	// output takes what commands print. Pipes would add the reader's time to each sample.
 	output *os.File
@@ -31,12 +34,21 @@ type project struct {
 }
 
 func newLab() (*lab, error) {
-	dir, err := os.MkdirTemp("", "draftbox-bench-")
+	// Without links, as /proc shows it.
+	temp, err := filepath.EvalSymlinks(os.TempDir())
 	if err != nil {
 		return nil, err
 	}
+	dir, err := os.MkdirTemp(temp, "draftbox-bench-")
+	if err != nil {
+		return nil, err
+	}
+	state := filepath.Join(dir, "state")
 	bin, err := harness.Programs(filepath.Join(dir, "bin"))
-	l := &lab{dir: dir, draftbox: filepath.Join(bin, "draftbox"), env: append(os.Environ(), paths.HomeVar+"="+filepath.Join(dir, "state"))}
+	l := &lab{
+		dir: dir, draftbox: filepath.Join(bin, "draftbox"), home: paths.Home{State: state, Config: state},
+		env: append(os.Environ(), paths.HomeVar+"="+state),
+	}
 	if err == nil {
 		l.output, err = os.OpenFile(filepath.Join(dir, "output"), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
 	}
@@ -64,10 +76,40 @@ func (l *lab) time(ctx context.Context, dir string, args ...string) (time.Durati
 	err := cmd.Run()
 	took := time.Since(start)
 	if err != nil {
-		printed, _ := os.ReadFile(l.output.Name())
-		return 0, fmt.Errorf("%s: %w\n%s", cmd, err, printed)
+		return 0, fmt.Errorf("%s: %w\n%s", cmd, err, l.printed())
 	}
 	return took, nil
+}
+
+func (l *lab) timer(ctx context.Context, dir string, args ...string) timer {
+	return func() (time.Duration, error) { return l.time(ctx, dir, args...) }
+}
+
+// printed is the output of the last command.
+func (l *lab) printed() string {
+	printed, _ := os.ReadFile(l.output.Name())
+	return string(printed)
+}
+
+// token has the manager, which must be running, issue one.
+func (l *lab) token(ctx context.Context, request api.CreateToken) (_ api.Info, secret string, _ error) {
+	owner := client.IfRunning(l.home)
+	defer owner.Close()
+	info, err := owner.Info(ctx)
+	if err != nil {
+		return info, "", err
+	}
+	token, err := owner.CreateToken(ctx, request)
+	return info, token.Secret, err
+}
+
+// runOver runs true in a sandbox, and waits for it.
+func runOver(ctx context.Context, c *client.Client, sandbox string) error {
+	run, err := c.CreateRun(ctx, sandbox, api.CreateRun{Command: []api.Text{"true"}, Wait: true})
+	if err == nil && (run.ExitCode == nil || *run.ExitCode != 0) {
+		err = fmt.Errorf("true failed (%s): %s", run.Reason, run.Stderr)
+	}
+	return err
 }
 
 func (l *lab) newProject(ctx context.Context, files int) (project, error) {

@@ -1,8 +1,7 @@
 //go:build linux
 
-// Command bench times Draftbox's commands against bare bubblewrap, its network
-// against loopback, and frozen bases against cp -a, side by side in one run. To
-// time something more, add it to the rows in rows.go or bases.go.
+// Command bench times Draftbox beside a baseline for each kind of work, in turns
+// in one run. docs/performance.md has the method of each part.
 package main
 
 import (
@@ -27,98 +26,124 @@ type settings struct {
 	// trees and rounds are for the frozen bases.
 	trees  []int
 	rounds int
-	only   string
+	// sandboxes and idle are for scale.
+	sandboxes int
+	idle      time.Duration
+	only      []string
+}
+
+// A step of a part has a lab of its own.
+type step func(*lab, context.Context, settings) error
+
+type part struct {
+	name  string
+	steps []step
+}
+
+func (s settings) parts() []part {
+	var bases []step
+	for _, files := range s.trees {
+		bases = append(bases, func(l *lab, ctx context.Context, s settings) error { return l.benchBases(ctx, s, files) })
+	}
+	return []part{
+		{"commands", []step{(*lab).benchCommands}},
+		{"scale", []step{(*lab).benchScale}},
+		{"images", []step{(*lab).benchImages}},
+		{"network", []step{(*lab).benchNetwork}},
+		{"bases", bases},
+	}
 }
 
 func main() {
 	s := settings{sizes: []int{10, 100_000}, trees: []int{30_000, 300_000}}
-	flag.IntVar(&s.samples, "n", 200, "samples of each command")
-	flag.IntVar(&s.block, "block", 25, "samples in a row before the next command's turn")
+	var names []string
+	for _, p := range s.parts() {
+		names = append(names, p.name)
+	}
+	count := func(into *int, name string, usual int, usage string) {
+		*into = usual
+		flag.Func(name, fmt.Sprintf("%s (default %d)", usage, usual), func(word string) (err error) {
+			*into, err = parseCount(word)
+			return err
+		})
+	}
+	count(&s.samples, "n", 200, "`samples` of each quick command")
+	count(&s.block, "block", 25, "`samples` in a row before the next command's turn")
+	count(&s.rounds, "rounds", 3, "`samples` of cp -a and of a first create; each takes twice the tree's space until the end")
+	count(&s.sandboxes, "sandboxes", 1000, "the `number` of sandboxes in scale")
 	flag.DurationVar(&s.pause, "pause", 250*time.Millisecond, "least rest before each block")
-	flag.Func("sizes", "numbers of files in the commands' projects (default 10,100000)", parseSizes(&s.sizes))
-	flag.Func("trees", "numbers of files in the frozen bases (default 30000,300000)", parseSizes(&s.trees))
-	flag.IntVar(&s.rounds, "rounds", 3, "samples of cp -a and of a first create; each takes twice the tree's space until the end")
-	flag.StringVar(&s.only, "only", "", "run one `part`: commands, images, bases or network")
+	flag.DurationVar(&s.idle, "idle", 30*time.Second, "each of the three idle spells in scale")
+	flag.Func("sizes", "`numbers` of files in the commands' projects (default 10,100000)", parseList(&s.sizes, parseCount))
+	flag.Func("trees", "`numbers` of files in the frozen bases (default 30000,300000)", parseList(&s.trees, parseCount))
+	flag.Func("only", "run these `parts` of "+strings.Join(names, ","), parseList(&s.only, func(name string) (string, error) {
+		if name = strings.ToLower(name); !slices.Contains(names, name) {
+			return "", fmt.Errorf("%q is none of %s", name, strings.Join(names, ", "))
+		}
+		return name, nil
+	}))
 	server := flag.String("fetch", "", "be the network part's client of the server at this `address`")
 	flag.Parse()
-	if s.samples < 1 || s.block < 1 || s.rounds < 1 || flag.NArg() > 0 || !slices.Contains([]string{"", "commands", "images", "bases", "network"}, s.only) {
-		fmt.Fprintln(os.Stderr, "bench: -n, -block and -rounds must be positive, -only is commands, images, bases or network, and there are no arguments")
-		os.Exit(2)
+
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
+	var err error
+	switch {
+	case flag.NArg() > 0:
+		err = fmt.Errorf("%q is no flag; name parts with -only", flag.Arg(0))
+	case *server != "":
+		err = fetch(*server, s.samples)
+	default:
+		err = run(ctx, s)
 	}
-	work := run
-	if *server != "" {
-		work = func(s settings) error { return fetch(*server, s.samples) }
-	}
-	if err := work(s); err != nil {
+	if stop(); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
-func parseSizes(sizes *[]int) func(string) error {
+func parseCount(word string) (int, error) {
+	count, err := strconv.Atoi(word)
+	if err != nil || count < 1 {
+		return 0, fmt.Errorf("%q is not a positive number", word)
+	}
+	return count, nil
+}
+
+func parseList[T any](into *[]T, parse func(string) (T, error)) func(string) error {
 	return func(list string) error {
-		*sizes = nil
+		*into = nil
 		for word := range strings.SplitSeq(list, ",") {
-			size, err := strconv.Atoi(strings.TrimSpace(word))
-			if err != nil || size < 1 {
-				return fmt.Errorf("%q is not a positive number", word)
+			value, err := parse(strings.TrimSpace(word))
+			if err != nil {
+				return err
 			}
-			*sizes = append(*sizes, size)
+			*into = append(*into, value)
 		}
 		return nil
 	}
 }
 
-func run(s settings) (err error) {
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
-	defer stop()
+// run goes on past a step that fails, so that one fault does not cost all the figures.
+func run(ctx context.Context, s settings) (err error) {
 	kernel, _ := os.ReadFile("/proc/sys/kernel/osrelease")
 	fmt.Printf("Linux %s, %s, %d cores, uid %d.\n", strings.TrimSpace(string(kernel)), runtime.GOARCH, runtime.NumCPU(), os.Geteuid())
-	wants := func(part string) bool { return err == nil && (s.only == "" || s.only == part) }
-	if wants("commands") {
-		err = inLab(func(l *lab) error { return l.benchCommands(ctx, s) })
-	}
-	if wants("images") {
-		err = inLab(func(l *lab) error { return l.benchImages(ctx, s) })
-	}
-	if wants("network") {
-		err = inLab(func(l *lab) error { return l.benchNetwork(ctx, s) })
-	}
-	for _, files := range s.trees {
-		if wants("bases") {
-			err = inLab(func(l *lab) error { return l.benchBases(ctx, s, files) })
+	for _, p := range s.parts() {
+		for _, work := range p.steps {
+			if ctx.Err() != nil || s.only != nil && !slices.Contains(s.only, p.name) {
+				continue
+			}
+			if failure := inLab(ctx, s, work); failure != nil {
+				err = errors.Join(err, fmt.Errorf("%s: %w", p.name, failure))
+			}
 		}
 	}
-	return err
+	return errors.Join(err, ctx.Err())
 }
 
-func inLab(work func(*lab) error) (err error) {
+func inLab(ctx context.Context, s settings, work step) (err error) {
 	l, err := newLab()
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, l.close()) }()
-	return work(l)
-}
-
-func (l *lab) benchCommands(ctx context.Context, s settings) error {
-	var all []*comparison
-	for _, size := range s.sizes {
-		fmt.Fprintf(os.Stderr, "Making a project of %d files\n", size)
-		p, err := l.newProject(ctx, size)
-		if err != nil {
-			return err
-		}
-		for _, r := range rows {
-			all = append(all, &comparison{row: r, project: p})
-		}
-	}
-	// Otherwise the new files would be written out during the samples.
-	syscall.Sync()
-	fmt.Fprintln(os.Stderr, "Measuring")
-	if err := l.measure(ctx, s, all); err != nil {
-		return err
-	}
-	fmt.Printf("\n%d samples of each whole process, in ms; the ratio is of the p50s.\n\n", s.samples)
-	return report(os.Stdout, all)
+	return work(l, ctx, s)
 }
