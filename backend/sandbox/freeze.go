@@ -94,7 +94,7 @@ func (s *Service) freeze(ctx context.Context, r record) (result frozenResult, re
 	}
 	result, release = frozenResult{Base: frozenBase{Draft: project.Top}, Omissions: project.Omissions, hide: r.Hide}, releaseProject
 	if r.externalRepo() != "" {
-		git, releaseGit, err := s.layers.Freeze(ctx, r.ID, frozen.Repository(live))
+		git, releaseGit, err := s.layers.Freeze(ctx, r.ID, frozen.Repository(live, project.Top))
 		if err != nil {
 			release()
 			return result, nil, err

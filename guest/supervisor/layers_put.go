@@ -51,7 +51,8 @@ func (g *guest) receiveLayer(w *layerstore.Writer, request wire.NewLayer, stream
 	if err := g.checkRoom(need, request.Entries); err != nil {
 		return err
 	}
-	if err := stream.SendMessage(wire.LayerReply{Clones: clones}); err != nil {
+	owner := wire.Owner{UID: uint32(g.account.UID), GID: uint32(g.account.GID)}
+	if err := stream.SendMessage(wire.LayerReply{Clones: clones, Owner: &owner}); err != nil {
 		return err
 	}
 	in := intake{Writer: w}
@@ -76,7 +77,11 @@ func (g *guest) receiveLayer(w *layerstore.Writer, request wire.NewLayer, stream
 			g.syncSoon(request.ID)
 			return stream.SendMessage(wire.LayerReply{})
 		case batch.Report:
-			if err := stream.SendMessage(wire.LayerReply{Uncloned: in.uncloned}); err != nil {
+			reply := wire.LayerReply{Uncloned: in.uncloned}
+			if batch.Look != nil && checkID(batch.Look.Layer) == nil {
+				reply.Stamps = w.Stamps(*batch.Look)
+			}
+			if err := stream.SendMessage(reply); err != nil {
 				return err
 			}
 			in.clones, in.uncloned = 0, nil

@@ -49,7 +49,24 @@ type Pieces struct {
 	Pieces []Piece
 	// Report asks for a reply. Last does too, once the layer is in place.
 	Report, Last bool
+	// Look asks that the report have the stamps of some files.
+	Look *Look `cbor:",omitempty"`
 }
+
+// Look names files of the layer that is being made, or of another.
+type Look struct {
+	Layer string
+	Paths []string
+}
+
+// Stamp is how a file of a layer differs from its original. It is zero where there is no such file.
+type Stamp struct {
+	Inode   uint64 `cbor:"1,keyasint"`
+	Changed int64  `cbor:"2,keyasint"`
+}
+
+// Owner is whose a sandbox on the host image sees its files to be.
+type Owner struct{ UID, GID uint32 }
 
 // Piece is an entry, or part of a file. It takes the place of an earlier file
 // at its path, and one with no Kind only takes that away.
@@ -73,6 +90,9 @@ type LayerReply struct {
 	Clones bool
 	// Uncloned counts off, from 0 at the last reply, the clones that failed.
 	Uncloned []int
+	// Owner is in the first reply of a guest that knows [Look], and Stamps answers one.
+	Owner  *Owner  `cbor:",omitempty"`
+	Stamps []Stamp `cbor:",omitempty"`
 }
 
 // Squash names a new layer, and the stack that it stands for.

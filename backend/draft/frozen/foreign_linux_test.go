@@ -40,7 +40,7 @@ func TestAWindowsWorktreeIsSentAsGitKnowsIt(t *testing.T) {
 			t.Errorf("%q is %+v", path, n)
 		}
 	}
-	repository, _ := scanned(t, Repository(live))
+	repository, _ := scanned(t, Repository(live, ""))
 	for want, got := range map[string][]byte{
 		"gitdir: /repository/worktrees/p\n":             s.replaced[".git"],
 		"gitdir: /repository/worktrees/p/modules/lib\n": s.replaced["lib/.git"],

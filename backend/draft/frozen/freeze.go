@@ -1,6 +1,7 @@
 package frozen
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"sync/atomic"
@@ -147,7 +148,11 @@ func (l *Library) advance(ctx context.Context, to place, source Source, result *
 	if err != nil {
 		return false, err
 	}
-	sent, err := s.send(ctx, to.machine, to.sandbox, id, &layer, p)
+	held, err := l.tree(cmp.Or(source.worktree, parent))
+	if err != nil {
+		return false, err
+	}
+	sent, err := s.send(ctx, to.machine, to.sandbox, id, &layer, held, p)
 	if err != nil {
 		return false, err
 	}

@@ -31,6 +31,12 @@ type sender struct {
 	replies chan wire.LayerReply
 	failure error
 
+	// id is the layer's. The machine holds the rest of the work tree in held, which may be nil.
+	id   string
+	held *node
+	// owner is nil if the guest is too old to tell of its files.
+	owner *wire.Owner
+
 	pieces []wire.Piece
 	data   []byte
 	// bytes counts what the layer takes of the disk.
@@ -51,7 +57,7 @@ type placed struct {
 }
 
 // send makes the layer id of a delta.
-func (s *survey) send(ctx context.Context, m machine.Router, sandbox, id string, layer *node, p *progress) (*sender, error) {
+func (s *survey) send(ctx context.Context, m machine.Router, sandbox, id string, layer, held *node, p *progress) (*sender, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	request := wire.NewLayer{ID: id, Perm: layer.perm, Source: s.dir}
@@ -68,7 +74,9 @@ func (s *survey) send(ctx context.Context, m machine.Router, sandbox, id string,
 	if err != nil {
 		return nil, err
 	}
-	t := &sender{survey: s, ctx: ctx, stream: stream, progress: p, replies: make(chan wire.LayerReply), data: make([]byte, 0, batchBytes)}
+	t := &sender{
+		survey: s, ctx: ctx, stream: stream, progress: p, replies: make(chan wire.LayerReply), id: id, held: held, data: make([]byte, 0, batchBytes),
+	}
 	go t.listen(cancel)
 	err = t.sendAll(layer)
 	cancel()
@@ -104,11 +112,14 @@ func (t *sender) reply() (wire.LayerReply, error) {
 
 func (t *sender) sendAll(layer *node) error {
 	ready, err := t.reply()
-	if t.clones = ready.Clones; err == nil {
+	if t.clones, t.owner = ready.Clones, ready.Owner; err == nil {
 		err = layer.walk("", t.sendNode)
 	}
 	if err == nil {
 		err = t.settleClones()
+	}
+	if err == nil {
+		err = t.sendIndex(layer)
 	}
 	if err == nil {
 		err = t.flush(wire.Pieces{Last: true})
@@ -130,6 +141,9 @@ func (t *sender) sendNode(path string, n *node) error {
 		return t.sendContent(path, n, content)
 	case n.kind != tree.File:
 		return t.add(wire.Piece{Entry: plain(path, n)})
+	case path == t.index:
+		// It comes last.
+		return nil
 	case !t.clones || !t.clonable(path, n):
 		return t.sendFile(path, n)
 	}
@@ -154,8 +168,17 @@ func (t *sender) sendContent(path string, n *node, content []byte) error {
 	if freshFor(n.changed) > 0 {
 		n.changed, n.inode = 0, 0
 	}
-	t.data = append(t.data, content...)
-	return t.add(wire.Piece{Entry: plain(path, n), Length: len(content)})
+	p := wire.Piece{Entry: plain(path, n), More: true}
+	for ; p.More; p.Continues = true {
+		p.Length = min(len(content), batchBytes)
+		t.data, content = append(t.data, content[:p.Length]...), content[p.Length:]
+		p.More = len(content) > 0
+		if err := t.add(p); err != nil {
+			return err
+		}
+		p.Offset += int64(p.Length)
+	}
+	return nil
 }
 
 // settleClones sends the files that the guest could not clone.

@@ -37,6 +37,8 @@ type Source struct {
 	omitted []string
 	// repository is where the project's own lies in the folder, if not at .git. It is "." for all of it.
 	repository string
+	// index is where the project's git index lies in the folder, or "". Its files are in the base worktree, unless that is "".
+	index, worktree string
 	// ignore returns the project's ignore rules as they are now, and may be nil.
 	ignore  func() *gitrepo.Ignore
 	include []string
@@ -52,7 +54,7 @@ func Project(l draft.Live, include []string) Source {
 	s := Source{
 		dir: l.Project, project: l.Project, system: l.System, repo: l.Repo, hides: l.Hides(), omitted: beneath(l.Project, l.Private...),
 		ignore: func() *gitrepo.Ignore { return l.Repo.Ignore(l.Excludes) }, include: include, oversized: oversized,
-		rules: digest(append([]string{l.Project}, l.Hide...)),
+		rules: digest(append([]string{l.Project}, l.Hide...)), index: indexIn(l.Project, l.Repo),
 	}
 	if inside := beneath(l.Project, l.Repo.CommonDir); len(inside) > 0 {
 		s.repository = inside[0]
@@ -60,18 +62,25 @@ func Project(l draft.Live, include []string) Source {
 	return s
 }
 
-// Repository is the source of a repository that lies outside its project.
-func Repository(l draft.Live) Source {
+// Repository is the source of a repository that lies outside its project, whose base worktree must be pinned.
+func Repository(l draft.Live, worktree string) Source {
 	dir, seenFrom := l.Repo.CommonDir, beneath(l.Repo.CommonDir, l.Project)
 	if cmp.Or(l.System, hostpath.This) == hostpath.Windows {
 		seenFrom = []string{l.Project}
 	}
 	return Source{
-		dir: dir, project: l.Project, system: l.System, repo: l.Repo, repository: ".",
+		dir: dir, project: l.Project, system: l.System, repo: l.Repo, repository: ".", index: indexIn(dir, l.Repo), worktree: worktree,
 		omitted: beneath(dir, slices.Concat(l.Private, l.OtherWorktrees(), []string{l.Project})...),
 		// A repository that holds its worktrees, or whose pointers are moved, looks different to each.
 		rules: digest(append([]string{"", dir}, seenFrom...)),
 	}
+}
+
+func indexIn(dir string, repo gitrepo.Repo) string {
+	if inside := beneath(dir, filepath.Join(repo.GitDir, "index")); repo.GitDir != "" && len(inside) > 0 {
+		return inside[0]
+	}
+	return ""
 }
 
 // oversized takes no folder from another system, whose builds would not run in a sandbox.
