@@ -53,8 +53,7 @@ type trial struct {
 func (l *lab) benchBases(ctx context.Context, s settings, files int) error {
 	fmt.Fprintf(os.Stderr, "Making a tree of %d files\n", files)
 	t := &trial{lab: l, ctx: ctx, pause: s.pause, files: files}
-	// From 40 bytes to 8 KB.
-	t.dir, t.err = l.newTree(ctx, files, func(variant int) string { return strings.Repeat(fmt.Sprintf("%39d\n", variant), 1+2*variant) })
+	t.dir, t.err = l.newTree(ctx, files, sourceText)
 	// The start of the manager and the guest is no part of a create.
 	t.run(l.draftbox, "run", "--no-project", "--", "true")
 	fmt.Fprintln(os.Stderr, "Measuring")
@@ -75,7 +74,7 @@ func (l *lab) benchBases(ctx context.Context, s settings, files int) error {
 	t.sample(t.row("create, unchanged", 0.1, 0), nil, "create")
 	t.tree, t.stored = t.diskUse(t.dir), t.diskUse(state)-before
 
-	inside := []string{l.draftbox, "exec", name, "--"}
+	inside := l.in(name)
 	t.sample(t.row("snap create", 0.1, time.Second), t.edit(inside...), "snap", "create", name)
 	t.run(l.draftbox, "snap", "create", name, "back")
 	t.sample(t.row("snap restore", 0.1, time.Second), t.edit(inside...), "snap", "restore", "-f", name, "back")

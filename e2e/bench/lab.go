@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
@@ -85,6 +86,11 @@ func (l *lab) timer(ctx context.Context, dir string, args ...string) timer {
 	return func() (time.Duration, error) { return l.time(ctx, dir, args...) }
 }
 
+// in is the command that runs another in a sandbox.
+func (l *lab) in(sandbox string, command ...string) []string {
+	return append([]string{l.draftbox, "exec", sandbox, "--"}, command...)
+}
+
 // printed is the output of the last command.
 func (l *lab) printed() string {
 	printed, _ := os.ReadFile(l.output.Name())
@@ -123,6 +129,11 @@ func (l *lab) newProject(ctx context.Context, files int) (project, error) {
 
 func sourcePath(i int) string {
 	return filepath.Join("src", strconv.Itoa(i/2500), strconv.Itoa(i/50%50), strconv.Itoa(i)+".txt")
+}
+
+// sourceText has from 40 bytes to 8 KB.
+func sourceText(variant int) string {
+	return strings.Repeat(fmt.Sprintf("%39d\n", variant), 1+2*variant)
 }
 
 // newTree makes a git repository. Its files have one of 100 contents, which spares git from writing an object for each.

@@ -23,6 +23,10 @@ type settings struct {
 	samples, block int
 	pause          time.Duration
 	sizes          []int
+	// few and pairs take the place of samples for what is slow, and what is slower.
+	few, pairs int
+	// tracked is the files for git status, and mebibytes the output.
+	tracked, mebibytes int
 	// trees and rounds are for the frozen bases.
 	trees  []int
 	rounds int
@@ -46,7 +50,10 @@ func (s settings) parts() []part {
 		bases = append(bases, func(l *lab, ctx context.Context, s settings) error { return l.benchBases(ctx, s, files) })
 	}
 	return []part{
-		{"commands", []step{(*lab).benchCommands}},
+		{"commands", []step{(*lab).benchCommands, (*lab).benchCold, (*lab).benchOpen}},
+		{"rivals", []step{(*lab).benchRivals}},
+		{"work", []step{(*lab).benchWork, (*lab).benchStatus}},
+		{"output", []step{(*lab).benchOutput}},
 		{"scale", []step{(*lab).benchScale}},
 		{"images", []step{(*lab).benchImages}},
 		{"network", []step{(*lab).benchNetwork}},
@@ -69,6 +76,10 @@ func main() {
 	}
 	count(&s.samples, "n", 200, "`samples` of each quick command")
 	count(&s.block, "block", 25, "`samples` in a row before the next command's turn")
+	count(&s.few, "few", 25, "`samples` of a start with nothing running, of each rival, and of git status")
+	count(&s.pairs, "pairs", 30, "the `number` of pairs of each build, and of output")
+	count(&s.tracked, "tracked", 10_000, "the `number` of files for git status")
+	count(&s.mebibytes, "mib", 1024, "the `MiB` of output")
 	count(&s.rounds, "rounds", 3, "`samples` of cp -a and of a first create; each takes twice the tree's space until the end")
 	count(&s.sandboxes, "sandboxes", 1000, "the `number` of sandboxes in scale")
 	flag.DurationVar(&s.pause, "pause", 250*time.Millisecond, "least rest before each block")
@@ -82,11 +93,14 @@ func main() {
 		return name, nil
 	}))
 	server := flag.String("fetch", "", "be the network part's client of the server at this `address`")
+	repeats := flag.Bool("repeat", false, "time the command after -- as the rivals part does, in the namespaces that it has made")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
 	var err error
 	switch {
+	case *repeats && flag.NArg() > 0:
+		err = repeat(ctx, s.samples, flag.Args())
 	case flag.NArg() > 0:
 		err = fmt.Errorf("%q is no flag; name parts with -only", flag.Arg(0))
 	case *server != "":

@@ -6,6 +6,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"syscall"
 	"time"
 )
 
@@ -46,6 +47,39 @@ func (t timer) turn(ctx context.Context, into *[]time.Duration, gap time.Duratio
 		}
 		return nil
 	}
+}
+
+// inShortBlocks is for what has only a few samples.
+func (s settings) inShortBlocks() settings {
+	s.block = min(s.block, 5)
+	return s
+}
+
+// A side is one of the things that [alternate] compares.
+type side struct {
+	timer timer
+	into  *[]time.Duration
+}
+
+// alternate takes single samples of slow work, in an order that is reversed each round. A first round fills caches, and is dropped.
+func alternate(ctx context.Context, s settings, rounds int, sides ...side) error {
+	for round := range 1 + rounds {
+		for _, next := range sides {
+			settle(ctx, s.pause)
+			took, err := next.timer()
+			if err != nil {
+				return err
+			}
+			if round > 0 {
+				*next.into = append(*next.into, took)
+			}
+		}
+		slices.Reverse(sides)
+		if round == 0 {
+			syscall.Sync()
+		}
+	}
+	return nil
 }
 
 func timeCall(call func() error) timer {
