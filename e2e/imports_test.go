@@ -73,11 +73,11 @@ var importRules = []importRule{
 		why: "the guest does and the manager decides: policy, secrets and the database stay off the machine",
 	},
 	{
-		from: "backend", deny: "guest", allow: "guest/wire guest/tree guest/fault",
+		from: "backend", deny: "guest", allow: "guest/wire guest/tree guest/fault guest/heap",
 		why: "the manager runs on any system and reaches a guest only by the protocol",
 	},
 	{
-		from: "guest/wire guest/tree", deny: "guest", allow: "guest/wire guest/tree",
+		from: "guest/wire guest/tree guest/heap", deny: "guest", allow: "guest/wire guest/tree",
 		why: "the manager links these on any system, and the rest of the guest is for Linux",
 	},
 	{

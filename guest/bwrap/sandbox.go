@@ -150,7 +150,8 @@ func (s *Sandbox) launch(h *Host, c Config, program string, args []string, stder
 	defer control.Close()
 	s.Client = client
 	attr := &os.ProcAttr{
-		Dir: "/", Env: []string{"GOMAXPROCS=2"},
+		// One huge page would double what PID 1 holds.
+		Dir: "/", Env: []string{"GOMAXPROCS=2", "GODEBUG=disablethp=1"},
 		Files: []*os.File{stderr, stderr, stderr, control, h.Self},
 		Sys:   &syscall.SysProcAttr{},
 	}

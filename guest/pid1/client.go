@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -24,6 +25,8 @@ const answerWithin = 30 * time.Second
 type Client struct {
 	link *link
 	gone chan struct{}
+	// deeds counts the requests that may have forked or written, as each ends.
+	deeds atomic.Int64
 
 	mu      sync.Mutex
 	seq     int
@@ -91,7 +94,13 @@ func (c *Client) Close() { _ = c.link.conn.Close() }
 // Gone is closed once PID 1 can no longer be reached.
 func (c *Client) Gone() <-chan struct{} { return c.gone }
 
+// Deeds changes after each time that PID 1 may have forked or written for the guest.
+func (c *Client) Deeds() int64 { return c.deeds.Load() }
+
 func (c *Client) call(r request, fds []int) (answer, error) {
+	if r.Spawn != nil || r.Release != nil || r.File != nil {
+		defer c.deeds.Add(1)
+	}
 	waiter := make(chan answer, 1)
 	c.mu.Lock()
 	c.seq++

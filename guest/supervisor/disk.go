@@ -3,7 +3,6 @@
 package supervisor
 
 import (
-	"context"
 	"errors"
 	"sync"
 	"sync/atomic"
@@ -11,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/draftbox-dev/draftbox/guest/bwrap"
 	"github.com/draftbox-dev/draftbox/guest/layer"
 	"github.com/draftbox-dev/draftbox/guest/pid1"
 	"github.com/draftbox-dev/draftbox/guest/wire"
@@ -55,6 +55,9 @@ type diskUse struct {
 	ceiling  int64
 	walked   time.Time
 	walkTook time.Duration
+	// pulse is from before a walk, and spared is when it last stood in for one.
+	pulse  bwrap.Pulse
+	spared time.Time
 }
 
 // init measures a draft that is not fresh before anything can add to it.
@@ -100,11 +103,40 @@ func (d *diskUse) due(free space, suspect bool) bool {
 	if suspect && d.walkTook < 20*time.Millisecond {
 		return true
 	}
-	if d.used+d.taken > d.ceiling || free.bytes < freeFloor && d.taken > diskSlack {
+	if d.pressed() {
 		return since > d.walkTook
 	}
 	// What others delete can hide a sandbox's growth from the free space.
-	return !d.isSettled(free) && since > min(max(2*time.Second, 100*d.walkTook), 10*time.Second+10*d.walkTook)
+	return !d.isSettled(free) && since > d.routine()
+}
+
+// pressed reports whether the free space has fallen by more than the sandbox may grow.
+func (d *diskUse) pressed() bool {
+	return d.used+d.taken > d.ceiling || d.free.bytes < freeFloor && d.taken > diskSlack
+}
+
+// routine is the time between two walks that nothing presses for.
+func (d *diskUse) routine() time.Duration {
+	return min(max(2*time.Second, 100*d.walkTook), 10*time.Second+10*d.walkTook)
+}
+
+// dueUnlessIdle is due, but spares a routine walk where nothing has run since the last.
+func (d *diskUse) dueUnlessIdle(free space, idle func() bool) bool {
+	steady := free == d.free
+	if due := d.due(free, false); !due || d.pressed() {
+		return due
+	}
+	if time.Since(d.spared) <= d.routine() {
+		return false
+	}
+	if !idle() {
+		return true
+	}
+	// A write of this very moment may not show in the pulse yet.
+	if d.spared = time.Now(); steady {
+		d.settled.Store(new(free))
+	}
+	return false
 }
 
 // atMost reports whether the sandbox seemed to hold no more than size when last looked at.
@@ -167,24 +199,31 @@ func (in *instance) checkDisk(suspect bool) *wire.Error {
 	return nil
 }
 
-func (g *guest) watchDisk(ctx context.Context) {
-	ticker := time.NewTicker(diskPoll)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
-		free := freeSpace(g.dir)
-		for _, s := range g.allSandboxes() {
-			// Each by itself, so that a long walk of one lets no other fill the disk.
-			if in := s.running.Load(); in != nil && !in.disk.isSettled(free) && in.polling.CompareAndSwap(false, true) {
-				go func() {
-					defer in.polling.Store(false)
-					in.enforceDisk(false)
-				}()
-			}
-		}
+// pollDisk never waits. Each walk goes on by itself, so that a long one lets no other sandbox fill the disk.
+func (in *instance) pollDisk(free space) {
+	d := &in.disk
+	if in.polling.Load() || !d.mu.TryLock() {
+		return
 	}
+	defer d.mu.Unlock()
+	if d.limit == 0 || !d.dueUnlessIdle(free, d.pulse.Flat) {
+		return
+	}
+	pressed := d.pressed()
+	in.polling.Store(true)
+	go func() {
+		defer in.polling.Store(false)
+		if pressed {
+			in.enforceDisk(false)
+			return
+		}
+		// Before the walk, so that no write falls between the two.
+		pulse, taken := in.Pulse(), time.Now()
+		in.enforceDisk(false)
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		if d.walked.Add(-d.walkTook).After(taken) {
+			d.pulse = pulse
+		}
+	}()
 }

@@ -38,6 +38,31 @@ func TestDiskIsWalkedWhenItMayBeOver(t *testing.T) {
 	}
 }
 
+func TestOnlyARoutineWalkOfAnIdleSandboxIsSpared(t *testing.T) {
+	const limit = 4 << 20
+	free := space{bytes: 1 << 40, inodes: 1 << 20}
+	d := diskUse{limit: limit, free: free}
+	d.record(0, time.Now())
+	d.walked = d.walked.Add(-time.Hour)
+	for _, step := range []struct {
+		name               string
+		fall               int64
+		idle, due, settled bool
+	}{
+		{"another's write", 1, true, false, false},
+		{"the free space stands still", 0, true, false, true},
+		{"it ran, and another's deletion hides its write", -1, false, true, false},
+		{"others take half of its room", limit / 2, true, false, false},
+		{"and the other half", limit / 2, true, true, false},
+	} {
+		free.bytes -= step.fall
+		d.spared = time.Time{}
+		if due := d.dueUnlessIdle(free, func() bool { return step.idle }); due != step.due || d.isSettled(free) != step.settled {
+			t.Errorf("%s: due is %v, and settled %v", step.name, due, d.isSettled(free))
+		}
+	}
+}
+
 func TestDiskSlackIsGivenOnce(t *testing.T) {
 	const limit = 4 << 20
 	dir := t.TempDir()

@@ -22,6 +22,7 @@ import (
 
 	"github.com/draftbox-dev/draftbox/guest/bwrap"
 	"github.com/draftbox-dev/draftbox/guest/fault"
+	"github.com/draftbox-dev/draftbox/guest/heap"
 	"github.com/draftbox-dev/draftbox/guest/hostimage"
 	"github.com/draftbox-dev/draftbox/guest/layerstore"
 	"github.com/draftbox-dev/draftbox/guest/wire"
@@ -65,6 +66,8 @@ func Serve() error {
 	unix.Umask(0)
 	// The heap is so small that the default would collect every few runs.
 	debug.SetGCPercent(300)
+	// Each running sandbox has a thread, and Go would end the program at 10,000.
+	debug.SetMaxThreads(100_000)
 	unix.CloseOnExec(lockFD)
 	unix.CloseOnExec(readyFD)
 	ready := os.NewFile(readyFD, "ready")
@@ -80,7 +83,8 @@ func Serve() error {
 	_ = ready.Close()
 
 	g.done = ctx.Done()
-	go g.watchDisk(ctx)
+	go g.makeRounds(ctx)
+	go heap.Trim(ctx)
 	go g.keepFlushing(ctx)
 	go g.accept(listener)
 	<-ctx.Done()

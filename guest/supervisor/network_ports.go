@@ -5,8 +5,10 @@ package supervisor
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/draftbox-dev/draftbox/guest/bwrap"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
@@ -76,6 +78,8 @@ type lookout struct {
 	mu    sync.Mutex
 	timer *time.Timer
 	pause time.Duration
+	// asleep takes the timer's place while runs are live and none of them does anything.
+	asleep atomic.Pointer[bwrap.Pulse]
 
 	// looking guards since, which holds when each port was first seen, or zero once it is announced.
 	looking sync.Mutex
@@ -106,7 +110,25 @@ func (l *lookout) rouse() {
 	}
 }
 
+// wakeIfStirred is called once in each liveLook.
+func (l *lookout) wakeIfStirred() {
+	if pulse := l.asleep.Load(); pulse != nil && !pulse.Flat() && l.asleep.CompareAndSwap(pulse, nil) {
+		go l.look()
+	}
+}
+
+// sleep gives up the next look, unless a run has started or ended since that was scheduled.
+func (l *lookout) sleep(next *time.Timer, pulse bwrap.Pulse) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.timer == next && pulse.Flat() && next.Stop() {
+		l.timer = nil
+		l.asleep.Store(&pulse)
+	}
+}
+
 func (l *lookout) schedule(pause time.Duration) {
+	l.asleep.Store(nil)
 	if l.timer != nil {
 		l.timer.Stop()
 	}
@@ -129,12 +151,18 @@ func (l *lookout) look() {
 	} else {
 		l.schedule(2 * l.pause)
 	}
+	next, mayRest := l.timer, live && l.pause == liveLook && l.timer != nil
 	l.mu.Unlock()
 
 	if !l.looking.TryLock() {
 		return
 	}
 	defer l.looking.Unlock()
+	var pulse bwrap.Pulse
+	if mayRest {
+		// Before the look, so that no server falls between the two.
+		pulse = l.in.Pulse()
+	}
 	ports, err := l.in.Net.Ports()
 	if err != nil {
 		return
@@ -150,7 +178,9 @@ func (l *lookout) look() {
 				first = time.Time{}
 			}
 		}
-		since[port] = first
+		since[port], mayRest = first, mayRest && first.IsZero()
 	}
-	l.since = since
+	if l.since = since; mayRest {
+		l.sleep(next, pulse)
+	}
 }

@@ -27,6 +27,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/server"
 	"github.com/draftbox-dev/draftbox/backend/store"
 	"github.com/draftbox-dev/draftbox/guest/fault"
+	"github.com/draftbox-dev/draftbox/guest/heap"
 )
 
 const quietSpell = 15 * time.Minute
@@ -129,5 +130,6 @@ func serve(home paths.Home, options server.Options, machineIdle string, ready fu
 		return err
 	}
 	ready(s.Endpoint())
+	go heap.Trim(ctx)
 	return s.Serve()
 }
