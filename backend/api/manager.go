@@ -38,6 +38,9 @@ type Holder struct {
 	Name string `json:"name,omitempty"`
 }
 
+// InteractiveHeader with any value says that a person waits for the answer. An owner's request then goes before the owner's scripts.
+const InteractiveHeader = "Draftbox-Interactive"
+
 // CreateToken asks for a bearer token.
 type CreateToken struct {
 	Role     Role   `json:"role" enum:"owner,agent,viewer"`

@@ -22,6 +22,9 @@ const (
 // localClient starts the manager at its first request, and shows the steps of a machine that a request waits for.
 func localClient(home paths.Home) *client.Client {
 	manager := client.Local(home)
+	if isTerminal(os.Stdin) {
+		manager.SetInteractive()
+	}
 	manager.OnMachineWait(func(name string) (stop func()) { return showStart(manager, name) })
 	return manager
 }

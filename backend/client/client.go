@@ -61,6 +61,10 @@ func overSocket(dial func(context.Context) (net.Conn, error)) *Client {
 	return &Client{base: "http://localhost", header: http.Header{}, http: &http.Client{Transport: &socketTransport{dial: dial}}}
 }
 
+// SetInteractive says that a person waits for this client's calls, so that a busy
+// manager takes them before the owner's scripts. It must come before the first call.
+func (c *Client) SetInteractive() { c.header.Set(api.InteractiveHeader, "1") }
+
 // Close lets go of idle connections.
 func (c *Client) Close() { c.http.CloseIdleConnections() }
 

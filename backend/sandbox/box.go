@@ -319,6 +319,11 @@ func (s *Service) lockAsleep(caller auth.Caller, action auth.Action, ref Ref) (*
 	if err != nil {
 		return nil, err
 	}
+	return s.settleLocked(b, caller)
+}
+
+// settleLocked releases the box's lock if it fails.
+func (s *Service) settleLocked(b *box, caller auth.Caller) (*box, error) {
 	// What was left unfinished is not the caller's doing.
 	b.mu.heldFor("", nil)
 	if err := s.settle(b); err != nil {
@@ -336,6 +341,14 @@ func (s *Service) lockAsIs(caller auth.Caller, action auth.Action, ref Ref) (*bo
 		return nil, err
 	}
 	b.mu.Lock()
+	if err := s.checkLocked(b, caller, ref); err != nil {
+		return nil, err
+	}
+	return b, nil
+}
+
+// checkLocked releases the box's lock unless that is still the sandbox which ref means.
+func (s *Service) checkLocked(b *box, caller auth.Caller, ref Ref) (err error) {
 	switch r := b.row(); {
 	case s.boxByID(r.ID) != b:
 		err = errNoSandbox(ref.Name)
@@ -344,10 +357,10 @@ func (s *Service) lockAsIs(caller auth.Caller, action auth.Action, ref Ref) (*bo
 			Hintf("Fetch it again, and send its ETag as If-Match.")
 	default:
 		b.mu.heldFor(caller.ID, caller.Holder)
-		return b, nil
+		return nil
 	}
 	b.mu.Unlock()
-	return nil, err
+	return err
 }
 
 // usable is the one judge of whether a sandbox's state allows an action.
@@ -376,12 +389,16 @@ func (s *Service) Get(caller auth.Caller, name string) (api.Sandbox, error) {
 
 // List returns the sandboxes that caller sees, oldest first.
 func (s *Service) List(caller auth.Caller) ([]api.Sandbox, error) {
-	list := []api.Sandbox{}
-	for _, b := range s.boxes() {
-		if b.row().listedFor(caller) {
-			list = append(list, b.api())
-		}
+	boxes := s.boxesListedFor(caller)
+	list := make([]api.Sandbox, len(boxes))
+	for i, b := range boxes {
+		list[i] = b.api()
 	}
-	slices.SortFunc(list, func(a, b api.Sandbox) int { return a.CreatedAt.Compare(b.CreatedAt) })
 	return list, caller.May(auth.Look)
+}
+
+func (s *Service) boxesListedFor(caller auth.Caller) []*box {
+	boxes := s.boxesWhere(func(r *record) bool { return r.listedFor(caller) })
+	slices.SortFunc(boxes, func(a, b *box) int { return a.current.Load().CreatedAt.Compare(b.current.Load().CreatedAt) })
+	return boxes
 }

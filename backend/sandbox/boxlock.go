@@ -2,7 +2,9 @@ package sandbox
 
 import (
 	"sync"
+	"sync/atomic"
 
+	"github.com/draftbox-dev/draftbox/backend/admission"
 	"github.com/draftbox-dev/draftbox/backend/api"
 )
 
@@ -11,14 +13,30 @@ type boxLock struct {
 	sync.Mutex
 	by string
 	as *api.Holder
+	// slot is that of the work which holds the lock, if it has one.
+	slot atomic.Pointer[admission.Slot]
 }
+
+// lockWith keeps the slot with the lock, unless it has to wait for that.
+func (l *boxLock) lockWith(slot *admission.Slot) {
+	if l.TryLock() {
+		l.slot.Store(slot)
+		return
+	}
+	slot.Release()
+	l.Lock()
+}
+
+// releaseSlot comes before a wait that costs no work.
+func (l *boxLock) releaseSlot() { l.slot.Swap(nil).Release() }
 
 // heldFor lasts until the lock is released. With "" the manager acts by itself.
 func (l *boxLock) heldFor(by string, as *api.Holder) { l.by, l.as = by, as }
 
-// Unlock releases the lock.
+// Unlock releases the lock, and its slot.
 func (l *boxLock) Unlock() {
 	l.heldFor("", nil)
+	l.releaseSlot()
 	l.Mutex.Unlock()
 }
 

@@ -31,7 +31,7 @@ type branchMark struct {
 
 // Branch brings the commits at a draft's HEAD into the project's repository.
 func (s *Service) Branch(ctx context.Context, caller auth.Caller, ref Ref, request api.CreateBranch) (result api.Branch, _ error) {
-	b, err := s.lock(caller, auth.Apply, ref)
+	b, err := s.lockToWork(caller, auth.Apply, ref)
 	if err != nil {
 		return result, err
 	}

@@ -97,7 +97,7 @@ func (s *Service) listState(ctx context.Context, caller auth.Caller, ref string,
 	if err != nil {
 		return state, err
 	}
-	err = s.steadily(b, func() error {
+	err = s.readAdmitted(caller, b, func() error {
 		r, base, writes, err := s.stateOf(caller, ref)
 		switch state.record = r; {
 		case err != nil:

@@ -49,6 +49,11 @@ func (s *Service) create(ctx context.Context, caller auth.Caller, request api.Cr
 	if err := s.mintSecrets(ctx, &r, false); err != nil {
 		return api.Sandbox{}, err
 	}
+	slot, err := s.admit(caller, false)
+	if err != nil {
+		return api.Sandbox{}, err
+	}
+	defer slot.Release()
 	if r.Trial = trial; !trial {
 		s.markRepeated(r.Warnings)
 	}
@@ -58,6 +63,7 @@ func (s *Service) create(ctx context.Context, caller auth.Caller, request api.Cr
 		return api.Sandbox{}, err
 	}
 	defer b.mu.Unlock()
+	b.mu.slot.Store(slot)
 	b.next = next
 	if r.Frozen != nil {
 		p.tracked, err = s.insertFrozen(ctx, b, request.From)
@@ -74,6 +80,7 @@ func (s *Service) create(ctx context.Context, caller auth.Caller, request api.Cr
 		s.warn("clear a sandbox that did not start", s.remove(b, nil))
 		return api.Sandbox{}, err
 	}
+	b.mu.releaseSlot()
 	s.markSkipWorktree(b, p.tracked)
 	s.listBase(b)
 	return b.row().api(), nil

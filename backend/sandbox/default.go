@@ -30,11 +30,12 @@ func (s *Service) Default(ctx context.Context, caller auth.Caller, request api.D
 		return api.Sandbox{}, false, err
 	}
 	defer release()
-	for _, b := range s.boxes() {
-		if r := b.row(); r.Default && key == (defaultKey{r.CreatedBy, r.Project}) && r.State != api.Removing {
-			sandbox, err := s.GetWithProfile(caller, r.ID, request.Profile)
-			return sandbox, false, err
-		}
+	found := s.boxesWhere(func(r *record) bool {
+		return r.Default && key == (defaultKey{r.CreatedBy, r.Project}) && r.State != api.Removing
+	})
+	if len(found) > 0 {
+		sandbox, err := s.GetWithProfile(caller, found[0].row().ID, request.Profile)
+		return sandbox, false, err
 	}
 	wanted := api.CreateSandbox{Project: api.Text(project), Profile: request.Profile}
 	sandbox, err := s.create(ctx, caller, wanted, false)

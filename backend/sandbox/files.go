@@ -31,7 +31,11 @@ func (s *Service) openPath(ctx context.Context, caller auth.Caller, name string,
 	if op == wire.StatPath || op == wire.ReadPath {
 		action = auth.Look
 	}
-	b, err := s.lock(caller, action, Ref{Name: name})
+	lock := s.lockToWork
+	if b, err := s.find(caller, action, name); err == nil && action == auth.Look && (!works || b.row().State == api.Running) {
+		lock = s.lock
+	}
+	b, err := lock(caller, action, Ref{Name: name})
 	if err != nil {
 		return nil, info, err
 	}

@@ -19,7 +19,7 @@ import (
 // Fork makes a sandbox with the settings of another, and the state that it has
 // or had at a snapshot, and starts it. If that fails, nothing is left.
 func (s *Service) Fork(ctx context.Context, caller auth.Caller, ref Ref, request api.Fork) (api.Sandbox, error) {
-	source, err := s.lock(caller, auth.Work, ref)
+	source, err := s.lockToWork(caller, auth.Work, ref)
 	if err != nil {
 		return api.Sandbox{}, err
 	}
@@ -63,7 +63,7 @@ func (s *Service) fork(ctx context.Context, caller auth.Caller, source *box, req
 	if err := s.mintSecrets(ctx, &r, true); err != nil {
 		return nil, err
 	}
-	return s.copySnapshot(from, n, r)
+	return s.copySnapshot(source, n, r)
 }
 
 // checkForkCeiling keeps an agent from multiplying what the owner gave one sandbox.
@@ -102,8 +102,9 @@ func (s *Service) checkForkCeiling(ctx context.Context, caller auth.Caller, r re
 }
 
 // copySnapshot makes the sandbox r, which has the base of n, and returns its
-// box locked and still Creating. It needs the lock of from's box.
-func (s *Service) copySnapshot(from record, n snapshot, r record) (*box, error) {
+// box locked and still Creating. It needs the lock of source, and takes over its slot.
+func (s *Service) copySnapshot(source *box, n snapshot, r record) (*box, error) {
+	from := source.row()
 	base, err := s.baseAt(from, n.ID)
 	if err != nil {
 		return nil, err
@@ -113,6 +114,7 @@ func (s *Service) copySnapshot(from record, n snapshot, r record) (*box, error) 
 	if err != nil {
 		return nil, err
 	}
+	b.mu.slot.Store(source.mu.slot.Swap(nil))
 	r = b.row()
 	first := newSnapshot(r, api.SnapshotFork)
 	first.ID, first.Name, first.CreatedAt = n.ID, timeline{}.nextName(autoStem), r.CreatedAt

@@ -67,6 +67,7 @@ func (s *Service) markSkipWorktree(b *box, tracked []string) {
 	if r.ReadOnly || len(tracked) == 0 {
 		return
 	}
+	b.mu.releaseSlot()
 	var mark *indexMark
 	if r.Frozen == nil {
 		mark = r.markHostIndex()

@@ -27,8 +27,12 @@ func (s *Service) Stop(caller auth.Caller, ref Ref) (api.Sandbox, error) {
 
 func (s *Service) reach(caller auth.Caller, ref Ref, state api.State, action string, change func(*box) error) (api.Sandbox, error) {
 	lock := s.lock
-	if b, err := s.find(caller, auth.Work, ref.Name); err == nil && state == api.Stopped && b.row().State == state {
+	switch b, err := s.find(caller, auth.Work, ref.Name); {
+	case err != nil:
+	case state == api.Stopped && b.row().State == state:
 		lock = s.lockAsleep
+	case state == api.Running && b.row().State != state:
+		lock = s.lockToWork
 	}
 	b, err := lock(caller, auth.Work, ref)
 	if err != nil {

@@ -27,7 +27,7 @@ type mirroring struct {
 
 // OpenMirror has a host folder kept the same as a draft, and brings the two in line now.
 func (s *Service) OpenMirror(ctx context.Context, caller auth.Caller, ref Ref, request api.OpenMirror) (result api.Mirror, _ error) {
-	b, err := s.lock(caller, auth.Apply, ref)
+	b, err := s.lockToWork(caller, auth.Apply, ref)
 	if err != nil {
 		return result, err
 	}

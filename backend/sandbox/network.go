@@ -126,7 +126,7 @@ func (s *Service) decideNetwork(caller auth.Caller, request api.CreateSandbox, p
 
 // writableMounts lists the folders of the host in which a sandbox could plant a program.
 func (s *Service) writableMounts() (dirs []string) {
-	for _, b := range s.boxes() {
+	for _, b := range s.boxesWhere(func(r *record) bool { return len(r.Mounts) > 0 }) {
 		for _, m := range b.row().Mounts {
 			if m.Mode == modeWritable {
 				dirs = append(dirs, string(m.Host))

@@ -13,6 +13,8 @@ import (
 const (
 	// overviewWait is how long an overview waits for fresh figures.
 	overviewWait = 200 * time.Millisecond
+	// Past crowd sandboxes it does not wait.
+	crowd = 100
 	// How many sandboxes are measured, and how many counted, at one time.
 	maxMeasuring = 4
 	maxCounting  = 2
@@ -20,6 +22,8 @@ const (
 	recountBusy = 3 * time.Second
 	// recountIdle catches up with the host's own edits.
 	recountIdle = time.Minute
+	// recountEach is what each sandbox of a crowd adds to the time between two counts that nothing prompted.
+	recountEach = 100 * time.Millisecond
 	// restPerCost keeps the counting of one draft to a twentieth of the time.
 	restPerCost = 20
 	countTime   = 2 * time.Minute
@@ -64,8 +68,7 @@ func (s *Service) Overview(ctx context.Context, caller auth.Caller) ([]api.Glanc
 	if err := caller.May(auth.Look); err != nil {
 		return nil, err
 	}
-	boxes := slices.DeleteFunc(s.boxes(), func(b *box) bool { return !b.row().listedFor(caller) })
-	slices.SortFunc(boxes, func(a, b *box) int { return a.current.Load().CreatedAt.Compare(b.current.Load().CreatedAt) })
+	boxes := s.boxesListedFor(caller)
 	liveRuns := s.countLiveRuns()
 	s.refresh(ctx, boxes, liveRuns, true)
 
@@ -88,7 +91,7 @@ func (s *Service) countLiveRuns() map[string]int {
 	defer s.mu.Unlock()
 	counts := map[string]int{}
 	for _, run := range s.runs {
-		if run.now().State == api.RunRunning {
+		if run.isLive() {
 			counts[run.ref.Sandbox]++
 		}
 	}
@@ -98,6 +101,7 @@ func (s *Service) countLiveRuns() map[string]int {
 // refresh starts the measuring and counting that is due, and waits a moment for it.
 func (s *Service) refresh(ctx context.Context, boxes []*box, liveRuns map[string]int, forList bool) {
 	done, started := make(chan struct{}, 2*len(boxes)), 0
+	crowded := len(boxes) > crowd
 	queue := func(queued *atomic.Bool, slots chan struct{}, work func()) {
 		if queued.Swap(true) {
 			return
@@ -127,9 +131,15 @@ func (s *Service) refresh(ctx context.Context, boxes []*box, liveRuns map[string
 		busy := running && (liveRuns[r.ID] > 0 || last.Tasks > 0)
 		t := b.tally.Load()
 		due := t.due(time.Now(), b.stamp(), busy) || !forList && t.stamp != b.stamp()
+		if crowded && t != nil && t.stamp == b.stamp() && time.Since(t.at) < time.Duration(len(boxes))*recountEach {
+			due = false
+		}
 		if r.Project != "" && (running || r.State == api.Stopped) && due {
 			queue(&b.toCount, s.counting, func() { s.recount(b, busy) })
 		}
+	}
+	if crowded {
+		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, overviewWait)
 	defer cancel()
@@ -143,6 +153,11 @@ func (s *Service) refresh(ctx context.Context, boxes []*box, liveRuns map[string
 }
 
 func (s *Service) recount(b *box, busy bool) {
+	slot, err := s.admitBackground(b)
+	if err != nil {
+		return
+	}
+	defer slot.Release()
 	ctx, cancel := context.WithTimeout(s.ctx, countTime)
 	defer cancel()
 	t, began := &tally{stamp: b.stamp(), busy: busy}, time.Now()

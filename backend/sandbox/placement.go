@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
@@ -40,7 +39,7 @@ func (s *Service) isOff(r record) bool {
 }
 
 func (s *Service) boxesOn(m *machine.Machine) []*box {
-	return slices.DeleteFunc(s.boxes(), func(b *box) bool { return b.row().machineName() != m.Name })
+	return s.boxesWhere(func(r *record) bool { return r.machineName() == m.Name })
 }
 
 // chooseMachine lets an agent add a wall to the default, but neither shed one nor have a machine made.

@@ -19,7 +19,7 @@ import (
 
 // Promote copies files and folders of a sandbox into a folder of the host, all of them or none.
 func (s *Service) Promote(ctx context.Context, caller auth.Caller, ref Ref, request api.Promotion) (none api.PromoteResult, _ error) {
-	b, err := s.lock(caller, auth.Apply, ref)
+	b, err := s.lockToWork(caller, auth.Apply, ref)
 	if err != nil {
 		return none, err
 	}

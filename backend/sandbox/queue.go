@@ -95,9 +95,13 @@ func (s *Service) lockForRun(ctx context.Context, caller auth.Caller, name strin
 	}
 	r := b.row()
 	// By its id, since the name may pass to another sandbox meanwhile.
-	lock := func() (*box, error) { return s.lock(caller, auth.Work, Ref{Name: r.ID}) }
+	lock := func() (*box, error) { return s.lockAdmitted(caller, auth.Work, Ref{Name: r.ID}, request.TTY) }
+	if r.AfterRun != "" && r.FirstRun == "" {
+		// It was admitted with the sandbox that was made for it.
+		lock = func() (*box, error) { return s.lock(caller, auth.Work, Ref{Name: r.ID}) }
+	}
 	if !r.Serial || ownersShell(caller.Holder, request.Shell, request.TTY) {
-		return s.lock(caller, auth.Work, Ref{Name: name})
+		return lock()
 	}
 	if _, err := r.runSpec(caller, request); err != nil && r.AfterRun == "" {
 		return nil, err

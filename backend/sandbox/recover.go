@@ -3,8 +3,6 @@ package sandbox
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
@@ -199,23 +197,31 @@ func (s *Service) tend() {
 // endAbandoned ends the runs whose owner never attached, or left while no manager could see it.
 func (s *Service) endAbandoned() {
 	s.mu.Lock()
-	runs := slices.Collect(maps.Values(s.runs))
-	s.mu.Unlock()
-	for _, run := range runs {
+	var abandoned []*liveRun
+	for _, run := range s.runs {
 		if run.owned && run.presence.abandoned() {
-			run.presence.seen()
-			s.spawn(func() {
-				_, err := s.kill(s.ctx, run)
-				s.warn("end a run whose owner is gone", err)
-			})
+			abandoned = append(abandoned, run)
 		}
+	}
+	s.mu.Unlock()
+	for _, run := range abandoned {
+		run.presence.seen()
+		s.spawn(func() {
+			_, err := s.kill(s.ctx, run)
+			s.warn("end a run whose owner is gone", err)
+		})
 	}
 }
 
 func (s *Service) tendBoxes(m *machine.Machine) {
-	for _, b := range s.boxesOn(m) {
+	for _, b := range s.boxesWhere(func(r *record) bool { return mayFallDue(r) && r.machineName() == m.Name }) {
 		s.warn("tend a sandbox", s.tendBox(b))
 	}
+}
+
+// mayFallDue is false for a sandbox with which [Service.tendBox] has nothing to do.
+func mayFallDue(r *record) bool {
+	return r.AfterRun != "" || !r.ExpiresAt.IsZero() || r.Pending != "" || r.State == api.Removing || r.State == api.Creating
 }
 
 func (s *Service) tendBox(b *box) error {

@@ -18,7 +18,7 @@ const settleEvery = 10 * time.Second
 // Restore ends a sandbox's processes, and puts its base, draft and home back
 // as they were at a snapshot. One that ran is started again.
 func (s *Service) Restore(caller auth.Caller, ref Ref, name string) (result api.RestoreResult, err error) {
-	b, err := s.lock(caller, auth.Work, ref)
+	b, err := s.lockToWork(caller, auth.Work, ref)
 	if err != nil {
 		return result, err
 	}

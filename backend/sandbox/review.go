@@ -147,7 +147,7 @@ func (s *Service) look(ctx context.Context, caller auth.Caller, view View) (b *b
 	if err = s.wake(caller, b.row()); err != nil {
 		return nil, nil, err
 	}
-	err = s.steadily(b, func() (err error) {
+	err = s.readAdmitted(caller, b, func() (err error) {
 		if v != nil {
 			v.Close()
 		}

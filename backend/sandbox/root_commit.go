@@ -13,7 +13,7 @@ import (
 
 // CommitImage makes an image of a sandbox's, with its writes to the root as one more layer.
 func (s *Service) CommitImage(ctx context.Context, caller auth.Caller, ref Ref, request api.CommitImage) (api.Image, error) {
-	b, err := s.lock(caller, auth.Administer, ref)
+	b, err := s.lockToWork(caller, auth.Administer, ref)
 	if err != nil {
 		return api.Image{}, err
 	}

@@ -43,6 +43,7 @@ func (a *answerBuffer) Write(p []byte) (int, error) {
 // scriptWith runs a shell script in the draft's root, as a run that no list shows.
 // The sandbox must be running, and nothing that it prints can be trusted.
 func (s *Service) scriptWith(ctx context.Context, b *box, input []byte, stdout io.Writer, script string, args ...string) error {
+	b.mu.releaseSlot()
 	ctx, cancel := context.WithTimeout(ctx, scriptTimeout+time.Minute)
 	defer cancel()
 	ref := wire.RunRef{Sandbox: b.row().ID, Run: store.NewID(runPrefix)}

@@ -51,6 +51,8 @@ func (s *Service) startOnGuest(b *box, spec wire.RunSpec) (wire.Started, error) 
 	if !r.hasRealSecrets() {
 		return machine.Call(s.ctx, s.Machine, r.ID, wire.StartRun, spec)
 	}
+	// A value may have to come from a command or the keychain.
+	b.mu.releaseSlot()
 	guest, err := s.Machine.Guest(s.ctx, r.ID)
 	if err == nil && !guest.Secrets {
 		err = errOldForSecrets()
@@ -121,7 +123,7 @@ func (s *Service) tendSecrets() {
 		s.spawn(s.spreadSecrets)
 		return
 	}
-	for _, b := range s.boxes() {
+	for _, b := range s.boxesWhere(func(r *record) bool { return len(r.Secrets) > 0 }) {
 		if r := b.row(); r.State == api.Running && r.hasRealSecrets() && b.secrets.told.Load() != changes {
 			s.spawn(func() {
 				if b.secrets.mu.TryLock() {

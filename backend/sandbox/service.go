@@ -98,8 +98,9 @@ type Service struct {
 	mu     sync.Mutex
 	byName map[string]*box
 	byID   map[string]*box
-	// runs holds those that have not ended.
+	// runs holds those that have not ended, and runsIn the same by their sandbox's id.
 	runs    map[string]*liveRun
+	runsIn  map[string][]*liveRun
 	closing bool
 }
 
@@ -108,7 +109,7 @@ func Open(ctx context.Context, parts Parts) (*Service, error) {
 	s := &Service{
 		Parts: parts, events: event.NewLog(parts.Store), profiles: profile.Library{Dir: parts.Home.Profiles()},
 		private: parts.Home.Private(),
-		byName:  map[string]*box{}, byID: map[string]*box{}, runs: map[string]*liveRun{},
+		byName:  map[string]*box{}, byID: map[string]*box{}, runs: map[string]*liveRun{}, runsIn: map[string][]*liveRun{},
 		measuring: make(chan struct{}, maxMeasuring), counting: make(chan struct{}, maxCounting),
 	}
 	s.admission.Limits = admission.DefaultLimits()
@@ -228,6 +229,18 @@ func (s *Service) boxes() []*box {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Collect(maps.Values(s.byID))
+}
+
+// boxesWhere copies no record, so it is for what happens often. match must take no lock.
+func (s *Service) boxesWhere(match func(*record) bool) (boxes []*box) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, b := range s.byID {
+		if match(b.current.Load()) {
+			boxes = append(boxes, b)
+		}
+	}
+	return boxes
 }
 
 func (s *Service) boxByID(id string) *box {

@@ -149,6 +149,7 @@ func (step setupStep) summary() string { return count(len(step.commands), "comma
 
 // awaitSetup tries twice, since the build that it joins may be of a base that its own has moved on from.
 func (s *Service) awaitSetup(ctx context.Context, b *box, job setupJob) error {
+	b.mu.releaseSlot()
 	r := b.row()
 	for range 2 {
 		result, leave := s.setups.Join(ctx, r.Machine+" "+job.key(), setup.Waiter{Name: r.Name, Target: r.target()}, func(ctx context.Context, build *setup.Build) {

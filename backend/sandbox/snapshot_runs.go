@@ -89,7 +89,11 @@ func (s *Service) snapshotBeside(b *box, run string) (overtaken bool, err error)
 	}
 	t.Run = run
 	release := b.snapshots.hold(t.ID)
-	err = s.takeOnMachine(t)
+	slot, err := s.admitBackground(b)
+	if err == nil {
+		err = s.takeOnMachine(t)
+	}
+	slot.Release()
 
 	b.mu.Lock()
 	if overtaken = s.overtaken(b, t); !overtaken && err == nil && !t.needless {

@@ -27,7 +27,7 @@ func (s *Service) Snapshots(caller auth.Caller, name string) ([]api.Snapshot, er
 
 // CreateSnapshot takes a snapshot that stays until it is removed.
 func (s *Service) CreateSnapshot(caller auth.Caller, ref Ref, request api.CreateSnapshot) (api.Snapshot, error) {
-	b, err := s.lock(caller, auth.Work, ref)
+	b, err := s.lockToWork(caller, auth.Work, ref)
 	if err != nil {
 		return api.Snapshot{}, err
 	}

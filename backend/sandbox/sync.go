@@ -14,7 +14,7 @@ import (
 // Sync moves a draft onto the project's present state, or changes nothing. It
 // ends the sandbox's processes, and starts it again if it ran.
 func (s *Service) Sync(ctx context.Context, caller auth.Caller, ref Ref, request api.Sync) (result api.SyncResult, err error) {
-	b, err := s.lock(caller, auth.Work, ref)
+	b, err := s.lockToWork(caller, auth.Work, ref)
 	if err != nil {
 		return result, err
 	}

@@ -19,7 +19,7 @@ type template struct {
 
 // createFromTemplate makes a sandbox with the settings of a request and the state of a snapshot.
 func (s *Service) createFromTemplate(ctx context.Context, caller auth.Caller, request api.CreateSandbox) (api.Sandbox, error) {
-	t, err := s.lockTemplate(caller, request, s.lock)
+	t, err := s.lockTemplate(caller, request, s.lockToWork)
 	if err != nil {
 		return api.Sandbox{}, err
 	}
@@ -36,7 +36,7 @@ func (s *Service) createFromTemplate(ctx context.Context, caller auth.Caller, re
 	var b *box
 	if err == nil {
 		s.markRepeated(p.Warnings)
-		b, err = s.copySnapshot(t.source.row(), t.snapshot, p.record)
+		b, err = s.copySnapshot(t.source, t.snapshot, p.record)
 	}
 	if t.source.mu.Unlock(); err != nil {
 		return api.Sandbox{}, err

@@ -96,6 +96,15 @@ func (l *liveRun) now() api.Run {
 	}
 }
 
+func (l *liveRun) isLive() bool {
+	select {
+	case <-l.done:
+		return false
+	default:
+		return true
+	}
+}
+
 func (l *liveRun) wait(ctx context.Context) (api.Run, error) {
 	select {
 	case <-l.done:
@@ -108,7 +117,7 @@ func (l *liveRun) wait(ctx context.Context) (api.Run, error) {
 // track records a run's end, whenever the machine can tell it.
 func (s *Service) track(run *liveRun) {
 	s.mu.Lock()
-	s.runs[run.ref.Run] = run
+	s.runs[run.ref.Run], s.runsIn[run.ref.Sandbox] = run, append(s.runsIn[run.ref.Sandbox], run)
 	s.mu.Unlock()
 	s.spawn(func() {
 		ending, err := machine.Await(s.ctx, s.Machine, run.ref.Sandbox, wire.WaitRun, run.ref)
@@ -177,6 +186,10 @@ func (s *Service) storeEnd(run *liveRun) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.runs, run.ref.Run)
+	id := run.ref.Sandbox
+	if s.runsIn[id] = slices.DeleteFunc(s.runsIn[id], func(other *liveRun) bool { return other == run }); len(s.runsIn[id]) == 0 {
+		delete(s.runsIn, id)
+	}
 	return nil
 }
 
@@ -209,8 +222,8 @@ func putRun(tx store.Tx, ended api.Run) error {
 func (s *Service) runsOf(sandbox string) (runs []*liveRun) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, run := range s.runs {
-		if run.ref.Sandbox == sandbox && run.now().State == api.RunRunning {
+	for _, run := range s.runsIn[sandbox] {
+		if run.isLive() {
 			runs = append(runs, run)
 		}
 	}

@@ -84,6 +84,7 @@ func (s *Server) admit(next echo.HandlerFunc) echo.HandlerFunc {
 		ctx, cancel := whileValid(context.WithValue(r.Context(), validKey{}, valid))
 		defer cancel()
 		caller.Request = &auth.Request{Ctx: ctx, Waiting: announcer(c.Response().Writer, r), Passive: r.Header.Get(api.PassiveHeader) != ""}
+		caller.Request.Interactive = r.Header.Get(api.InteractiveHeader) != ""
 		c.SetRequest(r.WithContext(context.WithValue(ctx, callerKey{}, caller)))
 		return next(c)
 	}

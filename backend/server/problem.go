@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"strconv"
 	"strings"
@@ -80,6 +81,7 @@ func (s *Server) writeProblem(err error, c echo.Context) {
 		return
 	}
 	problem := s.public(err)
+	maps.Copy(c.Response().Header(), problem.GetHeaders())
 	body, _ := json.Marshal(problem)
 	// With a length, the caller has all of it while a refused body is still drained.
 	c.Response().Header().Set(echo.HeaderContentLength, strconv.Itoa(len(body)+1))

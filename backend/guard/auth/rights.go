@@ -40,6 +40,8 @@ type Request struct {
 	Waiting func(machine string)
 	// Passive says that it is worth no machine's start.
 	Passive bool
+	// Interactive says that a person waits for it.
+	Interactive bool
 	// Acted says that it has started a command, so that no later failure is a mere refusal.
 	Acted atomic.Bool
 }

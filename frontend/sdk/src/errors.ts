@@ -17,6 +17,7 @@ export type ErrorCode =
   | "machine_off"
   | "name_taken"
   | "not_found"
+  | "overloaded"
   | "queue_full"
   | "rate_limited"
   | "registry_denied"
