@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"io"
 	"os"
 	"os/signal"
@@ -30,6 +31,8 @@ type owner struct {
 	stdout, stderr io.Writer
 
 	signals chan os.Signal
+	// listening is closed once signals no longer end us.
+	listening chan struct{}
 	// controls holds what arrives before the stream is open, too.
 	controls chan api.Control
 	// first is the number of the first signal, and id the run's, once there are any.
@@ -41,7 +44,7 @@ func newOwner(manager *client.Client, console *console) *owner {
 	showStartOn(console, manager)
 	return &owner{
 		manager: manager, console: console, stdout: os.Stdout, stderr: os.Stderr,
-		signals: make(chan os.Signal, backlog), controls: make(chan api.Control, backlog),
+		signals: make(chan os.Signal, backlog), listening: make(chan struct{}), controls: make(chan api.Control, backlog),
 	}
 }
 
@@ -94,16 +97,26 @@ func offerSize(controls chan<- api.Control) {
 	}
 }
 
+// studyReplies has encoding/json reflect on a run's replies while the manager is at work. That takes most of a millisecond.
+func studyReplies() {
+	for _, reply := range []any{new(api.RunResult), new(api.Control)} {
+		_ = json.Unmarshal([]byte("{}"), reply)
+	}
+}
+
 // supervise handles signals while work starts the run and follows it. It
 // returns with the terminal restored.
 func (o *owner) supervise(ctx context.Context, work func(context.Context) (api.Run, error)) (api.Run, error) {
 	defer o.console.close()
-	listen(o.signals, o.console)
 	done := make(chan ending, 1)
+	go studyReplies()
 	go func() {
 		run, err := work(ctx)
 		done <- ending{run, err}
 	}()
+	// While the first request is under way. A signal before this is a hang-up, which the manager notices.
+	listen(o.signals, o.console)
+	close(o.listening)
 
 	var impatient <-chan time.Time
 	for interrupts := 0; ; {
@@ -157,6 +170,7 @@ func (o *owner) run(ctx context.Context, sandbox string, request api.CreateRun) 
 	defer watchFromTerminal(ctx, o.manager, sandbox)()
 	started, err := whenUnlocked(ctx, o.manager, func() (api.RunResult, error) { return o.manager.CreateRun(ctx, sandbox, request) })
 	if err == nil {
+		<-o.listening
 		// Only now, so that Ctrl-C still ends the wait for its turn.
 		err = o.console.makeRaw()
 	}
