@@ -104,7 +104,9 @@ func plainReplies() replies {
 	r := replies{
 		scanDraft: listOf(writtenFile("f")), scanSnapshot: listOf(), hashFiles: message([][]byte{nil}),
 		readFile: content(draftText), readLayer: content(baseText),
-		statPath: message(artifactInfo), readPath: inOrder(message(artifactInfo), content(draftText)),
+		string(wire.DropRuns): message(nil),
+		statPath:              message(artifactInfo), readPath: inOrder(message(artifactInfo), content(draftText)),
+		string(wire.AttachRun): frame(wire.End, nil),
 		string(wire.PutLayer): func(s *wire.Stream) error {
 			for pieces := (wire.Pieces{Report: true}); ; {
 				if pieces.Report || pieces.Last {
@@ -174,7 +176,7 @@ func endless(step reply) reply {
 
 // mocked is a manager with one sandbox on a mock guest. Its project lies beside a canary.
 type mocked struct {
-	*testing.T
+	testing.TB
 	*Service
 	*mockGuest
 	around string
@@ -182,9 +184,9 @@ type mocked struct {
 
 var box1 = Ref{Name: "box"}
 
-func newMocked(t *testing.T, base string) *mocked {
+func newMocked(t testing.TB, base string) *mocked {
 	t.Helper()
-	m := &mocked{T: t, mockGuest: &mockGuest{}}
+	m := &mocked{TB: t, mockGuest: &mockGuest{}}
 	around, err := filepath.EvalSymlinks(t.TempDir())
 	m.must(err)
 	m.around = around

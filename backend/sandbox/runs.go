@@ -20,6 +20,8 @@ const (
 	maxRunsListed = 1000
 	// maxOutput is more than a log keeps once its readers have caught up.
 	maxOutput = 16 << 20
+	// maxOmitted keeps the sum of the gaps that a guest tells of from overflowing.
+	maxOmitted = 1 << 53
 )
 
 // startingRun is a run that the machine has not answered for yet.
@@ -211,7 +213,7 @@ func (s *Service) output(ctx context.Context, ref wire.RunRef, run api.Run, mask
 			out.Stderr, out.StderrBase64 = asText(stderr)
 			return out, nil
 		case f.Kind == wire.Gap:
-			out.OmittedBytes += f.Number()
+			out.OmittedBytes = min(out.OmittedBytes+min(f.Number(), maxOmitted), maxOmitted)
 		case len(stdout)+len(stderr) > maxOutput:
 			out.OmittedBytes += int64(len(f.Payload))
 		case f.Kind == wire.Stdout:

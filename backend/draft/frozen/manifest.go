@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 
 	"github.com/draftbox-dev/draftbox/guest/tree"
 )
@@ -105,6 +106,8 @@ func (d *decoder) node(n *node, depth int) {
 	for i := 0; i < len(n.children) && !d.damaged; i++ {
 		d.node(&n.children[i], depth+1)
 		// Every lookup relies on the order.
-		d.damaged = d.damaged || i > 0 && n.children[i-1].name >= n.children[i].name
+		d.damaged = d.damaged || i > 0 && n.children[i-1].name >= n.children[i].name || !isName(n.children[i].name)
 	}
 }
+
+func isName(name string) bool { return tree.ValidPath(name) && !strings.Contains(name, "/") }

@@ -106,7 +106,7 @@ func overlay(layers ...*layer) map[string]string {
 	return files
 }
 
-func walk(ctx context.Context, t *rapid.T, of *Tree, dir string, files map[string]string) map[string]string {
+func walk(ctx context.Context, t rapid.TB, of *Tree, dir string, files map[string]string) map[string]string {
 	for _, e := range of.Children(dir) {
 		if of.Lookup(e.Path) != e {
 			t.Fatalf("%+v is listed, and %+v found", e, of.Lookup(e.Path))
