@@ -31,7 +31,7 @@ TEST_FLAGS := -count=1 -parallel=4 -timeout=20m
 # These start no goroutine, and the race detector makes them many times slower.
 SEQUENTIAL := $(addprefix github.com/draftbox-dev/draftbox/,backend/draft/patch backend/guard/policy backend/guard/profile guest/seccomp)
 
-.PHONY: build ui app windows cross test-wine run test test-vm bench screenshots lint generate clean
+.PHONY: build ui app windows cross test-wine run test test-vm soak fuzz bench screenshots lint generate clean
 
 build: ui
 ifeq ($(shell go env GOOS),linux)
@@ -110,6 +110,20 @@ test-vm:
 	@$(MAKE) --no-print-directory $(LIMACTL)
 	image=$$(build/vm/image.sh) && CGO_ENABLED=0 DRAFTBOX_TEST_IMAGE=$$image DRAFTBOX_TEST_LIMACTL='$(abspath $(LIMACTL))' \
 		DRAFTBOX_TEST_QEMU='$(CURDIR)/build/vm/qemu.sh' go test -tags vm -count=1 -timeout=90m -v ./e2e -run TestVM $(ARGS)
+
+# For example: make soak ARGS='-soak.time=20m -soak.seed=7'
+soak: ui
+	@build/setup.sh soak
+	CGO_ENABLED=0 go test -count=1 -timeout=45m -v ./e2e -run '^TestSoak$$' -soak.time=3m -soak.seed=0 $(ARGS)
+
+# For example: make fuzz TARGETS=guest/wire ARGS=-fuzztime=5m
+fuzz:
+	@targets=$$(grep -ro --include='*_test.go' '^func Fuzz[A-Za-z]*' backend guest | sed 's,/[^/]*:func ,/,' | sort | grep -E '$(or $(TARGETS),.)') || \
+		{ echo "No fuzz target matches TARGETS." >&2; exit 1; }; \
+	for target in $$targets; do \
+		echo "$$target"; \
+		CGO_ENABLED=0 go test "./$${target%/*}" -run '^$$' -fuzz "^$${target##*/}\$$" -fuzztime=30s -fuzzminimizetime=5s $(ARGS) || exit; \
+	done
 
 bench: build
 	@build/setup.sh bench

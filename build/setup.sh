@@ -8,11 +8,12 @@ ui | app) parts=$goal ;;
 run) if [[ $(uname -s) == Linux ]]; then parts="ui sandbox"; else parts="ui lima"; fi ;;
 test-wine) parts="sandbox wine" ;;
 bench) parts="ui sandbox browser debian" ;;
+soak) parts="ui sandbox" ;;
 screenshots) parts="ui sandbox browser" ;;
 test) parts="ui app sandbox browser test debian" ;;
 test-vm) parts="vm debian" ;;
 *)
-	echo "usage: build/setup.sh ui|app|run|bench|screenshots|test|test-vm|test-wine" >&2
+	echo "usage: build/setup.sh ui|app|run|bench|soak|screenshots|test|test-vm|test-wine" >&2
 	exit 2
 	;;
 esac

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/paths"
@@ -39,16 +40,7 @@ func (w *World) Kill(pid int) {
 	w.Eventually(fmt.Sprintf("process %d is gone", pid), func() bool { return !Alive(pid) })
 }
 
-// kill takes a handle before it checks, so that it cannot hit a stranger who was given a dead process's id.
-func (w *World) kill(pid int) bool {
-	process, err := os.FindProcess(pid)
-	if err != nil {
-		return false
-	}
-	defer func() { _ = process.Release() }()
-	_, ours := w.Processes()[pid]
-	return ours && process.Kill() == nil
-}
+func (w *World) kill(pid int) bool { return w.Signal(pid, syscall.SIGKILL) }
 
 // Processes returns the command line of each living process of the world, by
 // id: those in its cgroups, and those with its DRAFTBOX_HOME in their environment.

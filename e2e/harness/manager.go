@@ -5,19 +5,12 @@ package harness
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
-	"path/filepath"
 	"strings"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/draftbox-dev/draftbox/backend/client"
-	"github.com/draftbox-dev/draftbox/backend/paths"
-	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
 // Context returns a context that ends with the test, or after [Patience].
@@ -62,15 +55,11 @@ func (w *World) ManagerPID() int {
 // GuestPID returns the process id of the guest, which must be running.
 func (w *World) GuestPID() int {
 	w.t.Helper()
-	conn, err := paths.Dial(w.Context(), filepath.Join(w.Paths().Guest(), wire.SocketName))
-	w.check(err)
-	defer conn.Close()
-	raw, err := conn.(*net.UnixConn).SyscallConn()
-	w.check(err)
-	var peer *unix.Ucred
-	controlErr := raw.Control(func(fd uintptr) { peer, err = unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED) })
-	w.check(errors.Join(controlErr, err))
-	return int(peer.Pid)
+	pid := w.FindGuest()
+	if pid == 0 {
+		w.t.Fatal("no guest listens")
+	}
+	return pid
 }
 
 // A Caller sends plain HTTP requests to the manager's TCP port.

@@ -33,6 +33,9 @@ echo ready; exec cat`, fmt.Sprint(mebibytes), dir, w.Home, w.State).Within(20 * 
 	return SmallDisk{w, dir}
 }
 
+// Path returns where the test itself can read a file of the world.
+func (d SmallDisk) Path(path string) string { return d.w.root + path }
+
 // Leaving takes all of the disk but so many KiB during do.
 func (d SmallDisk) Leaving(kibibytes int, do func()) {
 	d.w.t.Helper()
