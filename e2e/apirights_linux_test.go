@@ -144,6 +144,10 @@ func apiRoutes(project string) map[string]apiRoute {
 		"POST /v1/audit/verify": {owner, nil},
 		"GET /v1/audit/export":  {owner, nil},
 
+		"GET /metrics":        {"viewer owner", nil},
+		"GET /v1/retention":   {everyone, nil},
+		"PATCH /v1/retention": {owner, apiObject{"run_age": "7d"}},
+
 		"POST /v1/default-sandbox": {workers, named},
 
 		"GET /v1/comparisons":      {everyone, nil},

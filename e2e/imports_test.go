@@ -53,6 +53,22 @@ var importRules = []importRule{
 		why: "the CLI starts for every command, and these libraries add milliseconds to each start",
 	},
 	{
+		from: "app guest backend/cmd/draftbox", linked: true, deny: "go.opentelemetry.io github.com/prometheus",
+		why: "only the manager counts and traces: these libraries would slow the start of each command and each PID 1",
+	},
+	{
+		from: "app backend guest", linked: true, deny: "google.golang.org/grpc",
+		why: "traces go out as plain HTTP, and gRPC would add megabytes and milliseconds to the manager's start",
+	},
+	{
+		from: "backend", exempt: "backend/metrics backend/tracing", deny: "go.opentelemetry.io github.com/prometheus",
+		why: "labels are bounded in one place, and what a span holds is masked in one place",
+	},
+	{
+		from: "backend/metrics backend/tracing", deny: "backend guest", allow: "backend/api backend/guard/mask backend/guard/profile",
+		why: "metrics and traces are told what happens, and ask no service",
+	},
+	{
 		from: "app backend guest", exempt: "backend/image", deny: "github.com/google/go-containerregistry",
 		why: "all that a registry sends is checked in one place, and no other program pays for the library",
 	},
@@ -73,11 +89,11 @@ var importRules = []importRule{
 		why: "the guest does and the manager decides: policy, secrets and the database stay off the machine",
 	},
 	{
-		from: "backend", deny: "guest", allow: "guest/wire guest/tree guest/fault guest/heap",
+		from: "backend", deny: "guest", allow: "guest/wire guest/tree guest/fault guest/heap guest/logfile",
 		why: "the manager runs on any system and reaches a guest only by the protocol",
 	},
 	{
-		from: "guest/wire guest/tree guest/heap", deny: "guest", allow: "guest/wire guest/tree",
+		from: "guest/wire guest/tree guest/heap guest/logfile", deny: "guest", allow: "guest/wire guest/tree",
 		why: "the manager links these on any system, and the rest of the guest is for Linux",
 	},
 	{

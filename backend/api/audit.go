@@ -64,7 +64,7 @@ type AuditEntry struct {
 	Count     int    `json:"count,omitempty"`
 	Paths     []Text `json:"paths,omitempty" doc:"The first 20."`
 	Detail    Text   `json:"detail,omitempty"`
-	TraceID   string `json:"trace_id,omitempty" doc:"That of the MCP call which caused it."`
+	TraceID   string `json:"trace_id,omitempty" doc:"That of the MCP call, or of the run."`
 
 	Prev string `json:"prev" doc:"The hash of the entry before. The first has none."`
 	Hash string `json:"hash,omitempty" doc:"SHA-256 of the entry's JSON, as it is exported, without this member."`

@@ -39,7 +39,7 @@ type Run struct {
 	StartedAt time.Time `json:"started_at"`
 	StartedBy string    `json:"started_by,omitempty" doc:"owner, or the id of a token."`
 	StartedAs *Holder   `json:"started_as,omitempty" doc:"Absent on the owner's socket."`
-	TraceID   string    `json:"trace_id,omitempty" doc:"That of the MCP call which started it."`
+	TraceID   string    `json:"trace_id,omitempty" doc:"That of the request which started it, if that was an MCP call, had a traceparent, or was traced."`
 	Attached  bool      `json:"attached,omitempty" doc:"It was made with attach, so its terminal and its size are its owner's."`
 
 	EndedAt     *time.Time `json:"ended_at,omitempty"`

@@ -76,7 +76,7 @@ func commands() []entry {
 		{"stop", "sandboxes", stopCommand}, {"start", "sandboxes", startCommand}, {"rm", "sandboxes", rmCommand},
 		{"snap", "sandboxes", snapCommand}, {"fork", "sandboxes", forkCommand},
 		{"image", "sandboxes", imageCommand},
-		{"gc", "sandboxes", gcCommand}, {"disk", "sandboxes", diskCommand},
+		{"gc", "sandboxes", gcCommand}, {"disk", "sandboxes", diskCommand}, {"retention", "sandboxes", retentionCommand},
 		{"approvals", "approvals", approvalsCommand}, {"approve", "approvals", approveCommand}, {"deny", "approvals", denyCommand},
 		{"allow", "approvals", allowCommand}, {"revoke", "approvals", revokeCommand}, {"grants", "approvals", grantsCommand},
 		{"agent", "agents", agentCommand}, {"mcp", "agents", mcpCommand},

@@ -22,6 +22,7 @@ const (
 // localClient starts the manager at its first request, and shows the steps of a machine that a request waits for.
 func localClient(home paths.Home) *client.Client {
 	manager := client.Local(home)
+	manager.JoinTrace(os.Getenv("TRACEPARENT"))
 	if isTerminal(os.Stdin) {
 		manager.SetInteractive()
 	}

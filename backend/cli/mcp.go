@@ -41,6 +41,8 @@ finds its sandboxes again.
 		}
 		// A refusal is an answer too, which a client shows where it would hide an exit.
 		last := refusal
+		// Or all the calls of a session would have one trace id.
+		manager.JoinTrace("")
 		r := relay.Relay{Post: manager.PostMCP, Out: os.Stdout, Warn: func(text string) { say(os.Stderr, "%s", text) }}
 		r.Identify = func(ctx context.Context, client string) (string, error) {
 			if refusal != nil {

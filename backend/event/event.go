@@ -15,11 +15,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/store/db"
 )
 
-const (
-	// kept is how many events a subscriber can go back.
-	kept = 100_000
-	page = 256
-)
+const page = 256
 
 // Log is the sequence of events.
 type Log struct {
@@ -132,11 +128,17 @@ func (l *Log) Follow(ctx context.Context, caller auth.Caller, after int64, send 
 	}
 }
 
-// Prune forgets all but the newest events.
-func (l *Log) Prune(ctx context.Context) error {
+// Prune forgets up to batch of the events that are older than those to keep.
+func (l *Log) Prune(ctx context.Context, keep, batch int) (more bool, _ error) {
 	last, err := l.Last(ctx)
 	if err != nil {
-		return err
+		return false, err
 	}
-	return l.store.PruneEvents(ctx, last-kept)
+	oldest, err := l.store.ListEvents(ctx, db.ListEventsParams{Limit: 1})
+	if err != nil || len(oldest) == 0 {
+		return false, err
+	}
+	// The newest always stays, since the numbers go on from it.
+	end, batchEnd := last-int64(max(keep, 1)), oldest[0].Seq+int64(batch)-1
+	return batchEnd < end, l.store.PruneEvents(ctx, min(end, batchEnd))
 }

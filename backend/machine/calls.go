@@ -1,11 +1,13 @@
 package machine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/tracing"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
@@ -14,22 +16,26 @@ type Router interface {
 	Of(sandbox string) (*Machine, error)
 }
 
-func guestOf(ctx context.Context, r Router, sandbox string) (*Guest, error) {
+func guestOf(ctx context.Context, r Router, sandbox string) (*Machine, *Guest, error) {
 	m, err := r.Of(sandbox)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return m.Guest(ctx, sandbox)
+	g, err := m.Guest(ctx, sandbox)
+	return m, g, err
 }
 
 // Call makes a call to the guest that holds a sandbox. It never starts a machine: see [Machine.Wake].
 func Call[Request, Reply any](ctx context.Context, r Router, sandbox string, op wire.Op[Request, Reply], request Request) (reply Reply, _ error) {
-	g, err := guestOf(ctx, r, sandbox)
+	m, g, err := guestOf(ctx, r, sandbox)
 	if err != nil {
 		return reply, err
 	}
+	ctx, call := m.trace(ctx, m.spanOf(ctx, sandbox), string(op), true)
 	reply, err = op.Call(ctx, g.Session, request)
-	return reply, Translate(err)
+	err = Translate(err)
+	call.end(err)
+	return reply, err
 }
 
 // Await is [Call] for a call that can be repeated. It outlasts broken sessions
@@ -42,8 +48,11 @@ func Await[Request, Reply any](ctx context.Context, r Router, sandbox string, op
 	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 5*time.Second) {
 		changed := m.changes()
 		if g, err := m.Guest(ctx, sandbox); err == nil {
-			reply, err := op.Call(ctx, g.Session, request)
-			if err = Translate(err); !api.IsCode(err, api.CodeUnavailable) {
+			// It outlasts whoever holds the sandbox now, so it is no part of their work.
+			traced, call := m.trace(ctx, tracing.From(ctx), string(op), false)
+			reply, err := op.Call(traced, g.Session, request)
+			err = Translate(err)
+			if call.end(err); !api.IsCode(err, api.CodeUnavailable) {
 				return reply, err
 			}
 		} else if m.Off() {
@@ -60,12 +69,18 @@ func Await[Request, Reply any](ctx context.Context, r Router, sandbox string, op
 
 // Open is [Call] for a call that answers with frames.
 func Open[Request, Reply any](ctx context.Context, r Router, sandbox string, op wire.Op[Request, Reply], request Request) (*wire.Stream, error) {
-	g, err := guestOf(ctx, r, sandbox)
+	m, g, err := guestOf(ctx, r, sandbox)
 	if err != nil {
 		return nil, err
 	}
+	ctx, call := m.trace(ctx, m.spanOf(ctx, sandbox), string(op), false)
 	stream, err := op.Open(ctx, g.Session, request)
-	return stream, Translate(err)
+	if err = Translate(err); err != nil {
+		call.end(err)
+	} else if call.span != nil {
+		stream.OnClose(func() { call.end(nil) })
+	}
+	return stream, err
 }
 
 // Translate turns what a guest said, or the loss of it, into an error for users.
@@ -83,5 +98,5 @@ func Translate(err error) error {
 // Warning bounds what a guest said, since a guest is not trusted.
 func Warning(said wire.Error) api.Warning {
 	clip := func(s string, n int) string { return s[:min(len(s), n)] }
-	return api.Warning{Code: clip(said.Code, 64), Message: clip(said.Message, 8192), Hint: clip(said.Hint, 2048)}
+	return api.Warning{Code: clip(cmp.Or(said.Code, wire.CodeFailed), 64), Message: clip(said.Message, 8192), Hint: clip(said.Hint, 2048)}
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/tracing"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
@@ -22,6 +23,10 @@ type Hooks struct {
 	Down func(*Machine)
 	// Tell hears of the events that no caller caused.
 	Tell func(m *Machine, event string)
+	// Span, unless it is nil, returns what a call about a sandbox is part of, where its context does not say.
+	Span func(sandbox string) *tracing.Span
+	// Verbose has guests log each call.
+	Verbose bool
 }
 
 // Fleet is all the machines of one manager.
@@ -80,7 +85,8 @@ func (f *Fleet) Of(sandbox string) (*Machine, error) {
 
 // Guest returns the one that holds a sandbox.
 func (f *Fleet) Guest(ctx context.Context, sandbox string) (*Guest, error) {
-	return guestOf(ctx, f, sandbox)
+	_, g, err := guestOf(ctx, f, sandbox)
+	return g, err
 }
 
 // Holds reports whether the guest whose call has ctx is the one that holds a sandbox.

@@ -31,7 +31,9 @@ func (s *Service) admit(caller auth.Caller, terminal bool) (*admission.Slot, err
 	if request.Connection != nil {
 		waiting = request.Connection
 	}
+	span := spanOf(caller).Child("queue admission")
 	slot, err := s.admission.Take(waiting, priorityOf(caller, terminal), caller.ID)
+	span.End(err)
 	switch {
 	case request.Ctx.Err() != nil:
 		// Its token may have ended meanwhile.

@@ -9,6 +9,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/machine"
+	"github.com/draftbox-dev/draftbox/backend/tracing"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
@@ -154,7 +155,7 @@ func (a *Attachment) result(ctx context.Context) (api.Run, error) {
 	if err != nil || !a.options.Owner {
 		return run, err
 	}
-	return a.service.finish(a.box, run)
+	return a.service.finish(a.box, run, tracing.From(ctx))
 }
 
 func (a *Attachment) send(f wire.Frame) {
@@ -210,7 +211,7 @@ func (a *Attachment) Close(hungUp bool) {
 		s.spawn(func() {
 			run, err := s.kill(s.ctx, a.run)
 			if err == nil {
-				_, err = s.finish(a.box, run)
+				_, err = s.finish(a.box, run, nil)
 			}
 			s.warn("end a run whose owner hung up", err)
 		})

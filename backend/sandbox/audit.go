@@ -75,6 +75,7 @@ func (s *Service) auditTrust(tx store.Tx, caller auth.Caller, kind, project, dig
 
 // NoteRefusal records a token or a sign-in that did not work.
 func (s *Service) NoteRefusal(kind, detail string) {
+	s.metrics.FailedSignIn(kind)
 	s.auditLog.Note(api.AuditEntry{Type: kind, By: api.ByStranger, Detail: api.Text(detail)}, strangerEntries)
 }
 

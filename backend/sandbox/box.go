@@ -357,6 +357,7 @@ func (s *Service) checkLocked(b *box, caller auth.Caller, ref Ref) (err error) {
 			Hintf("Fetch it again, and send its ETag as If-Match.")
 	default:
 		b.mu.heldFor(caller.ID, caller.Holder)
+		b.mu.span.Store(spanOf(caller))
 		return nil
 	}
 	b.mu.Unlock()

@@ -6,6 +6,7 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/admission"
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/tracing"
 )
 
 // boxLock is a box's lock. It knows for whom it is held, so that events can tell who acted.
@@ -15,6 +16,8 @@ type boxLock struct {
 	as *api.Holder
 	// slot is that of the work which holds the lock, if it has one.
 	slot atomic.Pointer[admission.Slot]
+	// span is that of the same work, and the calls to its machine are part of it.
+	span atomic.Pointer[tracing.Span]
 }
 
 // lockWith keeps the slot with the lock, unless it has to wait for that.
@@ -37,6 +40,7 @@ func (l *boxLock) heldFor(by string, as *api.Holder) { l.by, l.as = by, as }
 func (l *boxLock) Unlock() {
 	l.heldFor("", nil)
 	l.releaseSlot()
+	l.span.Store(nil)
 	l.Mutex.Unlock()
 }
 

@@ -136,6 +136,7 @@ func (s *Service) answerCommand(ctx context.Context, ref wire.RunRef, stream *wi
 		blocked.Action = api.Text(shortened(string(blocked.Action)))
 		s.noteBlocked(r, q.run, *blocked)
 		if !blocked.DryRun {
+			s.metrics.Of(r.Profile).BlockedCommand()
 			s.audit(r, auditCommandRefused, "", string(blocked.Action)+": "+blocked.Why)
 			return stream.SendMessage(wire.Verdict{Message: refusalMessage(*blocked)})
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/draft"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/store"
+	"github.com/draftbox-dev/draftbox/backend/tracing"
 )
 
 const (
@@ -33,10 +34,12 @@ func (s *Service) Create(ctx context.Context, caller auth.Caller, request api.Cr
 	return s.createOrAsk(ctx, caller, request)
 }
 
-func (s *Service) create(ctx context.Context, caller auth.Caller, request api.CreateSandbox, trial bool) (api.Sandbox, error) {
+func (s *Service) create(ctx context.Context, caller auth.Caller, request api.CreateSandbox, trial bool) (made api.Sandbox, err error) {
 	if err := caller.May(auth.Work); err != nil {
 		return api.Sandbox{}, err
 	}
+	ctx, done := s.observeCreate(ctx)
+	defer func() { done(made, err) }()
 	if request.Template != "" {
 		return s.createFromTemplate(ctx, caller, request)
 	}
@@ -64,6 +67,7 @@ func (s *Service) create(ctx context.Context, caller auth.Caller, request api.Cr
 	}
 	defer b.mu.Unlock()
 	b.mu.slot.Store(slot)
+	b.mu.span.Store(tracing.From(ctx))
 	b.next = next
 	if r.Frozen != nil {
 		p.tracked, err = s.insertFrozen(ctx, b, request.From)

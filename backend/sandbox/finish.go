@@ -8,12 +8,13 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/machine"
 	"github.com/draftbox-dev/draftbox/backend/store"
+	"github.com/draftbox-dev/draftbox/backend/tracing"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
 // finish does what follows the run that a sandbox was made for, once, and
 // returns the run with its outcome. It leaves any other run as it is.
-func (s *Service) finish(b *box, run api.Run) (api.Run, error) {
+func (s *Service) finish(b *box, run api.Run, span *tracing.Span) (api.Run, error) {
 	if b == nil || b.row().FirstRun != run.ID {
 		return run, nil
 	}
@@ -23,6 +24,7 @@ func (s *Service) finish(b *box, run api.Run) (api.Run, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.mu.heldFor(run.StartedBy, run.StartedAs)
+	b.mu.span.Store(span)
 	r := b.row()
 	if r.AfterRun == "" || r.State == api.Removing {
 		stored, err := s.findRun(auth.Owner, auth.Look, run.ID)
@@ -38,7 +40,11 @@ func (s *Service) finish(b *box, run api.Run) (api.Run, error) {
 		if run.Outcome.Kept = run.Outcome.Kept || err != nil; err != nil {
 			var known bool
 			if run.Outcome.Error, known = errors.AsType[*api.Error](err); !known {
-				run.Outcome.Error = api.Errorf(api.CodeInternal, "%v", err).Hintf("The draft is kept.")
+				code := api.CodeInternal
+				if store.IsFull(err) {
+					code = api.CodeDiskFull
+				}
+				run.Outcome.Error = api.Errorf(code, "%v", err).Hintf("The draft is kept.")
 			}
 		}
 	}

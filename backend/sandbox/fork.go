@@ -115,6 +115,7 @@ func (s *Service) copySnapshot(source *box, n snapshot, r record) (*box, error) 
 		return nil, err
 	}
 	b.mu.slot.Store(source.mu.slot.Swap(nil))
+	b.mu.span.Store(source.mu.span.Load())
 	r = b.row()
 	first := newSnapshot(r, api.SnapshotFork)
 	first.ID, first.Name, first.CreatedAt = n.ID, timeline{}.nextName(autoStem), r.CreatedAt

@@ -8,6 +8,7 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/draft/frozen"
+	"github.com/draftbox-dev/draftbox/backend/metrics"
 	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
 	"github.com/draftbox-dev/draftbox/guest/tree"
 	"github.com/draftbox-dev/draftbox/guest/wire"
@@ -92,6 +93,7 @@ func (s *Service) freeze(ctx context.Context, r record) (result frozenResult, re
 	if err != nil {
 		return result, nil, err
 	}
+	s.metrics.LookedUp(metrics.Layers, project.Reused)
 	result, release = frozenResult{Base: frozenBase{Draft: project.Top}, Omissions: project.Omissions, hide: r.Hide}, releaseProject
 	if r.externalRepo() != "" {
 		git, releaseGit, err := s.layers.Freeze(ctx, r.ID, frozen.Repository(live, project.Top))

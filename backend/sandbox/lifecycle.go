@@ -67,7 +67,9 @@ func (s *Service) startWith(b *box, view draft.View) error {
 		return err
 	}
 	spec.Next, b.next = b.next, nil
+	done := s.observeStart(b)
 	notes, err := s.startOnMachine(b, r, spec)
+	done(err)
 	if api.IsCode(err, api.CodeUnavailable) {
 		s.undoStart(b)
 	}

@@ -48,6 +48,7 @@ func (s *Service) connect(ctx context.Context, request wire.Connection, stream *
 	entry := b.network.connections.Add(a.run, a.host, a.port, cut)
 	if entry == nil {
 		blocked = a.refused(fmt.Sprintf("the sandbox has %d connections already", egress.MaxOpen), "Close some, or make fewer at once.")
+		s.metrics.Of(a.Profile).BlockedConnection()
 		s.noteBlocked(a.record, a.run, *blocked)
 		return stream.SendMessage(wire.Verdict{Message: blocked.Why})
 	}
@@ -60,6 +61,7 @@ func (s *Service) connect(ctx context.Context, request wire.Connection, stream *
 		state, why = egress.Failed, context.Cause(ctx).Error()
 	case blocked != nil:
 		state, why = egress.Refused, blocked.Why
+		s.metrics.Of(a.Profile).BlockedConnection()
 		s.noteBlocked(a.record, a.run, *blocked)
 	case !answered:
 		state, why = egress.Failed, err.Error()

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/metrics"
 )
 
 const maxQueued = 100
@@ -115,11 +117,13 @@ func (s *Service) lockForRun(ctx context.Context, caller auth.Caller, name strin
 	}
 	place := b.queue.join(end)
 	if place == nil {
+		s.metrics.Refused(metrics.SerialQueue)
 		return nil, api.Errorf(api.CodeQueueFull, "sandbox %s runs one command at a time, and %d are waiting already", r.Name, maxQueued).
 			Hintf("Wait for them, or end the one that runs: `draftbox runs %s` shows it.", r.Name)
 	}
 	// The next in line needs the box's lock, and by then this run is live.
 	defer b.queue.leave(place)
+	defer s.observeWait(ctx, metrics.SerialQueue, time.Now())
 	if !b.row().Serial {
 		end(errLifted)
 	}

@@ -143,8 +143,6 @@ const (
 	abandonedAfter = 35 * time.Second
 	collectEvery   = time.Minute
 	pruneEvery     = 10 * time.Minute
-	// runsOutlive is how long a removed sandbox's runs are remembered.
-	runsOutlive = 24 * time.Hour
 )
 
 // ticked returns false once the service has closed.
@@ -187,8 +185,7 @@ func (s *Service) tend() {
 				b.meter.ring.Expire(pruned)
 			}
 			s.warn("collect images", s.images.Collect())
-			s.warn("prune events", s.events.Prune(s.ctx))
-			s.warn("prune runs", s.Store.PruneRuns(s.ctx, pruned.Add(-runsOutlive).UnixNano()))
+			s.pruneSoon()
 			s.warn("prune idempotency keys", s.Store.PruneReplies(s.ctx, pruned.UnixNano()))
 		}
 	}
@@ -229,7 +226,7 @@ func (s *Service) tendBox(b *box) error {
 	abandoned := r.AfterRun != "" && b.owners.abandoned()
 	if abandoned && r.FirstRun != "" {
 		if run, err := s.findRun(auth.Owner, auth.Look, r.FirstRun); err == nil && run.now().State == api.RunEnded {
-			if _, err := s.finish(b, run.now()); err != nil {
+			if _, err := s.finish(b, run.now(), nil); err != nil {
 				return err
 			}
 		}

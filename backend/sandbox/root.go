@@ -12,6 +12,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/image"
 	"github.com/draftbox-dev/draftbox/backend/image/rootfs"
 	"github.com/draftbox-dev/draftbox/backend/machine"
+	"github.com/draftbox-dev/draftbox/backend/metrics"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
@@ -78,7 +79,11 @@ func (r record) checkImages(guest wire.Hello) error {
 // planWithImage is [Service.planAwake], and pulls a missing image for the owner. That stays until release is called.
 func (s *Service) planWithImage(ctx context.Context, caller auth.Caller, request api.CreateSandbox) (_ planned, release func(), _ error) {
 	p, err := s.planAwake(ctx, caller, request)
-	if missing, ok := errors.AsType[missingImage](err); ok && caller.May(auth.Administer) == nil {
+	missing, lacking := errors.AsType[missingImage](err)
+	if lacking || err == nil && p.Image != nil {
+		s.metrics.LookedUp(metrics.Images, !lacking)
+	}
+	if lacking && caller.May(auth.Administer) == nil {
 		if _, err = s.images.Ensure(imagesFor(ctx, caller), missing.name, missing.arch); err == nil {
 			p, err = s.planAwake(ctx, caller, request)
 		}

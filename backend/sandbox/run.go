@@ -63,7 +63,7 @@ func (s *Service) CreateRun(ctx context.Context, caller auth.Caller, name string
 		result.Output, err = s.output(ctx, run.ref, result.Run, !readsKeys(caller))
 	}
 	if err == nil {
-		result.Run, err = s.finish(b, result.Run)
+		result.Run, err = s.finish(b, result.Run, spanOf(caller))
 	}
 	result.Run = shownRun(caller, result.Run)
 	return result, err
@@ -144,6 +144,7 @@ func (s *Service) startRun(b *box, caller auth.Caller, request api.CreateRun, fi
 		StartedBy: caller.ID, StartedAs: caller.Holder, TraceID: caller.Trace, Attached: spec.Owned,
 	})
 	run.owned = spec.Owned
+	defer s.observeRun(b, run)()
 	run.held, run.failed = s.gateRun(r, &spec)
 	settled := make(chan struct{})
 	s.starting.Store(spec.Run, startingRun{r.ID, settled})

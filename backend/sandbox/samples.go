@@ -30,7 +30,7 @@ type meter struct {
 	walked stamp
 }
 
-// Samples measures a sandbox, unless that has just been done, and returns its last five minutes.
+// Samples measures a sandbox, unless that has just been done, and returns its last samples.
 func (s *Service) Samples(ctx context.Context, caller auth.Caller, name string) (api.Samples, error) {
 	b, err := s.find(caller, auth.Look, name)
 	if err == nil {
@@ -93,6 +93,7 @@ func (s *Service) measure(ctx context.Context, b *box, full bool) (err error) {
 		m.walked = stamp
 	}
 	reading.Time = time.Now().UTC()
+	m.ring.Keep(time.Duration(s.pruning.sampleAge.Load()))
 	m.ring.Add(reading)
 	return nil
 }

@@ -28,6 +28,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/image"
 	"github.com/draftbox-dev/draftbox/backend/image/rootfs"
 	"github.com/draftbox-dev/draftbox/backend/machine"
+	"github.com/draftbox-dev/draftbox/backend/metrics"
 	"github.com/draftbox-dev/draftbox/backend/paths"
 	"github.com/draftbox-dev/draftbox/backend/setup"
 	"github.com/draftbox-dev/draftbox/backend/store"
@@ -67,7 +68,10 @@ type Service struct {
 	setups   setup.Builds
 	vault    *secret.Vault
 	// admission hands out the slots for costly work.
-	admission admission.Queue
+	admission   admission.Queue
+	metrics     *metrics.Metrics
+	pruning     pruning
+	scrapedDisk scrapedDisk
 	// subscriptions keeps the vault's sign-ins fresh.
 	subscriptions subscriptions
 	// measuring and counting hold a value for each job of an overview that is under way.
@@ -112,11 +116,15 @@ func Open(ctx context.Context, parts Parts) (*Service, error) {
 		byName:  map[string]*box{}, byID: map[string]*box{}, runs: map[string]*liveRun{}, runsIn: map[string][]*liveRun{},
 		measuring: make(chan struct{}, maxMeasuring), counting: make(chan struct{}, maxCounting),
 	}
+	s.metrics = metrics.New()
 	s.admission.Limits = admission.DefaultLimits()
+	s.admission.Admitted = func(p admission.Priority, waited time.Duration) { s.metrics.Waited(p.String(), waited) }
+	s.admission.Refused = func(p admission.Priority) { s.metrics.Refused(p.String()) }
 	s.profiles.CheckPolicy = s.rego.Check
 	s.images = s.newImageStore()
 	s.events.Shared = s.sharedWith
 	s.events.Added = func(e api.Event) {
+		s.metrics.Event(e)
 		s.outdateRequest(e)
 		if e.Type == api.EventRunEnded {
 			s.touch(e.SandboxID)

@@ -11,6 +11,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/guard/profile"
+	"github.com/draftbox-dev/draftbox/backend/metrics"
 	"github.com/draftbox-dev/draftbox/backend/setup"
 )
 
@@ -130,7 +131,8 @@ func (s *Service) setUpStep(ctx context.Context, b *box, step setupStep) error {
 		return err
 	}
 	if !r.setup.again {
-		if taken, err := s.takeSetup(ctx, b, job); taken || err != nil {
+		taken, err := s.takeSetup(ctx, b, job)
+		if s.metrics.LookedUp(metrics.Setups, taken); taken || err != nil {
 			return err
 		}
 	}

@@ -12,8 +12,10 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/machine"
+	"github.com/draftbox-dev/draftbox/backend/metrics"
 	"github.com/draftbox-dev/draftbox/backend/store"
 	"github.com/draftbox-dev/draftbox/backend/store/db"
+	"github.com/draftbox-dev/draftbox/backend/tracing"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
@@ -42,6 +44,9 @@ type liveRun struct {
 	// held is the command of a run that waits for leave to start.
 	held     *judged
 	approved approvedCommands
+	// metrics and span are nil for a run that an earlier manager started.
+	metrics *metrics.Profile
+	span    *tracing.Span
 	// mu guards blocked.
 	mu      sync.Mutex
 	blocked []api.Blocked
@@ -120,7 +125,7 @@ func (s *Service) track(run *liveRun) {
 	s.runs[run.ref.Run], s.runsIn[run.ref.Sandbox] = run, append(s.runsIn[run.ref.Sandbox], run)
 	s.mu.Unlock()
 	s.spawn(func() {
-		ending, err := machine.Await(s.ctx, s.Machine, run.ref.Sandbox, wire.WaitRun, run.ref)
+		ending, err := machine.Await(tracing.With(s.ctx, run.span), s.Machine, run.ref.Sandbox, wire.WaitRun, run.ref)
 		if s.ctx.Err() != nil {
 			return
 		}
@@ -149,7 +154,7 @@ func failedEnding(err error) wire.Ending {
 func (s *Service) recordEnd(run *liveRun, e wire.Ending) {
 	ended := run.now()
 	ended.State, ended.EndedAt, ended.ExitCode = api.RunEnded, new(time.Unix(0, max(e.EndedAt, 1)).UTC()), new(e.ExitCode&0xff)
-	ended.Reason, ended.Signal, ended.OutputBytes = wire.Exited, e.Signal[:min(len(e.Signal), 16)], e.OutputBytes
+	ended.Reason, ended.Signal, ended.OutputBytes = wire.Exited, e.Signal[:min(len(e.Signal), 16)], max(e.OutputBytes, 0)
 	if slices.Contains([]string{wire.Signaled, wire.Timeout, wire.OOM, wire.Disk, wire.Denied}, e.Reason) {
 		ended.Reason = e.Reason
 	}
@@ -157,6 +162,7 @@ func (s *Service) recordEnd(run *liveRun, e wire.Ending) {
 	for _, note := range e.Notes[:min(len(e.Notes), maxNotes)] {
 		ended.Notes = append(ended.Notes, machine.Warning(note))
 	}
+	s.observeEnd(run, ended)
 	run.ended = ended
 	if s.storeEnd(run) != nil {
 		s.insist("record a run's end", func() error { return s.storeEnd(run) })

@@ -13,6 +13,7 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/tracing"
 	"github.com/draftbox-dev/draftbox/frontend"
 )
 
@@ -75,6 +76,7 @@ func (s *Server) admit(next echo.HandlerFunc) echo.HandlerFunc {
 			}
 		}
 		if seconds, err := caller.Spend(time.Now()); err != nil {
+			s.service.NoteRateLimit()
 			c.Response().Header().Set("Retry-After", strconv.Itoa(seconds))
 			return err
 		}
@@ -83,6 +85,7 @@ func (s *Server) admit(next echo.HandlerFunc) echo.HandlerFunc {
 		}
 		ctx, cancel := whileValid(context.WithValue(r.Context(), validKey{}, valid))
 		defer cancel()
+		caller.Trace = tracing.From(ctx).SharedID()
 		caller.Request = &auth.Request{Ctx: ctx, Waiting: announcer(c.Response().Writer, r), Passive: r.Header.Get(api.PassiveHeader) != ""}
 		caller.Request.Interactive = r.Header.Get(api.InteractiveHeader) != ""
 		c.SetRequest(r.WithContext(context.WithValue(ctx, callerKey{}, caller)))

@@ -54,7 +54,7 @@ func withStatus(status int, e *api.Error) *api.Error {
 }
 
 // public returns what the caller is told, and logs a cause that is not for them.
-func (s *Server) public(err error) *api.Error {
+func (s *Server) public(ctx context.Context, err error) *api.Error {
 	if known, ok := errors.AsType[*api.Error](err); ok {
 		return known
 	}
@@ -68,7 +68,7 @@ func (s *Server) public(err error) *api.Error {
 	if errors.Is(err, context.Canceled) {
 		return api.Errorf(api.CodeUnavailable, "the request was cut short: the manager is stopping").Hintf("Try again.")
 	}
-	s.log.Error("a request failed", "error", err)
+	s.log.ErrorContext(ctx, "a request failed", "error", err)
 	if store.IsFull(err) {
 		// No 4xx, which would say that nothing was changed.
 		return withStatus(http.StatusInsufficientStorage, api.Errorf(api.CodeDiskFull, "the disk is full").Hintf("Free some space, and try again."))
@@ -80,7 +80,7 @@ func (s *Server) writeProblem(err error, c echo.Context) {
 	if c.Response().Committed {
 		return
 	}
-	problem := s.public(err)
+	problem := s.fail(c.Request().Context(), err)
 	maps.Copy(c.Response().Header(), problem.GetHeaders())
 	body, _ := json.Marshal(problem)
 	// With a length, the caller has all of it while a refused body is still drained.

@@ -31,7 +31,7 @@ func OpenAPI() ([]byte, error) { return new(Server).newRouter().api.OpenAPI().Ma
 func (s *Server) newRouter() router {
 	e := echo.New()
 	e.HTTPErrorHandler = s.writeProblem
-	e.Pre(s.admit, checkAddress, readBody, s.once)
+	e.Pre(s.observe, s.admit, checkAddress, readBody, s.once)
 	e.Use(unescapeParams)
 
 	config := huma.DefaultConfig("Draftbox", "1")
@@ -62,6 +62,7 @@ func (s *Server) newRouter() router {
 	r.sourceRoutes()
 	r.approvalRoutes()
 	r.auditRoutes()
+	r.observeRoutes()
 	r.secretRoutes()
 	r.agentRoutes()
 	r.codingAgentRoutes()
@@ -120,7 +121,7 @@ func handle[In, Out any](r router, rt route, handler func(context.Context, auth.
 		}
 		out, err := handler(ctx, caller, in)
 		if err != nil {
-			return nil, r.public(cutShort(ctx, err))
+			return nil, r.fail(ctx, cutShort(ctx, err))
 		}
 		return out, nil
 	})

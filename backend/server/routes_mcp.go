@@ -28,7 +28,7 @@ func (r router) mcpRoutes() {
 	face := sync.OnceValues(func() (http.Handler, error) {
 		return mcp.New(mcp.Parts{
 			Service: r.service, Caller: callerOf, Detach: r.detach,
-			Public: func(ctx context.Context, err error) *api.Error { return r.public(cutShort(ctx, err)) },
+			Public: func(ctx context.Context, err error) *api.Error { return r.public(ctx, cutShort(ctx, err)) },
 		})
 	})
 	r.echo.POST("/mcp", func(c echo.Context) error {

@@ -104,7 +104,7 @@ func (r router) sendPatch(write func(io.Writer) error, err error) (*huma.StreamR
 		c.SetStatus(http.StatusOK)
 		w := bufio.NewWriterSize(c.BodyWriter(), 64<<10)
 		if err := write(w); err != nil || w.Flush() != nil {
-			r.log.Warn("failed to write a patch", "error", err)
+			r.log.WarnContext(c.Context(), "failed to write a patch", "error", err)
 			// Breaking the connection is the only way left to say that it is not whole.
 			c.BodyWriter().(http.Flusher).Flush()
 			panic(http.ErrAbortHandler)

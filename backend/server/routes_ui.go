@@ -50,7 +50,7 @@ func (r router) watchRoutes() {
 		func(ctx context.Context, c auth.Caller, _ *nothing) ([]api.Glance, error) {
 			return r.service.Overview(ctx, c)
 		})
-	reply(r, route{"getSamples", "GET " + one + "/samples", "Measure a sandbox, and get the samples of the last five minutes", 0},
+	reply(r, route{"getSamples", "GET " + one + "/samples", "Measure a sandbox, and get its last samples: those of five minutes, by default", 0},
 		func(ctx context.Context, c auth.Caller, in *Named) (api.Samples, error) {
 			return r.service.Samples(ctx, c, in.Name)
 		})

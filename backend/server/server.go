@@ -14,10 +14,13 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/paths"
 	"github.com/draftbox-dev/draftbox/backend/sandbox"
 	"github.com/draftbox-dev/draftbox/backend/store/db"
+	"github.com/draftbox-dev/draftbox/backend/tracing"
 )
 
 const (
@@ -31,6 +34,8 @@ type Options struct {
 	Port int
 	// IdleExit ends the server after that long with nothing to do. With 0 it stays.
 	IdleExit time.Duration
+	// Tracer is nil where traces are off.
+	Tracer *tracing.Tracer
 }
 
 // Server serves one manager's API.
@@ -38,6 +43,8 @@ type Server struct {
 	service *sandbox.Service
 	log     *slog.Logger
 	options Options
+	// refusalLines bounds what refusals add to the log.
+	refusalLines *rate.Limiter
 
 	socket, tcp net.Listener
 	port        string
@@ -52,7 +59,7 @@ type Server struct {
 
 // Listen opens the owner's socket and the loopback port.
 func Listen(ctx context.Context, service *sandbox.Service, options Options) (*Server, error) {
-	s := &Server{service: service, log: service.Log, options: options}
+	s := &Server{service: service, log: service.Log, options: options, refusalLines: rate.NewLimiter(refusalLinesPerSecond, refusalLinesAtOnce)}
 	s.replies.store = service.Store
 	var err error
 	if s.tcp, err = listenTCP(ctx, service, options.Port); err != nil {

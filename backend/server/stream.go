@@ -149,7 +149,7 @@ func (r router) stream(ctx context.Context, caller auth.Caller, in *streaming) (
 			a.Close(r.ctx.Err() == nil)
 			return
 		} else if err != nil {
-			last = api.Control{Type: api.ControlError, Error: r.public(err)}
+			last = api.Control{Type: api.ControlError, Error: r.fail(ctx, err)}
 		}
 		// A shutdown waits for an attached owner, who would otherwise start a new manager to ask.
 		err = sendJSON(ctx, conn, last)

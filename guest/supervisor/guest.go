@@ -44,6 +44,8 @@ type guest struct {
 	spares   sync.Map
 	trash    trash
 	managers managers
+	// sparesFound and sparesMissed count the starts that looked for one.
+	sparesFound, sparesMissed atomic.Uint32
 	// removedAt is when a sandbox was last removed.
 	removedAt atomic.Int64
 	// starting bounds the sandboxes that are being built at once.
@@ -107,7 +109,7 @@ func newGuest(exit context.CancelFunc) (*guest, net.Listener, error) {
 		return nil, nil, err
 	}
 	g := &guest{
-		dir: dir, account: s.Account, exit: exit, log: slog.New(slog.NewJSONHandler(os.Stderr, nil)),
+		dir: dir, account: s.Account, exit: exit, log: newLog(filepath.Join(dir, logFile)),
 		host:     &bwrap.Host{User: s.User, Cgroups: s.Cgroups},
 		starting: make(chan struct{}, 2*runtime.NumCPU()), sandboxes: map[string]*sandbox{}, flushSoon: make(chan struct{}, 1),
 	}
@@ -186,7 +188,7 @@ func (g *guest) exitIfUnused() {
 }
 
 func (g *guest) accept(listener net.Listener) {
-	handlers := g.handlers()
+	handlers := g.logged(g.handlers())
 	for {
 		conn, err := listener.Accept()
 		if errors.Is(err, net.ErrClosed) {
@@ -245,6 +247,8 @@ func (g *guest) handlers() wire.Handlers {
 	wire.KillRun.Handle(h, g.killRun)
 	wire.ResizeRun.Handle(h, g.resizeRun)
 	wire.RunDenials.Handle(h, g.runDenials)
+	wire.DropRuns.Handle(h, g.dropRuns)
+	wire.CountSpares.Handle(h, g.countSpares)
 	wire.AttachRun.HandleStream(h, g.attachRun)
 	wire.ScanDraft.HandleStream(h, g.scanDraft)
 	wire.HashFiles.Handle(h, g.hashFiles)

@@ -64,17 +64,19 @@ func pace(tty bool) output.Pace {
 	return p
 }
 
-func (g *guest) startRun(_ context.Context, spec wire.RunSpec) (started wire.Started, _ error) {
+func (g *guest) startRun(ctx context.Context, spec wire.RunSpec) (started wire.Started, _ error) {
 	s, err := g.sandbox(spec.Sandbox, false)
 	if err = cmp.Or(err, checkID(spec.Run)); err != nil {
 		return started, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	trace := wire.TraceOf(ctx)
+	trace.Mark(wire.StepQueue)
 	in := s.running.Load()
 	if in != nil {
 		if err = s.markUnsynced(in); err == nil {
-			started, err = in.start(spec)
+			started, err = in.start(spec, trace)
 			g.flushAfter(in.run(spec.Run))
 		}
 	}
@@ -89,10 +91,12 @@ func (g *guest) startRun(_ context.Context, spec wire.RunSpec) (started wire.Sta
 	return started, err
 }
 
-func (in *instance) start(spec wire.RunSpec) (wire.Started, error) {
+func (in *instance) start(spec wire.RunSpec, trace *wire.Trace) (wire.Started, error) {
 	if err := in.FollowHost(spec.Masks); err != nil {
 		return wire.Started{}, err
 	}
+	trace.Mark(wire.StepFollow)
+	defer trace.Mark(wire.StepSpawn)
 	in.lastRun++
 	r := &run{
 		id: spec.Run, number: in.lastRun, in: in, tty: spec.TTY, before: in.counters(),

@@ -97,7 +97,7 @@ func (g *guest) listSandboxes(context.Context, wire.Nothing) ([]wire.Held, error
 	return held, err
 }
 
-func (g *guest) startSandbox(_ context.Context, spec wire.Spec) ([]wire.Error, error) {
+func (g *guest) startSandbox(ctx context.Context, spec wire.Spec) ([]wire.Error, error) {
 	s, err := g.sandbox(spec.ID, true)
 	if err != nil {
 		return nil, err
@@ -120,7 +120,9 @@ func (g *guest) startSandbox(_ context.Context, spec wire.Spec) ([]wire.Error, e
 		return nil, errors.New("the guest is shutting down")
 	}
 	g.starting <- struct{}{}
-	in, err := g.newInstance(s, spec)
+	trace := wire.TraceOf(ctx)
+	trace.Mark(wire.StepQueue)
+	in, err := g.newInstance(s, spec, trace)
 	<-g.starting
 	if err != nil {
 		release()
@@ -141,7 +143,7 @@ func (g *guest) startSandbox(_ context.Context, spec wire.Spec) ([]wire.Error, e
 	return in.Notes, nil
 }
 
-func (g *guest) newInstance(s *sandbox, spec wire.Spec) (_ *instance, err error) {
+func (g *guest) newInstance(s *sandbox, spec wire.Spec, trace *wire.Trace) (_ *instance, err error) {
 	next := spec.Next
 	spec.Next = nil
 	config := bwrap.Config{
@@ -163,10 +165,16 @@ func (g *guest) newInstance(s *sandbox, spec wire.Spec) (_ *instance, err error)
 	if config.Sent, err = g.sentFolders(s, spec); err != nil {
 		return nil, err
 	}
+	trace.Mark(wire.StepPlan)
 	var started *bwrap.Sandbox
 	if len(next) > 0 {
 		stamp := bwrap.Stamp(config)
-		started = g.claim(config, stamp)
+		if started = g.claim(config, stamp); started != nil {
+			g.sparesFound.Add(1)
+		} else {
+			g.sparesMissed.Add(1)
+		}
+		trace.Mark(wire.StepClaim)
 		s.releaseNext = g.prepare(next, config, stamp)
 	}
 	if started == nil {
@@ -180,6 +188,7 @@ func (g *guest) newInstance(s *sandbox, spec wire.Spec) (_ *instance, err error)
 	}
 	if started == nil && err == nil {
 		started, err = g.host.Start(config)
+		trace.Mark(wire.StepBuild)
 	} else if started != nil && err != nil {
 		started.Close()
 	}
@@ -277,12 +286,13 @@ func (g *guest) removeSandbox(_ context.Context, id string) (wire.Nothing, error
 		delete(g.sandboxes, id)
 		g.mu.Unlock()
 	}
-	if s.releaseNext != nil {
-		s.releaseNext()
-	}
 	g.removedAt.Store(time.Now().UnixNano())
 	inBurst := s.releaseNext != nil
 	g.chores.Go(func() {
+		if inBurst {
+			time.Sleep(replyLead)
+			s.releaseNext()
+		}
 		if in != nil {
 			in.Close()
 		}

@@ -19,6 +19,8 @@ const (
 	// sparePause is about what a start takes. If the caller pauses that long between
 	// commands, the spare is started in the pause, where it slows no command.
 	sparePause = 20 * time.Millisecond
+	// replyLead lets a command's caller hear of its end before a teardown and a start take the processors.
+	replyLead = 3 * time.Millisecond
 )
 
 // spare is a sandbox started in advance, in which nothing has run. It lies in
@@ -74,6 +76,10 @@ func (g *guest) hold(s *spare) {
 		started.Close()
 	}
 	g.delete(dir, false)
+}
+
+func (g *guest) countSpares(context.Context, wire.Nothing) (wire.SpareCounts, error) {
+	return wire.SpareCounts{Hits: g.sparesFound.Load(), Misses: g.sparesMissed.Load()}, nil
 }
 
 // claim returns the spare with config's id, moved to config's folder, if

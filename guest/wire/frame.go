@@ -45,6 +45,8 @@ const (
 	Backlog
 	// WindowSize is the terminal's size for the output that follows.
 	WindowSize
+	// Timing holds the steps of a call whose [Trace] asked for them, in CBOR.
+	Timing
 )
 
 // Frame is one unit of a stream.

@@ -18,6 +18,8 @@ const (
 	// AttachRun sends Stdout, Stderr, Gap and InputAck frames and then End. It
 	// takes Stdin, StdinEOF and Ack.
 	AttachRun Op[Attach, Nothing] = "run.attach"
+	// DropRuns deletes the output and the endings of runs. It refuses one that has not ended.
+	DropRuns Op[OldRuns, Nothing] = "run.drop"
 )
 
 // InputWindow is how much input the guest takes before the command reads it.
@@ -25,6 +27,12 @@ const InputWindow = 1 << 20
 
 // RunRef names a run.
 type RunRef struct{ Sandbox, Run string }
+
+// OldRuns names runs of one sandbox.
+type OldRuns struct {
+	Sandbox string
+	Runs    []string
+}
 
 // RunSpec is one command.
 type RunSpec struct {

@@ -122,7 +122,8 @@ type envelope struct {
 	Op      string
 	Request cbor.RawMessage
 	// Packs lets both sides compress the frames that follow.
-	Packs bool `cbor:",omitempty"`
+	Packs bool   `cbor:",omitempty"`
+	Trace *Trace `cbor:",omitempty"`
 }
 
 // Open sends a request and returns the stream that the answer comes on. The
@@ -139,7 +140,7 @@ func (op Op[Request, Reply]) Open(ctx context.Context, s *Session, request Reque
 	stream := NewStream(&call{conn, context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Unix(1, 0)) })})
 	stream.fromGuest = true
 	packs := s.packs.Load() && carriesFiles(string(op))
-	if err := stream.SendMessage(envelope{Op: string(op), Request: body, Packs: packs}); err != nil {
+	if err := stream.SendMessage(envelope{Op: string(op), Request: body, Packs: packs, Trace: traceToSend(ctx)}); err != nil {
 		_ = stream.Close()
 		return nil, err
 	}
@@ -168,7 +169,7 @@ func (op Op[Request, Reply]) Call(ctx context.Context, s *Session, request Reque
 		return reply, err
 	}
 	defer func() { go stream.Close() }()
-	if err = stream.ReceiveMessage(&reply); err != nil && ctx.Err() != nil {
+	if err = traceToSend(ctx).receiveReply(stream, &reply); err != nil && ctx.Err() != nil {
 		err = ctx.Err()
 	}
 	return reply, err
@@ -192,7 +193,7 @@ func (op Op[Request, Reply]) HandleStream(h Handlers, serve func(context.Context
 func (op Op[Request, Reply]) Handle(h Handlers, serve func(context.Context, Request) (Reply, error)) {
 	op.HandleStream(h, func(ctx context.Context, request Request, s *Stream) error {
 		reply, err := serve(ctx, request)
-		if err != nil {
+		if TraceOf(ctx).sendSteps(s); err != nil {
 			return err
 		}
 		return s.SendMessage(reply)
@@ -239,5 +240,8 @@ func (h Handlers) answer(ctx context.Context, s *Stream) error {
 			Hintf("Run `draftbox shutdown` once your runs have ended, and try again.")
 	}
 	s.packs = e.Packs && !s.fromGuest
+	if e.Trace != nil && !s.fromGuest {
+		ctx = e.Trace.received(ctx)
+	}
 	return serve(ctx, e.Request, s)
 }

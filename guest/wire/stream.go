@@ -19,6 +19,7 @@ type Stream struct {
 	// packs is set on both sides of a call whose frames may be compressed.
 	packs    bool
 	unpacked []byte
+	closed   func()
 
 	mu          sync.Mutex
 	out, packed []byte
@@ -90,11 +91,23 @@ func (s *Stream) ReceiveMessage(v any) error {
 	if err != nil {
 		return err
 	}
+	return f.message(v)
+}
+
+func (f Frame) message(v any) error {
 	if f.Kind != Message {
 		return fmt.Errorf("got a frame of kind %d in place of a message", f.Kind)
 	}
 	return Unmarshal(f.Payload, v)
 }
 
+// OnClose has each [Stream.Close] call do. It must come before the stream is shared.
+func (s *Stream) OnClose(do func()) { s.closed = do }
+
 // Close ends the call.
-func (s *Stream) Close() error { return s.conn.Close() }
+func (s *Stream) Close() error {
+	if s.closed != nil {
+		s.closed()
+	}
+	return s.conn.Close()
+}

@@ -14,7 +14,12 @@ const (
 	SignalProcess Op[ProcessSignal, Nothing] = "sandbox.signal"
 	// SetLimits changes the CPU, memory and process limits of a running sandbox.
 	SetLimits Op[NewLimits, Nothing] = "sandbox.limits"
+	// CountSpares counts the starts that looked for a spare, since the guest's own start.
+	CountSpares Op[Nothing, SpareCounts] = "spares.count"
 )
+
+// SpareCounts says how many starts found a spare, and how many none that fits.
+type SpareCounts struct{ Hits, Misses uint32 }
 
 // MaxProcesses and MaxCommand bound a list of processes to one frame.
 const (

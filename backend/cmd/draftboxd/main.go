@@ -9,7 +9,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"log/slog"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -19,13 +18,13 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
-	"github.com/draftbox-dev/draftbox/backend/guard/mask"
 	"github.com/draftbox-dev/draftbox/backend/guard/secret"
 	"github.com/draftbox-dev/draftbox/backend/paths"
 	"github.com/draftbox-dev/draftbox/backend/paths/program"
 	"github.com/draftbox-dev/draftbox/backend/sandbox"
 	"github.com/draftbox-dev/draftbox/backend/server"
 	"github.com/draftbox-dev/draftbox/backend/store"
+	"github.com/draftbox-dev/draftbox/backend/tracing"
 	"github.com/draftbox-dev/draftbox/guest/fault"
 	"github.com/draftbox-dev/draftbox/guest/heap"
 )
@@ -43,6 +42,7 @@ func main() {
 	flag.IntVar(&options.Port, "port", 0, "the loopback port (default: the last one used, 7717, or a free one)")
 	flag.DurationVar(&options.IdleExit, "idle-exit", 0, "exit after this long with nothing to do (default: never, or 15m on demand)")
 	machineIdle := flag.String("machine-idle", cmp.Or(os.Getenv(machineIdleVar), "30m"), "stop a VM after this long with nothing to do, or with 0 never; also $"+machineIdleVar)
+	logLevel := flag.String("log-level", cmp.Or(os.Getenv(logLevelVar), "info"), "debug logs each request, info the failed ones, warn and error only failures of Draftbox's; also $"+logLevelVar)
 	onDemand := flag.Bool("on-demand", false, "report on stdout in JSON, and leave quietly if a manager runs already")
 	openAPI := flag.Bool("openapi", false, "print the OpenAPI document and exit")
 	flag.Parse()
@@ -69,7 +69,7 @@ func main() {
 	case home.State == "":
 		err = homeErr
 	default:
-		err = serve(home, options, *machineIdle, ready)
+		err = serve(home, options, *machineIdle, *logLevel, ready)
 	}
 	if *onDemand && errors.Is(err, server.ErrRunning) {
 		report(nil)
@@ -93,11 +93,15 @@ func report(failure *api.Error) {
 	_ = json.NewEncoder(os.Stdout).Encode(failure)
 }
 
-func serve(home paths.Home, options server.Options, machineIdle string, ready func(endpoint string)) error {
+func serve(home paths.Home, options server.Options, machineIdle, logLevel string, ready func(endpoint string)) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	passphrase := secret.TakePassphrase()
 	fleet, idle, err := machines(home, machineIdle)
+	if err != nil {
+		return err
+	}
+	level, err := parseLevel(logLevel)
 	if err != nil {
 		return err
 	}
@@ -108,6 +112,9 @@ func serve(home paths.Home, options server.Options, machineIdle string, ready fu
 		return err
 	}
 	defer release()
+	log := openLog(home, level)
+	options.Tracer = tracing.Open(ctx, log)
+	defer options.Tracer.Close()
 	database, err := store.Open(ctx, home.Database())
 	if err != nil {
 		return err
@@ -118,7 +125,7 @@ func serve(home paths.Home, options server.Options, machineIdle string, ready fu
 		return err
 	}
 	service, err := sandbox.Open(ctx, sandbox.Parts{
-		Home: home, Store: database, Tokens: tokens, Log: slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{ReplaceAttr: mask.Attr})),
+		Home: home, Store: database, Tokens: tokens, Log: log,
 		Machine: fleet, MachineIdle: idle, Passphrase: passphrase,
 	})
 	if err != nil {

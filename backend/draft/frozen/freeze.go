@@ -21,6 +21,8 @@ const maxRounds = 3
 type Result struct {
 	Top string
 	Omissions
+	// Reused says that the machine had layers to build on.
+	Reused bool
 }
 
 // place is where layers go. It outlasts the sandbox.
@@ -63,6 +65,8 @@ func (l *Library) Freeze(ctx context.Context, sandbox string, source Source) (_ 
 		}
 		c.release()
 		c.last, c.began, c.release = result, began, release
+	} else {
+		c.last.Reused = true
 	}
 	return c.last, l.Pin(c.last.Top), nil
 }
@@ -109,6 +113,7 @@ func (l *Library) freeze(ctx context.Context, to place, source Source) (result R
 	if result.Top, release, err = l.head(ctx, to, source); err != nil {
 		return result, nil, err
 	}
+	result.Reused = result.Top != ""
 	for round, again := 1, true; again && round <= maxRounds; round++ {
 		id := store.NewID(layerPrefix)
 		releaseOld, releaseNew := release, l.Pin(id)
@@ -167,7 +172,7 @@ func (l *Library) advance(ctx context.Context, to place, source Source, result *
 	if last && sent.withheld != "" {
 		return false, api.Errorf(api.CodeConflict, "%q keeps changing, and cannot be checked for credentials", sent.withheld).Hintf("Try again once git is done.")
 	}
-	*result = Result{id, s.Omissions}
+	result.Top = id
 	return again || s.unsettled.Load(), nil
 }
 

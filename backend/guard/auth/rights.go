@@ -23,7 +23,7 @@ type Caller struct {
 	Holder *api.Holder
 	// Request is nil where the manager acts for the caller by itself.
 	Request *Request
-	// Trace is the id of the tool call that it is making, if any.
+	// Trace is the trace id that its runs keep, or "".
 	Trace string
 
 	// limiter is its token's, and nil on the owner's socket.
@@ -74,13 +74,14 @@ const (
 	Share       Action = "share a sandbox"
 	UseSecrets  Action = "list, change or attach secrets"
 	StartAgents Action = "start a coding agent"
+	ReadMetrics Action = "read the metrics"
 	Administer  Action = "manage Draftbox"
 )
 
 var rights = map[api.Role][]Action{
-	api.Owner:  {Look, Work, Apply, NameHostPaths, NameAddresses, RaiseLimits, Decide, LiftRules, ReadKeys, Share, UseSecrets, StartAgents, Administer},
+	api.Owner:  {Look, Work, Apply, NameHostPaths, NameAddresses, RaiseLimits, Decide, LiftRules, ReadKeys, Share, UseSecrets, StartAgents, ReadMetrics, Administer},
 	api.Agent:  {Look, Work},
-	api.Viewer: {Look},
+	api.Viewer: {Look, ReadMetrics},
 }
 
 // May returns nil if the caller's role allows action.

@@ -3,6 +3,7 @@ package profile
 import (
 	"cmp"
 	"embed"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -38,6 +39,9 @@ var builtIns = sync.OnceValue(func() map[string]Profile {
 	}
 	return all
 })
+
+// IsBuiltIn reports whether a built-in profile has exactly that name.
+func IsBuiltIn(name string) bool { return slices.Contains(builtInNames, name) }
 
 // builtIn returns a copy of the built-in profile with that name or alias.
 func builtIn(name string) (Profile, bool) {

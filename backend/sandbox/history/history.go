@@ -1,4 +1,4 @@
-// Package history keeps what one sandbox used over the last five minutes. It
+// Package history keeps what one sandbox used of late. It
 // measures nothing and reads no clock.
 package history
 
@@ -11,8 +11,10 @@ import (
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
+// Window is how far back samples go at least.
+const Window = 5 * time.Minute
+
 const (
-	window = 5 * time.Minute
 	// maxPause is the longest time between two samples that is no gap.
 	maxPause = 10 * time.Second
 	// minPause is the shortest time over which a rate is more than noise.
@@ -38,6 +40,15 @@ type Ring struct {
 	// last outlives the samples, so that kills are counted across any gap.
 	last Reading
 	full time.Time
+	// longer, if it is over Window, takes its place.
+	longer time.Duration
+}
+
+// Keep sets how far back samples go from now on.
+func (r *Ring) Keep(age time.Duration) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.longer = age
 }
 
 // Add turns a reading into a sample.
@@ -84,7 +95,9 @@ func (r *Ring) Expire(now time.Time) {
 
 func (r *Ring) expire(now time.Time) {
 	// Samples lie in the future once the clock has been put back.
-	r.samples = slices.DeleteFunc(r.samples, func(s api.Sample) bool { return now.Sub(s.Time) > window || s.Time.Sub(now) > time.Second })
+	r.samples = slices.DeleteFunc(r.samples, func(s api.Sample) bool {
+		return now.Sub(s.Time) > max(Window, r.longer) || s.Time.Sub(now) > time.Second
+	})
 	if len(r.samples) == 0 {
 		r.samples = nil
 	}
@@ -97,7 +110,7 @@ func (r *Ring) Last() (last Reading, full time.Time) {
 	return r.last, r.full
 }
 
-// Samples returns those of the last five minutes, oldest first.
+// Samples returns those that are kept, oldest first.
 func (r *Ring) Samples(now time.Time) []api.Sample {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -75,6 +75,18 @@ func TestOldSamplesAreFreed(t *testing.T) {
 	}
 }
 
+func TestSamplesCanBeKeptLonger(t *testing.T) {
+	var ring Ring
+	ring.Keep(2 * Window)
+	for i := range 1000 {
+		ring.Add(Reading{Time: at(float64(i)), Start: 1})
+	}
+	longer := len(ring.Samples(at(999)))
+	if ring.Keep(0); longer != 601 || len(ring.Samples(at(999))) != 301 {
+		t.Errorf("%d samples were kept, and then %d", longer, len(ring.samples))
+	}
+}
+
 func TestCPUStepsHaveHolesOnlyAtGaps(t *testing.T) {
 	var ring Ring
 	for _, second := range []float64{0, 6, 12, 24, 28, 33} {

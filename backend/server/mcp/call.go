@@ -13,11 +13,11 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/store"
+	"github.com/draftbox-dev/draftbox/backend/tracing"
 )
 
 const (
-	tracePrefix = "trace_"
-	callPrefix  = "call_"
+	callPrefix = "call_"
 	// maxJobs bounds one token's calls under way.
 	maxJobs  = 64
 	jobLife  = time.Hour
@@ -71,14 +71,15 @@ func (j *jobs) count(caller string, change int) bool {
 }
 
 // do returns the work's result, or a handle if that takes too long. The work goes on whatever becomes of the request.
-func (f *face) do(request context.Context, name string, work func(*call) (result, error)) *reply {
-	detached, release := f.Detach(request)
+func (f *face) do(request context.Context, name, traceparent string, work func(*call) (result, error)) *reply {
+	span := tracing.From(request).Message("mcp "+name, traceparent)
+	detached, release := f.Detach(tracing.With(request, span))
 	ctx, cancel := context.WithTimeout(detached, jobLife)
 	caller := f.Caller(request)
 	// A caller who leaves before any reply will send the call again, so a command that is still queued must go.
 	connection, hangUp := context.WithCancel(context.Background())
 	defer context.AfterFunc(request, hangUp)()
-	caller.Trace, caller.Request = store.NewID(tracePrefix), &auth.Request{Ctx: ctx, Connection: connection, Waiting: func(string) {}}
+	caller.Trace, caller.Request = span.ID(), &auth.Request{Ctx: ctx, Connection: connection, Waiting: func(string) {}}
 	c := &call{face: f, ctx: ctx, caller: caller, deadline: time.Now().Add(f.patience)}
 	// The tools that end or watch the others have room of their own.
 	lane := caller.ID
@@ -105,7 +106,7 @@ func (f *face) do(request context.Context, name string, work func(*call) (result
 		return j.reply
 	case <-time.After(f.patience + max(f.patience/5, time.Second)):
 	}
-	handle := callPrefix + strings.TrimPrefix(caller.Trace, tracePrefix)
+	handle := store.NewID(callPrefix)
 	f.jobs.slow.Store(handle, j)
 	go func() {
 		<-j.done
@@ -130,7 +131,13 @@ func (c *call) attempt(work func(*call) (result, error)) (_ result, err error) {
 
 func (c *call) finish(name string, value result, err error) *reply {
 	if err != nil {
-		value = &common{Error: failureOf(c.Public(c.ctx, fmt.Errorf("%s: %w", c.caller.Trace, err)))}
+		problem := c.Public(c.ctx, err)
+		c.Service.Log.InfoContext(c.ctx, "refused a tool call", "tool", name, "caller", c.caller.ID, "code", problem.Code)
+		value = &common{Error: failureOf(problem)}
+	}
+	// The reply that only gives a handle has no context, and ends nothing.
+	if c.ctx != nil {
+		tracing.From(c.ctx).End(err)
 	}
 	if earlier, ok := value.(*reply); ok {
 		c.Service.NoteCall(c.caller, earlier.Sandbox, "", "", name+" for "+earlier.TraceID)

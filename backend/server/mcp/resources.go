@@ -82,7 +82,7 @@ func parseAddress(uri string) (a address, _ error) {
 }
 
 func (f *face) readResource(ctx context.Context, uri, name string, read func(*call, address) (*resourceResult, error)) (*sdk.ReadResourceResult, error) {
-	r := f.do(ctx, "resource "+name, func(c *call) (result, error) {
+	r := f.do(ctx, "resource "+name, "", func(c *call) (result, error) {
 		a, err := parseAddress(uri)
 		if err != nil {
 			return nil, err

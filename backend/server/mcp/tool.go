@@ -103,7 +103,8 @@ func add[Out, In any](f *face, t tool, work func(*call, In) (result, error)) {
 			DestructiveHint: new(t.effect >= overwrites), OpenWorldHint: new(t.effect == runs),
 		},
 	}, func(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-		return f.do(ctx, t.name, func(c *call) (result, error) {
+		traceparent, _ := request.Params.Meta["traceparent"].(string)
+		return f.do(ctx, t.name, traceparent, func(c *call) (result, error) {
 			var in In
 			if err := decode(request.Params.Arguments, resolved, &in); err != nil {
 				return nil, api.Errorf(api.CodeInvalidRequest, "the arguments do not fit: %s", shorten(err.Error(), 400)).
