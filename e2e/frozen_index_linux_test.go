@@ -28,7 +28,9 @@ func TestFrozenIndexDescribesTheCopies(t *testing.T) {
 			if len(d.layers()) != layers {
 				d.t.Error("an unchanged project got a new layer")
 			}
-			d.is(same.inside(put+"put clean 2; "+toRead), "clean\nedited\ngone\nsly\n")
+			// Git may compare only the seconds of a ctime, here as on the host.
+			const edit = `was=$(stat -c %Z clean); while put clean 2; [ $(stat -c %Z clean) = $was ]; do sleep 0.1; done; `
+			d.is(same.inside(put+edit+toRead), "clean\nedited\ngone\nsly\n")
 
 			// First a new file above the old index, and then a new index above the old files.
 			file, index := d.another("file"), d.another("index")
