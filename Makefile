@@ -121,6 +121,7 @@ endif
 
 screenshots: build
 	@build/setup.sh screenshots
+	@build/rootfs.sh >/dev/null
 	npm --prefix frontend run screenshots -- $(ARGS)
 
 # Only app/webview depends on the desktop tags, and it needs WebKitGTK's headers.
