@@ -155,7 +155,8 @@ func (r *registry) explain(ctx context.Context, err error) error {
 		return fail(api.CodeRegistryDenied, "%s wants a login, and yours cannot be read: %.300q", host, r.loginErr).
 			Hintf("Mend ~/.docker/config.json, or put its credential helper on the PATH and run `draftbox shutdown`.")
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		return fail(api.CodeRegistryDenied, "%s denies access, or has no such image", host).Hintf("Check the name. Then run %s.", login)
+		return fail(api.CodeRegistryDenied, "%s denies access, or has no such image", host).
+			Hintf("Check the name; `draftbox image ls` lists the images that you have. For a private one run %s.", login)
 	case status == http.StatusNotFound:
 		return fail(api.CodeNotFound, "%s has no such repository or tag", host).Hintf("Check the name and the tag. `draftbox image ls` lists the images that you have.")
 	case status == http.StatusTooManyRequests:

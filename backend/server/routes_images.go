@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"io"
 	"strconv"
 	"time"
@@ -74,7 +75,7 @@ type untimedAtEnd struct{ *upload }
 
 func (u untimedAtEnd) Read(p []byte) (int, error) {
 	n, err := u.upload.Read(p)
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		_ = u.request.SetReadDeadline(time.Time{})
 	}
 	return n, err
