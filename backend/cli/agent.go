@@ -114,13 +114,14 @@ func (o *agentOptions) run(ctx context.Context, cmd *cobra.Command, manager *cli
 		Args: api.Texts(args), Env: console.env(request.Sandbox.Env), Rows: streams.Rows, Cols: streams.Cols, Pipes: !streams.TTY, Stdin: streams.Stdin,
 	}
 	owner := newOwner(manager, console)
-	sandbox, err := withKey(ctx, manager, request.Preset, o.storeKey, func() (api.Sandbox, error) {
+	start := func() (api.Sandbox, error) {
 		if o.resume != "" {
 			return manager.ResumeAgent(ctx, o.resume, request.ResumeAgent)
 		}
 		defer showTransfer(ctx, manager, string(request.Sandbox.Project))()
 		return showingSetup(ctx, manager, request.Sandbox, func() (api.Sandbox, error) { return manager.StartAgent(ctx, request) })
-	})
+	}
+	sandbox, err := whenUnlocked(ctx, manager, func() (api.Sandbox, error) { return withKey(ctx, manager, request.Preset, o.storeKey, start) })
 	if err != nil {
 		return err
 	}
