@@ -8,7 +8,7 @@ ui | app) parts=$goal ;;
 run) if [[ $(uname -s) == Linux ]]; then parts="ui sandbox"; else parts="ui lima"; fi ;;
 test-wine) parts="sandbox wine" ;;
 bench) parts="ui sandbox browser debian" ;;
-screenshots) parts="ui sandbox browser" ;;
+screenshots) parts="ui sandbox browser debian" ;;
 test) parts="ui app sandbox browser test debian" ;;
 test-vm) parts="vm debian" ;;
 *)
