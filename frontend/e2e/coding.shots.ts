@@ -69,7 +69,6 @@ test("secrets and images", async ({ page, world }) => {
   await button(dialog, "Close").click();
   await expect(page.getByRole("list", { name: "Under way" })).toBeVisible();
   await shoot(page, "images-busy");
-  registry.close().closeAllConnections();
 
   await page.getByRole("button", { name: "New sandbox on tiny-box" }).click();
   await dialog.getByRole("combobox", { name: "Secrets" }).selectOption("GITHUB_TOKEN");
@@ -92,7 +91,9 @@ test("secrets and images", async ({ page, world }) => {
   await button(dialog, "Change").click();
   await expect(page.getByText("The key is under a passphrase")).toBeVisible();
   await world.killManager();
+  registry.close().closeAllConnections();
   await world.cli("endpoint");
+  await page.reload();
   await expect(page.getByText("The secrets are locked", { exact: true })).toBeVisible();
   await shoot(page, "secrets-locked");
   await button(page, "Unlock…").click();

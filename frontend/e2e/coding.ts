@@ -10,7 +10,7 @@ import { button } from "./find";
 import { checkout, type World } from "./world";
 
 /** It commits a note, waits at a prompt, and ends at a line. */
-const script = `echo "key: $SCRIPTED_KEY$SCRIPTED_TOKEN $0"
+const script = `echo "key: $SCRIPTED_KEY$SCRIPTED_TOKEN"
 echo note >> NOTES.md; git add -A; git -c user.name=A -c user.email=a@example.com commit -qm Note
 printf 'What next? '; read -r line`;
 
@@ -53,7 +53,8 @@ export async function withScriptedAgent(world: World): Promise<() => void> {
 /** Makes the archive of a root file system that holds only busybox. */
 export function busyboxArchive(world: World): string {
   const [root, archive] = [join(world.root, "rootfs"), join(world.root, "Tiny Box.tar")];
-  const make = 'mkdir -p "$0/bin" && cp "$1" "$0/bin" && ln -s busybox "$0/bin/sh" && tar -C "$0" -cf "$2" .';
+  const make =
+    'mkdir -p "$0/bin" && install -m 755 "$1" "$0/bin" && ln -s busybox "$0/bin/sh" && tar -C "$0" -cf "$2" .';
   execFileSync("sh", ["-c", make, root, join(checkout, "build/tools/rootfs/busybox"), archive]);
   return archive;
 }

@@ -84,7 +84,7 @@ function Flow({ initial }: { initial: Form }) {
   );
   return (
     <Dialog title="New agent" onClose={close} onSubmit={start} actions={actions}>
-      <p className="soft">It works on a draft with its own prompts off, and never holds your key.</p>
+      <p className="soft">It works on a draft with its prompts off. Your key stays outside.</p>
       <ProjectField
         recent
         readOnly={isPending}

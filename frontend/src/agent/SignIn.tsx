@@ -71,7 +71,7 @@ export function SignIn({ preset: { name, title }, onDone, onClose, children }: S
       </p>
       {flow && (
         <>
-          <Steps steps={[{ name: "Sign in, in your browser", started: begun.submittedAt }]} />
+          <Steps steps={[{ name: "Waiting for you in the browser", started: begun.submittedAt }]} />
           <div className="row agent-link">
             <code className="grow clip">
               <Literal text={flow.url} />

@@ -40,7 +40,7 @@ export const Row = memo(function Row({ sandbox, chosen }: { sandbox: Sandbox; ch
         <Literal text={doing(sandbox, glance, title)} />
         {agent && <Literal text={` · ${agent}`} />}
       </span>
-      {sandbox.state === "running" && glance && <Sparkline cores={glance.cpu} />}
+      {sandbox.state === "running" && !sandbox.agent && glance && <Sparkline cores={glance.cpu} />}
     </a>
   );
 });

@@ -8,7 +8,7 @@ import { Banner, Problem } from "../kit/Banner";
 import { Button } from "../kit/Button";
 import { Segmented, TextField } from "../kit/Field";
 import { useRequest } from "../kit/useRequest";
-import { keyQuery, refreshSecrets } from "./data";
+import { keyQuery, refreshKey } from "./data";
 import { UnlockDialog } from "./Unlock";
 
 type Source = Schemas["SecretKey"]["source"];
@@ -89,7 +89,7 @@ function ChangeDialog({ now, onClose }: { now: Source; onClose(): void }) {
   const asks = source === "passphrase";
   const request = useRequest(async () => {
     await api().PUT("/v1/secret-key", { body: { source, passphrase: asks ? passphrase : undefined } });
-    await refreshSecrets();
+    await refreshKey();
   });
   return (
     <ActionDialog

@@ -11,6 +11,8 @@ import { Names } from "../profiles/Lists";
 import { SandboxLinks } from "../sandboxes/Links";
 import { refreshSecrets, type Secret } from "./data";
 
+const expired = "It has expired. Replace it to use it again.";
+
 async function revoke({ name, sandboxes, source }: Secret): Promise<void> {
   const body = (
     <div className="section">
@@ -68,7 +70,7 @@ export function Table({ secrets, onReplace }: { secrets: Secret[]; onReplace(sec
                 {/* The page says once that all are locked. */}
                 {problem && problem.code !== "secrets_locked" && (
                   <p className="warn">
-                    <Prose text={`${problem.message}.`} /> <Prose text={problem.hint} />
+                    <Prose text={problem.code === "secret_expired" ? expired : `${problem.message}. ${problem.hint}`} />
                   </p>
                 )}
               </td>

@@ -1,17 +1,15 @@
 import { useState } from "react";
-import { queryClient } from "../data/queries";
 import { api } from "../data/session";
 import { ActionDialog } from "../kit/ActionDialog";
 import { TextField } from "../kit/Field";
 import { useRequest } from "../kit/useRequest";
-import { refreshSecrets } from "./data";
+import { refreshKey } from "./data";
 
 export function UnlockDialog({ onClose, onDone = onClose }: { onClose(): void; onDone?(): void }) {
   const [passphrase, setPassphrase] = useState("");
   const request = useRequest(async () => {
     await api().PUT("/v1/secret-key/unlock", { body: { passphrase } });
-    void refreshSecrets();
-    void queryClient.invalidateQueries({ queryKey: ["presets"] });
+    void refreshKey();
   });
   return (
     <ActionDialog

@@ -1,6 +1,6 @@
 import type { Schemas } from "@draftbox/sdk";
 import { queryOptions } from "@tanstack/react-query";
-import { queryClient } from "../data/queries";
+import { doctorQuery, queryClient } from "../data/queries";
 import { api, body } from "../data/session";
 
 export type Secret = Schemas["Secret"];
@@ -14,6 +14,13 @@ export const keyQuery = queryOptions({
 });
 
 export const refreshSecrets = () => queryClient.invalidateQueries({ queryKey: secretsQuery.queryKey });
+
+/** The doctor checks the key, and an agent's keys depend on it. */
+export function refreshKey(): Promise<void> {
+  void queryClient.invalidateQueries(doctorQuery);
+  void queryClient.invalidateQueries({ queryKey: ["presets"] });
+  return refreshSecrets();
+}
 
 export async function setSecret(name: string, secret: Schemas["SetSecret"]): Promise<void> {
   await api().PUT("/v1/secrets/{name}", { params: { path: { name } }, body: secret });
