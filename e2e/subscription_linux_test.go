@@ -242,6 +242,9 @@ func TestSubscriptionAcrossExpiry(t *testing.T) {
 		t.Errorf("a revoked sign-in: %s", r)
 	}
 	check("after a refusal", 4, 1)
+	if log := w.MustDraftbox("audit", "export"); strings.Count(log, "secret.refreshed") != 3 || strings.Count(log, "secret.signed_out") != 1 {
+		t.Errorf("the audit log lacks a refresh or the refusal: %s", log)
+	}
 	restart()
 	var secrets []api.Secret
 	if w.CLI("secret", "ls", "--json").JSON(&secrets); len(secrets) != 1 || secrets[0].Problem == nil || !strings.Contains(secrets[0].Problem.Hint, "agent mock --sign-in") {

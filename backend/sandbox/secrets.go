@@ -25,7 +25,7 @@ func (s *Service) openVault(ctx context.Context) (err error) {
 		slices.Sort(dirs)
 		return slices.Compact(dirs)
 	}})
-	s.subscriptions.keepIn(s.vault)
+	s.keepSignIns()
 	return err
 }
 

@@ -10,16 +10,29 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/preset"
 )
 
+const (
+	auditSecretRefreshed = "secret.refreshed"
+	auditSecretSignedOut = "secret.signed_out"
+)
+
 // subscriptions are the sign-ins to coding agents' providers.
 type subscriptions struct {
 	flows  signin.Flows
 	keeper signin.Keeper
 }
 
-func (u *subscriptions) keepIn(vault *secret.Vault) {
-	u.keeper.Store = signin.InVault{Vault: vault}
-	vault.Renew = func(ctx context.Context, name string, _ secret.Content) (string, error) {
-		return u.keeper.Token(ctx, name)
+func (s *Service) keepSignIns() {
+	keeper := &s.subscriptions.keeper
+	keeper.Store = signin.InVault{Vault: s.vault}
+	keeper.Refreshed = func(name, refused string) {
+		if refused == "" {
+			s.auditAccess(auth.Caller{}, auditSecretRefreshed, name)
+		} else {
+			s.auditAccess(auth.Caller{}, auditSecretSignedOut, name+": "+refused)
+		}
+	}
+	s.vault.Renew = func(ctx context.Context, name string, _ secret.Content) (string, error) {
+		return keeper.Token(ctx, name)
 	}
 }
 

@@ -26,6 +26,8 @@ type Store interface {
 // Keeper hands out access tokens, and refreshes each when it is asked for near or past its end.
 type Keeper struct {
 	Store Store
+	// Refreshed, if set, hears of each refresh that the provider granted or refused.
+	Refreshed func(name, refused string)
 	// Now is the clock, if not the real one.
 	Now func() time.Time
 
@@ -133,6 +135,9 @@ func (k *Keeper) current(ctx context.Context, name string, u *upkeep, rejected s
 	if u.unsaved != nil {
 		if err := k.Store.Replace(ctx, name, login, *u.unsaved); err != nil {
 			return "", err
+		}
+		if k.Refreshed != nil {
+			k.Refreshed(name, u.unsaved.Refused)
 		}
 		// The user may have signed out, or in again, meanwhile.
 		u.unsaved = nil
