@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -29,7 +30,7 @@ func joinAgent(ctx context.Context, manager *client.Client, sandbox api.Sandbox)
 		}
 		say(os.Stderr, "%s goes on in sandbox %s; `draftbox attach %[2]s` returns to it", sandbox.Agent.Preset, sandbox.Name)
 	})
-	if _, exited := code.(exitCode); !exited { //nolint:errorlint // attach never wraps it
+	if _, exited := errors.AsType[exitCode](code); !exited {
 		return code
 	}
 	signal.Reset(os.Interrupt)
