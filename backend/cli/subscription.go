@@ -90,7 +90,8 @@ func pasteKey(ctx context.Context, manager *client.Client, key api.PresetKey) er
 	if err != nil {
 		return err
 	}
-	if _, err = manager.SetSecret(ctx, key.Secret, api.SetSecret{Value: api.Text(strings.TrimSpace(value)), Hosts: key.Hosts}); err == nil {
+	request := api.SetSecret{Value: api.Text(strings.TrimSpace(value)), Hosts: key.Hosts}
+	if _, err = whenUnlocked(ctx, manager, func() (api.Secret, error) { return manager.SetSecret(ctx, key.Secret, request) }); err == nil {
 		say(os.Stderr, "stored the secret %s, for %s", key.Secret, strings.Join(key.Hosts, ", "))
 	}
 	return err
@@ -100,7 +101,7 @@ func pasteKey(ctx context.Context, manager *client.Client, key api.PresetKey) er
 func subscribe(ctx context.Context, manager *client.Client, preset api.Preset) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	begun, err := manager.StartPresetSignIn(ctx, preset.Name)
+	begun, err := whenUnlocked(ctx, manager, func() (api.PresetSignIn, error) { return manager.StartPresetSignIn(ctx, preset.Name) })
 	if err != nil {
 		return err
 	}
