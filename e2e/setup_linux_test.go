@@ -75,6 +75,7 @@ func TestSetupRunsOnce(t *testing.T) {
 	}
 	w.Eventually("three wait for one setup", func() bool { list := setupList(w); return len(list) == 1 && len(list[0].Sandboxes) == 3 })
 	creates[0].ExpectStderr("  fetching")
+	w.MustDraftbox("gc")
 	close(proceed)
 	const look = "cat web/node_modules/* web/a.gen ~/.local/tool main.js; ls web/node_modules; git status --porcelain"
 	for i, name := range []string{"a", "b", "c"} {

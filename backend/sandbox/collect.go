@@ -58,6 +58,10 @@ func (s *Service) Collect(ctx context.Context, caller auth.Caller, request api.C
 
 // collect returns nil for a sandbox that runs, or was used after cutoff.
 func (s *Service) collect(ctx context.Context, b *box, cutoff time.Time, dryRun bool) (*api.Collected, error) {
+	if b.row().State == api.Creating {
+		// It is locked for as long as its setup takes.
+		return nil, nil
+	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	r := b.row()
