@@ -12,8 +12,8 @@ resume:
   history: .codex/sessions/*/*/*/*
 unattended: [exec, e, review]
 allow: [packages]
-# No setting turns these calls off. A subscription allows the first.
-unasked: [chatgpt.com, raw.githubusercontent.com]
+# No setting keeps it from fetching its announcements.
+unasked: [raw.githubusercontent.com]
 keys:
   - {secret: OPENAI_API_KEY, hosts: [api.openai.com]}
 sign_in:
@@ -56,7 +56,7 @@ files:
       feedback: {enabled: false}
       otel: {metrics_exporter: none}
       # Each of these calls another host at the start. The daemon also copies the program into the home.
-      features: {apps: false, plugins: false, daemon_auto_start: false, daemon_updates: false}
+      features: {apps: false, plugins: false, api_key_model_discovery: false, daemon_auto_start: false, daemon_updates: false}
       notice: {hide_full_access_warning: true}
       projects:
         "${project}": {trust_level: trusted}
