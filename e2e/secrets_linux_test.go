@@ -151,6 +151,7 @@ func TestSecretsStayWithTheOwner(t *testing.T) {
 	if !strings.HasPrefix(one, "sk-ant-api03-draftbox") || !strings.HasPrefix(two, "sk-ant-api03-draftbox") || one == two {
 		t.Errorf("the placeholders are %q and %q", one, two)
 	}
+	secretsEqual(t, "a run's own variable", w.CLI("exec", "--env", "KEY", "work", "--", "printenv", "KEY").Env("KEY="+secretsKept).Must(), one)
 	secretsEqual(t, "a template's copy", secretsInside(w, "bare", "echo $KEY"), "\n")
 	owner := w.HTTP(w.Token("owner"))
 	ask := func() any {

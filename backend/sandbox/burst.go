@@ -30,7 +30,8 @@ type burst struct {
 // join gives r the id and name of the sandbox that was started for it, if one
 // was, and returns those of the ones to start next.
 func (b *burst) join(r *record) []wire.Next {
-	if r.AfterRun == "" || r.Name != "" || len(r.Mounts) > 0 || r.Frozen != nil || r.setup != nil {
+	// With placeholders each has its own CA, so one that was started in advance would not fit.
+	if r.AfterRun == "" || r.Name != "" || len(r.Mounts) > 0 || r.Frozen != nil || r.setup != nil || r.placeholderEnv() != nil {
 		return nil
 	}
 	b.mu.Lock()

@@ -73,7 +73,7 @@ func (r record) runSpec(caller auth.Caller, request api.CreateRun) (wire.RunSpec
 	invalid := func(message string) *api.Error { return api.Errorf(api.CodeInvalidRequest, "%s", message) }
 	spec := wire.RunSpec{
 		RunRef: wire.RunRef{Sandbox: r.ID, Run: store.NewID(runPrefix)},
-		Argv:   api.Strings(request.Command), Env: api.Strings(slices.Concat(r.Env, r.placeholderEnv(), request.Env)),
+		Argv:   api.Strings(request.Command), Env: api.Strings(slices.Concat(r.Env, r.placeholderEnv(), r.withoutSecrets(request.Env))),
 		Dir: r.startDir(request),
 		TTY: request.TTY, Rows: request.Rows, Cols: request.Cols, Stdin: request.Stdin || request.Input != "",
 		Timeout: seconds(r.Limits.TimeoutSeconds), Owned: request.Attach,

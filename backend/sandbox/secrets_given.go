@@ -62,6 +62,14 @@ func (c secretConfig) placeholderEnv() (env []api.Text) {
 	return env
 }
 
+// withoutSecrets drops the variables that have a secret's name, since the user's own would bring the real value in.
+func (c secretConfig) withoutSecrets(env []api.Text) []api.Text {
+	for _, g := range c.Secrets {
+		env = slices.DeleteFunc(slices.Clone(env), func(entry api.Text) bool { return strings.HasPrefix(string(entry), g.Name+"=") })
+	}
+	return env
+}
+
 // decideSecrets takes a profile that has passed the caller's ceiling. It reads no value.
 func (s *Service) decideSecrets(caller auth.Caller, request api.CreateSandbox, p profile.Profile, guest wire.Hello, r *record) error {
 	if len(request.Secrets) > 0 {
@@ -95,9 +103,8 @@ func (s *Service) decideSecrets(caller auth.Caller, request api.CreateSandbox, p
 		case !g.real() && r.netMode() == profile.NetNone:
 			r.addWarning("no_network", "Add `--net listed`, or use another profile.", "the network mode is none, so the hosts of the secret %s cannot be reached", g.Name)
 		}
-		// Or the user's own variable of that name would bring the real value in.
-		r.Env = slices.DeleteFunc(r.Env, func(entry api.Text) bool { return strings.HasPrefix(string(entry), g.Name+"=") })
 	}
+	r.Env = r.withoutSecrets(r.Env)
 	return nil
 }
 

@@ -9,6 +9,8 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io"
+	"log"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -96,6 +98,8 @@ func serve(home paths.Home, options server.Options, machineIdle string, ready fu
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	passphrase := secret.TakePassphrase()
+	// net/http quotes there what a server sends unasked, which may echo a secret.
+	log.SetOutput(io.Discard)
 	fleet, idle, err := machines(home, machineIdle)
 	if err != nil {
 		return err

@@ -21,7 +21,7 @@ const (
 // forms are the spellings of some values.
 type forms [][]byte
 
-// formsOf spells a value as it is, quoted, escaped, and within any base64.
+// formsOf spells a value as it is, in either case, quoted, escaped, and within any base64.
 func formsOf(value string) (all forms) {
 	if len(value) < minValue {
 		return nil
@@ -31,6 +31,8 @@ func formsOf(value string) (all forms) {
 	quoted = quoted[1 : len(quoted)-1]
 	texts := []string{
 		value, quoted, strings.ReplaceAll(quoted, "/", `\/`), string(marshalled[1 : len(marshalled)-1]), url.QueryEscape(value), url.PathEscape(value),
+		// Servers echo an Origin, or the names in a CORS request, in a case of their own.
+		strings.ToLower(value), strings.ToUpper(value),
 	}
 	for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
 		for before := range 3 {

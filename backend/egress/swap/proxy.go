@@ -10,6 +10,7 @@ import (
 	"net/http/httptrace"
 	"net/http/httputil"
 	"net/textproto"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -48,7 +49,8 @@ type exchange struct {
 	// values holds, by name, those that were swapped in.
 	values map[string]string
 	swaps  int
-	forms  forms
+	// logins are the Basic ones that hold a value.
+	logins forms
 	// bodyRead is set once the request's body has ended.
 	bodyRead atomic.Bool
 }
@@ -74,7 +76,6 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		x.refuse(http.StatusForbidden, err)
 		return
 	}
-	x.forms = append(x.forms, p.Sent.forms()...)
 	keepReadable(out.Header)
 	reverse := httputil.ReverseProxy{
 		Rewrite: x.rewrite, Transport: x, ModifyResponse: x.maskReply, FlushInterval: -1, ErrorLog: quiet,
@@ -82,6 +83,9 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	reverse.ServeHTTP(w, out)
 }
+
+// known returns what is to be masked now. A reply may show a value that was sent after its own request.
+func (x *exchange) known() forms { return slices.Concat(x.logins, x.Sent.forms()) }
 
 // checkHost returns the Host to send. Servers share addresses, and choose a site by it.
 func (p *proxy) checkHost(r *http.Request) (string, error) {
@@ -93,6 +97,10 @@ func (p *proxy) checkHost(r *http.Request) (string, error) {
 	}
 	if name, _ = hostrule.Normalise(name); r.Host != "" && (name != p.Host || port != ownPort) {
 		return "", errOtherHost("request", r.Host)
+	}
+	// It would be sent as it is, and a server prefers a whole address there to the Host.
+	if r.URL.Opaque != "" {
+		return "", errOtherHost("request", r.RequestURI)
 	}
 	if r.Method == http.MethodConnect {
 		return "", api.Errorf(api.CodeForbidden, "it asked a secret's host for a tunnel").Hintf("Connect to each host by its own name.")
@@ -122,7 +130,7 @@ func (x *exchange) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 	// This runs before the hook that passes such a reply on.
 	early := &httptrace.ClientTrace{Got1xxResponse: func(_ int, header textproto.MIMEHeader) error {
-		x.forms.maskHeader(http.Header(header))
+		x.known().maskHeader(http.Header(header))
 		return nil
 	}}
 	return transport.RoundTrip(r.WithContext(httptrace.WithClientTrace(r.Context(), early)))
@@ -149,7 +157,7 @@ func (x *exchange) refuse(status int, err error) {
 		hint = "If it is genuine, name its CA's file in " + RootsVar + " on the host, and make the sandbox again."
 	}
 	// An error may quote what the server sent.
-	why = x.forms.maskText(why)
+	why = x.known().maskText(why)
 	x.Failed(why, hint)
 	x.closeIfEarly()
 	http.Error(x.w, strings.TrimSpace("draftbox: "+hostrule.Join(x.Host, x.Port)+": "+why+"\n"+hint), status)

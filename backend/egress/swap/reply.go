@@ -25,12 +25,14 @@ func (x *exchange) maskReply(reply *http.Response) error {
 	} else {
 		err = x.maskBody(reply)
 	}
-	x.forms.maskHeader(reply.Header)
-	x.forms.maskHeader(reply.Trailer)
+	x.known().maskHeader(reply.Header)
+	x.known().maskHeader(reply.Trailer)
 	return err
 }
 
-func errUnreadable(what, how string) error {
+// errUnreadable masks first, since a value that is cut short would not be found.
+func (x *exchange) errUnreadable(what, how string) error {
+	how = x.known().maskText(how)
 	return api.Errorf(api.CodeUnsupported, "the server sent %s (%.40q) that was not asked for, in which a secret could not be masked", what, how).
 		Hintf("Hand the secret over with --secret NAME:env, if the sandbox may have it.")
 }
@@ -38,7 +40,7 @@ func errUnreadable(what, how string) error {
 func (x *exchange) maskBody(reply *http.Response) error {
 	header := reply.Header
 	if how := header.Get("Grpc-Encoding"); how != "" && how != "identity" {
-		return errUnreadable("an encoding", how)
+		return x.errUnreadable("an encoding", how)
 	}
 	var content io.Reader = reply.Body
 	empty := x.in.Method == http.MethodHead || reply.ContentLength == 0 || reply.StatusCode == http.StatusNotModified
@@ -50,7 +52,7 @@ func (x *exchange) maskBody(reply *http.Response) error {
 		header.Del("Content-Length")
 	default:
 		if !empty {
-			return errUnreadable("an encoding", how)
+			return x.errUnreadable("an encoding", how)
 		}
 	}
 	if len(reply.Trailer) > 0 {
@@ -62,7 +64,7 @@ func (x *exchange) maskBody(reply *http.Response) error {
 		x.w.Header()["Content-Type"] = nil
 	}
 	x.closeIfEarly()
-	reply.Body = &maskedBody{masker: masker{forms: x.forms}, reply: reply, raw: reply.Body, content: content}
+	reply.Body = &maskedBody{known: x.known, reply: reply, raw: reply.Body, content: content}
 	return nil
 }
 
@@ -83,6 +85,7 @@ func (u *unzipped) Read(p []byte) (_ int, err error) {
 
 type maskedBody struct {
 	masker
+	known   func() forms
 	reply   *http.Response
 	raw     io.Closer
 	content io.Reader
@@ -94,6 +97,7 @@ func (b *maskedBody) Read(p []byte) (int, error) {
 	for len(b.ready) == 0 && b.err == nil && len(p) > 0 {
 		var n int
 		n, b.err = b.content.Read(p[:min(len(p), readSize)])
+		b.forms = b.known()
 		// What is held back of a body that broke off stays held.
 		b.ready = b.next(p[:n], errors.Is(b.err, io.EOF))
 	}
@@ -107,6 +111,6 @@ func (b *maskedBody) Read(p []byte) (int, error) {
 // Close comes between the trailers' arrival and their use.
 func (b *maskedBody) Close() error {
 	err := b.raw.Close()
-	b.forms.maskHeader(b.reply.Trailer)
+	b.known().maskHeader(b.reply.Trailer)
 	return err
 }

@@ -31,7 +31,7 @@ func (x *exchange) swapHeaders(header http.Header) error {
 				lines[i] = swapped
 			} else if swapped != text {
 				encoded := base64.StdEncoding.EncodeToString([]byte(swapped))
-				lines[i], x.forms = scheme+" "+encoded, append(x.forms, []byte(strings.TrimRight(encoded, "=")))
+				lines[i], x.logins = scheme+" "+encoded, append(x.logins, []byte(strings.TrimRight(encoded, "=")))
 			}
 			if !httpguts.ValidHeaderFieldValue(lines[i]) {
 				return api.Errorf(api.CodeInvalidRequest, "the secret in its %.80s header has a line break or a control character, which no header can carry", name).
@@ -81,6 +81,9 @@ func (x *exchange) value(name string) (string, error) {
 	}
 	if !x.secure && !x.local {
 		return "", api.Errorf(api.CodeForbidden, "secret %s would leave this computer unencrypted, so nothing was sent", name).Hintf("Use an https:// address.")
+	}
+	if strings.EqualFold(x.in.Method, http.MethodTrace) {
+		return "", api.Errorf(api.CodeForbidden, "TRACE asks the server to send secret %s back, so nothing was sent", name).Hintf("Use another method.")
 	}
 	value, err := x.Value(x.in.Context(), name)
 	if err == nil {

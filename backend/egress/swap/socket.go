@@ -30,13 +30,13 @@ var errFrame = errors.New("the server sent a WebSocket frame that cannot be read
 func (x *exchange) maskSocket(reply *http.Response) error {
 	conn, ok := reply.Body.(io.ReadWriteCloser)
 	if protocol := reply.Header.Get("Upgrade"); !ok || !strings.EqualFold(protocol, "websocket") {
-		return errUnreadable("a protocol", protocol)
+		return x.errUnreadable("a protocol", protocol)
 	}
 	if extensions := strings.Join(reply.Header.Values("Sec-WebSocket-Extensions"), ","); extensions != "" {
-		return errUnreadable("an extension", extensions)
+		return x.errUnreadable("an extension", extensions)
 	}
 	reply.Status = http.StatusText(reply.StatusCode)
-	reply.Body = &maskedSocket{WriteCloser: conn, from: bufio.NewReader(conn), masker: masker{forms: x.forms}}
+	reply.Body = &maskedSocket{WriteCloser: conn, from: bufio.NewReader(conn), known: x.known}
 	return nil
 }
 
@@ -45,7 +45,8 @@ func (x *exchange) maskSocket(reply *http.Response) error {
 type maskedSocket struct {
 	io.WriteCloser
 	masker
-	from *bufio.Reader
+	known func() forms
+	from  *bufio.Reader
 	// head is the first byte of the frame of which left bytes are unread.
 	head  byte
 	left  uint64
@@ -74,6 +75,7 @@ func (s *maskedSocket) frame() ([]byte, error) {
 		return nil, err
 	}
 	s.left -= uint64(len(payload))
+	s.forms = s.known()
 	head := s.head
 	if head&controlBit != 0 {
 		return encodeFrame(head, []byte(s.forms.maskText(string(payload)))), nil

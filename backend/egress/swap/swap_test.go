@@ -91,6 +91,32 @@ func TestEchoesAreMasked(t *testing.T) {
 	})
 }
 
+func TestEchoesThatAreCutRecasedOrInAnOlderStream(t *testing.T) {
+	keys := make(chan string, 1)
+	f := setUp(t, "h2", func(w http.ResponseWriter, r *http.Request) {
+		switch key := r.Header.Get("X-Key"); r.URL.Path {
+		case "/stream":
+			w.(http.Flusher).Flush()
+			fmt.Fprint(w, <-keys)
+		case "/cut":
+			w.Header().Set("Content-Encoding", strings.Repeat("x", 20)+key)
+			fmt.Fprint(w, "x")
+		default:
+			keys <- key
+			fmt.Fprint(w, strings.ToUpper(key))
+		}
+	})
+	stream := must(f.transport.RoundTrip(f.request("/stream", "X-Key", "none")))
+	defer stream.Body.Close()
+	if got := f.do(f.request("/")); got.body != stars {
+		t.Errorf("in upper case: %q", got.body)
+	}
+	if got := string(must(io.ReadAll(stream.Body))); got != stars {
+		t.Errorf("in a stream that was open already: %q", got)
+	}
+	f.refuses(f.request("/cut"), http.StatusBadGateway, "x"+stars[:20])
+}
+
 func TestStreamsGoBothWaysAtOnce(t *testing.T) {
 	eachProtocol(t, func(w http.ResponseWriter, r *http.Request) {
 		control := http.NewResponseController(w)
@@ -202,6 +228,12 @@ func TestNothingIsSentWhereItMustNotBe(t *testing.T) {
 	f := setUp(t, "https", never)
 	f.Roots = func() (*x509.CertPool, error) { return x509.NewCertPool(), nil }
 	f.refuses(f.request("/"), http.StatusBadGateway, "certificate is not trusted")
+	hidden := f.request("/")
+	hidden.URL.Opaque = "x:https://other.test/"
+	f.refuses(hidden, http.StatusMisdirectedRequest, "other.test")
+	trace := f.request("/")
+	trace.Method = http.MethodTrace
+	f.refuses(trace, http.StatusForbidden, "TRACE")
 	other := tls.Client(f.connect(), &tls.Config{ServerName: "other.test"})
 	defer other.Close()
 	if err := other.Handshake(); !strings.Contains(fmt.Sprint(err), "remote error") {
