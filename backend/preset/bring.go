@@ -30,7 +30,10 @@ const (
 )
 
 var (
-	loginName = regexp.MustCompile(`(?i)credential|secret|^(auth|oauth.*|tokens?)(\.json)?$|^id_(rsa|ecdsa|ed25519)|\.(env|pem|key|p12|pfx)$`)
+	loginName = regexp.MustCompile(`(?i)credential|secret|^oauth|^id_(rsa|dsa|ecdsa|ed25519)|\.(env|pem|key|p12|pfx|ppk|jks|keystore|kdbx)(\.(bak|old|local)|~)?$|` +
+		`(^|[-_.])(auth|tokens?|api[-_]?keys?|passwords?|cookies?)(\.(json|ya?ml|toml|ini|txt|pickle))?(\.(bak|old)|~)?$`)
+	// loginPath matches, within a skill, what is hidden or lies in a folder of logins.
+	loginPath = regexp.MustCompile(`(?i)(^|/)(\.|[^/]*(credential|secret)[^/]*/)`)
 	errLogin  = errors.New("it may hold a login")
 	// In these a name such as token is enough to give a key away.
 	proseAndData = []string{markdown, ".txt", ".json", ".yaml", ".yml", ".toml", ".ini"}
@@ -130,6 +133,9 @@ func (b *bringer) addFile(item Brought, at, file, skill string, info fs.FileInfo
 	case loginName.MatchString(name):
 		return errLogin
 	case skill != "" && within(file, skill):
+		if loginPath.MatchString(filepath.ToSlash(file[len(skill):])) {
+			return errLogin
+		}
 	case name != path.Base(at) || skill != "":
 		return errors.New("it is a link that leads elsewhere")
 	case at != item.Path && (kind == "" || kind != item.Extension):
@@ -148,11 +154,14 @@ func (b *bringer) addFile(item Brought, at, file, skill string, info fs.FileInfo
 	if kind == markdown {
 		content = plainText(content)
 	}
-	if masked := mask.Likely(string(content), !slices.Contains(proseAndData, kind)); !settings && masked != string(content) {
+	// PowerShell writes UTF-16, in which no key would be seen.
+	text := string(plainText(content))
+	if masked := mask.Likely(text, !slices.Contains(proseAndData, kind)); !settings && masked != text {
 		content, b.left = []byte(masked), append(b.left, "a key in "+at)
 	}
 	b.size += len(content)
-	b.home[at] = Content{Data: content, Executable: info.Mode()&0o100 != 0}
+	// Windows has no such bit.
+	b.home[at] = Content{Data: content, Executable: info.Mode()&0o100 != 0 || strings.HasPrefix(text, "#!")}
 	return nil
 }
 

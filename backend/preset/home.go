@@ -47,7 +47,7 @@ func (p Preset) Settle(home Home, place Place) error {
 			continue
 		}
 		root, err := parseSettings(f.Path, old)
-		if err != nil {
+		if err != nil || spread(root, 0) > maxSpread {
 			// The agent has broken its own copy, and could not start with it.
 			root = object{}
 		}

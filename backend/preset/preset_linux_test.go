@@ -77,7 +77,10 @@ func TestLoginsAreNeverBrought(t *testing.T) {
 		".claude/CLAUDE.md": "-> dotfiles/AGENTS.md", "dotfiles/AGENTS.md": "Be brief.\r\nAPI_KEY=your-key-here " + madeUpKey,
 		".claude/skills/pdf": "-> dotfiles/pdf", "dotfiles/pdf/SKILL.md": "pdf", "dotfiles/pdf/run.py": "token = base64.b64encode(x)",
 		"dotfiles/pdf/.env": login, "dotfiles/pdf/credentials.json": login, "dotfiles/pdf/config": "-> .aws/config", "dotfiles/pdf/ssh": "-> .ssh",
-		"dotfiles/pdf/big.bin": strings.Repeat("x", maxFileSize+1), "dotfiles/pdf/loop": "-> dotfiles/pdf",
+		"dotfiles/pdf/secrets/prod": login, "dotfiles/pdf/github_token.txt": login, "dotfiles/pdf/auth.json.bak": login, "dotfiles/pdf/API-Key": login,
+		"dotfiles/pdf/.git/config": login, "dotfiles/pdf/remote": "-> dotfiles/pdf/.git/config",
+		"dotfiles/pdf/wide.txt": "\xff\xfe" + strings.Join(strings.Split(madeUpKey, ""), "\x00") + "\x00",
+		"dotfiles/pdf/big.bin":  strings.Repeat("x", maxFileSize+1), "dotfiles/pdf/loop": "-> dotfiles/pdf",
 		".claude/skills/keys": "-> .ssh", ".claude/skills/home": "-> .", ".claude/commands/go.md": "go", ".claude/commands/state.md": "-> state/notes.md",
 		".claude/commands/a.md": "-> .claude/.credentials.json", ".claude/commands/b.md": "-> .aws/config", ".claude/keybindings.json": "{LOGIN",
 
@@ -112,7 +115,7 @@ func TestLoginsAreNeverBrought(t *testing.T) {
 	for _, c := range [][2]string{
 		{".claude/settings.json", `"model": "opus"`}, {".claude/settings.json", "Bash(rm)"}, {".claude.json", `"theme": "dark"`}, {".claude.json", `"/a \"b\""`},
 		{".claude/CLAUDE.md", "Be brief.\nAPI_KEY=your-key-here [masked]"}, {".claude/CLAUDE.md", "draftbox allow second"},
-		{".claude/skills/pdf/run.py", "base64.b64encode(x)"}, {".claude/commands/go.md", "go"},
+		{".claude/skills/pdf/run.py", "base64.b64encode(x)"}, {".claude/commands/go.md", "go"}, {".claude/skills/pdf/wide.txt", "[masked]"},
 		{".codex/config.toml", "model = 'm'"}, {".codex/config.toml", "danger-full-access"}, {".codex/auth.json", "stand-in"},
 		{".gemini/settings.json", `"name": "g"`}, {".gemini/commands/a.toml", "prompt"}, {".config/opencode/opencode.jsonc", `"model": "b"`},
 	} {
@@ -127,6 +130,20 @@ func TestLoginsAreNeverBrought(t *testing.T) {
 	}
 	if _, ok := all[".claude/skills/pdf/loop/SKILL.md"]; ok {
 		t.Error("a link was followed in a circle")
+	}
+}
+
+func TestASandboxsSettingsCannotExhaustTheManager(t *testing.T) {
+	for _, c := range [][3]string{
+		{"claude", ".claude.json", `/*"*/` + strings.Repeat("[", maxFileSize-5)},
+		{"claude", ".claude.json", `/*"*/{"a":` + strings.Repeat("[", 9000) + strings.Repeat("]", 9000) + "}"},
+		{"codex", ".codex/config.toml", strings.Repeat("a.", maxFileSize/4) + "a = 1"},
+		{"codex", ".codex/config.toml", strings.Repeat("a.", 8000) + "a = 1"},
+	} {
+		home := Home{c[1]: {Data: []byte(c[2])}}
+		if err := get(t, c[0]).Settle(home, Place{}); err != nil || len(home[c[1]].Data) > 4096 {
+			t.Errorf("%.20q became %d bytes: %v", c[2], len(home[c[1]].Data), err)
+		}
 	}
 }
 

@@ -16,7 +16,14 @@ import (
 	"golang.org/x/text/transform"
 )
 
-const maxDepth = 200
+// The limits of a settings file, which a sandbox may have written.
+const (
+	maxDepth = 200
+	// maxBrackets and maxTOML bound a parser's stack and time, whatever comments and quotes hide from [checkNesting].
+	maxBrackets = 100_000
+	maxTOML     = 256 << 10
+	maxSpread   = 16 << 20
+)
 
 type object = map[string]any
 
@@ -77,7 +84,13 @@ func parseSettings(name string, text []byte) (object, error) {
 	if err := checkNesting(text); err != nil {
 		return nil, err
 	}
+	if bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > maxBrackets {
+		return nil, fmt.Errorf("it has over %d brackets", maxBrackets)
+	}
 	if path.Ext(name) == ".toml" {
+		if len(text) > maxTOML {
+			return nil, fmt.Errorf("it is over %d KiB", maxTOML>>10)
+		}
 		if toml.Unmarshal(text, &root) != nil {
 			return nil, errors.New("it is not valid TOML")
 		}
@@ -90,6 +103,22 @@ func parseSettings(name string, text []byte) (object, error) {
 		return nil, errors.New("it is not a valid JSON object")
 	}
 	return root, nil
+}
+
+// spread bounds what formatting adds to a value, which is its path or an indent on each line.
+func spread(value any, prefix int64) int64 {
+	total := prefix
+	switch value := value.(type) {
+	case object:
+		for name, inner := range value {
+			total += spread(inner, prefix+int64(len(name))+2)
+		}
+	case []any:
+		for _, inner := range value {
+			total += spread(inner, prefix+2)
+		}
+	}
+	return total
 }
 
 func formatSettings(name string, root object) ([]byte, error) {
