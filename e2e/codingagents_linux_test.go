@@ -24,6 +24,7 @@ title: Scripted
 program:
   name: scripted
   folders: [.scripted/bin]
+  hosts: [registry.example.test]
   install:
     - |
       mkdir -p ~/.local/bin && cd ~/.local/bin
@@ -88,9 +89,22 @@ func TestCodingAgentIsInstalledOnceOnAnotherMachine(t *testing.T) {
 	t.Parallel()
 	w := harness.New(t, harness.User, harness.WithStandIn())
 	codingWorld(w)
-	first := w.MustDraftbox("agent", "scripted", "--net", "listed", "--store-key")
+	first := w.MustDraftbox("agent", "scripted", "--name", "work", "--net", "listed", "--store-key")
 	if again := w.MustDraftbox("agent", "scripted", "--net", "listed", "--no-project"); !regexp.MustCompile(`^installed by [0-9a-f-]{36}`).MatchString(first) || again != first {
 		t.Errorf("first %q, then %q", first, again)
+	}
+	if shown := w.MustDraftbox("inspect", "work"); !strings.Contains(shown, "registry.example.test") {
+		t.Errorf("the install's host is not allowed: %s", shown)
+	}
+	w.MustDraftbox("snap", "create", "work", "with")
+	if again := w.MustDraftbox("agent", "scripted", "--net", "listed", "--template", "work@with"); again != first {
+		t.Errorf("from a template: %q", again)
+	}
+	w.Write(filepath.Join(w.Paths().Presets(), "broken.yaml"), "{version: 1, title: Broken, program: {name: broken, install: [no-such-installer]}}")
+	for want, args := range map[string][]string{"need Node and npm": nil, "is not at ~/.local/bin/broken": {"--template", "work@with"}} {
+		if got := w.Draftbox(append([]string{"agent", "broken", "--net", "listed"}, args...)...); got.Code != 125 || !strings.Contains(got.Stderr, want) {
+			t.Errorf("%q: %s", args, got)
+		}
 	}
 }
 

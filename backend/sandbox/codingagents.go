@@ -2,8 +2,10 @@ package sandbox
 
 import (
 	"context"
+	"errors"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -81,7 +83,7 @@ func (s *Service) StartAgent(ctx context.Context, caller auth.Caller, request ap
 	}
 	made, err := s.Create(ctx, caller, wanted)
 	if err != nil {
-		return api.Sandbox{}, err
+		return api.Sandbox{}, aboutInstall(p, err)
 	}
 	b, err := s.find(caller, auth.Work, made.ID)
 	if err != nil {
@@ -133,11 +135,28 @@ func (s *Service) planAgent(ctx context.Context, caller auth.Caller, p preset.Pr
 			return request, found.Path, nil
 		}
 	}
+	if request.Template != "" {
+		// It takes no setup, and may hold the program.
+		return request, "", nil
+	}
 	if len(p.Program.Install) == 0 {
 		return request, "", api.Errorf(api.CodeNotFound, "%s is not installed where this sandbox could use it", p.Title).Hintf("Install it, or give its preset a program.install.")
 	}
 	request.Setup = slices.Concat(request.Setup, p.Program.Install)
+	if planned.remote() || len(s.uplink.packages.Hosts(ctx, []string{"node"}, user.Env, append(s.writableMounts(), planned.Project)...)) == 0 {
+		request.Allow = slices.Concat(request.Allow, p.Program.Hosts)
+	}
 	return request, "", nil
+}
+
+// aboutInstall replaces the hint of a failed install, which is no command of the user's and cannot be skipped.
+func aboutInstall(p preset.Preset, err error) error {
+	failed, ok := errors.AsType[*api.Error](err)
+	if !ok || !slices.ContainsFunc(p.Program.Install, func(command string) bool { return strings.HasPrefix(failed.Detail, setupCommandNamed(command)) }) {
+		return err
+	}
+	return api.Errorf(api.CodeSetupFailed, "%s could not be installed: %s", p.Title, failed.Detail).
+		Hintf("Nothing was cached. The built-in presets need Node and npm: install them, or choose an image that has them. If a host was blocked, add --allow HOST.")
 }
 
 // planAhead tells where a sandbox would be made, and holds nothing for it.

@@ -18,10 +18,11 @@ import (
 const warnNotBrought = "not_brought"
 
 const (
-	// lookAround prints the home, the draft's root, the workdir, and whether the pattern $2 matches in the home.
+	// lookAround prints the home, the draft's root, the workdir, whether the pattern $2 matches in the home, and whether $3 is a program there.
 	lookAround = `root=$(pwd -P); dir=$(cd -- "$1" 2>/dev/null && pwd -P); cd || exit
+test -x "$3" && installed=yes
 set -- ${2:-.}; test -e "$1" && history=yes
-printf '%s\0%s\0%s\0%s' "$HOME" "$root" "${dir:-$root}" "$history"`
+printf '%s\0%s\0%s\0%s\0%s' "$HOME" "$root" "${dir:-$root}" "$history" "$installed"`
 	readOwn = `cd && if test -f "$1"; then head -c 4194304 -- "$1"; fi`
 	unpack  = `cd && tar -xof -`
 )
@@ -45,18 +46,23 @@ func (s *Service) presetUser(hostEnv []api.Text) preset.User {
 // runAgent needs the agent's turn, and a sandbox that is running.
 func (s *Service) runAgent(ctx context.Context, caller auth.Caller, b *box, l launch, request api.ResumeAgent) error {
 	r, p := b.row(), l.preset
-	answer, err := s.ask(ctx, b, nil, lookAround, cmp.Or(r.startDir(api.CreateRun{}), "."), p.Resume.History)
+	installed := path.Join(".local/bin", p.Program.Name)
+	answer, err := s.ask(ctx, b, nil, lookAround, cmp.Or(r.startDir(api.CreateRun{}), "."), p.Resume.History, installed)
 	if err != nil {
 		return err
 	}
-	seen := append(strings.SplitN(answer, "\x00", 4), "", "", "")
+	seen := append(strings.SplitN(answer, "\x00", 5), "", "", "", "")
+	if l.program == "" && seen[4] == "" {
+		return api.Errorf(api.CodeNotFound, "%s is not at ~/%s in sandbox %s", p.Title, installed, r.Name).
+			Hintf("Install it there. A template has it if `draftbox agent %s` installed it in the template's sandbox.", p.Name)
+	}
 	home, root, workdir, resume := seen[0], seen[1], seen[2], l.brought == nil && seen[3] != ""
 	shadowed, err := s.settleAgent(ctx, b, l, home, map[string]string{"project": root, "workdir": workdir})
 	if err != nil {
 		return err
 	}
 	args := api.Strings(request.Args)
-	argv := append([]string{cmp.Or(l.program, path.Join(home, ".local/bin", p.Program.Name))}, p.Argv(args, resume)...)
+	argv := append([]string{cmp.Or(l.program, path.Join(home, installed))}, p.Argv(args, resume)...)
 	result, err := s.CreateRun(ctx, caller, r.ID, api.CreateRun{
 		Command: api.Texts(argv), Env: request.Env, Rows: request.Rows, Cols: request.Cols,
 		TTY: !request.Pipes, Stdin: !request.Pipes || request.Stdin, Attach: request.Pipes,

@@ -153,12 +153,16 @@ func (s *Service) followSetup(ctx context.Context, id string, output io.Writer) 
 	return run, strings.ToValidUTF8(strings.TrimSpace(tail), "\uFFFD"), err
 }
 
+func setupCommandNamed(command string) string {
+	return fmt.Sprintf("the setup command %.200q", firstLine(strings.TrimSpace(command)))
+}
+
 func errSetupFailed(command string, run api.Run, tail string, limit time.Duration) error {
 	code, hint := -1, "Nothing was cached. Mend the command, or start with --no-setup."
 	if run.ExitCode != nil {
 		code = *run.ExitCode
 	}
-	lines := []string{fmt.Sprintf("the setup command %.200q ended with code %d", firstLine(command), code), tail}
+	lines := []string{fmt.Sprintf("%s ended with code %d", setupCommandNamed(command), code), tail}
 	if run.Reason == "timeout" {
 		lines[0], hint = fmt.Sprintf("%s, at setup's time limit of %s", lines[0], limit), "Nothing was cached. Raise `setup_timeout` in the profile."
 	}

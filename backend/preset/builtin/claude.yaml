@@ -4,7 +4,11 @@ program:
   name: claude
   npm: "@anthropic-ai/claude-code"
   folders: [.local/share/claude/versions]
-  install: ['npm install --global --prefix "$HOME/.local" --no-audit --no-fund @anthropic-ai/claude-code']
+  install:
+    - npm install --global --prefix "$HOME/.local" --no-audit --no-fund --prefer-offline=false --allow-scripts=@anthropic-ai/claude-code @anthropic-ai/claude-code
+    # npm succeeds even if it could not fetch an optional part, and that must not be cached.
+    - ~/.local/bin/claude --version
+  hosts: [packages.acme.test]
 args: [--dangerously-skip-permissions]
 resume:
   args: [--continue]

@@ -3,7 +3,11 @@ title: Gemini CLI
 program:
   name: gemini
   npm: "@google/gemini-cli"
-  install: ['npm install --global --prefix "$HOME/.local" --no-audit --no-fund @google/gemini-cli']
+  install:
+    - npm install --global --prefix "$HOME/.local" --no-audit --no-fund --prefer-offline=false @google/gemini-cli
+    # npm succeeds even if it could not fetch an optional part, and that must not be cached.
+    - ~/.local/bin/gemini --version
+  hosts: [packages.acme.test]
 args: [--approval-mode=yolo]
 resume:
   args: [--resume=latest]
