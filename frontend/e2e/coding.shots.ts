@@ -1,6 +1,8 @@
 import { once } from "node:events";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
+import { join } from "node:path";
 import { act, busyboxArchive, withScriptedAgent } from "./coding";
 import { button } from "./find";
 import { expect, shoot, test } from "./fixtures";
@@ -11,6 +13,11 @@ test.slow();
 test("coding agents", async ({ page, world }) => {
   const closeProvider = await withScriptedAgent(world);
   await world.project("storefront");
+  mkdirSync(join(world.state, "profiles"));
+  writeFileSync(
+    join(world.state, "profiles/web.yaml"),
+    'extends: standard\nsetup: ["echo Fetching packages; sleep 10"]\n',
+  );
   await world.open(page);
   const dialog = page.getByRole("dialog");
   await expect(button(page, "New agent…")).toBeVisible();
@@ -19,6 +26,7 @@ test("coding agents", async ({ page, world }) => {
   await dialog.getByRole("textbox", { name: "Project folder" }).fill("~/storefront");
   await dialog.getByRole("radio", { name: "Scripted" }).check();
   await dialog.getByRole("textbox", { name: "Name" }).fill("release-notes");
+  await dialog.getByRole("combobox", { name: "Profile" }).selectOption("web");
   await shoot(page, "agent-new");
   await button(dialog, "Start agent").click();
   await page.evaluate(() => Object.assign(window, { open: () => null }));
@@ -29,6 +37,8 @@ test("coding agents", async ({ page, world }) => {
   await dialog.getByRole("textbox", { name: "API key" }).fill("made-up-key-0123456789");
   await shoot(page, "agent-key");
   await page.keyboard.press("Enter");
+  await expect(dialog.getByRole("list", { name: "Progress" })).toContainText("Fetching packages");
+  await shoot(page, "agent-setup");
   const bar = page.getByRole("region", { name: "Agent", exact: true });
   await expectText(page.locator(".terminal-pane"), /What next/);
   await expect(bar).toContainText(/waiting.*1 change/);

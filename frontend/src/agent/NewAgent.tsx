@@ -57,7 +57,7 @@ function Flow({ initial }: { initial: Form }) {
   const error = sent === form && refused;
   const atFault = fieldOf(error, form);
   const errorAt = (field: keyof Form) => atFault === field && <FieldError error={error} />;
-  const set = (field: keyof Form, value: string) => isPending || setForm({ ...form, [field]: value });
+  const set = (field: keyof Form, value: string) => setForm({ ...form, [field]: value });
   const choose = (name: string) => {
     setChosen(name);
     // A new form is no longer the one that was refused.
@@ -74,10 +74,24 @@ function Flow({ initial }: { initial: Form }) {
   if (askingKey && preset) {
     return <KeyDialog name={preset.name} onClose={() => setAskingKey(false)} onReady={start} />;
   }
+  if (isPending) {
+    return (
+      <Dialog
+        key="starting"
+        title="Starting the agent"
+        onClose={close}
+        actions={<Button onClick={close}>Close</Button>}
+      >
+        <Steps steps={steps} label="Progress" />
+        <Starting machine={machine} />
+        <p className="soft">It goes on if you close this.</p>
+      </Dialog>
+    );
+  }
   const actions = (
     <>
-      <Button onClick={close}>{isPending ? "Close" : "Cancel"}</Button>
-      <Button type="submit" variant="primary" disabled={!preset} aria-disabled={isPending || undefined}>
+      <Button onClick={close}>Cancel</Button>
+      <Button type="submit" variant="primary" disabled={!preset}>
         Start agent
       </Button>
     </>
@@ -87,7 +101,6 @@ function Flow({ initial }: { initial: Form }) {
       <p className="soft">It works on a draft with its prompts off. Your key stays outside.</p>
       <ProjectField
         recent
-        readOnly={isPending}
         label="Project folder"
         value={form.project}
         error={errorAt("project")}
@@ -95,7 +108,7 @@ function Flow({ initial }: { initial: Form }) {
       />
       {unlisted && <Problem error={unlisted} retry={refetch} />}
       {!presets && !unlisted && <Waiting>Listing agents</Waiting>}
-      <fieldset className="agent-presets" aria-label="Agent" disabled={isPending}>
+      <fieldset className="agent-presets" aria-label="Agent">
         {presets?.map((each) => (
           <label key={each.name}>
             <input type="radio" name="preset" checked={each === preset} onChange={() => choose(each.name)} />
@@ -109,17 +122,10 @@ function Flow({ initial }: { initial: Form }) {
       <TextField
         label="Name"
         placeholder="Optional"
-        readOnly={isPending}
         value={form.name}
         error={errorAt("name")}
         onChange={(event) => set("name", event.target.value)}
       />
-      {isPending && (
-        <div className="stack" ref={reveal}>
-          <Steps steps={steps} label="Progress" />
-          <Starting machine={machine} />
-        </div>
-      )}
       {error && !atFault && !needsKey(error) && (
         <div ref={reveal}>
           <Refusal error={error} project={form.project} retry={start} />
