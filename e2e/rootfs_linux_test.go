@@ -44,7 +44,9 @@ func TestDebianImageInstallsAPackage(t *testing.T) {
 	slow("create", "--name", "work", "--image", ref, "--add-host", "apt.test:127.0.0.1", "--allow", repository)
 	slow("exec", "work", "--", "sh", "-ec", `echo "deb [trusted=yes] http://`+repository+` ./" > /etc/apt/sources.list
 		apt-get update
-		apt-get install -y greeter`)
+		apt-get install -y greeter
+		# fchmodat2, which newer C libraries use so as to follow no link.
+		touch /f; perl -e '$p = "/f"; exit syscall(452, -100, $p, 06711, 0x100)'; test "$(stat -c %a /f)" = 711`)
 	slow("image", "commit", "work", "greeting")
 	got := slow("run", "--image", "greeting", "--", "sh", "-ec", `greet; cat a.txt; id -un greeter; stat -c %a /usr/bin/greet /var/lib/greeter; echo "$SHELL"`)
 	if want := "hello\na\ngreeter\n755\n750\n/usr/bin/bash\n"; got != want {

@@ -21,10 +21,13 @@ func chmodPlainly(listener seccomp.Listener, call seccomp.Call) bool {
 	case "fchmod":
 		target, err = unix.Open("/proc/"+strconv.Itoa(call.Pid)+"/fd/"+strconv.Itoa(int(int32(call.Args[0]))), unix.O_PATH|unix.O_CLOEXEC, 0)
 	case "chmod":
-		target, err = openAs(call.Pid, unix.AT_FDCWD, uintptr(call.Args[0]))
-	case "fchmodat":
-		mode = call.Args[2]
-		target, err = openAs(call.Pid, int(int32(call.Args[0])), uintptr(call.Args[1]))
+		target, err = openAs(call.Pid, unix.AT_FDCWD, uintptr(call.Args[0]), 0)
+	case "fchmodat", "fchmodat2":
+		var flags uint64
+		if mode = call.Args[2]; call.Name == "fchmodat2" && call.Args[3]&unix.AT_SYMLINK_NOFOLLOW != 0 {
+			flags = unix.O_NOFOLLOW
+		}
+		target, err = openAs(call.Pid, int(int32(call.Args[0])), uintptr(call.Args[1]), flags)
 	default:
 		return false
 	}
@@ -40,11 +43,11 @@ func chmodPlainly(listener seccomp.Listener, call seccomp.Call) bool {
 }
 
 // openAs opens a path in a process's memory as that process would, but never by way of PID 1's own descriptors.
-func openAs(pid, dirFD int, address uintptr) (int, error) {
+func openAs(pid, dirFD int, address uintptr, flags uint64) (int, error) {
 	p, err := resolve(pid, dirFD, address)
 	if err != nil {
 		return -1, err
 	}
 	defer unix.Close(p.dir)
-	return unix.Openat2(p.dir, p.name, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_MAGICLINKS})
+	return unix.Openat2(p.dir, p.name, &unix.OpenHow{Flags: flags | unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_MAGICLINKS})
 }
