@@ -152,6 +152,20 @@ func TestSetupThatFailsLeavesNothing(t *testing.T) {
 	w.Kill(left.PID())
 	w.Eventually("a setup that nobody waits for ends", func() bool { return setupHeld(w) == 0 })
 
+	removed := with("setup: echo begun; sleep 100").Start()
+	removed.ExpectStderr("  begun")
+	builds := setupList(w)
+	w.MustDraftbox("rm", builds[len(builds)-1].Sandboxes[0])
+	setupWant(t, removed.Wait(), 1, "", "was removed while it waited")
+	w.Eventually("rm ends the setup", func() bool { return setupHeld(w) == 0 })
+
+	w.Write("draftbox.yaml", "setup: echo private; exit 3\n")
+	w.MustDraftbox("trust")
+	told := w.HTTP(w.Token("agent", "--project", w.Project)).Do("POST", "/v1/sandboxes", api.CreateSandbox{Project: api.Text(w.Project)})
+	if !strings.Contains(told.Body, "setup_failed") || strings.Contains(told.Body, "private") {
+		t.Errorf("an agent was told %s", told)
+	}
+
 	cut := with("setup: echo begun; sleep 100").Start()
 	cut.ExpectStderr("  begun")
 	// Stopped, so that it neither hangs up nor asks again.
@@ -174,6 +188,14 @@ func TestSetupKeepsTheRootAndTheCaches(t *testing.T) {
 			t.Fatal(first)
 		}
 		setupWant(t, setupRun(w, look, "--profile", p), 0, first.Stdout)
+		agent := w.HTTP(w.Token("agent", "--project", w.Project))
+		if listed := agent.Do("GET", "/v1/images", nil); !strings.Contains(listed.Body, "tiny") || strings.Contains(listed.Body, "draftbox-setup") {
+			t.Errorf("an agent's list is %s", listed)
+		}
+		root := egressMust(w.Client().Images(w.Context()))[0].Name
+		if got := agent.Do("POST", "/v1/sandboxes", api.CreateSandbox{Project: api.Text(w.Project), Image: root}); !strings.Contains(got.Body, "only the owner can name") {
+			t.Errorf("an agent's sandbox on %s gave %s", root, got)
+		}
 		w.MustDraftbox("gc")
 		if images := w.MustDraftbox("image", "ls"); strings.Contains(images, "draftbox-setup") {
 			t.Errorf("after gc: %s", images)

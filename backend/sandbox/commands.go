@@ -130,7 +130,7 @@ func (r record) commandOfRun(spec wire.RunSpec) judged {
 	return c
 }
 
-// systemPrograms are folders that no sandbox can write to.
+// systemPrograms are folders that no sandbox on the host image can write to.
 var systemPrograms = []string{"/bin/", "/usr/bin/", "/usr/local/bin/", "/sbin/", "/usr/sbin/"}
 
 // commandOfExec names a program by its file, which argv[0] need not.

@@ -46,6 +46,9 @@ func (s *Service) create(ctx context.Context, caller auth.Caller, request api.Cr
 	}
 	defer releaseImage()
 	r := p.record
+	if r.setup != nil {
+		defer r.setup.end()
+	}
 	if err := s.mintSecrets(ctx, &r, false); err != nil {
 		return api.Sandbox{}, err
 	}

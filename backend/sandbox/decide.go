@@ -87,7 +87,7 @@ func (s *Service) decide(ctx context.Context, caller auth.Caller, request api.Cr
 		}
 		r.ExpiresAt = r.CreatedAt.Add(ttl)
 	}
-	return cmp.Or(decideLimits(r, p, guest), s.decideMounts(r, p.Mounts), s.regoMounts(ctx, caller, r, nil), decideRepo(r), decideBase(r, request), s.decideImage(p.Image, guest, r))
+	return cmp.Or(decideLimits(r, p, guest), s.decideMounts(r, p.Mounts), s.regoMounts(ctx, caller, r, nil), decideRepo(r), decideBase(r, request), s.decideImage(caller, p.Image, guest, r))
 }
 
 func checkChoices(caller auth.Caller, request api.CreateSandbox) error {

@@ -17,9 +17,16 @@ func (s *Service) Images(caller auth.Caller) ([]api.Image, error) {
 	stored, err := s.images.List()
 	list := []api.Image{}
 	for _, one := range stored {
-		list = append(list, s.shownImage(caller, one))
+		if seesImage(caller, one) {
+			list = append(list, s.shownImage(caller, one))
+		}
 	}
 	return list, err
+}
+
+// seesImage keeps for the owner what a setup left, which may be another project's.
+func seesImage(caller auth.Caller, i image.Image) bool {
+	return caller.Role == api.Owner || i.Source != image.SourceSetup
 }
 
 // ImageTransfers lists the pulls, pushes and imports that are under way.

@@ -139,7 +139,10 @@ func (s *Service) Remove(ctx context.Context, caller auth.Caller, ref Ref, force
 			return err
 		}
 	}
-	if b, err = s.lockAsIs(caller, auth.Work, ref); err != nil {
+	givenUp := b.row().giveUpSetup(caller, ref)
+	if b, err = s.lockAsIs(caller, auth.Work, ref); givenUp && api.IsCode(err, api.CodeNotFound) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	defer b.mu.Unlock()

@@ -97,6 +97,10 @@ func (s *Service) reconcile(m *machine.Machine) error {
 		}
 	}
 	for _, b := range known {
+		if b.row().awaitsSetup() {
+			// Its maker starts it or clears it.
+			continue
+		}
 		b.mu.Lock()
 		switch r := b.row(); {
 		case b.starts.Load() > starts[b] || s.boxByID(r.ID) != b:

@@ -44,7 +44,7 @@ type missingImage struct {
 func (e missingImage) Unwrap() error { return e.error }
 
 // decideImage takes only an image that is stored. See [Service.planWithImage].
-func (s *Service) decideImage(name string, guest wire.Hello, r *record) error {
+func (s *Service) decideImage(caller auth.Caller, name string, guest wire.Hello, r *record) error {
 	if name == "" || name == api.HostImage {
 		return nil
 	}
@@ -56,6 +56,9 @@ func (s *Service) decideImage(name string, guest wire.Hello, r *record) error {
 		return missingImage{err, name, cmp.Or(guest.Arch, s.defaultArch())}
 	} else if err != nil {
 		return err
+	}
+	if !seesImage(caller, found) {
+		return api.Errorf(api.CodeForbidden, "image %s is the result of a setup, which only the owner can name", found.Name).Hintf("Use the profile that has that setup.")
 	}
 	if !r.guessed && found.Arch != guest.Arch {
 		return api.Errorf(api.CodeUnsupported, "image %s is for %.20s, and machine %s is %.20s", found.Name, found.Arch, r.machineName(), guest.Arch).

@@ -44,6 +44,23 @@ type setupPlan struct {
 	again   bool
 	// scope keeps what an agent's request may have shaped from all others.
 	scope string
+	// quiet keeps the commands and their output out of an error.
+	quiet bool
+	// wanted lasts until end is called, by the sandbox's maker or by whoever removes it.
+	wanted context.Context
+	end    context.CancelFunc
+}
+
+// awaitsSetup reports whether a sandbox's maker may hold its lock for as long as setup takes.
+func (r record) awaitsSetup() bool { return r.setup != nil && r.setup.wanted.Err() == nil }
+
+// giveUpSetup has the maker of a sandbox that awaits setup clear it, and reports whether it will.
+func (r record) giveUpSetup(caller auth.Caller, ref Ref) bool {
+	if !r.awaitsSetup() || r.refuseShared(caller) != nil || ref.Version != 0 && ref.Version != r.Version {
+		return false
+	}
+	r.setup.end()
+	return true
 }
 
 // setupStep is commands that are cached as one.
@@ -68,7 +85,8 @@ func planSetup(caller auth.Caller, request api.CreateSandbox, p profile.Profile,
 	if !own && len(request.Setup) == 0 {
 		return nil, nil
 	}
-	plan := &setupPlan{project: project, hostEnv: os.Environ(), timeout: cmp.Or(p.Setup.Timeout, defaultSetupTimeout), again: again}
+	plan := &setupPlan{project: project, hostEnv: os.Environ(), timeout: cmp.Or(p.Setup.Timeout, defaultSetupTimeout), again: again, quiet: caller.Role != api.Owner}
+	plan.wanted, plan.end = context.WithCancel(context.Background())
 	if caller.Role == api.Owner && len(request.HostEnv) > 0 {
 		plan.hostEnv = api.Strings(request.HostEnv)
 	}
@@ -113,8 +131,15 @@ func (s *Service) setUp(ctx context.Context, b *box) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.ctx, cancel)()
+	defer context.AfterFunc(r.setup.wanted, cancel)()
 	for _, step := range r.setup.steps {
-		if err := s.setUpStep(ctx, b, step); err != nil {
+		switch err := s.setUpStep(ctx, b, step); {
+		case !r.awaitsSetup():
+			return api.Errorf(api.CodeConflict, "sandbox %s was removed while it waited for setup", r.Name).Hintf("Make it again.")
+		case r.setup.quiet && api.IsCode(err, api.CodeSetupFailed):
+			return api.Errorf(api.CodeSetupFailed, "a setup command of profile %s failed", r.Profile).
+				Hintf("Start with --no-setup, or setup_mode skip. The owner sees its output with `draftbox create`.")
+		case err != nil:
 			return err
 		}
 	}
