@@ -24,7 +24,6 @@ title: Scripted
 program:
   name: scripted
   folders: [.scripted/bin]
-  hosts: [registry.example.test]
   install:
     - |
       mkdir -p ~/.local/bin && cd ~/.local/bin
@@ -92,9 +91,6 @@ func TestCodingAgentIsInstalledOnceOnAnotherMachine(t *testing.T) {
 	first := w.MustDraftbox("agent", "scripted", "--name", "work", "--net", "listed", "--store-key")
 	if again := w.MustDraftbox("agent", "scripted", "--net", "listed", "--no-project"); !regexp.MustCompile(`^installed by [0-9a-f-]{36}`).MatchString(first) || again != first {
 		t.Errorf("first %q, then %q", first, again)
-	}
-	if shown := w.MustDraftbox("inspect", "work"); !strings.Contains(shown, "registry.example.test") {
-		t.Errorf("the install's host is not allowed: %s", shown)
 	}
 	w.MustDraftbox("snap", "create", "work", "with")
 	if again := w.MustDraftbox("agent", "scripted", "--net", "listed", "--template", "work@with"); again != first {

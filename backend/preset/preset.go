@@ -59,8 +59,6 @@ type Program struct {
 	Folders []string `yaml:"folders"`
 	// Install holds setup commands that leave it in ~/.local/bin.
 	Install []string `yaml:"install"`
-	// Hosts are allowed for the install where the user's own settings of npm name none, or do not apply.
-	Hosts []string `yaml:"hosts"`
 }
 
 // Resume says how a conversation is continued.

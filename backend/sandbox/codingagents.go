@@ -143,9 +143,6 @@ func (s *Service) planAgent(ctx context.Context, caller auth.Caller, p preset.Pr
 		return request, "", api.Errorf(api.CodeNotFound, "%s is not installed where this sandbox could use it", p.Title).Hintf("Install it, or give its preset a program.install.")
 	}
 	request.Setup = slices.Concat(request.Setup, p.Program.Install)
-	if planned.remote() || len(s.uplink.packages.Hosts(ctx, []string{"node"}, user.Env, append(s.writableMounts(), planned.Project)...)) == 0 {
-		request.Allow = slices.Concat(request.Allow, p.Program.Hosts)
-	}
 	return request, "", nil
 }
 

@@ -8,7 +8,6 @@ program:
     - npm install --global --prefix "$HOME/.local" --no-audit --no-fund --prefer-offline=false --allow-scripts=@anthropic-ai/claude-code @anthropic-ai/claude-code
     # npm succeeds even if it could not fetch an optional part, and that must not be cached.
     - ~/.local/bin/claude --version
-  hosts: [packages.acme.test]
 args: [--dangerously-skip-permissions]
 resume:
   args: [--continue]

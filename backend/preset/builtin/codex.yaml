@@ -8,7 +8,6 @@ program:
     - npm install --global --prefix "$HOME/.local" --no-audit --no-fund --prefer-offline=false @openai/codex
     # npm succeeds even if it could not fetch an optional part, and that must not be cached.
     - ~/.local/bin/codex --version
-  hosts: [packages.acme.test]
 args: [--dangerously-bypass-approvals-and-sandbox]
 resume:
   args: [resume, --last, --include-non-interactive]

@@ -7,7 +7,6 @@ program:
     - npm install --global --prefix "$HOME/.local" --no-audit --no-fund --prefer-offline=false @google/gemini-cli
     # npm succeeds even if it could not fetch an optional part, and that must not be cached.
     - ~/.local/bin/gemini --version
-  hosts: [packages.acme.test]
 args: [--approval-mode=yolo]
 resume:
   args: [--resume=latest]

@@ -8,7 +8,6 @@ program:
     - npm install --global --prefix "$HOME/.local" --no-audit --no-fund --prefer-offline=false --allow-scripts=opencode-ai opencode-ai
     # npm succeeds even if it could not fetch an optional part, and that must not be cached.
     - ~/.local/bin/opencode --version
-  hosts: [packages.acme.test]
 resume:
   args: [--continue]
   commands: {run: [run, --continue]}
