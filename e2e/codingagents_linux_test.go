@@ -39,14 +39,14 @@ files:
   - {path: .scripted/auth.json, with: SCRIPTED_KEY, set: {key: "${key}"}}
 `
 
-func codingAgent(w *harness.World, name string) api.CodingAgent {
+func codingAgent(w *harness.World) api.CodingAgent {
 	var sandbox api.Sandbox
-	w.CLI("inspect", name, "--json").JSON(&sandbox)
+	w.CLI("inspect", "work", "--json").JSON(&sandbox)
 	return *sandbox.Agent
 }
 
-func codingAwait(w *harness.World, name string, status api.AgentStatus) {
-	w.Eventually("the agent is "+string(status), func() bool { return codingAgent(w, name).Status == status })
+func codingAwait(w *harness.World, status api.AgentStatus) {
+	w.Eventually("the agent is "+string(status), func() bool { return codingAgent(w).Status == status })
 }
 
 func codingWorld(w *harness.World) {
@@ -112,10 +112,10 @@ func TestCodingAgentOutlastsItsTerminal(t *testing.T) {
 	terminal.Expect("Store it?")
 	terminal.Send("y\n")
 	terminal.Expect("started with: --yes")
-	codingAwait(w, "work", api.AgentWaiting)
+	codingAwait(w, api.AgentWaiting)
 	terminal.Send("echo two >> a.txt; git commit -qam two; while ! test -e /tmp/rest; do echo working; sleep 0.02; done; git push\n")
-	codingAwait(w, "work", api.AgentWorking)
-	run := codingAgent(w, "work").Run
+	codingAwait(w, api.AgentWorking)
+	run := codingAgent(w).Run
 	terminal.Signal(syscall.SIGHUP)
 	terminal.Wait()
 	w.Kill(w.ManagerPID())
@@ -130,13 +130,13 @@ func TestCodingAgentOutlastsItsTerminal(t *testing.T) {
 	terminal.Expect("working")
 	w.MustDraftbox("exec", "work", "--", "touch", "/tmp/rest")
 	terminal.Expect("waits for an answer")
-	codingAwait(w, "work", api.AgentWaiting)
+	codingAwait(w, api.AgentWaiting)
 	var approvals []api.Approval
 	w.CLI("approvals", "--json").JSON(&approvals)
 	w.MustDraftbox("deny", approvals[0].ID)
 	terminal.Send("\x10\x11")
 	terminal.Expect("goes on in sandbox work")
-	if got := terminal.Wait(); got.Code != 0 || codingAgent(w, "work").Run != run {
+	if got := terminal.Wait(); got.Code != 0 || codingAgent(w).Run != run {
 		t.Errorf("it did not return to the same run: %s", got)
 	}
 
@@ -145,7 +145,7 @@ func TestCodingAgentOutlastsItsTerminal(t *testing.T) {
 	terminal.Expect("started with")
 	terminal.Send("exit 4\n")
 	terminal.Expect("draftbox apply work --branch")
-	if got := terminal.Wait(); got.Code != 4 || codingAgent(w, "work").Status != api.AgentFinished {
+	if got := terminal.Wait(); got.Code != 4 || codingAgent(w).Status != api.AgentFinished {
 		t.Errorf("its end: %s", got)
 	}
 	w.Eventually("the events tell of each status", func() bool {
@@ -165,8 +165,8 @@ func TestCodingAgentOutlastsItsTerminal(t *testing.T) {
 		t.Errorf("-d printed %q", name)
 	}
 	w.Eventually("it continues", func() bool {
-		return strings.Contains(w.MustDraftbox("logs", codingAgent(w, "work").Run), "started with: --yes --continue")
+		return strings.Contains(w.MustDraftbox("logs", codingAgent(w).Run), "started with: --yes --continue")
 	})
 	w.MustDraftbox("stop", "work")
-	codingAwait(w, "work", api.AgentFinished)
+	codingAwait(w, api.AgentFinished)
 }

@@ -177,7 +177,7 @@ func TestSecretsStayWithTheOwner(t *testing.T) {
 		var checks []api.Check
 		w.CLI("doctor", "--json").JSON(&checks)
 		if !slices.ContainsFunc(checks, func(c api.Check) bool {
-			return c.Name == "secrets" && string(c.Status) == status && strings.Contains(c.Message, says)
+			return c.Name == "secrets" && c.Status == status && strings.Contains(c.Message, says)
 		}) {
 			t.Errorf("the doctor does not say %q: %+v", says, checks)
 		}

@@ -54,7 +54,8 @@ func changeSecretKey(ctx context.Context, manager *client.Client, now api.Secret
 	}
 	if request.Source == api.KeyPassphrase {
 		passphrase, err := readHidden("New passphrase")
-		if again := passphrase; err == nil && isTerminal(os.Stdin) {
+		if err == nil && isTerminal(os.Stdin) {
+			var again string
 			if again, err = readHidden("Again"); err == nil && again != passphrase {
 				err = api.Errorf(api.CodeInvalidRequest, "the two passphrases differ").Hintf("Nothing was changed. Try again.")
 			}

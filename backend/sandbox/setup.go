@@ -124,7 +124,7 @@ func (s *Service) setUp(ctx context.Context, b *box) error {
 	guest, err := s.Machine.Guest(ctx, r.ID)
 	if err != nil {
 		return err
-	} else if !guest.Hello.Setups {
+	} else if !guest.Setups {
 		return api.Errorf(api.CodeUnsupported, "the running guest is older than the manager, and cannot run setup").
 			Hintf("Run `draftbox shutdown` once your runs have ended, and try again.")
 	}

@@ -37,8 +37,8 @@ func TestKnownValuesAreMasked(t *testing.T) {
 		{false, "line one\nline two\n", "[masked]\n"},
 		{false, "abc is too short", "abc is too short"},
 		{true, "line one\r\nline two\r\n", "[masked]\r\n"},
-		{true, "corr|ect-horse.", "[masked]."},
-		{true, "c|o|r|r|ect-horse.", "cor[masked]."},
+		{true, "corre|ct-horse.", "[masked]."},
+		{true, "c|o|r|r|e|ct-horse.", "cor[masked]."},
 	} {
 		if got := masked(Mask{Eager: c.eager}, known, strings.Split(c.writes, "|")...); got != c.want {
 			t.Errorf("%q gives %q, want %q", c.writes, got, c.want)

@@ -15,7 +15,8 @@ import (
 // without that bit, since a package that has such a file could not be installed
 // otherwise. It reports whether it has answered the call.
 func chmodPlainly(listener seccomp.Listener, call seccomp.Call) bool {
-	target, mode := -1, call.Args[1]
+	mode := call.Args[1]
+	var target int
 	var err error
 	switch call.Name {
 	case "fchmod":

@@ -106,7 +106,10 @@ func TestEchoesThatAreCutRecasedOrInAnOlderStream(t *testing.T) {
 			fmt.Fprint(w, strings.ToUpper(key))
 		}
 	})
-	stream := must(f.transport.RoundTrip(f.request("/stream", "X-Key", "none")))
+	stream, err := f.transport.RoundTrip(f.request("/stream", "X-Key", "none"))
+	if err != nil {
+		t.Fatal(err)
+	}
 	defer stream.Body.Close()
 	if got := f.do(f.request("/")); got.body != stars {
 		t.Errorf("in upper case: %q", got.body)
