@@ -9,7 +9,7 @@ run) if [[ $(uname -s) == Linux ]]; then parts="ui sandbox"; else parts="ui lima
 test-wine) parts="sandbox wine" ;;
 bench) parts="ui sandbox browser debian" ;;
 soak) parts="ui sandbox" ;;
-screenshots) parts="ui sandbox browser" ;;
+screenshots) parts="ui sandbox browser debian" ;;
 test) parts="ui app sandbox browser test debian" ;;
 test-vm) parts="vm debian" ;;
 *)

@@ -151,6 +151,7 @@ func TestSecretsStayWithTheOwner(t *testing.T) {
 	if !strings.HasPrefix(one, "sk-ant-api03-draftbox") || !strings.HasPrefix(two, "sk-ant-api03-draftbox") || one == two {
 		t.Errorf("the placeholders are %q and %q", one, two)
 	}
+	secretsEqual(t, "a run's own variable", w.CLI("exec", "--env", "KEY", "work", "--", "printenv", "KEY").Env("KEY="+secretsKept).Must(), one)
 	secretsEqual(t, "a template's copy", secretsInside(w, "bare", "echo $KEY"), "\n")
 	owner := w.HTTP(w.Token("owner"))
 	ask := func() any {
@@ -176,7 +177,7 @@ func TestSecretsStayWithTheOwner(t *testing.T) {
 		var checks []api.Check
 		w.CLI("doctor", "--json").JSON(&checks)
 		if !slices.ContainsFunc(checks, func(c api.Check) bool {
-			return c.Name == "secrets" && string(c.Status) == status && strings.Contains(c.Message, says)
+			return c.Name == "secrets" && c.Status == status && strings.Contains(c.Message, says)
 		}) {
 			t.Errorf("the doctor does not say %q: %+v", says, checks)
 		}

@@ -9,6 +9,12 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+<<<<<<< HEAD
+=======
+	"io"
+	"log"
+	"log/slog"
+>>>>>>> 42cb5eba4774fae93c8b1b9b892214db1cbfc4fe
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -97,6 +103,8 @@ func serve(home paths.Home, options server.Options, machineIdle, logLevel string
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	passphrase := secret.TakePassphrase()
+	// net/http quotes there what a server sends unasked, which may echo a secret.
+	log.SetOutput(io.Discard)
 	fleet, idle, err := machines(home, machineIdle)
 	if err != nil {
 		return err
