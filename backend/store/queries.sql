@@ -42,9 +42,6 @@ SELECT project, CAST(max(started_at) AS INTEGER) AS used_at FROM runs GROUP BY p
 -- name: ListLiveRuns :many
 SELECT * FROM runs WHERE ended_at = 0;
 
--- name: PruneRuns :exec
-DELETE FROM runs WHERE ended_at > 0 AND ended_at < ? AND sandbox_id NOT IN (SELECT id FROM sandboxes);
-
 -- name: InsertEvent :exec
 INSERT INTO events (project, sandbox_by, sandbox_id, record) VALUES (?, ?, ?, ?);
 

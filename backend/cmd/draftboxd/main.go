@@ -9,12 +9,8 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-<<<<<<< HEAD
-=======
 	"io"
 	"log"
-	"log/slog"
->>>>>>> 42cb5eba4774fae93c8b1b9b892214db1cbfc4fe
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -120,8 +116,8 @@ func serve(home paths.Home, options server.Options, machineIdle, logLevel string
 		return err
 	}
 	defer release()
-	log := openLog(home, level)
-	options.Tracer = tracing.Open(ctx, log)
+	logger := openLog(home, level)
+	options.Tracer = tracing.Open(ctx, logger)
 	defer options.Tracer.Close()
 	database, err := store.Open(ctx, home.Database())
 	if err != nil {
@@ -133,7 +129,7 @@ func serve(home paths.Home, options server.Options, machineIdle, logLevel string
 		return err
 	}
 	service, err := sandbox.Open(ctx, sandbox.Parts{
-		Home: home, Store: database, Tokens: tokens, Log: log,
+		Home: home, Store: database, Tokens: tokens, Log: logger,
 		Machine: fleet, MachineIdle: idle, Passphrase: passphrase,
 	})
 	if err != nil {

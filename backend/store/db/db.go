@@ -198,9 +198,6 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.pruneRepliesStmt, err = db.PrepareContext(ctx, pruneReplies); err != nil {
 		return nil, fmt.Errorf("error preparing query PruneReplies: %w", err)
 	}
-	if q.pruneRunsStmt, err = db.PrepareContext(ctx, pruneRuns); err != nil {
-		return nil, fmt.Errorf("error preparing query PruneRuns: %w", err)
-	}
 	if q.putApprovalStmt, err = db.PrepareContext(ctx, putApproval); err != nil {
 		return nil, fmt.Errorf("error preparing query PutApproval: %w", err)
 	}
@@ -538,11 +535,6 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing pruneRepliesStmt: %w", cerr)
 		}
 	}
-	if q.pruneRunsStmt != nil {
-		if cerr := q.pruneRunsStmt.Close(); cerr != nil {
-			err = fmt.Errorf("error closing pruneRunsStmt: %w", cerr)
-		}
-	}
 	if q.putApprovalStmt != nil {
 		if cerr := q.putApprovalStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing putApprovalStmt: %w", cerr)
@@ -710,7 +702,6 @@ type Queries struct {
 	listTokensStmt         *sql.Stmt
 	pruneEventsStmt        *sql.Stmt
 	pruneRepliesStmt       *sql.Stmt
-	pruneRunsStmt          *sql.Stmt
 	putApprovalStmt        *sql.Stmt
 	putBaseStmt            *sql.Stmt
 	putForwardStmt         *sql.Stmt
@@ -789,7 +780,6 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		listTokensStmt:         q.listTokensStmt,
 		pruneEventsStmt:        q.pruneEventsStmt,
 		pruneRepliesStmt:       q.pruneRepliesStmt,
-		pruneRunsStmt:          q.pruneRunsStmt,
 		putApprovalStmt:        q.putApprovalStmt,
 		putBaseStmt:            q.putBaseStmt,
 		putForwardStmt:         q.putForwardStmt,

@@ -1255,15 +1255,6 @@ func (q *Queries) PruneReplies(ctx context.Context, expiresAt int64) error {
 	return err
 }
 
-const pruneRuns = `-- name: PruneRuns :exec
-DELETE FROM runs WHERE ended_at > 0 AND ended_at < ? AND sandbox_id NOT IN (SELECT id FROM sandboxes)
-`
-
-func (q *Queries) PruneRuns(ctx context.Context, endedAt int64) error {
-	_, err := q.exec(ctx, q.pruneRunsStmt, pruneRuns, endedAt)
-	return err
-}
-
 const putApproval = `-- name: PutApproval :exec
 INSERT OR REPLACE INTO approvals (id, state, created_at, record) VALUES (?, ?, ?, ?)
 `
