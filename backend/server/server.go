@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"os"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -57,22 +58,29 @@ type Server struct {
 	lastActive atomic.Int64
 }
 
+// New begins to build the routes, which takes about as long as opening the service does.
+func New(options Options) *Server {
+	s := &Server{options: options, refusalLines: rate.NewLimiter(refusalLinesPerSecond, refusalLinesAtOnce)}
+	s.handler = sync.OnceValue(s.routes)
+	go s.handler()
+	return s
+}
+
 // Listen opens the owner's socket and the loopback port.
-func Listen(ctx context.Context, service *sandbox.Service, options Options) (*Server, error) {
-	s := &Server{service: service, log: service.Log, options: options, refusalLines: rate.NewLimiter(refusalLinesPerSecond, refusalLinesAtOnce)}
-	s.replies.store = service.Store
+func (s *Server) Listen(ctx context.Context, service *sandbox.Service) error {
+	s.service, s.log, s.replies.store = service, service.Log, service.Store
 	var err error
-	if s.tcp, err = listenTCP(ctx, service, options.Port); err != nil {
-		return nil, err
+	if s.tcp, err = listenTCP(ctx, service, s.options.Port); err != nil {
+		return err
 	}
 	_, s.port, _ = net.SplitHostPort(s.tcp.Addr().String())
 	service.ListensOn(s.tcp.Addr().(*net.TCPAddr).Port)
 	if s.socket, err = paths.Listen(service.Home.Socket()); err != nil {
 		_ = s.tcp.Close()
-		return nil, err
+		return err
 	}
 	s.ctx, s.stop = context.WithCancel(ctx)
-	return s, nil
+	return nil
 }
 
 // listenTCP keeps to one port, since agents are configured with it.
@@ -115,9 +123,9 @@ func (s *Server) Endpoint() string { return "http://127.0.0.1:" + s.port }
 
 type socketKey struct{}
 
-// Serve returns when the context of [Listen] ends, at a shutdown, or when idle.
+// Serve returns when the context of [Server.Listen] ends, at a shutdown, or when idle.
 func (s *Server) Serve() error {
-	handler := s.routes()
+	handler := s.handler()
 	server := &http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			growStack(0)

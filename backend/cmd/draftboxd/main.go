@@ -119,6 +119,7 @@ func serve(home paths.Home, options server.Options, machineIdle, logLevel string
 	logger := openLog(home, level)
 	options.Tracer = tracing.Open(ctx, logger)
 	defer options.Tracer.Close()
+	s := server.New(options)
 	database, err := store.Open(ctx, home.Database())
 	if err != nil {
 		return err
@@ -136,8 +137,7 @@ func serve(home paths.Home, options server.Options, machineIdle, logLevel string
 		return err
 	}
 	defer service.Close()
-	s, err := server.Listen(ctx, service, options)
-	if err != nil {
+	if err := s.Listen(ctx, service); err != nil {
 		return err
 	}
 	ready(s.Endpoint())
