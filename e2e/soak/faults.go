@@ -19,6 +19,10 @@ type fault struct {
 // injectFaults paces itself by the clients' actions, so that a slow computer sees the same mix.
 func (s *soak) injectFaults() {
 	random, began := s.source(-1), time.Now()
+	gap := 4 * s.Clients
+	if s.Time == 0 {
+		gap = 1 + s.Clients/4
+	}
 	gentle := []fault{
 		{"link", func() { s.world.Eventually("a guest to cut off", s.world.CutLink) }},
 		{"disk", func() { s.fillDisk(random, func() {}) }},
@@ -33,7 +37,7 @@ func (s *soak) injectFaults() {
 	rounds := func(faults []fault, share float64) {
 		for again := true; again; {
 			for _, i := range random.Perm(len(faults)) {
-				s.awaitActions(s.Clients/2 + random.IntN(s.Clients))
+				s.awaitActions(s.Clients/2 + random.IntN(gap))
 				faults[i].do()
 				s.count("faults", faults[i].name)
 			}
@@ -96,9 +100,9 @@ func (s *soak) checkForPanic(who, log string) {
 func (s *soak) fillDisk(random *rand.Rand, midway func()) {
 	s.fills.Add(1)
 	s.disk.Leaving(16*random.IntN(4), func() {
-		s.advanced(s.Clients/2, time.Second)
+		s.advanced(s.Clients/3, time.Second)
 		midway()
-		s.advanced(s.Clients/2, time.Second)
+		s.advanced(s.Clients/3, time.Second)
 	})
 	if s.fills.Add(1); s.manager == nil {
 		s.startManager(true)
