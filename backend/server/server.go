@@ -50,6 +50,7 @@ type Server struct {
 	socket, tcp net.Listener
 	port        string
 	replies     replies
+	handler     func() http.Handler
 	// ctx ends when the server begins to stop, and every request with it.
 	ctx  context.Context
 	stop context.CancelFunc
