@@ -18,6 +18,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/metrics": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get the metrics, in Prometheus's text format */
+        get: operations["getMetrics"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/approvals": {
         parameters: {
             query?: never;
@@ -809,6 +826,24 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/retention": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Tell how long runs, events and samples are kept */
+        get: operations["getRetention"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /** Change that, and delete what is past it */
+        patch: operations["setRetention"];
+        trace?: never;
+    };
     "/v1/runs/{id}": {
         parameters: {
             query?: never;
@@ -1335,7 +1370,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Measure a sandbox, and get the samples of the last five minutes */
+        /** Measure a sandbox, and get its last samples: those of five minutes, by default */
         get: operations["getSamples"];
         put?: never;
         post?: never;
@@ -1849,7 +1884,7 @@ export interface components {
             seq: number;
             /** Format: date-time */
             time: string;
-            /** @description That of the MCP call which caused it. */
+            /** @description That of the MCP call, or of the run. */
             trace_id?: string;
             /** @description That of an event, or one of the log's own. */
             type: string;
@@ -2920,6 +2955,28 @@ export interface components {
             /** @description With pipes: keep the input open for the stream. */
             stdin?: boolean;
         };
+        Retention: {
+            /**
+             * Format: int64
+             * @description How many events are kept in all.
+             */
+            events: number;
+            /**
+             * Format: int64
+             * @description A run and its output go this long after its end.
+             */
+            run_age_seconds: number;
+            /**
+             * Format: int64
+             * @description How many runs each sandbox keeps.
+             */
+            runs: number;
+            /**
+             * Format: int64
+             * @description How far back a sandbox's samples go.
+             */
+            sample_age_seconds: number;
+        };
         Run: {
             /** @description It was made with attach, so its terminal and its size are its owner's. */
             attached?: boolean;
@@ -2952,7 +3009,7 @@ export interface components {
             started_by?: string;
             /** @enum {string} */
             state: "running" | "ended";
-            /** @description That of the MCP call which started it. */
+            /** @description That of the request which started it, if that was an MCP call, had a traceparent, or was traced. */
             trace_id?: string;
             tty: boolean;
         };
@@ -2999,7 +3056,7 @@ export interface components {
             stdout: string;
             /** @description The exact bytes, where they are not UTF-8. */
             stdout_base64?: string;
-            /** @description That of the MCP call which started it. */
+            /** @description That of the request which started it, if that was an MCP call, had a traceparent, or was traced. */
             trace_id?: string;
             tty: boolean;
         };
@@ -3154,6 +3211,28 @@ export interface components {
              * @example 50g
              */
             cap?: string;
+        };
+        SetRetention: {
+            /**
+             * Format: int64
+             * @description From 1 to 10,000,000.
+             */
+            events?: number;
+            /**
+             * @description At least 1m.
+             * @example 7d
+             */
+            run_age?: string;
+            /**
+             * Format: int64
+             * @description From 1 to 100,000.
+             */
+            runs?: number;
+            /**
+             * @description From 5m to 1h.
+             * @example 30m
+             */
+            sample_age?: string;
         };
         SetSecret: {
             /** @description A program on the host that prints the value, run when that is needed. */
@@ -3394,6 +3473,36 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Health"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    getMetrics: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    "Content-Type"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/plain": string;
                 };
             };
             /** @description Error */
@@ -5256,6 +5365,68 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ProjectFile"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    getRetention: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Retention"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    setRetention: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SetRetention"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Retention"];
                 };
             };
             /** @description Error */
