@@ -60,6 +60,10 @@ func (l *lab) benchRivals(ctx context.Context, s settings) error {
 	if err != nil {
 		return err
 	}
+	// Runsc becomes nobody before it enters its scratch folder.
+	if err := os.Chmod(l.dir, 0o711); err != nil {
+		return err
+	}
 	var bare, ours, lone []time.Duration
 	turns := []turn{
 		l.timer(ctx, p.dir, bareBwrap...).turn(ctx, &bare, apart),
@@ -113,7 +117,7 @@ func (e *entrant) prepare(ctx context.Context, l *lab, p project) (err error) {
 			return err
 		}
 	}
-	const folders = `mkdir "$1"; cd "$1"; mkdir -p home run tmp net root/usr root/proc root/dev; for d in bin lib lib64; do ln -s usr/$d root/$d; done`
+	const folders = `umask 022; mkdir "$1"; cd "$1"; mkdir -p home run tmp net root/usr root/proc root/dev; for d in bin lib lib64; do ln -s usr/$d root/$d; done`
 	if _, err := l.time(ctx, "/", "sh", "-ec", folders, "sh", e.dir); err != nil {
 		return err
 	}
