@@ -39,14 +39,14 @@ files:
   - {path: .scripted/auth.json, with: SCRIPTED_KEY, set: {key: "${key}"}}
 `
 
-func codingAgent(w *harness.World, name string) api.CodingAgent {
+func codingAgent(w *harness.World) api.CodingAgent {
 	var sandbox api.Sandbox
-	w.CLI("inspect", name, "--json").JSON(&sandbox)
+	w.CLI("inspect", "work", "--json").JSON(&sandbox)
 	return *sandbox.Agent
 }
 
-func codingAwait(w *harness.World, name string, status api.AgentStatus) {
-	w.Eventually("the agent is "+string(status), func() bool { return codingAgent(w, name).Status == status })
+func codingAwait(w *harness.World, status api.AgentStatus) {
+	w.Eventually("the agent is "+string(status), func() bool { return codingAgent(w).Status == status })
 }
 
 func codingWorld(w *harness.World) {
@@ -88,9 +88,19 @@ func TestCodingAgentIsInstalledOnceOnAnotherMachine(t *testing.T) {
 	t.Parallel()
 	w := harness.New(t, harness.User, harness.WithStandIn())
 	codingWorld(w)
-	first := w.MustDraftbox("agent", "scripted", "--net", "listed", "--store-key")
+	first := w.MustDraftbox("agent", "scripted", "--name", "work", "--net", "listed", "--store-key")
 	if again := w.MustDraftbox("agent", "scripted", "--net", "listed", "--no-project"); !regexp.MustCompile(`^installed by [0-9a-f-]{36}`).MatchString(first) || again != first {
 		t.Errorf("first %q, then %q", first, again)
+	}
+	w.MustDraftbox("snap", "create", "work", "with")
+	if again := w.MustDraftbox("agent", "scripted", "--net", "listed", "--template", "work@with"); again != first {
+		t.Errorf("from a template: %q", again)
+	}
+	w.Write(filepath.Join(w.Paths().Presets(), "broken.yaml"), "{version: 1, title: Broken, program: {name: broken, install: [no-such-installer]}}")
+	for want, args := range map[string][]string{"need Node and npm": nil, "is not at ~/.local/bin/broken": {"--template", "work@with"}} {
+		if got := w.Draftbox(append([]string{"agent", "broken", "--net", "listed"}, args...)...); got.Code != 125 || !strings.Contains(got.Stderr, want) {
+			t.Errorf("%q: %s", args, got)
+		}
 	}
 }
 
@@ -102,10 +112,10 @@ func TestCodingAgentOutlastsItsTerminal(t *testing.T) {
 	terminal.Expect("Store it?")
 	terminal.Send("y\n")
 	terminal.Expect("started with: --yes")
-	codingAwait(w, "work", api.AgentWaiting)
+	codingAwait(w, api.AgentWaiting)
 	terminal.Send("echo two >> a.txt; git commit -qam two; while ! test -e /tmp/rest; do echo working; sleep 0.02; done; git push\n")
-	codingAwait(w, "work", api.AgentWorking)
-	run := codingAgent(w, "work").Run
+	codingAwait(w, api.AgentWorking)
+	run := codingAgent(w).Run
 	terminal.Signal(syscall.SIGHUP)
 	terminal.Wait()
 	w.Kill(w.ManagerPID())
@@ -120,13 +130,13 @@ func TestCodingAgentOutlastsItsTerminal(t *testing.T) {
 	terminal.Expect("working")
 	w.MustDraftbox("exec", "work", "--", "touch", "/tmp/rest")
 	terminal.Expect("waits for an answer")
-	codingAwait(w, "work", api.AgentWaiting)
+	codingAwait(w, api.AgentWaiting)
 	var approvals []api.Approval
 	w.CLI("approvals", "--json").JSON(&approvals)
 	w.MustDraftbox("deny", approvals[0].ID)
 	terminal.Send("\x10\x11")
 	terminal.Expect("goes on in sandbox work")
-	if got := terminal.Wait(); got.Code != 0 || codingAgent(w, "work").Run != run {
+	if got := terminal.Wait(); got.Code != 0 || codingAgent(w).Run != run {
 		t.Errorf("it did not return to the same run: %s", got)
 	}
 
@@ -135,7 +145,7 @@ func TestCodingAgentOutlastsItsTerminal(t *testing.T) {
 	terminal.Expect("started with")
 	terminal.Send("exit 4\n")
 	terminal.Expect("draftbox apply work --branch")
-	if got := terminal.Wait(); got.Code != 4 || codingAgent(w, "work").Status != api.AgentFinished {
+	if got := terminal.Wait(); got.Code != 4 || codingAgent(w).Status != api.AgentFinished {
 		t.Errorf("its end: %s", got)
 	}
 	w.Eventually("the events tell of each status", func() bool {
@@ -155,8 +165,8 @@ func TestCodingAgentOutlastsItsTerminal(t *testing.T) {
 		t.Errorf("-d printed %q", name)
 	}
 	w.Eventually("it continues", func() bool {
-		return strings.Contains(w.MustDraftbox("logs", codingAgent(w, "work").Run), "started with: --yes --continue")
+		return strings.Contains(w.MustDraftbox("logs", codingAgent(w).Run), "started with: --yes --continue")
 	})
 	w.MustDraftbox("stop", "work")
-	codingAwait(w, "work", api.AgentFinished)
+	codingAwait(w, api.AgentFinished)
 }

@@ -281,7 +281,10 @@ func TestGuardsLimits(t *testing.T) {
 	long := strings.Repeat("x/", 2048)
 	for spec, op := range apiOperations(t, owner) {
 		method, path, _ := strings.Cut(strings.NewReplacer("{name}", "work", "{", "", "}", "").Replace(spec), " ")
-		if method != "GET" && method != "DELETE" {
+		if path == "/v1/images/import" {
+			// An image may have 64 GiB.
+			apiProblem(t, announce(t, w, owner, method, path+"?name=big", 1<<40), 413, api.CodeTooLarge)
+		} else if method != "GET" && method != "DELETE" {
 			for _, size := range []int64{9 << 20, 1 << 40} {
 				if size > 64<<20 || path != files+"/content" {
 					apiProblem(t, announce(t, w, owner, method, path, size), 413, api.CodeTooLarge)

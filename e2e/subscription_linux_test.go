@@ -102,7 +102,8 @@ files:
 
 // subscriptionBrowse opens a sign-in page, and returns the address to which that sends the browser.
 func subscriptionBrowse(server *harness.TLSServer, link string) string {
-	response := egressMust(server.Client().Transport.RoundTrip(egressMust(http.NewRequest(http.MethodGet, link, nil))))
+	response, err := server.Client().Transport.RoundTrip(egressMust(http.NewRequest(http.MethodGet, link, nil)))
+	response = egressMust(response, err)
 	defer response.Body.Close()
 	return response.Header.Get("Location")
 }
@@ -242,6 +243,9 @@ func TestSubscriptionAcrossExpiry(t *testing.T) {
 		t.Errorf("a revoked sign-in: %s", r)
 	}
 	check("after a refusal", 4, 1)
+	if log := w.MustDraftbox("audit", "export"); strings.Count(log, "secret.refreshed") != 3 || strings.Count(log, "secret.signed_out") != 1 {
+		t.Errorf("the audit log lacks a refresh or the refusal: %s", log)
+	}
 	restart()
 	var secrets []api.Secret
 	if w.CLI("secret", "ls", "--json").JSON(&secrets); len(secrets) != 1 || secrets[0].Problem == nil || !strings.Contains(secrets[0].Problem.Hint, "agent mock --sign-in") {

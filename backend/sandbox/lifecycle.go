@@ -27,8 +27,12 @@ func (s *Service) Stop(caller auth.Caller, ref Ref) (api.Sandbox, error) {
 
 func (s *Service) reach(caller auth.Caller, ref Ref, state api.State, action string, change func(*box) error) (api.Sandbox, error) {
 	lock := s.lock
-	if b, err := s.find(caller, auth.Work, ref.Name); err == nil && state == api.Stopped && b.row().State == state {
+	switch b, err := s.find(caller, auth.Work, ref.Name); {
+	case err != nil:
+	case state == api.Stopped && b.row().State == state:
 		lock = s.lockAsleep
+	case state == api.Running && b.row().State != state:
+		lock = s.lockToWork
 	}
 	b, err := lock(caller, auth.Work, ref)
 	if err != nil {
@@ -63,7 +67,12 @@ func (s *Service) startWith(b *box, view draft.View) error {
 		return err
 	}
 	spec.Next, b.next = b.next, nil
+	done := s.observeStart(b)
 	notes, err := s.startOnMachine(b, r, spec)
+	done(err)
+	if api.IsCode(err, api.CodeUnavailable) {
+		s.undoStart(b)
+	}
 	if err != nil {
 		return err
 	}
@@ -91,6 +100,8 @@ func (s *Service) started(b *box, notes []wire.Error) error {
 	}})
 	if err == nil {
 		s.watch(b)
+	} else {
+		s.undoStart(b)
 	}
 	return err
 }
@@ -98,16 +109,17 @@ func (s *Service) started(b *box, notes []wire.Error) error {
 // watch notices a sandbox that stops by itself. It needs the box's lock.
 func (s *Service) watch(b *box) {
 	start, id := b.starts.Add(1), b.row().ID
-	s.spawn(func() {
+	s.insist("record a stop", func() error {
 		if _, err := machine.Await(s.ctx, s.Machine, id, wire.WaitSandbox, id); err != nil {
-			return
+			return nil //nolint:nilerr // The machine is off, or the sandbox is gone.
 		}
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		if b.starts.Load() == start && b.row().State == api.Running {
-			s.warn("record what was not written back", s.writeBackStopped(b))
-			s.warn("record a stop", s.stopped(b))
+		if b.starts.Load() != start || b.row().State != api.Running {
+			return nil
 		}
+		s.warn("record what was not written back", s.writeBackStopped(b))
+		return s.stopped(b)
 	})
 }
 
@@ -140,7 +152,10 @@ func (s *Service) Remove(ctx context.Context, caller auth.Caller, ref Ref, force
 			return err
 		}
 	}
-	if b, err = s.lockAsIs(caller, auth.Work, ref); err != nil {
+	givenUp := b.row().giveUpSetup(caller, ref)
+	if b, err = s.lockAsIs(caller, auth.Work, ref); givenUp && api.IsCode(err, api.CodeNotFound) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	defer b.mu.Unlock()
@@ -240,9 +255,11 @@ func (s *Service) remove(b *box, also func(store.Tx) error) error {
 		// Whoever wanted the sandbox gone has been told of what cannot go back.
 		_ = s.lastWriteBack(b)
 	}
-	// A sandbox that never started gives up its name regardless. Should the
-	// machine hold a folder for it, that is listed as unknown.
-	if unreachable == nil {
+	// A sandbox that never started gives up its name regardless. Should its
+	// folder outlast this manager, that is listed as unknown.
+	if unreachable != nil {
+		s.removeWhenReached(r)
+	} else {
 		// A write-back would take writes that are being cleared for deletions.
 		b.sending.mu.Lock()
 		_, err := machine.Call(s.ctx, s.Machine, r.ID, wire.RemoveSandbox, r.ID)

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/metrics"
 )
 
 const maxQueued = 100
@@ -95,9 +97,13 @@ func (s *Service) lockForRun(ctx context.Context, caller auth.Caller, name strin
 	}
 	r := b.row()
 	// By its id, since the name may pass to another sandbox meanwhile.
-	lock := func() (*box, error) { return s.lock(caller, auth.Work, Ref{Name: r.ID}) }
+	lock := func() (*box, error) { return s.lockAdmitted(caller, auth.Work, Ref{Name: r.ID}, request.TTY) }
+	if r.AfterRun != "" && r.FirstRun == "" {
+		// It was admitted with the sandbox that was made for it.
+		lock = func() (*box, error) { return s.lock(caller, auth.Work, Ref{Name: r.ID}) }
+	}
 	if !r.Serial || ownersShell(caller.Holder, request.Shell, request.TTY) {
-		return s.lock(caller, auth.Work, Ref{Name: name})
+		return lock()
 	}
 	if _, err := r.runSpec(caller, request); err != nil && r.AfterRun == "" {
 		return nil, err
@@ -111,11 +117,13 @@ func (s *Service) lockForRun(ctx context.Context, caller auth.Caller, name strin
 	}
 	place := b.queue.join(end)
 	if place == nil {
+		s.metrics.Refused(metrics.SerialQueue)
 		return nil, api.Errorf(api.CodeQueueFull, "sandbox %s runs one command at a time, and %d are waiting already", r.Name, maxQueued).
 			Hintf("Wait for them, or end the one that runs: `draftbox runs %s` shows it.", r.Name)
 	}
 	// The next in line needs the box's lock, and by then this run is live.
 	defer b.queue.leave(place)
+	defer s.observeWait(ctx, metrics.SerialQueue, time.Now())
 	if !b.row().Serial {
 		end(errLifted)
 	}

@@ -3,8 +3,6 @@ package sandbox
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
@@ -97,6 +95,10 @@ func (s *Service) reconcile(m *machine.Machine) error {
 		}
 	}
 	for _, b := range known {
+		if b.row().awaitsSetup() {
+			// Its maker starts it or clears it.
+			continue
+		}
 		b.mu.Lock()
 		switch r := b.row(); {
 		case b.starts.Load() > starts[b] || s.boxByID(r.ID) != b:
@@ -106,7 +108,10 @@ func (s *Service) reconcile(m *machine.Machine) error {
 		case r.State == api.Running && running[r.ID]:
 			s.watch(b)
 		case r.State == api.Running:
-			err = s.stopped(b)
+			if err = s.stopped(b); err != nil {
+				// The watch tries again.
+				s.watch(b)
+			}
 		case r.State == api.Stopped && running[r.ID]:
 			err = s.started(b, nil)
 		}
@@ -142,8 +147,6 @@ const (
 	abandonedAfter = 35 * time.Second
 	collectEvery   = time.Minute
 	pruneEvery     = 10 * time.Minute
-	// runsOutlive is how long a removed sandbox's runs are remembered.
-	runsOutlive = 24 * time.Hour
 )
 
 // ticked returns false once the service has closed.
@@ -186,8 +189,7 @@ func (s *Service) tend() {
 				b.meter.ring.Expire(pruned)
 			}
 			s.warn("collect images", s.images.Collect())
-			s.warn("prune events", s.events.Prune(s.ctx))
-			s.warn("prune runs", s.Store.PruneRuns(s.ctx, pruned.Add(-runsOutlive).UnixNano()))
+			s.pruneSoon()
 			s.warn("prune idempotency keys", s.Store.PruneReplies(s.ctx, pruned.UnixNano()))
 		}
 	}
@@ -196,23 +198,31 @@ func (s *Service) tend() {
 // endAbandoned ends the runs whose owner never attached, or left while no manager could see it.
 func (s *Service) endAbandoned() {
 	s.mu.Lock()
-	runs := slices.Collect(maps.Values(s.runs))
-	s.mu.Unlock()
-	for _, run := range runs {
-		if run.owned && run.presence.abandoned() && !s.outlivesOwner(run) {
-			run.presence.seen()
-			s.spawn(func() {
-				_, err := s.kill(s.ctx, run)
-				s.warn("end a run whose owner is gone", err)
-			})
+	var abandoned []*liveRun
+	for _, run := range s.runs {
+		if run.owned && run.presence.abandoned() {
+			abandoned = append(abandoned, run)
 		}
+	}
+	s.mu.Unlock()
+	for _, run := range slices.DeleteFunc(abandoned, s.outlivesOwner) {
+		run.presence.seen()
+		s.spawn(func() {
+			_, err := s.kill(s.ctx, run)
+			s.warn("end a run whose owner is gone", err)
+		})
 	}
 }
 
 func (s *Service) tendBoxes(m *machine.Machine) {
-	for _, b := range s.boxesOn(m) {
+	for _, b := range s.boxesWhere(func(r *record) bool { return mayFallDue(r) && r.machineName() == m.Name }) {
 		s.warn("tend a sandbox", s.tendBox(b))
 	}
+}
+
+// mayFallDue is false for a sandbox with which [Service.tendBox] has nothing to do.
+func mayFallDue(r *record) bool {
+	return r.AfterRun != "" || !r.ExpiresAt.IsZero() || r.Pending != "" || r.State == api.Removing || r.State == api.Creating
 }
 
 func (s *Service) tendBox(b *box) error {
@@ -220,7 +230,7 @@ func (s *Service) tendBox(b *box) error {
 	abandoned := r.AfterRun != "" && b.owners.abandoned()
 	if abandoned && r.FirstRun != "" {
 		if run, err := s.findRun(auth.Owner, auth.Look, r.FirstRun); err == nil && run.now().State == api.RunEnded {
-			if _, err := s.finish(b, run.now()); err != nil {
+			if _, err := s.finish(b, run.now(), nil); err != nil {
 				return err
 			}
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/image"
 	"github.com/draftbox-dev/draftbox/backend/image/rootfs"
 	"github.com/draftbox-dev/draftbox/backend/machine"
+	"github.com/draftbox-dev/draftbox/backend/metrics"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
@@ -44,7 +45,7 @@ type missingImage struct {
 func (e missingImage) Unwrap() error { return e.error }
 
 // decideImage takes only an image that is stored. See [Service.planWithImage].
-func (s *Service) decideImage(name string, guest wire.Hello, r *record) error {
+func (s *Service) decideImage(caller auth.Caller, name string, guest wire.Hello, r *record) error {
 	if name == "" || name == api.HostImage {
 		return nil
 	}
@@ -56,6 +57,9 @@ func (s *Service) decideImage(name string, guest wire.Hello, r *record) error {
 		return missingImage{err, name, cmp.Or(guest.Arch, s.defaultArch())}
 	} else if err != nil {
 		return err
+	}
+	if !seesImage(caller, found) {
+		return api.Errorf(api.CodeForbidden, "image %s is the result of a setup, which only the owner can name", found.Name).Hintf("Use the profile that has that setup.")
 	}
 	if !r.guessed && found.Arch != guest.Arch {
 		return api.Errorf(api.CodeUnsupported, "image %s is for %.20s, and machine %s is %.20s", found.Name, found.Arch, r.machineName(), guest.Arch).
@@ -78,7 +82,11 @@ func (r record) checkImages(guest wire.Hello) error {
 // planWithImage is [Service.planAwake], and pulls a missing image for the owner. That stays until release is called.
 func (s *Service) planWithImage(ctx context.Context, caller auth.Caller, request api.CreateSandbox) (_ planned, release func(), _ error) {
 	p, err := s.planAwake(ctx, caller, request)
-	if missing, ok := errors.AsType[missingImage](err); ok && caller.May(auth.Administer) == nil {
+	missing, lacking := errors.AsType[missingImage](err)
+	if lacking || err == nil && p.Image != nil {
+		s.metrics.LookedUp(metrics.Images, !lacking)
+	}
+	if lacking && caller.May(auth.Administer) == nil {
 		if _, err = s.images.Ensure(imagesFor(ctx, caller), missing.name, missing.arch); err == nil {
 			p, err = s.planAwake(ctx, caller, request)
 		}

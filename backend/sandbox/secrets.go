@@ -18,7 +18,7 @@ const auditSecretKey = "secret.key"
 
 func (s *Service) openVault(ctx context.Context) (err error) {
 	s.vault, err = secret.Open(ctx, secret.Parts{Store: s.Store, KeyFile: s.Home.SecretKey(), Passphrase: s.Passphrase, Untrusted: s.untrustedFolders})
-	s.subscriptions.keepIn(s.vault)
+	s.keepSignIns()
 	return err
 }
 

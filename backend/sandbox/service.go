@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/draftbox-dev/draftbox/backend/admission"
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/draft"
 	"github.com/draftbox-dev/draftbox/backend/draft/frozen"
@@ -27,6 +28,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/image"
 	"github.com/draftbox-dev/draftbox/backend/image/rootfs"
 	"github.com/draftbox-dev/draftbox/backend/machine"
+	"github.com/draftbox-dev/draftbox/backend/metrics"
 	"github.com/draftbox-dev/draftbox/backend/paths"
 	"github.com/draftbox-dev/draftbox/backend/setup"
 	"github.com/draftbox-dev/draftbox/backend/store"
@@ -67,6 +69,11 @@ type Service struct {
 	setups   setup.Builds
 	vault    *secret.Vault
 	tools    *tool.Registry
+	// admission hands out the slots for costly work.
+	admission   admission.Queue
+	metrics     *metrics.Metrics
+	pruning     pruning
+	scrapedDisk scrapedDisk
 	// subscriptions keeps the vault's sign-ins fresh.
 	subscriptions subscriptions
 	// measuring and counting hold a value for each job of an overview that is under way.
@@ -97,8 +104,9 @@ type Service struct {
 	mu     sync.Mutex
 	byName map[string]*box
 	byID   map[string]*box
-	// runs holds those that have not ended.
+	// runs holds those that have not ended, and runsIn the same by their sandbox's id.
 	runs    map[string]*liveRun
+	runsIn  map[string][]*liveRun
 	closing bool
 }
 
@@ -107,13 +115,18 @@ func Open(ctx context.Context, parts Parts) (*Service, error) {
 	s := &Service{
 		Parts: parts, events: event.NewLog(parts.Store), profiles: profile.Library{Dir: parts.Home.Profiles()},
 		private: parts.Home.Private(),
-		byName:  map[string]*box{}, byID: map[string]*box{}, runs: map[string]*liveRun{},
+		byName:  map[string]*box{}, byID: map[string]*box{}, runs: map[string]*liveRun{}, runsIn: map[string][]*liveRun{},
 		measuring: make(chan struct{}, maxMeasuring), counting: make(chan struct{}, maxCounting),
 	}
+	s.metrics = metrics.New()
+	s.admission.Limits = admission.DefaultLimits()
+	s.admission.Admitted = func(p admission.Priority, waited time.Duration) { s.metrics.Waited(p.String(), waited) }
+	s.admission.Refused = func(p admission.Priority) { s.metrics.Refused(p.String()) }
 	s.profiles.CheckPolicy = s.rego.Check
 	s.images = s.newImageStore()
 	s.events.Shared = s.sharedWith
 	s.events.Added = func(e api.Event) {
+		s.metrics.Event(e)
 		s.outdateRequest(e)
 		if e.Type == api.EventRunEnded {
 			s.touch(e.SandboxID)
@@ -229,6 +242,18 @@ func (s *Service) boxes() []*box {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Collect(maps.Values(s.byID))
+}
+
+// boxesWhere copies no record, so it is for what happens often. match must take no lock.
+func (s *Service) boxesWhere(match func(*record) bool) (boxes []*box) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, b := range s.byID {
+		if match(b.current.Load()) {
+			boxes = append(boxes, b)
+		}
+	}
+	return boxes
 }
 
 func (s *Service) boxByID(id string) *box {

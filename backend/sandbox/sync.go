@@ -14,7 +14,7 @@ import (
 // Sync moves a draft onto the project's present state, or changes nothing. It
 // ends the sandbox's processes, and starts it again if it ran.
 func (s *Service) Sync(ctx context.Context, caller auth.Caller, ref Ref, request api.Sync) (result api.SyncResult, err error) {
-	b, err := s.lock(caller, auth.Work, ref)
+	b, err := s.lockToWork(caller, auth.Work, ref)
 	if err != nil {
 		return result, err
 	}
@@ -43,10 +43,8 @@ func (s *Service) Sync(ctx context.Context, caller auth.Caller, ref Ref, request
 	if result.Merged = []api.Text{}; next.Base == *r.Frozen && len(v.base.Overrides) == 0 && len(request.Resolutions) == 0 {
 		return result, nil
 	}
-	if r.State == api.Running {
-		if err := s.stop(b); err != nil {
-			return result, err
-		}
+	if err := s.ensureStopped(b); err != nil {
+		return result, err
 	}
 	result, err = s.moveDraft(ctx, b, request, next)
 	// Where it failed halfway, this takes it back to its snapshot.

@@ -12,8 +12,10 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/machine"
+	"github.com/draftbox-dev/draftbox/backend/metrics"
 	"github.com/draftbox-dev/draftbox/backend/store"
 	"github.com/draftbox-dev/draftbox/backend/store/db"
+	"github.com/draftbox-dev/draftbox/backend/tracing"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
@@ -42,12 +44,19 @@ type liveRun struct {
 	// held is the command of a run that waits for leave to start.
 	held     *judged
 	approved approvedCommands
+	// metrics and span are nil for a run that an earlier manager started.
+	metrics *metrics.Profile
+	span    *tracing.Span
 	// mu guards blocked.
 	mu      sync.Mutex
 	blocked []api.Blocked
 	// ended is set before done is closed.
-	ended api.Run
-	done  chan struct{}
+	ended    api.Run
+	done     chan struct{}
+	announce sync.Once
+	// storing guards stored, which says that the database has the end.
+	storing sync.Mutex
+	stored  bool
 }
 
 func newLiveRun(sandbox string, target auth.Target, run api.Run) *liveRun {
@@ -92,6 +101,15 @@ func (l *liveRun) now() api.Run {
 	}
 }
 
+func (l *liveRun) isLive() bool {
+	select {
+	case <-l.done:
+		return false
+	default:
+		return true
+	}
+}
+
 func (l *liveRun) wait(ctx context.Context) (api.Run, error) {
 	select {
 	case <-l.done:
@@ -104,10 +122,10 @@ func (l *liveRun) wait(ctx context.Context) (api.Run, error) {
 // track records a run's end, whenever the machine can tell it.
 func (s *Service) track(run *liveRun) {
 	s.mu.Lock()
-	s.runs[run.ref.Run] = run
+	s.runs[run.ref.Run], s.runsIn[run.ref.Sandbox] = run, append(s.runsIn[run.ref.Sandbox], run)
 	s.mu.Unlock()
 	s.spawn(func() {
-		ending, err := machine.Await(s.ctx, s.Machine, run.ref.Sandbox, wire.WaitRun, run.ref)
+		ending, err := machine.Await(tracing.With(s.ctx, run.span), s.Machine, run.ref.Sandbox, wire.WaitRun, run.ref)
 		if s.ctx.Err() != nil {
 			return
 		}
@@ -136,7 +154,7 @@ func failedEnding(err error) wire.Ending {
 func (s *Service) recordEnd(run *liveRun, e wire.Ending) {
 	ended := run.now()
 	ended.State, ended.EndedAt, ended.ExitCode = api.RunEnded, new(time.Unix(0, max(e.EndedAt, 1)).UTC()), new(e.ExitCode&0xff)
-	ended.Reason, ended.Signal, ended.OutputBytes = wire.Exited, e.Signal[:min(len(e.Signal), 16)], e.OutputBytes
+	ended.Reason, ended.Signal, ended.OutputBytes = wire.Exited, e.Signal[:min(len(e.Signal), 16)], max(e.OutputBytes, 0)
 	if slices.Contains([]string{wire.Signaled, wire.Timeout, wire.OOM, wire.Disk, wire.Denied}, e.Reason) {
 		ended.Reason = e.Reason
 	}
@@ -144,21 +162,52 @@ func (s *Service) recordEnd(run *liveRun, e wire.Ending) {
 	for _, note := range e.Notes[:min(len(e.Notes), maxNotes)] {
 		ended.Notes = append(ended.Notes, machine.Warning(note))
 	}
+	s.observeEnd(run, ended)
 	run.ended = ended
-	announce := sync.OnceFunc(func() { close(run.done) })
-	// If this fails the guest still has the ending, for the next manager to fetch.
-	s.warn("record a run's end", s.Store.Write(func(tx store.Tx) error {
+	if s.storeEnd(run) != nil {
+		s.insist("record a run's end", func() error { return s.storeEnd(run) })
+	}
+}
+
+// storeEnd can be repeated. Until it has succeeded, the run is answered for from memory.
+func (s *Service) storeEnd(run *liveRun) error {
+	run.storing.Lock()
+	defer run.storing.Unlock()
+	if run.stored {
+		return nil
+	}
+	announce := func() { run.announce.Do(func() { close(run.done) }) }
+	err := s.Store.Write(func(tx store.Tx) error {
 		// Nobody need wait for the commit: every later query does.
 		announce()
-		if err := putRun(tx, ended); err != nil {
+		if err := putRun(tx, run.ended); err != nil {
 			return err
 		}
-		return s.events.AddOfRun(tx, run.target, run.event(api.EventRunEnded), &ended)
-	}))
-	announce()
+		return s.events.AddOfRun(tx, run.target, run.event(api.EventRunEnded), &run.ended)
+	})
+	if announce(); err != nil {
+		return err
+	}
+	run.stored = true
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.runs, run.ref.Run)
+	id := run.ref.Sandbox
+	if s.runsIn[id] = slices.DeleteFunc(s.runsIn[id], func(other *liveRun) bool { return other == run }); len(s.runsIn[id]) == 0 {
+		delete(s.runsIn, id)
+	}
+	return nil
+}
+
+// awaitStored comes before an ended run's row is rewritten, after which no manager would give its end an event.
+func (s *Service) awaitStored(id string) error {
+	s.mu.Lock()
+	run := s.runs[id]
+	s.mu.Unlock()
+	if run == nil {
+		return nil
+	}
+	return s.storeEnd(run)
 }
 
 func boundedDenials(told []wire.Denial) (denials []api.Denial) {
@@ -179,8 +228,8 @@ func putRun(tx store.Tx, ended api.Run) error {
 func (s *Service) runsOf(sandbox string) (runs []*liveRun) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, run := range s.runs {
-		if run.ref.Sandbox == sandbox && run.now().State == api.RunRunning {
+	for _, run := range s.runsIn[sandbox] {
+		if run.isLive() {
 			runs = append(runs, run)
 		}
 	}

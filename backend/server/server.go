@@ -11,13 +11,17 @@ import (
 	"net/http"
 	"os"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/time/rate"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/paths"
 	"github.com/draftbox-dev/draftbox/backend/sandbox"
 	"github.com/draftbox-dev/draftbox/backend/store/db"
+	"github.com/draftbox-dev/draftbox/backend/tracing"
 )
 
 const (
@@ -31,6 +35,8 @@ type Options struct {
 	Port int
 	// IdleExit ends the server after that long with nothing to do. With 0 it stays.
 	IdleExit time.Duration
+	// Tracer is nil where traces are off.
+	Tracer *tracing.Tracer
 }
 
 // Server serves one manager's API.
@@ -38,10 +44,13 @@ type Server struct {
 	service *sandbox.Service
 	log     *slog.Logger
 	options Options
+	// refusalLines bounds what refusals add to the log.
+	refusalLines *rate.Limiter
 
 	socket, tcp net.Listener
 	port        string
 	replies     replies
+	handler     func() http.Handler
 	// ctx ends when the server begins to stop, and every request with it.
 	ctx  context.Context
 	stop context.CancelFunc
@@ -50,22 +59,29 @@ type Server struct {
 	lastActive atomic.Int64
 }
 
+// New begins to build the routes, which takes about as long as opening the service does.
+func New(options Options) *Server {
+	s := &Server{options: options, refusalLines: rate.NewLimiter(refusalLinesPerSecond, refusalLinesAtOnce)}
+	s.handler = sync.OnceValue(s.routes)
+	go s.handler()
+	return s
+}
+
 // Listen opens the owner's socket and the loopback port.
-func Listen(ctx context.Context, service *sandbox.Service, options Options) (*Server, error) {
-	s := &Server{service: service, log: service.Log, options: options}
-	s.replies.store = service.Store
+func (s *Server) Listen(ctx context.Context, service *sandbox.Service) error {
+	s.service, s.log, s.replies.store = service, service.Log, service.Store
 	var err error
-	if s.tcp, err = listenTCP(ctx, service, options.Port); err != nil {
-		return nil, err
+	if s.tcp, err = listenTCP(ctx, service, s.options.Port); err != nil {
+		return err
 	}
 	_, s.port, _ = net.SplitHostPort(s.tcp.Addr().String())
 	service.ListensOn(s.tcp.Addr().(*net.TCPAddr).Port)
 	if s.socket, err = paths.Listen(service.Home.Socket()); err != nil {
 		_ = s.tcp.Close()
-		return nil, err
+		return err
 	}
 	s.ctx, s.stop = context.WithCancel(ctx)
-	return s, nil
+	return nil
 }
 
 // listenTCP keeps to one port, since agents are configured with it.
@@ -108,9 +124,9 @@ func (s *Server) Endpoint() string { return "http://127.0.0.1:" + s.port }
 
 type socketKey struct{}
 
-// Serve returns when the context of [Listen] ends, at a shutdown, or when idle.
+// Serve returns when the context of [Server.Listen] ends, at a shutdown, or when idle.
 func (s *Server) Serve() error {
-	handler := s.routes()
+	handler := s.handler()
 	server := &http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			growStack(0)

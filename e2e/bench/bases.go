@@ -53,12 +53,11 @@ type trial struct {
 func (l *lab) benchBases(ctx context.Context, s settings, files int) error {
 	fmt.Fprintf(os.Stderr, "Making a tree of %d files\n", files)
 	t := &trial{lab: l, ctx: ctx, pause: s.pause, files: files}
-	// From 40 bytes to 8 KB.
-	t.dir, t.err = l.newTree(ctx, files, func(variant int) string { return strings.Repeat(fmt.Sprintf("%39d\n", variant), 1+2*variant) })
+	t.dir, t.err = l.newTree(ctx, files, sourceText)
 	// The start of the manager and the guest is no part of a create.
 	t.run(l.draftbox, "run", "--no-project", "--", "true")
 	fmt.Fprintln(os.Stderr, "Measuring")
-	state := filepath.Join(l.dir, "state")
+	state := l.home.State
 	first := t.row("create, first", 1.25, 0)
 	var before int64
 	// Each copy is a project that Draftbox has not seen. Nothing is deleted, since that slows the next writer.
@@ -75,7 +74,7 @@ func (l *lab) benchBases(ctx context.Context, s settings, files int) error {
 	t.sample(t.row("create, unchanged", 0.1, 0), nil, "create")
 	t.tree, t.stored = t.diskUse(t.dir), t.diskUse(state)-before
 
-	inside := []string{l.draftbox, "exec", name, "--"}
+	inside := l.in(name)
 	t.sample(t.row("snap create", 0.1, time.Second), t.edit(inside...), "snap", "create", name)
 	t.run(l.draftbox, "snap", "create", name, "back")
 	t.sample(t.row("snap restore", 0.1, time.Second), t.edit(inside...), "snap", "restore", "-f", name, "back")
@@ -102,11 +101,6 @@ func (t *trial) run(args ...string) (took time.Duration) {
 		took, t.err = t.time(t.ctx, t.dir, args...)
 	}
 	return took
-}
-
-func (t *trial) printed() string {
-	printed, _ := os.ReadFile(t.output.Name())
-	return string(printed)
 }
 
 // quiet keeps what was written before out of the next sample.

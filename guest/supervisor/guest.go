@@ -22,6 +22,7 @@ import (
 
 	"github.com/draftbox-dev/draftbox/guest/bwrap"
 	"github.com/draftbox-dev/draftbox/guest/fault"
+	"github.com/draftbox-dev/draftbox/guest/heap"
 	"github.com/draftbox-dev/draftbox/guest/hostimage"
 	"github.com/draftbox-dev/draftbox/guest/layerstore"
 	"github.com/draftbox-dev/draftbox/guest/wire"
@@ -43,6 +44,8 @@ type guest struct {
 	spares   sync.Map
 	trash    trash
 	managers managers
+	// sparesFound and sparesMissed count the starts that looked for one.
+	sparesFound, sparesMissed atomic.Uint32
 	// removedAt is when a sandbox was last removed.
 	removedAt atomic.Int64
 	// starting bounds the sandboxes that are being built at once.
@@ -67,6 +70,8 @@ func Serve() error {
 	unix.Umask(0)
 	// The heap is so small that the default would collect every few runs.
 	debug.SetGCPercent(300)
+	// Each running sandbox has a thread, and Go would end the program at 10,000.
+	debug.SetMaxThreads(100_000)
 	unix.CloseOnExec(lockFD)
 	unix.CloseOnExec(readyFD)
 	ready := os.NewFile(readyFD, "ready")
@@ -82,7 +87,8 @@ func Serve() error {
 	_ = ready.Close()
 
 	g.done = ctx.Done()
-	go g.watchDisk(ctx)
+	go g.makeRounds(ctx)
+	go heap.Trim(ctx)
 	go g.keepFlushing(ctx)
 	go g.accept(listener)
 	<-ctx.Done()
@@ -105,11 +111,12 @@ func newGuest(exit context.CancelFunc) (*guest, net.Listener, error) {
 		return nil, nil, err
 	}
 	g := &guest{
-		dir: dir, account: s.Account, exit: exit, log: slog.New(slog.NewJSONHandler(os.Stderr, nil)),
+		dir: dir, account: s.Account, exit: exit, log: newLog(filepath.Join(dir, logFile)),
 		host:     &bwrap.Host{User: s.User, Cgroups: s.Cgroups},
 		starting: make(chan struct{}, 2*runtime.NumCPU()), sandboxes: map[string]*sandbox{}, flushSoon: make(chan struct{}, 1),
 	}
 	fault.Dir = g.path("faults")
+	fault.Listen(g.managers.hangUp)
 	g.host.IDMaps.Idle = []string{"/proc/self/exe", "version"}
 	if g.host.Self, err = bwrap.CopySelf(); err != nil {
 		return nil, nil, err
@@ -183,7 +190,7 @@ func (g *guest) exitIfUnused() {
 }
 
 func (g *guest) accept(listener net.Listener) {
-	handlers := g.handlers()
+	handlers := g.logged(g.handlers())
 	for {
 		conn, err := listener.Accept()
 		if errors.Is(err, net.ErrClosed) {
@@ -243,6 +250,8 @@ func (g *guest) handlers() wire.Handlers {
 	wire.ResizeRun.Handle(h, g.resizeRun)
 	wire.FeedRun.Handle(h, g.feedRun)
 	wire.RunDenials.Handle(h, g.runDenials)
+	wire.DropRuns.Handle(h, g.dropRuns)
+	wire.CountSpares.Handle(h, g.countSpares)
 	wire.AttachRun.HandleStream(h, g.attachRun)
 	wire.ScanDraft.HandleStream(h, g.scanDraft)
 	wire.HashFiles.Handle(h, g.hashFiles)

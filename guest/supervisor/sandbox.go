@@ -29,6 +29,8 @@ type sandbox struct {
 	// mu is held while it starts, stops, starts a run or has its draft edited.
 	mu      sync.Mutex
 	removed bool
+	// starting is held during a start, within mu.
+	starting sync.Mutex
 	// releaseNext starts the spares that wait for this sandbox to be done, in a burst.
 	releaseNext func()
 	running     atomic.Pointer[instance]
@@ -60,6 +62,7 @@ func (g *guest) sandbox(id string, create bool) (*sandbox, error) {
 		}
 		g.sandboxes[id] = &sandbox{id: id, dir: layer.Dir(dir)}
 		g.warn("clear what a put left", layer.Dir(dir).ClearPut())
+		g.warn("clear what an upload left", layer.Dir(dir).ClearUploads())
 	}
 	return g.sandboxes[id], nil
 }
@@ -83,14 +86,18 @@ func (g *guest) listSandboxes(context.Context, wire.Nothing) ([]wire.Held, error
 	var held []wire.Held
 	for _, entry := range entries {
 		if s, err := g.sandbox(entry.Name(), false); err == nil {
+			// A manager that has restarted may ask during a start that the last one began.
+			s.starting.Lock()
+			running := s.running.Load() != nil
+			s.starting.Unlock()
 			l, _ := readLabel(s.dir)
-			held = append(held, wire.Held{ID: s.id, Name: l.Name, Project: l.Project, Running: s.running.Load() != nil, CutOff: s.cutOff()})
+			held = append(held, wire.Held{ID: s.id, Name: l.Name, Project: l.Project, Running: running, CutOff: s.cutOff()})
 		}
 	}
 	return held, err
 }
 
-func (g *guest) startSandbox(_ context.Context, spec wire.Spec) ([]wire.Error, error) {
+func (g *guest) startSandbox(ctx context.Context, spec wire.Spec) ([]wire.Error, error) {
 	s, err := g.sandbox(spec.ID, true)
 	if err != nil {
 		return nil, err
@@ -100,6 +107,8 @@ func (g *guest) startSandbox(_ context.Context, spec wire.Spec) ([]wire.Error, e
 	if s.removed {
 		return nil, errNoSandbox(s.id)
 	}
+	s.starting.Lock()
+	defer s.starting.Unlock()
 	if in := s.running.Load(); in != nil {
 		if !in.gone() {
 			return in.Notes, nil
@@ -111,7 +120,9 @@ func (g *guest) startSandbox(_ context.Context, spec wire.Spec) ([]wire.Error, e
 		return nil, errors.New("the guest is shutting down")
 	}
 	g.starting <- struct{}{}
-	in, err := g.newInstance(s, spec)
+	trace := wire.TraceOf(ctx)
+	trace.Mark(wire.StepQueue)
+	in, err := g.newInstance(s, spec, trace)
 	<-g.starting
 	if err != nil {
 		release()
@@ -135,7 +146,7 @@ func (g *guest) startSandbox(_ context.Context, spec wire.Spec) ([]wire.Error, e
 	return in.Notes, nil
 }
 
-func (g *guest) newInstance(s *sandbox, spec wire.Spec) (_ *instance, err error) {
+func (g *guest) newInstance(s *sandbox, spec wire.Spec, trace *wire.Trace) (_ *instance, err error) {
 	next := spec.Next
 	spec.Next = nil
 	config := bwrap.Config{
@@ -160,10 +171,16 @@ func (g *guest) newInstance(s *sandbox, spec wire.Spec) (_ *instance, err error)
 	if config.Sent, err = g.sentFolders(s, spec); err != nil {
 		return nil, err
 	}
+	trace.Mark(wire.StepPlan)
 	var started *bwrap.Sandbox
 	if len(next) > 0 {
 		stamp := bwrap.Stamp(config)
-		started = g.claim(config, stamp)
+		if started = g.claim(config, stamp); started != nil {
+			g.sparesFound.Add(1)
+		} else {
+			g.sparesMissed.Add(1)
+		}
+		trace.Mark(wire.StepClaim)
 		s.releaseNext = g.prepare(next, config, stamp)
 	}
 	if started == nil {
@@ -177,6 +194,7 @@ func (g *guest) newInstance(s *sandbox, spec wire.Spec) (_ *instance, err error)
 	}
 	if started == nil && err == nil {
 		started, err = g.host.Start(config)
+		trace.Mark(wire.StepBuild)
 	} else if started != nil && err != nil {
 		started.Close()
 	}
@@ -274,12 +292,13 @@ func (g *guest) removeSandbox(_ context.Context, id string) (wire.Nothing, error
 		delete(g.sandboxes, id)
 		g.mu.Unlock()
 	}
-	if s.releaseNext != nil {
-		s.releaseNext()
-	}
 	g.removedAt.Store(time.Now().UnixNano())
 	inBurst := s.releaseNext != nil
 	g.chores.Go(func() {
+		if inBurst {
+			time.Sleep(replyLead)
+			s.releaseNext()
+		}
 		if in != nil {
 			in.Close()
 		}

@@ -135,7 +135,7 @@ func (w *watcher) enter(dir *os.File, folder string, isNew bool) (inner []string
 			if entry.IsDir() {
 				inner = append(inner, at)
 			}
-			if isNew && !strings.HasPrefix(entry.Name(), pid1.StagingPrefix) {
+			if isNew && !wire.IsStagingName(entry.Name()) {
 				w.note(at, wire.PathCreated)
 			}
 		}
@@ -179,7 +179,7 @@ func (w *watcher) take(id int32, mask, cookie uint32, name string) error {
 		delete(w.folders, id)
 	case name == "":
 		// The folder above tells of it too.
-	case strings.HasPrefix(name, pid1.StagingPrefix):
+	case wire.IsStagingName(name):
 		w.committed = cmp.Or(cookie, w.committed)
 	case mask&(unix.IN_CREATE|unix.IN_MOVED_TO) != 0:
 		if w.note(at, wire.PathCreated); deeper {

@@ -9,7 +9,8 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"log/slog"
+	"io"
+	"log"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -19,14 +20,15 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
-	"github.com/draftbox-dev/draftbox/backend/guard/mask"
 	"github.com/draftbox-dev/draftbox/backend/guard/secret"
 	"github.com/draftbox-dev/draftbox/backend/paths"
 	"github.com/draftbox-dev/draftbox/backend/paths/program"
 	"github.com/draftbox-dev/draftbox/backend/sandbox"
 	"github.com/draftbox-dev/draftbox/backend/server"
 	"github.com/draftbox-dev/draftbox/backend/store"
+	"github.com/draftbox-dev/draftbox/backend/tracing"
 	"github.com/draftbox-dev/draftbox/guest/fault"
+	"github.com/draftbox-dev/draftbox/guest/heap"
 )
 
 const quietSpell = 15 * time.Minute
@@ -42,6 +44,7 @@ func main() {
 	flag.IntVar(&options.Port, "port", 0, "the loopback port (default: the last one used, 7717, or a free one)")
 	flag.DurationVar(&options.IdleExit, "idle-exit", 0, "exit after this long with nothing to do (default: never, or 15m on demand)")
 	machineIdle := flag.String("machine-idle", cmp.Or(os.Getenv(machineIdleVar), "30m"), "stop a VM after this long with nothing to do, or with 0 never; also $"+machineIdleVar)
+	logLevel := flag.String("log-level", cmp.Or(os.Getenv(logLevelVar), "info"), "debug logs each request, info the failed ones, warn and error only failures of Draftbox's; also $"+logLevelVar)
 	onDemand := flag.Bool("on-demand", false, "report on stdout in JSON, and leave quietly if a manager runs already")
 	openAPI := flag.Bool("openapi", false, "print the OpenAPI document and exit")
 	flag.Parse()
@@ -68,7 +71,7 @@ func main() {
 	case home.State == "":
 		err = homeErr
 	default:
-		err = serve(home, options, *machineIdle, ready)
+		err = serve(home, options, *machineIdle, *logLevel, ready)
 	}
 	if *onDemand && errors.Is(err, server.ErrRunning) {
 		report(nil)
@@ -92,20 +95,31 @@ func report(failure *api.Error) {
 	_ = json.NewEncoder(os.Stdout).Encode(failure)
 }
 
-func serve(home paths.Home, options server.Options, machineIdle string, ready func(endpoint string)) error {
+func serve(home paths.Home, options server.Options, machineIdle, logLevel string, ready func(endpoint string)) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	passphrase := secret.TakePassphrase()
+	// net/http quotes there what a server sends unasked, which may echo a secret.
+	log.SetOutput(io.Discard)
 	fleet, idle, err := machines(home, machineIdle)
 	if err != nil {
 		return err
 	}
+	level, err := parseLevel(logLevel)
+	if err != nil {
+		return err
+	}
 	fault.Dir = filepath.Join(home.State, "faults")
+	fault.Listen(nil)
 	release, err := server.Claim(ctx, home)
 	if err != nil {
 		return err
 	}
 	defer release()
+	logger := openLog(home, level)
+	options.Tracer = tracing.Open(ctx, logger)
+	defer options.Tracer.Close()
+	s := server.New(options)
 	database, err := store.Open(ctx, home.Database())
 	if err != nil {
 		return err
@@ -116,17 +130,17 @@ func serve(home paths.Home, options server.Options, machineIdle string, ready fu
 		return err
 	}
 	service, err := sandbox.Open(ctx, sandbox.Parts{
-		Home: home, Store: database, Tokens: tokens, Log: slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{ReplaceAttr: mask.Attr})),
+		Home: home, Store: database, Tokens: tokens, Log: logger,
 		Machine: fleet, MachineIdle: idle, Passphrase: passphrase,
 	})
 	if err != nil {
 		return err
 	}
 	defer service.Close()
-	s, err := server.Listen(ctx, service, options)
-	if err != nil {
+	if err := s.Listen(ctx, service); err != nil {
 		return err
 	}
 	ready(s.Endpoint())
+	go heap.Trim(ctx)
 	return s.Serve()
 }

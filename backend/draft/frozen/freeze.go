@@ -1,6 +1,7 @@
 package frozen
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"sync/atomic"
@@ -20,6 +21,8 @@ const maxRounds = 3
 type Result struct {
 	Top string
 	Omissions
+	// Reused says that the machine had layers to build on.
+	Reused bool
 }
 
 // place is where layers go. It outlasts the sandbox.
@@ -62,6 +65,8 @@ func (l *Library) Freeze(ctx context.Context, sandbox string, source Source) (_ 
 		}
 		c.release()
 		c.last, c.began, c.release = result, began, release
+	} else {
+		c.last.Reused = true
 	}
 	return c.last, l.Pin(c.last.Top), nil
 }
@@ -108,6 +113,7 @@ func (l *Library) freeze(ctx context.Context, to place, source Source) (result R
 	if result.Top, release, err = l.head(ctx, to, source); err != nil {
 		return result, nil, err
 	}
+	result.Reused = result.Top != ""
 	for round, again := 1, true; again && round <= maxRounds; round++ {
 		id := store.NewID(layerPrefix)
 		releaseOld, releaseNew := release, l.Pin(id)
@@ -147,7 +153,11 @@ func (l *Library) advance(ctx context.Context, to place, source Source, result *
 	if err != nil {
 		return false, err
 	}
-	sent, err := s.send(ctx, to.machine, to.sandbox, id, &layer, p)
+	held, err := l.tree(cmp.Or(source.worktree, parent))
+	if err != nil {
+		return false, err
+	}
+	sent, err := s.send(ctx, to.machine, to.sandbox, id, &layer, held, p)
 	if err != nil {
 		return false, err
 	}
@@ -162,7 +172,7 @@ func (l *Library) advance(ctx context.Context, to place, source Source, result *
 	if last && sent.withheld != "" {
 		return false, api.Errorf(api.CodeConflict, "%q keeps changing, and cannot be checked for credentials", sent.withheld).Hintf("Try again once git is done.")
 	}
-	*result = Result{id, s.Omissions}
+	result.Top = id
 	return again || s.unsettled.Load(), nil
 }
 
