@@ -6,7 +6,7 @@ test("neither a tool's name nor its arguments can pose as its outcome", () => {
   const [name, args] = [`s."\\"${posing}"`, `{"a":"${posing}"}`];
   const detail = `${name} failed (tool_timeout) after 1m0.5s: ${args}`;
   const call = { name, args, outcome: "Timed out", failed: true, took: "1 min 1 s" };
-  expect(callOf({ type: "tool.called", detail })).toEqual(call);
+  expect(callOf({ type: "tool.invoked", detail })).toEqual(call);
   expect(callOf({ type: "approval.asked", detail })).toBeUndefined();
 });
 

@@ -25,7 +25,7 @@ const secondsIn: Record<string, number> = { h: 3600, m: 60, s: 1, ms: 0.001 };
 
 /** The call that an event tells of, if it does. */
 export function callOf({ type, detail = "" }: Pick<Schemas["Event"], "type" | "detail">): Call | undefined {
-  const [, name, ending = "", time = "", args = ""] = (type === "tool.called" && called.exec(detail)) || [];
+  const [, name, ending = "", time = "", args = ""] = (type === "tool.invoked" && called.exec(detail)) || [];
   if (!name) {
     return undefined;
   }
