@@ -109,7 +109,7 @@ var importRules = []importRule{
 		why: "rights are checked once, behind the faces, and a face that went round sandbox could forget them",
 	},
 	{
-		from: "backend/server/e2b", deny: "*", allow: "backend/api backend/guard/auth backend/sandbox guest/wire",
+		from: "backend/server/e2b", deny: "*", allow: "backend/api backend/guard/auth backend/sandbox backend/tracing guest/wire",
 		why: "E2B's framing is a few lines, and a protobuf runtime would slow each start of the manager",
 	},
 	{from: "backend/draft", deny: workPackages, allow: "backend/draft", why: workReason},

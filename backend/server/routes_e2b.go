@@ -22,8 +22,7 @@ func (s *Server) divertE2B() echo.MiddlewareFunc {
 			if !e2b.Takes(c.Request(), s.port) {
 				return next(c)
 			}
-			// Echo's own writer would take a proxied 100 Continue for the answer.
-			face().ServeHTTP(c.Response().Writer, c.Request())
+			face().ServeHTTP(c.Response(), c.Request())
 			return nil
 		}
 	}

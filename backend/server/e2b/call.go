@@ -15,6 +15,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/sandbox"
+	"github.com/draftbox-dev/draftbox/backend/tracing"
 )
 
 const (
@@ -77,6 +78,7 @@ func (c *call) serve(admit, handle func(*call) error) error {
 	// Or a caller who has stopped reading would outlast its key, and hold up the manager's exit.
 	defer context.AfterFunc(c.ctx, func() { _ = c.control.SetWriteDeadline(time.Now().Add(time.Second)) })()
 	c.caller.Request = &auth.Request{Ctx: c.ctx, Waiting: func(string) {}}
+	c.caller.Trace = tracing.From(c.ctx).SharedID()
 	return handle(c)
 }
 
@@ -127,6 +129,7 @@ func (c *call) enter(name string, door auth.Door, pass string) error {
 func (c *call) spend() error {
 	seconds, err := c.caller.Spend(time.Now())
 	if err != nil {
+		c.Service.NoteRateLimit()
 		c.w.Header().Set("Retry-After", strconv.Itoa(seconds))
 	}
 	return err

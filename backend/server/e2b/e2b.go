@@ -29,7 +29,7 @@ type Parts struct {
 	// CheckSource refuses a Host or an Origin that is not the manager's.
 	CheckSource func(*http.Request) error
 	// Public returns what the caller is told of a failure.
-	Public func(error) *api.Error
+	Public func(context.Context, error) *api.Error
 }
 
 type face struct {

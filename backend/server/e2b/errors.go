@@ -1,6 +1,7 @@
 package e2b
 
 import (
+	"maps"
 	"net/http"
 	"strings"
 
@@ -36,7 +37,7 @@ func spell(code api.Code) spelling {
 		return spelling{http.StatusConflict, "already_exists"}
 	case api.CodeTooLarge:
 		return spelling{http.StatusRequestEntityTooLarge, "out_of_range"}
-	case api.CodeRateLimited, api.CodeQueueFull:
+	case api.CodeRateLimited, api.CodeQueueFull, api.CodeOverloaded:
 		return spelling{http.StatusTooManyRequests, "resource_exhausted"}
 	case api.CodeInternal:
 		return spelling{http.StatusInternalServerError, "internal"}
@@ -51,7 +52,7 @@ func spell(code api.Code) spelling {
 		return spelling{http.StatusServiceUnavailable, "aborted"}
 	case codeTimeout:
 		return spelling{http.StatusGatewayTimeout, "deadline_exceeded"}
-	case "disk_full", "disk_limit", api.CodeDiskCap:
+	case api.CodeDiskFull, api.CodeDiskCap, "disk_limit":
 		return spelling{http.StatusInsufficientStorage, "failed_precondition"}
 	}
 	// Not 409, which the SDK takes for a sandbox that was paused already.
@@ -92,6 +93,7 @@ func clip(text string) string { return strings.ToValidUTF8(text[:min(len(text), 
 func (c *call) fail(err error) {
 	problem := c.explain(err)
 	spelt, message := spell(problem.Code), sentence(problem.Detail, problem.Hint)
+	maps.Copy(c.w.Header(), problem.GetHeaders())
 	c.drain()
 	switch {
 	case c.isStream():
@@ -113,7 +115,7 @@ func (c *call) explain(err error) *api.Error {
 			return errGone()
 		}
 	}
-	return c.Public(err)
+	return c.Public(c.r.Context(), err)
 }
 
 func sentence(cause, hint string) string {

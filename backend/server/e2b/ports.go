@@ -40,6 +40,10 @@ func parseHost(host, managerPort string) (to portHost, ok bool) {
 }
 
 func (f *face) servePort(w http.ResponseWriter, r *http.Request, to portHost) {
+	// A sandbox's answers are not the manager's to count, and the listener would take a 100 Continue for one.
+	if counting, ok := w.(interface{ Unwrap() http.ResponseWriter }); ok {
+		w = counting.Unwrap()
+	}
 	admit := func(c *call) error { return c.enter(to.sandbox, auth.DoorPorts, to.pass) }
 	f.handler(admit, func(c *call) error { return c.proxy(to.port) }).ServeHTTP(w, r)
 }
