@@ -2,49 +2,20 @@ package swap
 
 import (
 	"bytes"
-	"encoding/base64"
-	"encoding/json"
 	"net/http"
-	"net/url"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
+
+	"github.com/draftbox-dev/draftbox/backend/guard/mask"
 )
 
-const (
-	// Masking what is shorter would spoil replies, and show the value by where it did.
-	minValue, minEncoded = 4, 8
-	keptValues           = 64
-)
+const keptValues = 64
 
 // forms are the spellings of some values.
 type forms [][]byte
 
-// formsOf spells a value as it is, in either case, quoted, escaped, and within any base64.
 func formsOf(value string) (all forms) {
-	if len(value) < minValue {
-		return nil
-	}
-	marshalled, _ := json.Marshal(value)
-	quoted := strconv.Quote(value)
-	quoted = quoted[1 : len(quoted)-1]
-	texts := []string{
-		value, quoted, strings.ReplaceAll(quoted, "/", `\/`), string(marshalled[1 : len(marshalled)-1]), url.QueryEscape(value), url.PathEscape(value),
-		// Servers echo an Origin, or the names in a CORS request, in a case of their own.
-		strings.ToLower(value), strings.ToUpper(value),
-	}
-	for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
-		for before := range 3 {
-			// The letters at each end depend on the bytes around the value too.
-			encoded := encoding.EncodeToString(append(make([]byte, before), value...))
-			if encoded = encoded[(before*8+5)/6 : (before+len(value))*8/6]; len(encoded) >= minEncoded {
-				texts = append(texts, encoded)
-			}
-		}
-	}
-	slices.Sort(texts)
-	for _, text := range slices.Compact(texts) {
+	for _, text := range (mask.Known{}).With(value) {
 		all = append(all, []byte(text))
 	}
 	return all

@@ -15,7 +15,7 @@ const minValue, minEncoded = 4, 8
 // Known holds the spellings of values that are to be hidden, whatever their shape.
 type Known []string
 
-// With adds a value as it is, quoted, escaped, and within any base64. It leaves k as it is.
+// With adds a value as it is, in either case, quoted, escaped, and within any base64. It leaves k as it is.
 func (k Known) With(value string) Known {
 	if len(value) < minValue {
 		return k
@@ -24,7 +24,9 @@ func (k Known) With(value string) Known {
 	quoted := strconv.Quote(value)
 	quoted = quoted[1 : len(quoted)-1]
 	k = append(slices.Clip(k),
-		value, quoted, strings.ReplaceAll(quoted, "/", `\/`), string(marshalled[1:len(marshalled)-1]), url.QueryEscape(value), url.PathEscape(value))
+		value, quoted, strings.ReplaceAll(quoted, "/", `\/`), string(marshalled[1:len(marshalled)-1]), url.QueryEscape(value), url.PathEscape(value),
+		// Servers echo an Origin, or the names in a CORS request, in a case of their own.
+		strings.ToLower(value), strings.ToUpper(value))
 	for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
 		for before := range 3 {
 			// The letters at each end depend on the bytes around the value too.
