@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -67,8 +68,9 @@ func read(pid int) (clock, bool) {
 	// The id that clock_getcpuclockid(3) gives.
 	const scheduled = 2
 	var used unix.Timespec
-	err := unix.ClockGettime(int32(^pid<<3|scheduled), &used)
-	return clock{pid, used.Nano()}, err == nil
+	// Raw, since it never blocks.
+	_, _, errno := unix.RawSyscall(unix.SYS_CLOCK_GETTIME, uintptr(^pid<<3|scheduled), uintptr(unsafe.Pointer(&used)), 0)
+	return clock{pid, used.Nano()}, errno == 0
 }
 
 type walk struct {

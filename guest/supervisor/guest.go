@@ -48,6 +48,8 @@ type guest struct {
 	sparesFound, sparesMissed atomic.Uint32
 	// removedAt is when a sandbox was last removed.
 	removedAt atomic.Int64
+	// starts counts the instances that have come to run.
+	starts atomic.Int64
 	// starting bounds the sandboxes that are being built at once.
 	starting  chan struct{}
 	flushSoon chan struct{}

@@ -12,8 +12,10 @@ import (
 func (g *guest) makeRounds(ctx context.Context) {
 	ticker := time.NewTicker(diskPoll)
 	defer ticker.Stop()
+	// It may hold some that have just stopped, in which there is nothing left to end.
 	var instances []*instance
 	var last space
+	var starts int64
 	for tick, settled := 0, false; ; tick++ {
 		select {
 		case <-ctx.Done():
@@ -21,10 +23,14 @@ func (g *guest) makeRounds(ctx context.Context) {
 		case <-ticker.C:
 		}
 		free, full := freeSpace(g.dir), tick%int(liveLook/diskPoll) == 0
-		if settled && free == last && !full {
+		if now := g.starts.Load(); full || now != starts {
+			clear(instances)
+			instances, starts, settled = g.appendInstances(instances[:0]), now, false
+		}
+		if settled && free == last {
 			continue
 		}
-		instances, last, settled = g.appendInstances(instances[:0]), free, true
+		last, settled = free, true
 		for _, in := range instances {
 			if !in.disk.isSettled(free) {
 				settled = false
@@ -34,7 +40,6 @@ func (g *guest) makeRounds(ctx context.Context) {
 				in.lookout.wakeIfStirred()
 			}
 		}
-		clear(instances)
 	}
 }
 

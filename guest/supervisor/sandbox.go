@@ -131,6 +131,7 @@ func (g *guest) startSandbox(ctx context.Context, spec wire.Spec) ([]wire.Error,
 	g.judgeExecs(s, in)
 	g.serveNetwork(in)
 	s.running.Store(in)
+	g.starts.Add(1)
 	go func() {
 		defer release()
 		cause := in.await()
