@@ -44,7 +44,13 @@ func (s *Service) prune(now time.Time) error {
 	s.pruning.mu.Lock()
 	defer s.pruning.mu.Unlock()
 	s.pruning.due.Store(false)
-	keep, err := decodeRetention(s.Store.GetSetting(s.ctx, retentionSetting))
+	stored, err := s.Store.GetSetting(s.ctx, retentionSetting)
+	chosen := err == nil
+	keep, err := decodeRetention(stored, err)
+	if err != nil {
+		return err
+	}
+	began, err := s.retentionBegan()
 	if err != nil {
 		return err
 	}
@@ -58,6 +64,10 @@ func (s *Service) prune(now time.Time) error {
 		}))
 	for _, m := range s.Machine.All {
 		for _, b := range s.boxesOn(m) {
+			// An earlier release kept every run, so an upgrade alone deletes none until a whole age has passed.
+			if !chosen && b.row().CreatedAt.Before(began) && now.Sub(began) < age {
+				continue
+			}
 			failure := s.pruneRunsOf(b, now, age, keep.Runs)
 			// The others would meet the same. An older guest cannot delete output, so its rows wait too.
 			if api.IsCode(failure, api.CodeUnsupported) {

@@ -58,6 +58,9 @@ func TestPruningSparesWhatIsNeeded(t *testing.T) {
 	}
 	after(day-time.Minute, total, total)
 	after(29*day, total, 1)
+	// As if the runs were old already at an upgrade.
+	m.must(m.Store.PutSetting(t.Context(), db.PutSettingParams{Name: beganSetting, Value: now.Add(60 * day).Format(time.RFC3339Nano)}))
+	after(89*day, total, 1)
 
 	_, err = m.SetRetention(auth.Owner, api.SetRetention{Runs: new(3), Events: new(2)})
 	m.must(err)

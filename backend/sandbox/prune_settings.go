@@ -19,6 +19,7 @@ import (
 const (
 	retentionSetting = "retention"
 	retentionFormat  = 1
+	beganSetting     = "retention_began"
 )
 
 // retentionRecord is the setting as the database holds it.
@@ -41,6 +42,21 @@ func decodeRetention(stored string, err error) (api.Retention, error) {
 			Hintf("Upgrade Draftbox. Nothing was changed.")
 	}
 	return record.Retention, err
+}
+
+// retentionBegan is when a release that deletes runs first opened this database.
+func (s *Service) retentionBegan() (time.Time, error) {
+	stored, err := s.Store.GetSetting(s.ctx, beganSetting)
+	if store.IsMissing(err) {
+		stored = time.Now().UTC().Format(time.RFC3339Nano)
+		err = s.Store.Write(func(tx store.Tx) error {
+			return tx.PutSetting(tx.Ctx, db.PutSettingParams{Name: beganSetting, Value: stored})
+		})
+	}
+	if err != nil {
+		return time.Time{}, err
+	}
+	return time.Parse(time.RFC3339Nano, stored)
 }
 
 // Retention says how long runs, events and samples are kept.
