@@ -55,6 +55,7 @@ func (s *soak) over() bool { return s.actions.Load() >= s.Actions || s.failures.
 // advanced waits for so many more actions to end, in whatever way.
 func (s *soak) advanced(actions int, limit time.Duration) bool {
 	goal := s.actions.Load() + int64(actions)
+	s.goal.Store(goal)
 	return within(limit, func() bool {
 		if s.manager != nil && s.manager.Ended() {
 			s.t.Fatalf("the manager ended by itself: %s", s.manager.Wait())

@@ -57,6 +57,8 @@ type soak struct {
 	background sync.WaitGroup
 
 	actions, failures atomic.Int64
+	// goal is the count of actions that the next fault waits for.
+	goal atomic.Int64
 	// fills is odd while the disk may be full.
 	fills atomic.Int64
 

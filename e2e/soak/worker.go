@@ -88,6 +88,11 @@ func (w *worker) rehearse() {
 
 func (w *worker) loop() {
 	for w.working.Err() == nil && !w.over() {
+		if w.Time == 0 && w.actions.Load() >= w.goal.Load() {
+			// Or the short form would cost more, the longer a busy computer takes over a fault.
+			sleep(w.working, 10*time.Millisecond)
+			continue
+		}
 		a, b := w.draw()
 		err := w.perform(a, b, a.mayVanish && w.oneIn(8))
 		if !errors.Is(err, client.ErrNotRunning) {
