@@ -122,7 +122,7 @@ fuzz:
 		{ echo "No fuzz target matches TARGETS." >&2; exit 1; }; \
 	for target in $$targets; do \
 		echo "$$target"; \
-		CGO_ENABLED=0 go test "./$${target%/*}" -run '^$$' -fuzz "^$${target##*/}\$$" -fuzztime=30s -fuzzminimizetime=5s $(ARGS) || exit; \
+		CGO_ENABLED=0 go test "./$${target%/*}" -run '^$$' -fuzz "^$${target##*/}\$$" -fuzztime=30s -fuzzminimizetime=20x $(ARGS) || exit; \
 	done
 
 bench: build

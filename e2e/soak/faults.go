@@ -46,7 +46,9 @@ func (s *soak) injectFaults() {
 	}
 	rounds(all, 0.75)
 	// A leak shows only in a process that has lived a while.
-	rounds(gentle, 1)
+	if s.Time > 0 {
+		rounds(gentle, 1)
+	}
 	s.awaitActions(s.Clients)
 }
 
