@@ -69,6 +69,9 @@ func TestPortsAreForwarded(t *testing.T) {
 			second = "::1"
 			_ = listener.Close()
 		}
+		// Idle for long enough that the guest stops looking at its ports.
+		w.MustDraftbox("create", "--no-project", "--name", "late")
+		w.MustDraftbox("exec", "late", "-d", "--", "python3", "-c", "import time; time.sleep(3)\n"+devServer, "127.0.0.1")
 		addresses := map[string]string{}
 		for name, bound := range map[string]string{"one": "127.0.0.1", "two": second, "three": "0.0.0.0"} {
 			w.MustDraftbox("create", "--no-project", "--name", name, "--no-net="+strconv.FormatBool(name == "three"))
@@ -113,6 +116,10 @@ func TestPortsAreForwarded(t *testing.T) {
 		refused("cannot use", "port", "two", portOfURL(w.Endpoint())+":3000")
 		refused("1 to 65535", "port", "two", "70000")
 		refused("not forwarded", "port", "two", "9", "--close")
+
+		w.Eventually("a server that starts after a quiet spell is noticed", func() bool {
+			return strings.Contains(owner.Do("GET", "/v1/sandboxes/late/activity", nil).Body, api.EventPortOpened)
+		})
 
 		// The address outlasts the manager, and then the sandbox's processes.
 		w.Kill(w.ManagerPID())
