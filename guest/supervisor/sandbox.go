@@ -134,6 +134,7 @@ func (g *guest) startSandbox(ctx context.Context, spec wire.Spec) ([]wire.Error,
 		go g.serveTools(s, in)
 	}
 	s.running.Store(in)
+	g.starts.Add(1)
 	go func() {
 		defer release()
 		cause := in.await()
