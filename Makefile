@@ -31,7 +31,7 @@ TEST_FLAGS := -count=1 -parallel=4 -timeout=20m
 # These start no goroutine, and the race detector makes them many times slower.
 SEQUENTIAL := $(addprefix github.com/draftbox-dev/draftbox/,backend/draft/patch backend/guard/policy backend/guard/profile guest/seccomp)
 
-.PHONY: build ui app windows cross test-wine run test test-vm soak fuzz bench screenshots lint generate clean
+.PHONY: build ui app windows cross test-wine run fixtures test test-vm soak fuzz bench screenshots lint generate clean
 
 build: ui
 ifeq ($(shell go env GOOS),linux)
@@ -89,10 +89,14 @@ ifeq ($(PACKAGES)$(ARGS),./...)
 test: app windows
 endif
 
-test: build
-	@build/setup.sh test
+# What the tests run inside sandboxes, kept in build/tools.
+fixtures:
 	@build/rootfs.sh >/dev/null
 	@build/agents.sh >/dev/null
+
+test: build
+	@build/setup.sh test
+	@$(MAKE) --no-print-directory fixtures
 ifeq ($(PACKAGES)$(ARGS),./...)
 	npm --prefix frontend test
 	npm --prefix frontend run e2e
