@@ -15,7 +15,11 @@ test("a server is added, asked about, seen to fail, restarted and removed", asyn
   await button(dialog, "Add server").click();
   const card = page.getByRole("region", { name: "tracker", exact: true });
   await button(card, "3 tools").click();
-  await expect(card.getByRole("listitem")).toContainText([`${markup}\\u{202e}`, "create-issue(title, body?)", "search"]);
+  await expect(card.getByRole("listitem")).toContainText([
+    `${markup}\\u{202e}`,
+    "create-issue(title, body?)",
+    "search",
+  ]);
 
   await world.cli("create", "--name", "work", "--no-project", "--tool", "tracker", "--tool", "ask:tracker.create-*");
   const printed = script(

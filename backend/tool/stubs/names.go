@@ -51,10 +51,12 @@ func pythonParameters() spelling {
 	return spelling{fits, snake, pythonKeywords + " _call _more"}
 }
 
-// nodePaths keep their dashes.
+// nodePaths keep their dashes. They are in lower case, since tsc refuses files that differ only in case.
 func nodePaths() spelling {
-	fits := func(name string) bool { return isIdentifier(strings.ReplaceAll(name, "-", "_")) }
-	return spelling{fits: fits, join: snake}
+	fits := func(name string) bool {
+		return name == strings.ToLower(name) && isIdentifier(strings.ReplaceAll(name, "-", "_"))
+	}
+	return spelling{fits: fits, join: func(words []string) string { return strings.ToLower(snake(words)) }}
 }
 
 func (s spelling) without(words string) spelling {

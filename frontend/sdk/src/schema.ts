@@ -1724,6 +1724,59 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/tools": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the MCP servers that sandboxes can call, without their tools */
+        get: operations["listToolServers"];
+        put?: never;
+        /** Start an MCP server, list its tools and register it */
+        post: operations["addToolServer"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/tools/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get an MCP server with its tools */
+        get: operations["getToolServer"];
+        put?: never;
+        post?: never;
+        /** Stop an MCP server and forget it */
+        delete: operations["removeToolServer"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/tools/{name}/restart": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Start an MCP server anew, and list its tools again */
+        post: operations["restartToolServer"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/transfers": {
         parameters: {
             query?: never;
@@ -1771,6 +1824,27 @@ export interface components {
             /** @description HOST:GUEST[:ro|rw], with an absolute HOST. Each replaces any mount at its GUEST. */
             mounts: string[];
         };
+        AddToolServer: {
+            /** @description A program on the host that speaks MCP over stdio. */
+            command?: string[];
+            /** @description For a command: NAME=value. It is stored in the clear. */
+            env?: string[];
+            /** @description For a URL: 'Name: value', in which {SECRET} stands for a secret's value. */
+            headers?: string[];
+            /** @description Lower-case letters, digits, '_' and '-', 40 at most, with a letter first. */
+            name: string;
+            /** @description For a command: its PATH. Without it, the manager's. */
+            search_path?: string;
+            /** @description For a command: SECRET, which sets the variable of that name, or VARIABLE=SECRET. */
+            secrets?: string[];
+            /**
+             * @description How long a call may take. It is 60s by default.
+             * @example 5m
+             */
+            timeout?: string;
+            /** @description An endpoint that speaks MCP over streamable HTTP. */
+            url?: string;
+        };
         Answer: {
             /** @enum {string} */
             decision: "approve" | "deny";
@@ -1794,7 +1868,7 @@ export interface components {
             summary: components["schemas"]["Summary"];
         };
         Approval: {
-            /** @description The literal action: HOST:PORT, a command line or a profile's name. It comes from a sandbox, and is never trusted. */
+            /** @description The literal action: HOST:PORT, a command line, a profile's name, or SERVER.TOOL with a space and its arguments in JSON. It comes from a sandbox, and is never trusted. */
             action: string;
             answer?: components["schemas"]["Answer"];
             /** Format: date-time */
@@ -1823,7 +1897,7 @@ export interface components {
             grants: string[];
             id: string;
             /** @enum {string} */
-            kind: "connection" | "command" | "apply" | "profile";
+            kind: "connection" | "command" | "apply" | "profile" | "tool";
             /** @description What the agent that asks says of it. */
             note?: string;
             /** @description For an apply: only these, if there are any. */
@@ -1929,7 +2003,7 @@ export interface components {
             /** @description Such as the line that would allow it. */
             hint?: string;
             /** @enum {string} */
-            kind: "connection" | "command";
+            kind: "connection" | "command" | "tool";
             /** @description With the person's reason, if one was given. */
             why: string;
         };
@@ -2203,6 +2277,8 @@ export interface components {
              * @example 10m
              */
             timeout?: string;
+            /** @description SERVER or SERVER.TOOL, with * for any characters, and with ask: or deny: before it unless it is to be allowed. They add to the profile's. */
+            tools?: string[];
             /**
              * @description Remove the sandbox after this long, with any unapplied changes.
              * @example 24h
@@ -2850,6 +2926,7 @@ export interface components {
             setup_inputs?: string[];
             /** @description Its file, or built-in. */
             source: string;
+            tools?: components["schemas"]["ToolRules"];
         };
         ProfileFile: {
             /** @description Why it does not load. */
@@ -3143,6 +3220,7 @@ export interface components {
             shared_with?: string[];
             /** @enum {string} */
             state: "creating" | "running" | "stopped" | "removing" | "unknown";
+            tools?: components["schemas"]["ToolRules"];
             /**
              * Format: int64
              * @description Grows with each change. It is the ETag, for If-Match.
@@ -3403,6 +3481,53 @@ export interface components {
             stdio?: boolean;
             /** @description Shown once, when the token is made. */
             token?: string;
+        };
+        Tool: {
+            description?: string;
+            /** @description The JSON Schema of its arguments. */
+            input_schema?: unknown;
+            name: string;
+            /** @description The JSON Schema of its structured result. */
+            output_schema?: unknown;
+        };
+        ToolRules: {
+            allow?: string[];
+            ask?: string[];
+            deny?: string[];
+        };
+        ToolServer: {
+            command?: string[];
+            /** Format: date-time */
+            created_at: string;
+            env?: string[];
+            /** @description With the names of secrets, never their values. */
+            headers?: string[];
+            /**
+             * Format: date-time
+             * @description When its tools were last found to have changed.
+             */
+            listed_at: string;
+            name: string;
+            /**
+             * Format: int64
+             * @description That of a command that is running.
+             */
+            pid?: number;
+            /** @description Why it failed, with the end of its stderr. It comes from the server, and is never trusted. */
+            problem?: components["schemas"]["Warning"];
+            /** @description The names of those that may call one of its tools. */
+            sandboxes: string[];
+            /** @description VARIABLE=SECRET. */
+            secrets?: string[];
+            /** @enum {string} */
+            state: "idle" | "starting" | "running" | "failed";
+            /** Format: double */
+            timeout_seconds: number;
+            /** Format: int64 */
+            tool_count: number;
+            /** @description The list of servers leaves them out. */
+            tools?: components["schemas"]["Tool"][];
+            url?: string;
         };
         Transfer: {
             /** Format: int64 */
@@ -7723,6 +7848,168 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    listToolServers: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ToolServer"][];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    addToolServer: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat of the request gets the first one's answer. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AddToolServer"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ToolServer"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    getToolServer: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The server's name. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ToolServer"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    removeToolServer: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The server's name. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    restartToolServer: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat of the request gets the first one's answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                /** @description The server's name. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ToolServer"];
+                };
             };
             /** @description Error */
             default: {

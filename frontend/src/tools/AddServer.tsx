@@ -20,14 +20,29 @@ function LinesField({ label, hint, ...area }: { label: string; hint: string } & 
   return (
     <Field label={label} hint={hint}>
       {(control) => (
-        <textarea className="input tools-lines" rows={2} autoCapitalize="off" spellCheck={false} {...control} {...area} />
+        <textarea
+          className="input tools-lines"
+          rows={2}
+          autoCapitalize="off"
+          spellCheck={false}
+          {...control}
+          {...area}
+        />
       )}
     </Field>
   );
 }
 
 export function AddServerDialog({ onClose }: { onClose(): void }) {
-  const [form, setForm] = useState({ name: "", kind: "command", command: "", secrets: "", env: "", url: "", headers: "" });
+  const [form, setForm] = useState({
+    name: "",
+    kind: "command",
+    command: "",
+    secrets: "",
+    env: "",
+    url: "",
+    headers: "",
+  });
   const bind = (field: keyof typeof form) => ({
     value: form[field],
     onChange: (event: { target: { value: string } }) => setForm({ ...form, [field]: event.target.value }),

@@ -21,7 +21,12 @@ export function ToolList({ server: { name, tool_count: total } }: { server: Serv
   }
   return (
     <div className="section tools-list">
-      <Button variant="quiet" icon={open ? ChevronDown : ChevronRight} aria-expanded={open} onClick={() => setOpen(!open)}>
+      <Button
+        variant="quiet"
+        icon={open ? ChevronDown : ChevronRight}
+        aria-expanded={open}
+        onClick={() => setOpen(!open)}
+      >
         {count(total, "tool")}
       </Button>
       {open && <Tools name={name} />}
