@@ -80,6 +80,6 @@ func (s *Service) pauseLease(b *box) (err error) {
 	return err
 }
 
-func (r record) dueToPause() bool {
-	return r.leasedTo(r.CreatedBy) && r.Lease.PauseAtEnd && !r.Lease.Paused && time.Now().After(r.Lease.EndsAt)
+func (r *record) dueToPause() bool {
+	return r.Lease != nil && r.Lease.PauseAtEnd && !r.Lease.Paused && r.leasedTo(r.CreatedBy) && time.Now().After(r.Lease.EndsAt)
 }

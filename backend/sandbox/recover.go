@@ -223,7 +223,7 @@ func (s *Service) tendBoxes(m *machine.Machine) {
 
 // mayFallDue is false for a sandbox with which [Service.tendBox] has nothing to do.
 func mayFallDue(r *record) bool {
-	return r.AfterRun != "" || !r.ExpiresAt.IsZero() || r.Pending != "" || r.State == api.Removing || r.State == api.Creating
+	return r.AfterRun != "" || !r.ExpiresAt.IsZero() || r.Pending != "" || r.State == api.Removing || r.State == api.Creating || r.dueToPause()
 }
 
 func (s *Service) tendBox(b *box) error {

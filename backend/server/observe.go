@@ -98,8 +98,7 @@ func endSpan(span *tracing.Span, c echo.Context, method string, problem *api.Err
 // logRequest leaves out the query, the body and a refusal's message, any of which may hold a secret.
 func (s *Server) logRequest(c echo.Context, method string, took time.Duration, problem *api.Error) {
 	ctx, level, message := c.Request().Context(), slog.LevelDebug, "answered a request"
-	// E2B's SDK wants a 502 for a sandbox that is gone, which is no failure of the manager's.
-	if problem != nil && problem.Status >= http.StatusInternalServerError && problem.Code != api.CodeInvalidRequest {
+	if problem != nil && problem.Status >= http.StatusInternalServerError {
 		level, message = slog.LevelWarn, "failed a request"
 	} else if problem != nil {
 		level, message = slog.LevelInfo, "refused a request"

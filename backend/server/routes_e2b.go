@@ -13,7 +13,7 @@ import (
 func (s *Server) divertE2B() echo.MiddlewareFunc {
 	face := sync.OnceValue(func() http.Handler {
 		return e2b.New(e2b.Parts{
-			Service: s.service, Ctx: s.ctx, Port: s.port, Public: s.public,
+			Service: s.service, Ctx: s.ctx, Port: s.port, Public: s.fail,
 			CheckSource: func(r *http.Request) error { return s.checkSource(r, r.Context().Value(socketKey{}) == true) },
 		})
 	})

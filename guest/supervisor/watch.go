@@ -85,7 +85,9 @@ func (g *guest) watchPath(ctx context.Context, p wire.Place, stream *wire.Stream
 	for buf := make([]byte, 64<<10); err == nil; {
 		err = w.relay(buf)
 	}
-	if errors.Is(err, os.ErrClosed) {
+	if ctx.Err() != nil {
+		return nil
+	} else if errors.Is(err, os.ErrClosed) {
 		return errStopped()
 	}
 	return stoppedIfGone(err)

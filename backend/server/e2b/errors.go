@@ -91,7 +91,7 @@ func clip(text string) string { return strings.ToValidUTF8(text[:min(len(text), 
 
 // fail answers in the shape that the caller reads: a stream's end, a Connect error or a plain one.
 func (c *call) fail(err error) {
-	problem := c.explain(err)
+	problem := c.Public(c.r.Context(), c.explain(err))
 	spelt, message := spell(problem.Code), sentence(problem.Detail, problem.Hint)
 	maps.Copy(c.w.Header(), problem.GetHeaders())
 	c.drain()
@@ -106,7 +106,7 @@ func (c *call) fail(err error) {
 }
 
 // explain prefers the end of the key or of the sandbox to whatever that broke.
-func (c *call) explain(err error) *api.Error {
+func (c *call) explain(err error) error {
 	if c.valid.Err() != nil {
 		return api.Errorf(api.CodeUnauthorized, "the key was revoked or expired during the request").Hintf("Get another with `draftbox endpoint --e2b`.")
 	}
@@ -115,7 +115,11 @@ func (c *call) explain(err error) *api.Error {
 			return errGone()
 		}
 	}
-	return c.Public(c.r.Context(), err)
+	if c.r.Context().Err() != nil && c.Ctx.Err() == nil {
+		// That is how a watch ends, and no failure of the manager's.
+		return errInvalid("the caller left before the end")
+	}
+	return err
 }
 
 func sentence(cause, hint string) string {

@@ -151,6 +151,6 @@ describe("files", () => {
     await until("the first end", () => ends.length);
     await own.kill();
     await until("the others", () => ends.length === 16);
-    assert.deepEqual([...new Set(ends)], ["FileNotFoundError", "TimeoutError"]);
+    assert.deepEqual([...new Set(ends)], ["NotFoundError", "TimeoutError"]);
   });
 });
