@@ -1,6 +1,7 @@
 package output
 
 import (
+	"cmp"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -40,7 +41,8 @@ func (l *Log) hold() []byte {
 			l.writing.Lock()
 			defer l.writing.Unlock()
 			if !l.closed {
-				l.spill()
+				// Close tries again.
+				_ = l.spill()
 			}
 		})
 	}
@@ -55,7 +57,7 @@ func release(held []byte) {
 
 // spill gives each held segment its file. One that cannot be written stays in
 // memory for present readers, and the next write meets the same error. The caller holds writing.
-func (l *Log) spill() {
+func (l *Log) spill() (failure error) {
 	if l.file == nil {
 		// The next write starts a segment.
 		l.fileSize = 0
@@ -64,8 +66,10 @@ func (l *Log) spill() {
 		if s.held == nil {
 			continue
 		}
-		if os.WriteFile(l.path(s.start), s.held, 0o600) != nil {
-			l.rolledAt = time.Time{}
+		if err := os.WriteFile(l.path(s.start), s.held, 0o600); err != nil {
+			// Nothing else would delete the part that was written.
+			_ = os.Remove(l.path(s.start))
+			l.rolledAt, failure = time.Time{}, cmp.Or(failure, err)
 			continue
 		}
 		l.mu.Lock()
@@ -73,6 +77,7 @@ func (l *Log) spill() {
 		l.mu.Unlock()
 		release(s.held)
 	}
+	return failure
 }
 
 // readHeld joins the frames of one kind, since each frame wakes three processes.

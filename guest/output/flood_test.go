@@ -42,7 +42,7 @@ func TestAFloodReachesTheDiskAtItsFirstPause(t *testing.T) {
 			t.Fatalf("after a pause the disk lacks some of the log, or %d segments are held: %v", heldCount.Load(), err)
 		}
 		pour(t, l, 2*segmentSize)
-		l.Close()
+		_ = l.Close()
 		from := r.Offset()
 		if read, missed := drain(t, r); from+read != l.Size() || missed != 0 {
 			t.Errorf("the reader got to %d of %d, and missed %d", from+read, l.Size(), missed)
@@ -65,9 +65,31 @@ func TestFloodsShareABoundedMemory(t *testing.T) {
 		if held := heldCount.Load(); held != maxHeld {
 			t.Errorf("%d segments are held, want %d", held, maxHeld)
 		}
-		l.Close()
+		_ = l.Close()
 		if read, missed := drain(t, r); read != l.Size() || missed != 0 {
 			t.Errorf("read %d of %d, and missed %d", read, l.Size(), missed)
+		}
+	})
+}
+
+func TestAFloodThatCannotBeStoredFailsTheClose(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := New(t.TempDir(), testPace, false)
+		r := l.NewReader(0, true, false)
+		pour(t, l, 2*segmentSize)
+		// A link into a missing folder stands in for a full disk.
+		held := l.path(l.segments[1].start)
+		if err := os.Symlink("missing/file", held); err != nil {
+			t.Fatal(err)
+		}
+		if l.Close() == nil {
+			t.Error("a log that lacks a segment passed for whole")
+		}
+		if _, err := os.Lstat(held); err == nil || heldCount.Load() != 0 {
+			t.Errorf("the failed file is left, or %d segments are held", heldCount.Load())
+		}
+		if read, missed := drain(t, r); read != l.Size() || missed != 0 {
+			t.Errorf("a present reader got %d of %d, and missed %d", read, l.Size(), missed)
 		}
 	})
 }

@@ -196,12 +196,12 @@ func (l *Log) closeFile() {
 	}
 }
 
-// Close marks the end of the output.
-func (l *Log) Close() {
+// Close marks the end of the output. It fails if the disk lacks some that Write took.
+func (l *Log) Close() error {
 	l.writing.Lock()
 	defer l.writing.Unlock()
 	l.closeFile()
-	l.spill()
+	err := l.spill()
 	l.buf = nil
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -214,6 +214,7 @@ func (l *Log) Close() {
 	l.closed = true
 	l.saveMarks()
 	l.notify()
+	return err
 }
 
 func (l *Log) notify() {

@@ -26,7 +26,7 @@ func fill(t *testing.T, l *Log, pieces int) {
 			t.Error(err)
 		}
 	}
-	l.Close()
+	_ = l.Close()
 }
 
 func writtenAt(at int64, data []byte) bool {

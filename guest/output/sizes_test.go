@@ -42,7 +42,7 @@ func TestSizesComeInOrderWithTheOutput(t *testing.T) {
 	l.Resize(3, 4)
 	say(t, l, "e")
 	l.Resize(5, 6)
-	l.Close()
+	_ = l.Close()
 	stored, err := Open(l.dir)
 	if err != nil {
 		t.Fatal(err)

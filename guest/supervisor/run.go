@@ -162,7 +162,9 @@ func (r *run) supervise(timeout time.Duration) {
 
 	r.stopPumps()
 	drained.Wait()
-	r.log.Close()
+	if err := r.log.Close(); err != nil {
+		r.overDisk.Store(causeLogFailed(err).note)
+	}
 	r.ending = r.judge(exit)
 	close(r.ended)
 
