@@ -1,8 +1,12 @@
 package tool
 
 import (
+	"context"
+	"errors"
 	"strings"
 	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/mask"
@@ -49,6 +53,20 @@ func TestARequestHasOneReading(t *testing.T) {
 	} {
 		if _, err := ParseRequest([]byte(line)); err == nil {
 			t.Errorf("%.100q was taken", line)
+		}
+	}
+}
+
+func TestAMessageThatWasGivenUpIsNotSentLater(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	p := &process{writing: make(chan struct{}, 1)}
+	for _, pipe := range []string{"free", "taken"} {
+		if pipe == "taken" {
+			p.writing <- struct{}{}
+		}
+		if err := p.Write(ctx, &jsonrpc.Request{Method: "tools/call"}); !errors.Is(err, context.Canceled) {
+			t.Errorf("with the pipe %s: %v", pipe, err)
 		}
 	}
 }

@@ -11,7 +11,6 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -42,7 +41,8 @@ type process struct {
 	exited chan struct{}
 	// hungUp says that it has closed a pipe, and so is likely to be ending.
 	hungUp, overflow atomic.Bool
-	writing          sync.Mutex
+	// writing is a lock that a caller can stop waiting for.
+	writing chan struct{}
 }
 
 func (s *server) command(keys map[string]string) (*exec.Cmd, error) {
@@ -76,7 +76,7 @@ func (s *server) launch(keys map[string]string, known mask.Known) (*process, err
 	stdout, itsOut, outErr := os.Pipe()
 	defer itsIn.Close()
 	defer itsOut.Close()
-	p := &process{cmd: cmd, stdin: stdin, stdout: stdout, lines: bufio.NewScanner(stdout), exited: make(chan struct{})}
+	p := &process{cmd: cmd, stdin: stdin, stdout: stdout, lines: bufio.NewScanner(stdout), exited: make(chan struct{}), writing: make(chan struct{}, 1)}
 	p.lines.Buffer(nil, maxMessage)
 	for _, spelling := range known {
 		p.log.margin = max(p.log.margin, len(spelling))
@@ -153,13 +153,20 @@ func (p *process) Read(context.Context) (jsonrpc.Message, error) {
 	return nil, err
 }
 
-func (p *process) Write(_ context.Context, message jsonrpc.Message) error {
+// Write drops a message that was given up before its turn, or those for a server that reads nothing would pile up, and be sent later.
+func (p *process) Write(ctx context.Context, message jsonrpc.Message) error {
 	data, err := jsonrpc.EncodeMessage(message)
 	if err != nil {
 		return err
 	}
-	p.writing.Lock()
-	defer p.writing.Unlock()
+	select {
+	case p.writing <- struct{}{}:
+		defer func() { <-p.writing }()
+	case <-ctx.Done():
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	if _, err = p.stdin.Write(append(data, '\n')); err != nil {
 		p.hungUp.Store(true)
 	}
