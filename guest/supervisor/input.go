@@ -5,6 +5,7 @@ package supervisor
 import (
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
@@ -16,6 +17,8 @@ type input struct {
 	tty bool
 	// typed is told of all input that is taken.
 	typed func([]byte)
+	// fed counts what calls of [wire.FeedRun] hold while they wait for room.
+	fed atomic.Int64
 
 	mu      sync.Mutex
 	changed *sync.Cond

@@ -24,8 +24,8 @@ const (
 	// maxWatches bounds those of one sandbox, and maxWatched the folders of each.
 	maxWatches = 16
 	maxWatched = 8192
-	// maxChanges bounds those of one message.
-	maxChanges = 1024
+	// maxChanges bounds those of one message, which must fit a guest's frame however long its paths are.
+	maxChanges = 128
 
 	watchedEvents = unix.IN_CREATE | unix.IN_MODIFY | unix.IN_DELETE | unix.IN_MOVED_FROM | unix.IN_MOVED_TO | unix.IN_ATTRIB |
 		unix.IN_ONLYDIR | unix.IN_EXCL_UNLINK
