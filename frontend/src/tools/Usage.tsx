@@ -9,8 +9,8 @@ export function Usage({ server }: { server: string }) {
       </p>
       <CommandLine text={`draftbox create --tool ${server}`} />
       <p className="soft prose">
-        Inside, JavaScript imports <code>draftbox-tools/{server}</code> and Python imports <code>draftbox_tools</code>,
-        both with types. A shell has <code>draftbox-tool</code>.
+        Inside, JavaScript imports <code>draftbox-tools</code>, Python imports <code>draftbox_tools</code>, and a shell
+        runs <code>draftbox-tool</code>.
       </p>
     </section>
   );
