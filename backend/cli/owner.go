@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"io"
 	"os"
@@ -97,11 +98,13 @@ func offerSize(controls chan<- api.Control) {
 	}
 }
 
-// studyReplies has encoding/json reflect on a run's replies while the manager is at work. That takes most of a millisecond.
-func studyReplies() {
-	for _, reply := range []any{new(api.RunResult), new(api.Control)} {
-		_ = json.Unmarshal([]byte("{}"), reply)
+// warmUp does what is slow the first time, while the manager is at work: encoding/json's
+// study of some types, and seeding the random numbers that a WebSocket needs.
+func warmUp(types ...any) {
+	for _, value := range types {
+		_ = json.Unmarshal([]byte("{}"), value)
 	}
+	_ = rand.Text()
 }
 
 // supervise handles signals while work starts the run and follows it. It
@@ -109,7 +112,7 @@ func studyReplies() {
 func (o *owner) supervise(ctx context.Context, work func(context.Context) (api.Run, error)) (api.Run, error) {
 	defer o.console.close()
 	done := make(chan ending, 1)
-	go studyReplies()
+	go warmUp(new(api.RunResult), new(api.Control))
 	go func() {
 		run, err := work(ctx)
 		done <- ending{run, err}

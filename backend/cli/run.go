@@ -60,6 +60,7 @@ Otherwise it is removed. Without CMD, the profile's entrypoint runs.`,
 
 func runOnce(ctx context.Context, o *owner, request api.CreateSandbox, argv []string) error {
 	var name string
+	go warmUp(new(api.Sandbox), new(api.CreateRun))
 	run, err := o.supervise(ctx, func(ctx context.Context) (api.Run, error) {
 		sandbox, err := createSandbox(ctx, o.manager, request)
 		if err != nil {
