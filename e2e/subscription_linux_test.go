@@ -103,7 +103,9 @@ files:
 // subscriptionBrowse opens a sign-in page, and returns the address to which that sends the browser.
 func subscriptionBrowse(server *harness.TLSServer, link string) string {
 	response, err := server.Client().Transport.RoundTrip(egressMust(http.NewRequest(http.MethodGet, link, nil)))
-	response = egressMust(response, err)
+	if err != nil {
+		panic(err)
+	}
 	defer response.Body.Close()
 	return response.Header.Get("Location")
 }

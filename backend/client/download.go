@@ -26,7 +26,7 @@ type breakable struct {
 
 func (b breakable) Read(p []byte) (int, error) {
 	n, err := b.body.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && err != io.EOF { //nolint:errorlint // A wrapped EOF is a broken connection.
 		err = b.broke()
 	}
 	return n, err

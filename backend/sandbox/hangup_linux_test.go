@@ -27,7 +27,7 @@ func TestARunEndsWithAnOwnerWhoLeftDuringItsStart(t *testing.T) {
 	})
 	started, acted, err := start()
 	m.must(err)
-	if run, err := m.Service.Run(t.Context(), auth.Owner, started.ID, true); err != nil || run.Reason != wire.Signaled || !acted {
+	if run, err := m.Run(t.Context(), auth.Owner, started.ID, true); err != nil || run.Reason != wire.Signaled || !acted {
 		t.Errorf("got %+v, %v, and acted is %v", run, err, acted)
 	}
 

@@ -47,7 +47,7 @@ func TestWhatAFaultKeptFromTheDatabaseIsMadeUp(t *testing.T) {
 		if audited() {
 			t.Fatal("the database took the entry")
 		}
-		if run, err := m.Service.Run(t.Context(), auth.Owner, result.ID, false); err != nil || run.State != api.RunEnded {
+		if run, err := m.Run(t.Context(), auth.Owner, result.ID, false); err != nil || run.State != api.RunEnded {
 			t.Errorf("a run whose end is not stored yet: %+v, %v", run, err)
 		}
 	})

@@ -19,8 +19,9 @@ const (
 	leaseFormat = 1
 	// LeasePrefix starts the name of each leased sandbox.
 	LeasePrefix = "e2b-"
-	// LeaseUser is the name that programs in one expect to have, and LeaseHome their home.
+	// LeaseUser is the name that programs in one expect to have.
 	LeaseUser = "user"
+	// LeaseHome is their home.
 	LeaseHome = "/home/" + LeaseUser
 	// BaseTemplate is the key's own profile, unless a profile or an image has that name.
 	BaseTemplate = "base"

@@ -93,7 +93,8 @@ func toolsOverlap(a, b string) bool {
 			return starsMatch(a, b) || starsMatch(b, a)
 		}
 		// Whatever lies between their stars, one name can hold it all.
-		startA, startB := a[:strings.Index(a, "*")], b[:strings.Index(b, "*")]
+		startA, _, _ := strings.Cut(a, "*")
+		startB, _, _ := strings.Cut(b, "*")
 		endA, endB := a[strings.LastIndex(a, "*")+1:], b[strings.LastIndex(b, "*")+1:]
 		return (strings.HasPrefix(startA, startB) || strings.HasPrefix(startB, startA)) && (strings.HasSuffix(endA, endB) || strings.HasSuffix(endB, endA))
 	})
