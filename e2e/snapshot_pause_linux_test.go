@@ -9,15 +9,15 @@ import (
 )
 
 // snapCounter counts in the draft and then in the home, so that a moment shows them at most one apart.
-const snapCounter = `i=0; while :; do i=$((i+1)); echo $i >a.new; mv a.new a; echo $i >~/z.new; mv ~/z.new ~/z; [ $i != 1 ] || echo count''ing; done`
+const snapCounter = `i=0; until [ -e /tmp/enough ]; do i=$((i+1)); echo $i >a.new; mv a.new a; echo $i >~/z.new; mv ~/z.new ~/z; [ $i != 1 ] || echo count''ing; done`
 
 func snapPausesUnseen(t *testing.T, w *harness.World) {
 	t.Parallel()
 	shell := snapWorld(w).CLI("exec", "work", "-t", "--", "bash", "--norc", "-i").StartPTY()
 	shell.Send("sleep 1000 & sleep 1001 & kill -STOP $!; until jobs -s | grep -q 1001; do :; done; disown $!; echo he''ld $!\r")
 	held := shell.ExpectMatch(`held (\d+)`)[1]
-	// Without the trap, bash drops a Ctrl-C that comes as a child is exiting.
-	shell.Send("(trap exit INT; " + snapCounter + ")\r")
+	// The Ctrl-C is for the sleep, since bash can drop one that comes as a child is exiting.
+	shell.Send("(" + snapCounter + "; exec sh -c 'echo rest\"\"ing; exec sleep 1002')\r")
 	shell.Expect("counting")
 	before := len(shell.Stdout())
 	for _, name := range []string{"one", "two", "three"} {
@@ -29,6 +29,8 @@ func snapPausesUnseen(t *testing.T, w *harness.World) {
 	}
 	last := snapSh(w, "work", "cat a")
 	w.Eventually("the count goes on", func() bool { return snapSh(w, "work", "cat a") != last })
+	snapSh(w, "work", "touch /tmp/enough")
+	shell.Expect("resting")
 	shell.Send("\x03")
 	shell.Expect("^C")
 	shell.Send("jobs; grep State /proc/" + held + "/status\r")
