@@ -1,4 +1,5 @@
-GOLANGCI_LINT_VERSION := v2.15.0
+# One that conda-forge has.
+GOLANGCI_LINT_VERSION := v2.12.2
 SQLC_VERSION := v1.31.1
 LIMA_VERSION := $(shell sed -n 's,.*github.com/lima-vm/lima/v2 \(v[0-9.]*\).*,\1,p' build/limactl/go.mod)
 
@@ -6,6 +7,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 HOST_PROGRAMS := ./backend/cmd/draftbox ./backend/cmd/draftboxd
 GUEST := ./guest/cmd/draftbox-guest
 PLATFORMS := linux/amd64 linux/arm64 darwin/arm64 windows/amd64
+OTHER_PLATFORMS = $(filter-out $(shell go env GOOS)/$(shell go env GOARCH),$(PLATFORMS))
 # For example: make cross CROSS=windows/amd64
 CROSS ?= darwin/arm64 darwin/amd64 windows/amd64
 
@@ -20,6 +22,8 @@ SDK := frontend/sdk/dist/index.js
 # With the folders, so that a deleted file counts as a change.
 UI_SOURCES := $(shell find frontend/src frontend/public frontend/sdk/src) frontend/index.html frontend/vite.config.ts
 
+# For builds, tests and linters alike, so that they share their compiled packages.
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 STAMP := -X github.com/draftbox-dev/draftbox/backend/api.Version=$(VERSION)
 # e2e/harness builds the app with the same flags, so that Wails is compiled once.
 APP_FLAGS := -trimpath -tags desktop,production,webkit2_41
@@ -28,8 +32,13 @@ APP_FLAGS := -trimpath -tags desktop,production,webkit2_41
 PACKAGES ?= ./...
 ARGS ?=
 TEST_FLAGS := -count=1 -parallel=4 -timeout=20m
-# These start no goroutine, and the race detector makes them many times slower.
-SEQUENTIAL := $(addprefix github.com/draftbox-dev/draftbox/,backend/draft/patch backend/guard/policy backend/guard/profile guest/seccomp)
+RACE_TEST := CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race
+# These start no goroutine, so the race detector would only slow them.
+SEQUENTIAL := $(addprefix github.com/draftbox-dev/draftbox/,backend/draft/patch backend/guard/policy backend/guard/profile guest/seccomp \
+	backend/agents backend/api backend/cli/login backend/draft/caution backend/draft/listing backend/paths/hostpath backend/preset \
+	backend/project/mirror backend/project/promote backend/sandbox/intent guest/tree guest/trust lima-templates)
+# Here the manager needs the detector, which the tag asks for, and the tests themselves do not.
+E2E := github.com/draftbox-dev/draftbox/e2e
 
 .PHONY: build ui app windows cross test-wine run fixtures test test-vm soak fuzz bench screenshots lint generate clean
 
@@ -55,7 +64,6 @@ else
 	CGO_ENABLED=1 go build $(APP_FLAGS) -o build/bin/draftbox-app -ldflags '$(STAMP)' ./app
 endif
 
-# Without -trimpath this shares its compiled packages with `make lint`.
 windows: ui
 	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build -tags desktop,production \
 		-o build/tmp/windows/draftbox-app.exe -ldflags '-H windowsgui $(STAMP)' ./app
@@ -100,11 +108,13 @@ test: build
 ifeq ($(PACKAGES)$(ARGS),./...)
 	npm --prefix frontend test
 	npm --prefix frontend run e2e
-	CGO_ENABLED=0 go test -count=1 $(SEQUENTIAL)
-	CGO_ENABLED=0 go -C build/limactl test -count=1 .
-	CGO_ENABLED=1 go test -race $(TEST_FLAGS) $(filter-out $(SEQUENTIAL),$(shell go list ./...))
+	CGO_ENABLED=0 go test -vet=off -count=1 $(SEQUENTIAL)
+	CGO_ENABLED=0 go -C build/limactl test -vet=off -count=1 .
+	CGO_ENABLED=0 go -C build/crossvet test -vet=off -count=1 .
+	$(RACE_TEST) -vet=off $(TEST_FLAGS) $(filter-out $(SEQUENTIAL) $(E2E),$(shell go list ./...))
+	CGO_ENABLED=0 go test -vet=off -tags racemanager $(TEST_FLAGS) $(E2E)
 else
-	CGO_ENABLED=1 go test -race $(TEST_FLAGS) $(PACKAGES) $(ARGS)
+	$(RACE_TEST) $(TEST_FLAGS) $(PACKAGES) $(ARGS)
 endif
 
 # For example: make test-vm ARGS='-run TestVM/Terminal'
@@ -146,9 +156,12 @@ screenshots: build
 lint: $(GOLANGCI_LINT) $(NODE_MODULES)
 	npm --prefix frontend run lint
 	CGO_ENABLED=0 $(GOLANGCI_LINT) run --allow-parallel-runners $(PACKAGES)
-	@set -e; for platform in $(PLATFORMS); do \
-		echo "go vet for $$platform"; \
-		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go vet $(PACKAGES); \
+	CGO_ENABLED=0 go vet $(PACKAGES)
+	CGO_ENABLED=0 go -C build/crossvet vet .
+	CGO_ENABLED=0 go -C build/crossvet build -o ../tmp/ .
+	@set -e; for platform in $(OTHER_PLATFORMS); do \
+		echo "crossvet for $$platform"; \
+		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} build/tmp/crossvet $(PACKAGES); \
 	done
 	CGO_ENABLED=0 GOOS=linux go -C build/limactl vet . github.com/containers/gvisor-tap-vsock/...
 	@if pkg-config --exists webkit2gtk-4.1 2>/dev/null; then \
@@ -174,8 +187,11 @@ $(NODE_MODULES): frontend/package-lock.json
 	@build/setup.sh ui
 	npm --prefix frontend ci --no-audit --no-fund
 
+# Compiling it takes minutes.
 $(GOLANGCI_LINT):
-	GOBIN='$(CURDIR)/$(@D)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+	if command -v micromamba >/dev/null && micromamba create -q -y -p '$(CURDIR)/$(@D)/conda' -c conda-forge golangci-lint==$(GOLANGCI_LINT_VERSION:v%=%); \
+	then ln -sf conda/bin/golangci-lint $@; \
+	else GOBIN='$(CURDIR)/$(@D)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION); fi
 
 build/tools/limactl-%/limactl:
 	CGO_ENABLED=0 go -C build/limactl build -o '$(CURDIR)/$@' -ldflags '-X github.com/lima-vm/lima/v2/pkg/version.Version=$*' \

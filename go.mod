@@ -2,6 +2,9 @@ module github.com/draftbox-dev/draftbox
 
 go 1.26.0
 
+// Playwright fills and empties it while the linters look for packages.
+ignore ./frontend/test-results
+
 require (
 	github.com/Microsoft/go-winio v0.6.4
 	github.com/coder/websocket v1.8.15

@@ -208,6 +208,8 @@ func TestProjectsDraftboxItself(t *testing.T) {
 	harness.Each(t, func(t *testing.T, w *harness.World) {
 		t.Parallel()
 		w.CopyGoModules(packages...)
+		// The module cache is the one folder of Go's that a sandbox is lent.
+		flags := w.CopyCompiledStd(filepath.Join(w.Getenv("GOMODCACHE"), "compiled"), packages...)
 		for _, file := range []string{"go.mod", "go.sum"} {
 			w.Write(file, w.Read(filepath.Join(root, file)))
 		}
@@ -218,7 +220,8 @@ func TestProjectsDraftboxItself(t *testing.T) {
 			}
 		}
 		before := projectsListing(w, w.Getenv("GOMODCACHE"))
-		output := projectsBuild(t, w, w.Project, "go test -short "+strings.Join(packages, " "))
+		output := projectsBuild(t, w, w.Project, "export GOCACHE=$GOMODCACHE/compiled GOFLAGS='"+strings.ReplaceAll(flags, "'", `'\''`)+"'; "+
+			"go test -vet=off -short "+strings.Join(packages, " "))
 		for _, name := range packages {
 			projectsWant(t, output, "ok  \t"+name)
 		}

@@ -1,4 +1,4 @@
-//go:build linux && !race
+//go:build linux && !race && !racemanager
 
 package harness
 

@@ -4,6 +4,8 @@ package harness
 
 import (
 	"cmp"
+	"encoding/base64"
+	"encoding/hex"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -69,6 +71,34 @@ func (w *World) CopyGoModules(packages ...string) {
 			}
 		}
 	}
+}
+
+// CopyCompiledStd makes dir a Go build cache that holds what some packages and
+// their tests need of the standard library, and nothing else. It returns the GOFLAGS with which that is found.
+func (w *World) CopyCompiledStd(dir string, packages ...string) (flags string) {
+	w.t.Helper()
+	ask := func(args ...string) string {
+		cmd := exec.Command("go", args...)
+		// The user's go will find a C compiler.
+		cmd.Env = append(os.Environ(), "CGO_ENABLED=1")
+		answer, err := output(cmd)
+		w.check(err)
+		return answer
+	}
+	cache := ask("env", "GOCACHE")
+	std := strings.Fields(ask(append([]string{"list", "-deps", "-test", "-f", "{{if .Standard}}{{.ImportPath}}{{end}}"}, packages...)...))
+	for line := range strings.Lines(ask(append([]string{"list", "-export", "-f", "{{if .Export}}{{.BuildID}} {{.Export}}{{end}}"}, std...)...)) {
+		// A build id starts as the name of the entry that leads to the compiled file.
+		id, compiled, _ := strings.Cut(strings.TrimSpace(line), " ")
+		id, _, _ = strings.Cut(id, "/")
+		start, err := base64.RawURLEncoding.DecodeString(id)
+		w.check(err)
+		entries, _ := filepath.Glob(filepath.Join(cache, hex.EncodeToString(start[:1]), hex.EncodeToString(start)+"*-a"))
+		for _, file := range append(entries, compiled) {
+			w.Write(filepath.Join(dir, strings.TrimPrefix(file, cache)), readOrEmpty(file))
+		}
+	}
+	return ask("env", "GOFLAGS")
 }
 
 func callersFolder(variable, inHome string) string {

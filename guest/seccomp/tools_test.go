@@ -77,6 +77,7 @@ func runOnTerminal(t *testing.T, level, script string) {
 	cmd.Env = []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "TERM=dumb", "GIT_PAGER=cat",
 		"GOCACHE=" + strings.TrimSpace(string(goCache)), "RUSTUP_HOME=" + cmp.Or(os.Getenv("RUSTUP_HOME"), home+"/.rustup"),
+		"GOFLAGS=" + os.Getenv("GOFLAGS"), // with other flags the cache would be of no use
 	}
 	filtered(t, compiled(t, level, ""), func() { err = cmd.Run() }, func(l Listener, c Call) error {
 		switch {
