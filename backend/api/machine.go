@@ -8,6 +8,12 @@ const (
 	MachineLima  = "lima"
 )
 
+// The kinds of machine that users add, under names of their own.
+const (
+	MachineSSH  = "ssh"
+	MachineKube = "kube"
+)
+
 // MachineVar names the variable that chooses the machine of a sandbox whose request names none.
 const MachineVar = "DRAFTBOX_MACHINE"
 
@@ -32,14 +38,16 @@ const (
 	MachineStopped  MachineState = "stopped"
 	// MachineBroken could not be started. Starting it again tries to mend it.
 	MachineBroken MachineState = "broken"
+	// MachineUnreachable was on when it was last heard of. Its runs may be alive, and the manager keeps trying.
+	MachineUnreachable MachineState = "unreachable"
 )
 
 // Machine is a Linux system that runs a guest.
 type Machine struct {
 	Name    string       `json:"name"`
-	Kind    string       `json:"kind" enum:"local,lima"`
+	Kind    string       `json:"kind" enum:"local,lima,ssh,kube"`
 	Default bool         `json:"default" doc:"A sandbox is made here unless its request names a machine."`
-	State   MachineState `json:"state" enum:"absent,starting,running,stopping,stopped,broken"`
+	State   MachineState `json:"state" enum:"absent,starting,running,stopping,stopped,broken,unreachable"`
 	VMType  string       `json:"vm_type,omitempty" doc:"vz, wsl2 or qemu."`
 	Arch    string       `json:"arch" doc:"amd64 or arm64."`
 	MachineSize
@@ -50,6 +58,12 @@ type Machine struct {
 	Running   int           `json:"running" doc:"How many of its sandboxes are running."`
 	Steps     []MachineStep `json:"steps" doc:"Of the start that is under way, or of the last one if that failed."`
 	Problem   *Warning      `json:"problem,omitempty" doc:"Why it is broken, or cannot be made on this computer."`
+	Warnings  []Warning     `json:"warnings,omitempty" doc:"What to know before a sandbox is put here."`
+	// Only the owner is told where a machine is.
+	MachineAddress
+	Pool    string   `json:"pool,omitempty" doc:"Of a member, such as a pod: the machine that asked for it."`
+	Members []string `json:"members,omitempty" doc:"Of a pool, such as a cluster: the machines that hold its sandboxes. Its size is that of each."`
+	Where   Text     `json:"where,omitempty" doc:"Its host, context or pod, in a few words."`
 }
 
 // MachineSize is what a machine has, or would have if it were made now.
@@ -61,7 +75,7 @@ type MachineSize struct {
 
 // MachineStep is one step of a machine's start.
 type MachineStep struct {
-	Name       string     `json:"name" enum:"download,boot,provision,guest"`
+	Name       string     `json:"name" enum:"download,boot,provision,guest,connect,volume,schedule,pull"`
 	Title      string     `json:"title"`
 	State      string     `json:"state" enum:"waiting,running,done,failed"`
 	Detail     Text       `json:"detail,omitempty" doc:"The last thing that was heard of it."`
@@ -90,6 +104,7 @@ type ResizeMachine struct {
 type AddMachine struct {
 	Name string `json:"name" example:"lima"`
 	ResizeMachine
+	MachineAddress
 }
 
 // MachineLog is the end of what a machine's starts have printed.
@@ -105,6 +120,10 @@ const (
 	EventMachineStopped  = "machine.stopped"
 	EventMachineResized  = "machine.resized"
 	EventMachineRemoved  = "machine.removed"
+	EventMachineAdded    = "machine.added"
+	// EventMachineUnreachable is followed by EventMachineReached, or by EventMachineStopped.
+	EventMachineUnreachable = "machine.unreachable"
+	EventMachineReached     = "machine.reached"
 )
 
 // WarningCutOff is the code of a sandbox's warning that its machine went down before its writes were synced.
@@ -115,3 +134,9 @@ const NoteNotBack = "not_written_back"
 
 // CodeMachineOff says that a machine is not running, and was not started for this.
 const CodeMachineOff Code = "machine_off"
+
+// CodeMachineUnreachable says that a machine does not answer, and that nothing is known of what runs there.
+const CodeMachineUnreachable Code = "machine_unreachable"
+
+// WarningNoVolume is the code of a warning that drafts last only as long as their machine stays on.
+const WarningNoVolume = "no_volume"
