@@ -90,16 +90,6 @@ func sizeFlags(cmd *cobra.Command, size *api.ResizeMachine) {
 	}
 }
 
-func machineAddCommand() *cobra.Command {
-	var size api.ResizeMachine
-	cmd := changeMachine("add NAME", "Make a machine ahead of its first use, and start it", func(ctx context.Context, manager *client.Client, name string) (api.Machine, error) {
-		return manager.AddMachine(ctx, api.AddMachine{Name: name, ResizeMachine: size})
-	})
-	cmd.Example, cmd.SuggestFor = "  draftbox machine add lima --cpu 4 --mem 8g", []string{"create", "init"}
-	sizeFlags(cmd, &size)
-	return cmd
-}
-
 func machineStartCommand() *cobra.Command {
 	return changeMachine("start NAME", "Start a machine, and make or mend it if need be", func(ctx context.Context, manager *client.Client, name string) (api.Machine, error) {
 		return manager.StartMachine(ctx, name, true)

@@ -79,6 +79,13 @@ func reportStart(w io.Writer, sandbox api.Sandbox, repeated bool) {
 	}
 }
 
+func sayWarnings(w io.Writer, warnings []api.Warning) {
+	for _, warning := range warnings {
+		say(w, "warning: %s", warning.Message)
+		sayHint(w, warning.Hint)
+	}
+}
+
 // reportEnd tells what a run's exit code does not.
 func reportEnd(w io.Writer, run api.Run) {
 	for _, note := range run.Notes {
