@@ -14,7 +14,7 @@ func errOff(why string) error {
 }
 
 // Dial implements machine.Driver. It installs this build's guest if the VM has another.
-func (d *Driver) Dial(ctx context.Context, _ string) (io.ReadWriteCloser, error) {
+func (d *Driver) Dial(ctx context.Context) (io.ReadWriteCloser, error) {
 	if !d.alive(ctx) || !d.ready() {
 		return nil, errOff("the VM is not running")
 	}
@@ -27,7 +27,7 @@ func (d *Driver) Dial(ctx context.Context, _ string) (io.ReadWriteCloser, error)
 		if err != nil {
 			return nil, explain("reached", err)
 		}
-		s, err := d.open(ctx, t, `exec "$PWD/`+program+`" connect "$PWD/guest"`, d.progress.note)
+		s, err := d.open(ctx, t, `exec "$PWD/`+program+`" connect "$PWD/guest"`, d.progress.Note)
 		if ctx.Err() != nil && err != nil {
 			return nil, ctx.Err()
 		}

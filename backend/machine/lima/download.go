@@ -23,7 +23,7 @@ const (
 
 // create makes the instance, which downloads its image unless Lima's cache has it.
 func (d *Driver) create(ctx context.Context, t tools) error {
-	d.progress.begin(stepDownload)
+	d.progress.Begin(stepDownload)
 	l := d.layout()
 	if err := d.records.update(func(r *record) { r.Disposable = true }); err != nil {
 		return err
@@ -50,7 +50,7 @@ func (d *Driver) create(ctx context.Context, t tools) error {
 		d.show(e)
 	}, "create", "--name="+l.instance, l.template())
 	if err == nil {
-		d.progress.change(func(s *api.MachineStep) { s.Bytes = max(s.Bytes, s.TotalBytes) })
+		d.progress.Change(func(s *api.MachineStep) { s.Bytes = max(s.Bytes, s.TotalBytes) })
 	}
 	return err
 }
@@ -84,7 +84,7 @@ func (d *Driver) watchDownload(ctx context.Context, location *atomic.Pointer[str
 		if asked != *url {
 			asked, total = *url, contentLength(ctx, *url)
 		}
-		d.progress.change(func(s *api.MachineStep) { s.Bytes, s.TotalBytes = size, total })
+		d.progress.Change(func(s *api.MachineStep) { s.Bytes, s.TotalBytes = size, total })
 	}
 	return errors.New("the download has ended")
 }

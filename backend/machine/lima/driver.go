@@ -11,11 +11,12 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/machine"
+	"github.com/draftbox-dev/draftbox/backend/machine/steps"
 	"github.com/draftbox-dev/draftbox/backend/paths"
 	limatemplates "github.com/draftbox-dev/draftbox/lima-templates"
 )
 
-// Name is the machine's name, and that of its one guest.
+// Name is the machine's name.
 const Name = api.MachineLima
 
 // The codes of this machine's own errors.
@@ -37,7 +38,7 @@ type Driver struct {
 	layout   func() layout
 	records  records
 	guest    guestProgram
-	progress progress
+	progress *steps.Tracker
 	// Tests put this computer to sleep with these.
 	now        func() time.Time
 	clockEvery time.Duration
@@ -59,19 +60,13 @@ func New(home paths.Home) *Driver { return newDriver(home, thisHost()) }
 func newDriver(home paths.Home, h host) *Driver {
 	d := &Driver{host: h, layout: sync.OnceValue(func() layout { return findLayout(home, h) }), now: time.Now, clockEvery: clockEvery}
 	d.records.path = func() string { return d.layout().record() }
-	d.progress.path = func() string { return d.layout().log() }
+	d.progress = steps.New(func() string { return d.layout().log() }, stepTitles)
 	d.guest.find = paths.GuestFor
 	return d
 }
 
-// Guests implements machine.Driver.
-func (*Driver) Guests(context.Context) ([]string, error) { return []string{Name}, nil }
-
-// Locate implements machine.Driver.
-func (*Driver) Locate(context.Context, string) (string, error) { return Name, nil }
-
 // Log implements machine.Managed.
-func (d *Driver) Log() []string { return d.progress.lines() }
+func (d *Driver) Log() []string { return d.progress.Lines() }
 
 // Status implements machine.Managed. It starts no process.
 func (d *Driver) Status(ctx context.Context) api.Machine {
@@ -80,7 +75,7 @@ func (d *Driver) Status(ctx context.Context) api.Machine {
 	d.mu.Lock()
 	busy, failure, silent := d.busy, d.failure, d.silent
 	d.mu.Unlock()
-	m.Steps = d.progress.snapshot()
+	m.Steps = d.progress.Snapshot()
 
 	var problem error
 	if failure != nil {

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/machine/steps"
 	"github.com/draftbox-dev/draftbox/backend/paths"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
@@ -85,11 +86,11 @@ func TestStreamIsBinaryCleanAndNoiseIsText(t *testing.T) {
 	r.write(r.switches+"/noise", "Welcome\x1b]0;title\a \xff\u202e"+strings.Repeat("x", 10_000))
 	r.start()
 	for _, line := range r.Log() {
-		if strings.ContainsAny(line, "\x1b\a\u202e") || len(line) > 3*maxText {
+		if strings.ContainsAny(line, "\x1b\a\u202e") || len(line) > 3*steps.MaxText {
 			t.Errorf("the log has %.200q", line)
 		}
 	}
-	conn, err := r.Dial(r.ctx, Name)
+	conn, err := r.Dial(r.ctx)
 	check(t, err)
 	sent, got := make([]byte, 1<<20), make([]byte, 1<<20)
 	_, _ = rand.Read(sent)
@@ -107,7 +108,7 @@ func TestStreamIsBinaryCleanAndNoiseIsText(t *testing.T) {
 	}
 
 	r.write(r.switches+"/noise", strings.Repeat("y", 2*maxNoise))
-	_, err = r.Dial(r.ctx, Name)
+	_, err = r.Dial(r.ctx)
 	wantError(t, err, api.CodeMachineOff, "prints too much")
 }
 

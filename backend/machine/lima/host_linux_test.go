@@ -123,17 +123,3 @@ func TestSizes(t *testing.T) {
 	}
 	wantError(t, explorer.checkSize(api.MachineSize{CPUs: 1}, 0), api.CodeUnsupported, ".wslconfig")
 }
-
-func TestOutputIsBounded(t *testing.T) {
-	p := progress{path: func() string { return "" }}
-	w := lineWriter{each: p.note}
-	_, _ = w.Write([]byte(strings.Repeat("old\r\n", 2*maxLogLines) + strings.Repeat("x", 10*maxLine)))
-	if len(w.line) != maxLine {
-		t.Errorf("%d bytes of a line are held", len(w.line))
-	}
-	_, _ = w.Write([]byte("\nla"))
-	_, _ = w.Write([]byte("st\x1b[2J\n"))
-	if lines := p.lines(); len(lines) != maxLogLines || !strings.HasSuffix(lines[maxLogLines-1], " last\ufffd[2J") || len(lines[maxLogLines-2]) > maxText+3 {
-		t.Errorf("%d lines, ending in %q", len(lines), lines[len(lines)-2:])
-	}
-}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/machine/steps"
 )
 
 // quickWithin bounds a command of limactl's that waits for nothing.
@@ -37,7 +38,7 @@ func (d *Driver) limactl(ctx context.Context, t tools, within time.Duration, hea
 	defer cancel()
 	var stdout cappedBuffer
 	var last string
-	stderr := &lineWriter{each: func(line string) {
+	stderr := &steps.LineWriter{Each: func(line string) {
 		e := parseEntry(line)
 		last = e.Msg
 		heard(e)
@@ -45,7 +46,7 @@ func (d *Driver) limactl(ctx context.Context, t tools, within time.Duration, hea
 	cmd := d.command(ctx, t, t.limactl, append([]string{"--log-format=json", "--tty=false"}, args...)...)
 	cmd.Stdout, cmd.Stderr = &stdout, stderr
 	err := run(cmd)
-	stderr.flush()
+	stderr.Flush()
 	switch {
 	case err == nil || cmd.ProcessState != nil && cmd.ProcessState.Success():
 		return stdout.data, nil
@@ -54,10 +55,10 @@ func (d *Driver) limactl(ctx context.Context, t tools, within time.Duration, hea
 	case strings.Contains(last, "must not run as the root user"):
 		return nil, errRoot()
 	}
-	return nil, errors.New(clean(cmp.Or(last, "limactl: "+err.Error())))
+	return nil, errors.New(steps.Clean(cmp.Or(last, "limactl: "+err.Error())))
 }
 
-func (d *Driver) show(e entry) { d.progress.say(e.Msg) }
+func (d *Driver) show(e entry) { d.progress.Say(e.Msg) }
 
 func ignore(entry) {}
 

@@ -99,7 +99,7 @@ func TestABootOutlastsLimactlAndTheManager(t *testing.T) {
 func TestAHangIsEndedByForce(t *testing.T) {
 	r := newRig(t)
 	kept := r.startWithDraft()
-	conn, err := r.Dial(r.ctx, Name)
+	conn, err := r.Dial(r.ctx)
 	check(t, err)
 	defer conn.Close()
 	r.on("hang")
@@ -164,7 +164,7 @@ func TestTheClockIsSetAtEachConnectAndAfterAJump(t *testing.T) {
 	}
 
 	r.write(clock, "-3600")
-	conn, err := r.Dial(r.ctx, Name)
+	conn, err := r.Dial(r.ctx)
 	check(t, err)
 	defer conn.Close()
 	r.eventually("the clock is set", func() bool { return !present(clock) })

@@ -185,14 +185,14 @@ func (r *rig) awaitDetail(step, text string) {
 
 func (r *rig) wantOff() {
 	r.t.Helper()
-	_, err := r.Dial(r.ctx, Name)
+	_, err := r.Dial(r.ctx)
 	wantError(r.t, err, api.CodeMachineOff, "VM")
 }
 
 // session connects to the real guest.
 func (r *rig) session() *wire.Session {
 	r.t.Helper()
-	conn, err := r.Dial(r.ctx, Name)
+	conn, err := r.Dial(r.ctx)
 	check(r.t, err)
 	r.t.Cleanup(func() { conn.Close() })
 	session, _, err := wire.Dial(conn)

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/draftbox-dev/draftbox/backend/machine/steps"
 )
 
 var sshOptions = []string{
@@ -79,15 +81,15 @@ func (d *Driver) open(ctx context.Context, t tools, command string, heard func(s
 	cmd := d.command(life, t, t.ssh, slices.Concat([]string{"-F", l.file(sshConfig)}, sshOptions, []string{"lima-" + l.instance, preamble + command})...)
 	reader := bufio.NewReader(stdout)
 	s := &session{Reader: reader, stdin: stdin}
-	stderr := &lineWriter{each: func(line string) {
-		s.last = clean(line)
+	stderr := &steps.LineWriter{Each: func(line string) {
+		s.last = steps.Clean(line)
 		heard(line)
 	}}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdinEnd, stdoutEnd, stderr
 	wait, err := spawn(cmd)
 	_, _ = stdinEnd.Close(), stdoutEnd.Close()
 	s.wait = sync.OnceValue(func() error {
-		defer stderr.flush()
+		defer stderr.Flush()
 		return wait()
 	})
 	s.end = sync.OnceFunc(func() {
@@ -131,7 +133,7 @@ func (d *Driver) greet(s *session, reader *bufio.Reader) error {
 		now := time.Now()
 		seconds, _ := strconv.ParseInt(words[1], 10, 64)
 		if skew := now.Sub(time.Unix(seconds, 0)); skew.Abs() > maxSkew {
-			d.progress.note(fmt.Sprintf("Setting the VM's clock, which is off by %v", skew.Abs().Round(time.Second)))
+			d.progress.Note(fmt.Sprintf("Setting the VM's clock, which is off by %v", skew.Abs().Round(time.Second)))
 			answer = fmt.Sprintf("%d.%09d", now.Unix(), now.Nanosecond())
 		}
 		_, err = fmt.Fprintln(s.stdin, answer)
@@ -156,7 +158,7 @@ func (s *session) failure() error {
 func (d *Driver) remote(ctx context.Context, t tools, within time.Duration, command string, input io.Reader) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, within, fmt.Errorf("it took longer than %v", within))
 	defer cancel()
-	s, err := d.open(ctx, t, command, d.progress.say)
+	s, err := d.open(ctx, t, command, d.progress.Say)
 	if err != nil {
 		return err
 	}
@@ -169,7 +171,7 @@ func (d *Driver) remote(ctx context.Context, t tools, within time.Duration, comm
 		_, _ = io.Copy(s.stdin, input)
 		_ = s.stdin.Close()
 	})
-	_, _ = io.Copy(&lineWriter{each: d.progress.say}, s.Reader)
+	_, _ = io.Copy(&steps.LineWriter{Each: d.progress.Say}, s.Reader)
 	switch err := s.wait(); {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
@@ -192,7 +194,7 @@ func (d *Driver) probe(ctx context.Context, t tools) ([]string, error) {
 	_ = s.stdin.Close()
 	if s.wait() == nil && s.last != "" {
 		// As that the clock could not be set.
-		d.progress.note(s.last)
+		d.progress.Note(s.last)
 	}
 	return s.files, nil
 }

@@ -20,6 +20,21 @@ const (
 	hangTimeouts = 3
 )
 
+// The steps of a start, in order.
+const (
+	stepDownload  = "download"
+	stepBoot      = "boot"
+	stepProvision = "provision"
+	stepGuest     = "guest"
+)
+
+var stepTitles = map[string]string{
+	stepDownload:  "Download Linux",
+	stepBoot:      "Boot the VM",
+	stepProvision: "Install tools",
+	stepGuest:     "Install the guest",
+}
+
 // stepFailures words the failure of each step.
 var stepFailures = map[string]struct{ undone, hint string }{
 	stepDownload:  {"made", "Check the network and the free disk space, then run `draftbox machine start lima` again."},
@@ -31,22 +46,22 @@ var stepFailures = map[string]struct{ undone, hint string }{
 // Start implements machine.Managed. If ctx ends, a VM that is booting goes on, and the next start takes it up.
 func (d *Driver) Start(ctx context.Context) error {
 	if r, _ := d.records.get(); r.Disposable || !d.exists() {
-		d.progress.plan(stepDownload, stepBoot, stepProvision, stepGuest)
+		d.progress.Plan(stepDownload, stepBoot, stepProvision, stepGuest)
 	} else {
-		d.progress.plan(stepBoot, stepProvision, stepGuest)
+		d.progress.Plan(stepBoot, stepProvision, stepGuest)
 	}
 	d.set(func() { d.busy, d.failure = api.MachineStarting, nil })
 	defer d.set(func() { d.busy = "" })
-	defer d.progress.save()
+	defer d.progress.Save()
 
 	t, err := d.prepare(ctx)
 	if err != nil {
-		d.progress.plan()
+		d.progress.Plan()
 		return d.failed(ctx, explain("started", err))
 	}
 	if err = d.bringUp(ctx, t); err == nil {
-		d.progress.note("The VM is ready")
-		d.progress.plan()
+		d.progress.Note("The VM is ready")
+		d.progress.Plan()
 		d.set(func() { d.silent = false })
 		return nil
 	}
@@ -54,7 +69,7 @@ func (d *Driver) Start(ctx context.Context) error {
 	// It is of no use, and nothing else would stop it.
 	if ctx.Err() == nil && d.alive(ctx) && !d.ready() {
 		if err := d.halt(ctx, t); err != nil {
-			d.progress.note(err.Error())
+			d.progress.Note(err.Error())
 		}
 	}
 	return err
@@ -63,17 +78,17 @@ func (d *Driver) Start(ctx context.Context) error {
 // failed words an error by the step that was running, and keeps it for Status.
 func (d *Driver) failed(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
-		d.progress.note("The start was cut short")
-		d.progress.plan()
+		d.progress.Note("The start was cut short")
+		d.progress.Plan()
 		return ctx.Err()
 	}
 	failure, known := errors.AsType[*api.Error](err)
 	if !known {
 		words := stepFailures[stepBoot]
-		d.progress.change(func(s *api.MachineStep) { words = stepFailures[s.Name] })
+		d.progress.Change(func(s *api.MachineStep) { words = stepFailures[s.Name] })
 		failure = api.Errorf(CodeFailed, "the VM could not be %s: %v", words.undone, err).Hintf("%s", words.hint)
 	}
-	d.progress.fail(failure.Detail)
+	d.progress.Fail(failure.Detail)
 	d.set(func() { d.failure = failure })
 	return failure
 }
@@ -105,13 +120,13 @@ func (d *Driver) bringUp(ctx context.Context, t tools) error {
 	if err := d.records.update(func(r *record) { r.Disposable = false }); err != nil {
 		return err
 	}
-	d.progress.begin(stepProvision)
+	d.progress.Begin(stepProvision)
 	if !slices.Contains(files, provisioned()) {
 		if err := d.provision(ctx, t); err != nil {
 			return err
 		}
 	}
-	d.progress.begin(stepGuest)
+	d.progress.Begin(stepGuest)
 	program, err := d.guest.path(d.arch())
 	if err == nil && !slices.Contains(files, program) {
 		err = d.installGuest(ctx, t)
@@ -125,7 +140,7 @@ func (d *Driver) bringUp(ctx context.Context, t tools) error {
 // reach gets the VM to answer, from whatever state it is in, and returns what is installed there.
 func (d *Driver) reach(ctx context.Context, t tools) ([]string, error) {
 	if d.alive(ctx) {
-		d.progress.begin(stepBoot)
+		d.progress.Begin(stepBoot)
 		if err := d.vet(ctx, t); err != nil {
 			return nil, err
 		}
@@ -133,7 +148,7 @@ func (d *Driver) reach(ctx context.Context, t tools) ([]string, error) {
 		if err == nil || ctx.Err() != nil {
 			return files, err
 		}
-		d.progress.say("Restarting the VM by force: " + err.Error())
+		d.progress.Say("Restarting the VM by force: " + err.Error())
 		if err := d.kill(ctx, t); err != nil {
 			return nil, err
 		}
@@ -146,7 +161,7 @@ func (d *Driver) reach(ctx context.Context, t tools) ([]string, error) {
 			return nil, err
 		}
 	}
-	d.progress.begin(stepBoot)
+	d.progress.Begin(stepBoot)
 	if err := d.vet(ctx, t); err != nil {
 		return nil, err
 	}
@@ -169,11 +184,11 @@ func (d *Driver) mend(ctx context.Context, t tools) error {
 	}
 	r, _ := d.records.get()
 	if r.Disposable {
-		d.progress.begin(stepDownload)
-		d.progress.say("Deleting a VM that was left half made")
+		d.progress.Begin(stepDownload)
+		d.progress.Say("Deleting a VM that was left half made")
 		return d.destroy(ctx, t)
 	}
-	d.progress.begin(stepBoot)
+	d.progress.Begin(stepBoot)
 	if r.Arch == "" {
 		// The record was lost, and the default size could be smaller than the disk.
 		if i, err := d.inspect(ctx, t); err == nil {
@@ -218,7 +233,7 @@ func (d *Driver) await(ctx context.Context, t tools, booting bool) ([]string, er
 		if left <= 0 || !booting && timeouts == hangTimeouts || !d.alive(ctx) {
 			return nil, err
 		}
-		d.progress.change(func(s *api.MachineStep) { s.Detail = api.Text("Waiting for the VM: " + err.Error()) })
+		d.progress.Change(func(s *api.MachineStep) { s.Detail = api.Text("Waiting for the VM: " + err.Error()) })
 		if err := sleep(ctx, pause); err != nil {
 			return nil, err
 		}

@@ -35,14 +35,14 @@ func (d *Driver) Delete(ctx context.Context) error {
 }
 
 func (d *Driver) turnOff(ctx context.Context, how func(context.Context, tools) error) error {
-	d.progress.plan()
+	d.progress.Plan()
 	d.set(func() { d.failure = nil })
 	if !d.exists() {
 		return nil
 	}
 	d.set(func() { d.busy = api.MachineStopping })
 	defer d.set(func() { d.busy, d.silent = "", false })
-	defer d.progress.save()
+	defer d.progress.Save()
 	t, err := d.usable()
 	if err != nil {
 		return err
@@ -62,7 +62,7 @@ func (d *Driver) halt(ctx context.Context, t tools) error {
 		if err != nil || i.stopped() || i.Config == nil {
 			return err
 		}
-		d.progress.say("Clearing what is left of the VM's last boot")
+		d.progress.Say("Clearing what is left of the VM's last boot")
 		// QEMU can outlive the host agent.
 		reachable = i.DriverPID > 0 && d.host.vmType() == limatemplates.QEMU
 	}
@@ -77,7 +77,7 @@ func (d *Driver) halt(ctx context.Context, t tools) error {
 	return d.kill(ctx, t)
 }
 
-func (d *Driver) logged(e entry) { d.progress.note(e.Msg) }
+func (d *Driver) logged(e entry) { d.progress.Note(e.Msg) }
 
 // configured reports whether Lima takes the folder for an instance.
 func (d *Driver) configured() bool {
