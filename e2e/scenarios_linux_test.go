@@ -35,7 +35,7 @@ func runScenarios(t *testing.T, list []scenario) {
 	for _, test := range list {
 		_, name, _ := strings.Cut(runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name(), "e2e.Test")
 		// The outer subtest ends only with the inner one, though that is parallel.
-		t.Run(name, func(t *testing.T) { t.Run(api.MachineLima, test) })
+		t.Run(name, func(t *testing.T) { t.Run("there", test) })
 	}
 }
 

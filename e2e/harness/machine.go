@@ -3,6 +3,7 @@
 package harness
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -41,7 +42,28 @@ func OnStandIn(t *testing.T) {
 }
 
 // Remote reports whether the world's sandboxes are on a machine that lacks the host's files.
-func (w *World) Remote() bool { return w.Getenv(api.MachineVar) == api.MachineLima }
+func (w *World) Remote() bool { return w.Machine() != api.MachineLocal }
+
+// Machine names the machine that holds the world's sandboxes.
+func (w *World) Machine() string { return cmp.Or(w.Getenv(api.MachineVar), api.MachineLocal) }
+
+// An outpost is a machine whose processes, cgroups and files a test cannot see for itself.
+// A world without one finds them on this computer.
+type outpost interface {
+	// shell prepares a script for sh, as the user of the guest. It does not go through Draftbox.
+	shell(w *World, script string) *Command
+	// guestDir and controlFile return shell text, which may be a pattern.
+	guestDir() string
+	controlFile(sandboxID, file string) string
+}
+
+// OnMachine prepares a script for the machine that holds the world's sandboxes.
+func (w *World) OnMachine(script string) *Command {
+	if w.outpost == nil {
+		return w.Host("sh", "-c", script).In(w.Dir)
+	}
+	return w.outpost.shell(w, script)
+}
 
 // A Task is a process on the machine that holds the world's sandboxes.
 type Task struct {
@@ -54,7 +76,7 @@ type Task struct {
 func (w *World) Tasks() map[int]Task {
 	w.t.Helper()
 	tasks := map[int]Task{}
-	if w.vm == nil {
+	if w.outpost == nil {
 		for pid, command := range w.Processes() {
 			stat := readOrEmpty(fmt.Sprintf("/proc/%d/stat", pid))
 			if state := strings.TrimSpace(stat[strings.LastIndexByte(stat, ')')+1:]); state != "" {
@@ -63,7 +85,7 @@ func (w *World) Tasks() map[int]Task {
 		}
 		return tasks
 	}
-	for line := range strings.Lines(w.InVM(`exec ps -ww -u "$USER" -o pid=,state=,args=`).Must()) {
+	for line := range strings.Lines(w.OnMachine(`exec ps -ww -u "$(id -u)" -o pid=,state=,args=`).Must()) {
 		words := strings.SplitN(strings.TrimSpace(line), " ", 3)
 		if pid, err := strconv.Atoi(words[0]); err == nil && len(words) == 3 && words[1] != "Z" {
 			tasks[pid] = Task{words[2], words[1][0]}
@@ -75,18 +97,18 @@ func (w *World) Tasks() map[int]Task {
 // KillTask sends SIGKILL to one of [World.Tasks].
 func (w *World) KillTask(pid int) {
 	w.t.Helper()
-	if w.vm == nil {
+	if w.outpost == nil {
 		w.Kill(pid)
 		return
 	}
-	w.InVM(fmt.Sprint("kill -KILL ", pid)).Must()
+	w.OnMachine(fmt.Sprint("kill -KILL ", pid)).Must()
 }
 
 // Control returns a cgroup file of a sandbox, or "" if it has none of that name.
 func (w *World) Control(sandboxID, file string) string {
 	w.t.Helper()
-	if w.vm != nil {
-		return w.InVM("cat /sys/fs/cgroup/user.slice/*/user@*/app.slice/draftbox-*/draftbox-*/" + sandboxID + "/work/" + file).Run().Stdout
+	if w.outpost != nil {
+		return w.OnMachine("cat " + w.outpost.controlFile(sandboxID, file)).Run().Stdout
 	}
 	for _, dir := range w.Cgroups() {
 		if filepath.Base(dir) != sandboxID {
@@ -106,17 +128,17 @@ func (w *World) Control(sandboxID, file string) string {
 func (w *World) Holding(word string) string {
 	w.t.Helper()
 	grep := []string{"grep", "-rlsF", "-D", "skip", word}
-	if w.vm == nil {
+	if w.outpost == nil {
 		return w.Host(append(grep, w.State)...).Run().Stdout
 	}
 	return w.Host(append(grep, "--exclude-dir=machines", w.State)...).Run().Stdout +
-		w.InVM(strings.Join(grep, " ")+" "+vmGuest).Run().Stdout
+		w.OnMachine(strings.Join(grep, " ")+" "+w.outpost.guestDir()).Run().Stdout
 }
 
-// EndManager ends all that the world's Draftbox holds in memory. A VM is spared its boot.
+// EndManager ends all that the world's Draftbox holds in memory. An outpost is left on.
 func (w *World) EndManager() {
 	w.t.Helper()
-	if w.vm == nil {
+	if w.outpost == nil {
 		w.MustDraftbox("shutdown")
 		return
 	}

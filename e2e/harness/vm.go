@@ -4,13 +4,11 @@ package harness
 
 import (
 	"fmt"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -40,12 +38,17 @@ firmware: {legacyBIOS: true}
 vmOpts: {qemu: {cpuType: {x86_64: Nehalem}}}
 `
 
+// vm is the [outpost] in a real VM.
 type vm struct {
 	// home is LIMA_HOME.
 	home string
-	// lent is set while a subtest has the VM, and loans counts them.
-	lent  atomic.Bool
-	loans int
+}
+
+func (*vm) shell(w *World, script string) *Command { return w.InVM(script) }
+func (*vm) guestDir() string                       { return vmGuest }
+
+func (*vm) controlFile(sandboxID, file string) string {
+	return "/sys/fs/cgroup/user.slice/*/user@*/app.slice/draftbox-*/draftbox-*/" + sandboxID + "/work/" + file
 }
 
 // OnVM returns a world of an ordinary user whose default machine is a real VM,
@@ -73,7 +76,8 @@ func OnVM(t *testing.T) *World {
 		}
 		w.CLI("machine", "rm", "-f", api.MachineLima).In("/").Within(BootTime).Run()
 	})
-	place(t, w.lend)
+	w.outpost = w.vm
+	w.share(t)
 	return w
 }
 
@@ -92,53 +96,6 @@ func (w *World) borrow(variable string) string {
 	_, err = output(exec.Command("cp", "-R", path, copied))
 	w.check(err)
 	return copied
-}
-
-// lend returns a world with an empty home, which loses its sandboxes when t ends.
-func (w *World) lend(t testing.TB, options []Option) *World {
-	t.Helper()
-	if len(options) > 0 || !w.vm.lent.CompareAndSwap(false, true) {
-		t.Fatal("a scenario for the VM has one world at a time, without options")
-	}
-	loan := w.For(t)
-	loan.scene = &scene{cgroups: w.cgroups, env: maps.Clone(w.env), vm: w.vm}
-	entries, err := os.ReadDir(w.Home)
-	loan.check(err)
-	for _, entry := range entries {
-		if path := filepath.Join(w.Home, entry.Name()); entry.Name() != ".gitconfig" && path != w.Project {
-			loan.Remove(path)
-		}
-	}
-	w.vm.loans++
-	loan.Project = loan.Mkdir(w.Project + strconv.Itoa(w.vm.loans))
-	t.Cleanup(loan.giveBack)
-	return loan
-}
-
-func (w *World) giveBack() {
-	defer w.vm.lent.Store(false)
-	for _, p := range w.started {
-		_ = p.cmd.Process.Kill()
-		<-p.done
-	}
-	if w.t.Failed() {
-		w.t.Logf("--- the manager's log\n%s\n--- the guest's log\n%s", tail(w.ManagerLog()), tail(w.InVM("cat "+vmGuest+"/log").In("/").Run().Stdout))
-	}
-	w.RemoveSandboxes()
-}
-
-// RemoveSandboxes removes every sandbox, whatever it holds.
-func (w *World) RemoveSandboxes() {
-	w.t.Helper()
-	var list []api.Sandbox
-	w.CLI("ls", "--json").In("/").JSON(&list)
-	for _, sandbox := range list {
-		// That of a killed `run` may be going by itself.
-		w.CLI("rm", "-f", sandbox.ID).In("/").Run()
-	}
-	if w.CLI("ls", "--json").In("/").JSON(&list); len(list) > 0 {
-		w.t.Errorf("sandboxes cannot be removed: %+v", list)
-	}
 }
 
 func (w *World) vmFile(name string) string { return filepath.Join(w.vm.home, "draftbox", name) }

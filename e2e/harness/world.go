@@ -49,6 +49,8 @@ type scene struct {
 	enter, root string
 	// vm is nil unless the sandboxes are in a real VM.
 	vm *vm
+	// outpost is nil if the test sees the sandboxes' processes for itself.
+	outpost outpost
 
 	mu      sync.Mutex
 	env     map[string]string
