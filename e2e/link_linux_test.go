@@ -33,8 +33,8 @@ type slowLink struct {
 	carried *atomic.Int64
 }
 
-func (l slowLink) Dial(ctx context.Context, guest string) (io.ReadWriteCloser, error) {
-	far, err := l.Driver.Dial(ctx, guest)
+func (l slowLink) Dial(ctx context.Context) (io.ReadWriteCloser, error) {
+	far, err := l.Driver.Dial(ctx)
 	if err != nil {
 		return nil, err
 	}

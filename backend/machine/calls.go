@@ -21,7 +21,7 @@ func guestOf(ctx context.Context, r Router, sandbox string) (*Machine, *Guest, e
 	if err != nil {
 		return nil, nil, err
 	}
-	g, err := m.Guest(ctx, sandbox)
+	g, err := m.Guest(ctx)
 	return m, g, err
 }
 
@@ -47,7 +47,7 @@ func Await[Request, Reply any](ctx context.Context, r Router, sandbox string, op
 	}
 	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 5*time.Second) {
 		changed := m.changes()
-		if g, err := m.Guest(ctx, sandbox); err == nil {
+		if g, err := m.Guest(ctx); err == nil {
 			// It outlasts whoever holds the sandbox now, so it is no part of their work.
 			traced, call := m.trace(ctx, tracing.From(ctx), string(op), false)
 			reply, err := op.Call(traced, g.Session, request)

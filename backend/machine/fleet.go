@@ -92,11 +92,7 @@ func (f *Fleet) Guest(ctx context.Context, sandbox string) (*Guest, error) {
 // Holds reports whether the guest whose call has ctx is the one that holds a sandbox.
 func (f *Fleet) Holds(ctx context.Context, sandbox string) bool {
 	m, err := f.Of(sandbox)
-	if err != nil {
-		return false
-	}
-	name, err := m.driver.Locate(ctx, sandbox)
-	return err == nil && ctx.Value(speakerKey{}) == speaker{m, name}
+	return err == nil && ctx.Value(speakerKey{}) == m
 }
 
 // Close ends the sessions, and leaves the machines and their guests running.
@@ -105,7 +101,7 @@ func (f *Fleet) Close() { f.each((*Machine).Close) }
 // Shutdown returns when each connected guest has stopped its sandboxes and
 // exited. Managed machines must have been stopped.
 func (f *Fleet) Shutdown(ctx context.Context) {
-	f.each(func(m *Machine) { dismiss(ctx, m.retire()) })
+	f.each(func(m *Machine) { m.retire().dismiss(ctx) })
 }
 
 func (f *Fleet) each(do func(*Machine)) {

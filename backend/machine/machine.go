@@ -12,20 +12,16 @@ import (
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
-// Driver gets guests running and returns byte streams to them.
+// Driver reaches the one guest of a machine.
 type Driver interface {
-	// Guests names the machine's guests. Most machines have one, and a [Managed] one always.
-	Guests(ctx context.Context) ([]string, error)
-	// Locate names the guest that holds a sandbox, or is to hold a new one.
-	Locate(ctx context.Context, sandbox string) (string, error)
-	// Dial starts a guest if need be, and connects to it.
-	Dial(ctx context.Context, guest string) (io.ReadWriteCloser, error)
+	// Dial starts the guest if need be, and connects to it.
+	Dial(ctx context.Context) (io.ReadWriteCloser, error)
 }
 
 // helloWithin bounds the wait for a guest that accepts and does not answer.
 const helloWithin = 30 * time.Second
 
-// Machine keeps a session to each guest, and makes a new one when it breaks.
+// Machine keeps a session to its guest, and makes a new one when it breaks.
 type Machine struct {
 	Name   string
 	driver Driver
@@ -37,7 +33,7 @@ type Machine struct {
 
 	// mu is never held while the machine is waited for.
 	mu     sync.Mutex
-	guests map[string]*Guest
+	guest  *Guest
 	closed bool
 	power
 }
@@ -62,7 +58,7 @@ func (g *Guest) alive() bool {
 
 // New returns a machine that connects at first use. A managed one must join a [Fleet] first.
 func New(name string, driver Driver) *Machine {
-	m := &Machine{Name: name, driver: driver, dialling: make(chan struct{}, 1), guests: map[string]*Guest{}}
+	m := &Machine{Name: name, driver: driver, dialling: make(chan struct{}, 1)}
 	m.managed, _ = driver.(Managed)
 	m.changed, m.patience = make(chan struct{}), redialFor
 	return m
@@ -77,38 +73,30 @@ func (m *Machine) Remote() bool { return m.Name != api.MachineLocal }
 // Managed reports whether Draftbox turns the machine on and off.
 func (m *Machine) Managed() bool { return m.managed != nil }
 
-// Guest returns the one that holds a sandbox.
-func (m *Machine) Guest(ctx context.Context, sandbox string) (*Guest, error) {
-	name, err := m.driver.Locate(ctx, sandbox)
-	if err != nil {
-		return nil, Translate(err)
-	}
-	return m.connect(ctx, name)
-}
-
 func errClosed() error {
 	return api.Errorf(api.CodeUnavailable, "the manager is shutting down").Hintf("Try again.")
 }
 
 // session returns nil where there is none to use.
-func (m *Machine) session(name string) (*Guest, error) {
+func (m *Machine) session() (*Guest, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.closed {
 		return nil, errClosed()
 	}
-	if g := m.guests[name]; g.alive() {
-		return g, nil
+	if m.guest.alive() {
+		return m.guest, nil
 	}
 	return nil, nil
 }
 
-func (m *Machine) connect(ctx context.Context, name string) (*Guest, error) {
-	if g, err := m.session(name); g != nil || err != nil {
+// Guest returns a session with the guest. It never starts a managed machine: see [Machine.Wake].
+func (m *Machine) Guest(ctx context.Context) (*Guest, error) {
+	if g, err := m.session(); g != nil || err != nil {
 		return g, err
 	}
 	if m.Managed() {
-		return m.awaitSession(ctx, name)
+		return m.awaitSession(ctx)
 	}
 	select {
 	case m.dialling <- struct{}{}:
@@ -116,19 +104,19 @@ func (m *Machine) connect(ctx context.Context, name string) (*Guest, error) {
 	case <-ctx.Done():
 		return nil, Translate(ctx.Err())
 	}
-	if g, err := m.session(name); g != nil || err != nil {
+	if g, err := m.session(); g != nil || err != nil {
 		return g, err
 	}
-	return m.redial(ctx, name)
+	return m.redial(ctx)
 }
 
 // redial makes a new session, and keeps it.
-func (m *Machine) redial(ctx context.Context, name string) (*Guest, error) {
+func (m *Machine) redial(ctx context.Context) (*Guest, error) {
 	began := time.Now()
-	g, err := m.dial(ctx, name)
+	g, err := m.dial(ctx)
 	if api.IsCode(err, api.CodeUnavailable) && ctx.Err() == nil && time.Since(began) < helloWithin {
 		// The guest may have been on its way out.
-		g, err = m.dial(ctx, name)
+		g, err = m.dial(ctx)
 	}
 	if err != nil {
 		return nil, err
@@ -136,7 +124,7 @@ func (m *Machine) redial(ctx context.Context, name string) (*Guest, error) {
 	m.mu.Lock()
 	closed := m.closed
 	if !closed {
-		m.guests[name] = g
+		m.guest = g
 	}
 	m.mu.Unlock()
 	if closed {
@@ -146,8 +134,8 @@ func (m *Machine) redial(ctx context.Context, name string) (*Guest, error) {
 	return g, nil
 }
 
-func (m *Machine) dial(ctx context.Context, name string) (*Guest, error) {
-	conn, err := m.driver.Dial(ctx, name)
+func (m *Machine) dial(ctx context.Context) (*Guest, error) {
+	conn, err := m.driver.Dial(ctx)
 	if err != nil {
 		return nil, Translate(err)
 	}
@@ -162,63 +150,50 @@ func (m *Machine) dial(ctx context.Context, name string) (*Guest, error) {
 	if m.Remote() {
 		session.Pack()
 	}
-	go session.Serve(context.WithValue(context.Background(), speakerKey{}, speaker{m, name}), m.hooks.Handlers)
+	go session.Serve(context.WithValue(context.Background(), speakerKey{}, m), m.hooks.Handlers)
 	return &Guest{session, hello}, nil
 }
 
+// speakerKey leads to the machine whose guest makes a call.
 type speakerKey struct{}
 
-// speaker is the guest that makes a call.
-type speaker struct {
-	machine *Machine
-	guest   string
-}
-
 // Held lists the sandboxes that the machine says it has.
-func (m *Machine) Held(ctx context.Context) (all []wire.Held, _ error) {
-	names, err := m.driver.Guests(ctx)
+func (m *Machine) Held(ctx context.Context) ([]wire.Held, error) {
+	g, err := m.Guest(ctx)
 	if err != nil {
-		return nil, Translate(err)
+		return nil, err
 	}
-	for _, name := range names {
-		g, err := m.connect(ctx, name)
-		if err != nil {
-			return nil, err
-		}
-		held, err := wire.ListSandboxes.Call(ctx, g.Session, wire.Nothing{})
-		if err != nil {
-			return nil, Translate(err)
-		}
-		all = append(all, held...)
-	}
-	return all, nil
+	held, err := wire.ListSandboxes.Call(ctx, g.Session, wire.Nothing{})
+	return held, Translate(err)
 }
 
-// Close ends the sessions, and leaves the machine and its guests running.
-func (m *Machine) Close() {
-	for _, g := range m.retire() {
-		_ = g.Close()
-	}
-}
+// Close ends the session, and leaves the machine and its guest running.
+func (m *Machine) Close() { m.retire().end() }
 
-// retire refuses all further use, and returns the sessions once no job is left.
-func (m *Machine) retire() map[string]*Guest {
+// retire refuses all further use, and returns the session, if any, once no job is left.
+func (m *Machine) retire() *Guest {
 	m.mu.Lock()
-	guests, j := m.guests, m.job
-	m.guests, m.closed = nil, true
+	g, j := m.guest, m.job
+	m.guest, m.closed = nil, true
 	m.signal()
 	m.mu.Unlock()
 	if j != nil {
 		j.cancel()
 		<-j.done
 	}
-	return guests
+	return g
 }
 
-// dismiss returns when each guest has stopped its sandboxes and exited.
-func dismiss(ctx context.Context, guests map[string]*Guest) {
-	for _, g := range guests {
-		_, _ = wire.Shutdown.Call(ctx, g.Session, wire.Nothing{})
+func (g *Guest) end() {
+	if g != nil {
 		_ = g.Close()
+	}
+}
+
+// dismiss returns when the guest, if any, has stopped its sandboxes and exited.
+func (g *Guest) dismiss(ctx context.Context) {
+	if g != nil {
+		_, _ = wire.Shutdown.Call(ctx, g.Session, wire.Nothing{})
+		g.end()
 	}
 }

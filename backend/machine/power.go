@@ -153,7 +153,7 @@ func (m *Machine) Status(ctx context.Context) api.Machine {
 	defer m.mu.Unlock()
 	switch {
 	case !m.Managed():
-		for _, g := range m.guests {
+		if g := m.guest; g != nil {
 			status.CPUs, status.MemoryBytes = g.CPUs, g.Memory
 		}
 	case m.job != nil && m.job.state != "":

@@ -49,13 +49,11 @@ func (v *fakeVM) become(state api.MachineState) {
 	})
 }
 
-func (fakeDriver) Guests(context.Context) ([]string, error)       { return []string{"vm"}, nil }
-func (fakeDriver) Locate(context.Context, string) (string, error) { return "vm", nil }
-func (fakeDriver) Resize(context.Context, api.MachineSize) error  { return nil }
-func (fakeDriver) CheckSize(api.MachineSize) error                { return nil }
-func (fakeDriver) Log() []string                                  { return nil }
-func (d fakeDriver) Stop(context.Context) error                   { d.become(api.MachineStopped); return nil }
-func (d fakeDriver) Delete(context.Context) error                 { d.become(api.MachineAbsent); return nil }
+func (fakeDriver) Resize(context.Context, api.MachineSize) error { return nil }
+func (fakeDriver) CheckSize(api.MachineSize) error               { return nil }
+func (fakeDriver) Log() []string                                 { return nil }
+func (d fakeDriver) Stop(context.Context) error                  { d.become(api.MachineStopped); return nil }
+func (d fakeDriver) Delete(context.Context) error                { d.become(api.MachineAbsent); return nil }
 
 func (d fakeDriver) Status(context.Context) (status api.Machine) {
 	d.set(func() { status.State = d.state })
@@ -75,7 +73,7 @@ func (d fakeDriver) Start(ctx context.Context) (err error) {
 	return err
 }
 
-func (d fakeDriver) Dial(ctx context.Context, _ string) (io.ReadWriteCloser, error) {
+func (d fakeDriver) Dial(ctx context.Context) (io.ReadWriteCloser, error) {
 	if d.Status(ctx).State != api.MachineRunning {
 		return nil, api.Errorf(api.CodeMachineOff, "no answer")
 	}

@@ -58,8 +58,7 @@ func (m *Machine) Wake(ctx context.Context, tell Teller, waiting func()) error {
 
 // probe returns once the guest has answered, or its session has ended. It fails only if ctx ends.
 func (m *Machine) probe(ctx context.Context) error {
-	name, _ := m.driver.Locate(ctx, "")
-	if g, _ := m.session(name); g != nil {
+	if g, _ := m.session(); g != nil {
 		if _, err := wire.WaitSandbox.Call(ctx, g.Session, ""); api.IsCode(Translate(err), api.CodeUnavailable) && ctx.Err() == nil {
 			_ = g.Close()
 		}
@@ -96,11 +95,7 @@ func (m *Machine) start(ctx context.Context, tell Teller) error {
 
 // link makes a session, and turns the level on. Only a job does.
 func (m *Machine) link(ctx context.Context) error {
-	name, err := m.driver.Locate(ctx, "")
-	if err != nil {
-		return Translate(err)
-	}
-	g, err := m.redial(ctx, name)
+	g, err := m.redial(ctx)
 	if err == nil {
 		m.change(func() { m.level, m.lit = on, true })
 		go m.mind(g)
@@ -127,13 +122,8 @@ func (m *Machine) mind(g *Guest) {
 
 // notice begins to recover if the session has ended. It needs the lock.
 func (m *Machine) notice() {
-	if m.level != on || m.job != nil || m.closed {
+	if m.level != on || m.job != nil || m.closed || m.guest.alive() {
 		return
-	}
-	for _, g := range m.guests {
-		if g.alive() {
-			return
-		}
 	}
 	m.level, m.wanted = redialling, false
 	m.begin("", func(ctx context.Context) error {
@@ -147,13 +137,13 @@ func (m *Machine) notice() {
 }
 
 // awaitSession waits out a redial, and no other job, since that may need a lock of the caller's.
-func (m *Machine) awaitSession(ctx context.Context, name string) (*Guest, error) {
+func (m *Machine) awaitSession(ctx context.Context) (*Guest, error) {
 	for tried := false; ; tried = true {
 		m.mu.Lock()
 		if !tried {
 			m.notice()
 		}
-		g, level, changed, closed := m.guests[name], m.level, m.changed, m.closed
+		g, level, changed, closed := m.guest, m.level, m.changed, m.closed
 		m.mu.Unlock()
 		switch {
 		case closed:
@@ -227,13 +217,9 @@ func (m *Machine) lose(ctx context.Context) {
 }
 
 // cut turns the level off, and fails the calls that are under way.
-func (m *Machine) cut() {
-	for _, g := range m.detach() {
-		_ = g.Close()
-	}
-}
+func (m *Machine) cut() { m.detach().end() }
 
-func (m *Machine) detach() (guests map[string]*Guest) {
-	m.change(func() { guests, m.guests, m.level = m.guests, map[string]*Guest{}, off })
-	return guests
+func (m *Machine) detach() (g *Guest) {
+	m.change(func() { g, m.guest, m.level = m.guest, nil, off })
+	return g
 }

@@ -124,7 +124,7 @@ func (m *Machine) beginHalt(h Halt, work func(context.Context) error) *job {
 		// The guest syncs the drafts as it leaves.
 		leaving, cancel := context.WithTimeout(ctx, quietWithin)
 		defer cancel()
-		dismiss(leaving, m.detach())
+		m.detach().dismiss(leaving)
 		m.hooks.Down(m)
 		return work(ctx)
 	})

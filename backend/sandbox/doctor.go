@@ -34,7 +34,7 @@ func (s *Service) Doctor(ctx context.Context, caller auth.Caller, request api.Do
 			return append(checks, s.diskChecks(ctx, caller)...), nil
 		}
 	}
-	guest, err := m.Guest(ctx, "")
+	guest, err := m.Guest(ctx)
 	if err != nil {
 		return append(checks, failed("guest", err)), nil
 	}

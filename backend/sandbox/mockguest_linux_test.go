@@ -40,10 +40,7 @@ type mockGuest struct {
 	called  map[string]bool
 }
 
-func (*mockGuest) Guests(context.Context) ([]string, error)       { return []string{"mock"}, nil }
-func (*mockGuest) Locate(context.Context, string) (string, error) { return "mock", nil }
-
-func (g *mockGuest) Dial(context.Context, string) (io.ReadWriteCloser, error) {
+func (g *mockGuest) Dial(context.Context) (io.ReadWriteCloser, error) {
 	h := wire.Handlers{}
 	for op := range plainReplies() {
 		h[op] = func(_ context.Context, _ []byte, s *wire.Stream) error {

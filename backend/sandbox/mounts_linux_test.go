@@ -20,7 +20,7 @@ type olderGuest struct {
 	t *testing.T
 }
 
-func (g olderGuest) Dial(ctx context.Context, _ string) (io.ReadWriteCloser, error) {
+func (g olderGuest) Dial(ctx context.Context) (io.ReadWriteCloser, error) {
 	ours, theirs := net.Pipe()
 	h := wire.Handlers{}
 	wire.ListSandboxes.Handle(h, func(context.Context, wire.Nothing) ([]wire.Held, error) { return nil, nil })

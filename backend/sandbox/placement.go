@@ -73,7 +73,7 @@ func (s *Service) helloOf(ctx context.Context, r *record) (wire.Hello, error) {
 		size := m.Status(ctx).MachineSize
 		return wire.Hello{CPUs: size.CPUs, Memory: size.MemoryBytes, Gates: true}, nil
 	}
-	guest, err := m.Guest(ctx, r.ID)
+	guest, err := m.Guest(ctx)
 	if err != nil {
 		return wire.Hello{}, err
 	}

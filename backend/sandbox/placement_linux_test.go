@@ -19,10 +19,7 @@ type claimingGuest struct {
 	session chan *wire.Session
 }
 
-func (claimingGuest) Guests(context.Context) ([]string, error)       { return []string{"local"}, nil }
-func (claimingGuest) Locate(context.Context, string) (string, error) { return "local", nil }
-
-func (g claimingGuest) Dial(ctx context.Context, _ string) (io.ReadWriteCloser, error) {
+func (g claimingGuest) Dial(ctx context.Context) (io.ReadWriteCloser, error) {
 	ours, theirs := net.Pipe()
 	h := wire.Handlers{}
 	wire.ListSandboxes.Handle(h, func(context.Context, wire.Nothing) ([]wire.Held, error) { return g.held, nil })

@@ -116,7 +116,7 @@ func (s *Service) startSpec(r record, spec wire.Spec) ([]wire.Error, error) {
 	if err != nil {
 		return nil, err
 	}
-	guest, err := m.Guest(s.ctx, r.ID)
+	guest, err := m.Guest(s.ctx)
 	if err != nil {
 		return nil, err
 	}

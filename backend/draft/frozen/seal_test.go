@@ -17,10 +17,7 @@ import (
 // scripted is a guest that answers as a test tells it to.
 type scripted wire.Handlers
 
-func (scripted) Guests(context.Context) ([]string, error)       { return []string{""}, nil }
-func (scripted) Locate(context.Context, string) (string, error) { return "", nil }
-
-func (h scripted) Dial(ctx context.Context, _ string) (io.ReadWriteCloser, error) {
+func (h scripted) Dial(ctx context.Context) (io.ReadWriteCloser, error) {
 	ours, theirs := net.Pipe()
 	go func() {
 		if session, err := wire.Accept(theirs, wire.Hello{Version: wire.Version}); err == nil {

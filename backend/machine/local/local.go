@@ -15,20 +15,14 @@ import (
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
-// Name is the machine's name, and that of its one guest.
+// Name is the machine's name.
 const Name = "local"
 
 // Driver runs the guest that keeps its state in Dir.
 type Driver struct{ Dir string }
 
-// Guests implements machine.Driver.
-func (Driver) Guests(context.Context) ([]string, error) { return []string{Name}, nil }
-
-// Locate implements machine.Driver.
-func (Driver) Locate(context.Context, string) (string, error) { return Name, nil }
-
 // Dial implements machine.Driver.
-func (d Driver) Dial(ctx context.Context, _ string) (io.ReadWriteCloser, error) {
+func (d Driver) Dial(ctx context.Context) (io.ReadWriteCloser, error) {
 	if runtime.GOOS != "linux" {
 		return nil, api.Errorf(api.CodeUnsupported, "sandboxes need Linux, and this is %s", runtime.GOOS).Hintf("Run Draftbox on a Linux machine.")
 	}
