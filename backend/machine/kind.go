@@ -15,6 +15,8 @@ type Spec struct {
 	// Size has 0 where the user did not choose.
 	Size    api.MachineSize    `json:"size"`
 	Address api.MachineAddress `json:"address"`
+	// Pin is what [Kind.Check] noted of the place, to refuse another that takes over its address.
+	Pin string `json:"pin,omitempty"`
 }
 
 // Kind makes the drivers of machines that users add. It is also an [Opener] or a [PoolOpener].
