@@ -118,7 +118,8 @@ func newPod(spec machine.Spec, id string, room machine.Room) *core.Pod {
 		guest.Env = []core.EnvVar{{Name: wire.SoleVar, Value: "1"}}
 	}
 	if a.Volume == volumePersistent {
-		s.RestartPolicy = core.RestartPolicyOnFailure
+		// A pod whose manager never comes back gives up its node, and leaves the drafts in its claim.
+		s.RestartPolicy, guest.Command = core.RestartPolicyOnFailure, append(guest.Command, "--idle-exit", "1h")
 		s.Volumes[0].PersistentVolumeClaim = &core.PersistentVolumeClaimVolumeSource{ClaimName: pod.Name}
 		// The other policy would change the mode of every file in the drafts at each start.
 		s.SecurityContext.FSGroup, s.SecurityContext.FSGroupChangePolicy = new(guestUser), new(core.FSGroupChangeOnRootMismatch)

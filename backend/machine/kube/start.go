@@ -123,7 +123,7 @@ func (s *start) look(ctx context.Context) (ready bool, _ error) {
 		}
 		s.progress.Note("the guest does not answer, so its pod is replaced")
 		return false, s.replace(ctx, pod)
-	case isRunning(pod):
+	case isRunning(pod) && (s.made == "" || lastExit(pod) == ""):
 		s.set(func() { s.silence, s.parting = nil, "" })
 		return true, s.update(func(r *record) {
 			*r = record{Made: true, On: true, Pod: pod.UID, Restarts: guestStatus(pod).RestartCount}
