@@ -136,7 +136,7 @@ func TestPodsHaveWhatWasAskedAndNoMore(t *testing.T) {
 		{[]any{*pod.Spec.AutomountServiceAccountToken, *pod.Spec.EnableServiceLinks, *pod.Spec.HostUsers, pod.Spec.HostNetwork}, "[false false false false]"},
 		{[]any{security.Privileged, *security.AllowPrivilegeEscalation, *security.ReadOnlyRootFilesystem, security.Capabilities.Drop, security.Capabilities.Add}, "[<nil> false true [ALL] []]"},
 		{[]any{*pod.Spec.SecurityContext.RunAsUser, *pod.Spec.SecurityContext.RunAsNonRoot, *pod.Spec.SecurityContext.FSGroupChangePolicy}, "[1000 true OnRootMismatch]"},
-		{[]any{guest.Resources.Limits.Cpu(), guest.Resources.Requests.Cpu(), guest.Resources.Limits.Memory(), guest.Resources.Requests.Memory()}, "[500m 125m 384Mi 384Mi]"},
+		{[]any{guest.Resources.Limits.Cpu(), guest.Resources.Requests.Cpu(), guest.Resources.Limits.Memory(), guest.Resources.Requests.Memory()}, "[500m 500m 384Mi 384Mi]"},
 		{[]any{claim.Spec.Resources.Requests.Storage(), pod.Spec.Volumes[0].PersistentVolumeClaim.ClaimName == claim.Name}, "[40Gi true]"},
 		{[]any{guest.Image, guest.Env[0].Name, guest.Command[1:], pod.Spec.RestartPolicy}, "[example.com/guest:1 DRAFTBOX_SOLE_SANDBOX [hold /var/lib/draftbox/guest --idle-exit 1h] OnFailure]"},
 		{[]any{*pod.Spec.RuntimeClassName, pod.Spec.NodeSelector}, "[kata map[kubernetes.io/os:linux pool:agents]]"},
@@ -144,6 +144,7 @@ func TestPodsHaveWhatWasAskedAndNoMore(t *testing.T) {
 		{[]any{p.roomOf(claim.ObjectMeta) == room, pod.Labels[labelOwner], claim.Labels[labelMember]}, "[true 0123456789ab a]"},
 		{[]any{*plain.Containers[0].SecurityContext.Privileged, plain.HostUsers, *plain.AutomountServiceAccountToken, *plain.SecurityContext.RunAsNonRoot}, "[true <nil> false true]"},
 		{[]any{plain.Containers[0].Command[1:], plain.Containers[0].Env, plain.RestartPolicy, plain.Volumes[0].EmptyDir.SizeLimit == nil}, "[[hold /var/lib/draftbox/guest] [] Always true]"},
+		{[]any{plain.Containers[0].Resources.Limits.Cpu(), plain.Containers[0].Resources.Requests.Cpu()}, "[2 500m]"},
 	} {
 		if got := fmt.Sprint(c.got); got != c.want {
 			t.Errorf("got %s, want %s", got, c.want)

@@ -116,6 +116,8 @@ func newPod(spec machine.Spec, id string, room machine.Room) *core.Pod {
 	}
 	if room.Sandboxes == 1 {
 		guest.Env = []core.EnvVar{{Name: wire.SoleVar, Value: "1"}}
+		// Only in a Guaranteed pod does the kernel kill a run that fills the memory well before it would the guest.
+		guest.Resources.Requests[core.ResourceCPU] = inCPUs(room.CPUs)
 	}
 	if a.Volume == volumePersistent {
 		// A pod whose manager never comes back gives up its node, and leaves the drafts in its claim.
