@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/machine/shell"
 )
 
 func errOff(why string) error {
@@ -23,11 +25,11 @@ func (d *Driver) Dial(ctx context.Context) (io.ReadWriteCloser, error) {
 		return nil, err
 	}
 	for installed := false; ; installed = true {
-		program, err := d.guest.path(d.arch())
+		program, err := d.guest.Path(d.arch())
 		if err != nil {
 			return nil, explain("reached", err)
 		}
-		s, err := d.open(ctx, t, `exec "$PWD/`+program+`" connect "$PWD/guest"`, d.progress.Note)
+		s, files, err := d.open(ctx, t, `exec "$PWD/`+program+`" connect "$PWD/guest"`, d.progress.Note)
 		if ctx.Err() != nil && err != nil {
 			return nil, ctx.Err()
 		}
@@ -35,10 +37,10 @@ func (d *Driver) Dial(ctx context.Context) (io.ReadWriteCloser, error) {
 		if err != nil {
 			return nil, errOff("the VM cannot be reached: " + err.Error())
 		}
-		if s.has(program) {
+		if slices.Contains(files, program) {
 			return d.watched(s, t), nil
 		}
-		s.end()
+		_ = s.Close()
 		if installed {
 			return nil, explain("reached", errors.New("the guest is gone as soon as it is installed"))
 		}
@@ -50,20 +52,20 @@ func (d *Driver) Dial(ctx context.Context) (io.ReadWriteCloser, error) {
 
 // link is a session with the guest. While it is open, the VM's clock follows this computer's.
 type link struct {
-	*session
+	*shell.Session
 	stop func()
 }
 
 func (l link) Close() error {
 	l.stop()
-	return l.session.Close()
+	return l.Session.Close()
 }
 
-func (d *Driver) watched(s *session, t tools) link {
+func (d *Driver) watched(s *shell.Session, t tools) link {
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan struct{})
 	go func() {
-		_ = s.wait()
+		_ = s.Wait()
 		cancel()
 	}()
 	// Round drops the monotonic reading, which on some systems rests during sleep.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/machine"
+	"github.com/draftbox-dev/draftbox/backend/machine/shell"
 	"github.com/draftbox-dev/draftbox/backend/machine/steps"
 	"github.com/draftbox-dev/draftbox/backend/paths"
 	limatemplates "github.com/draftbox-dev/draftbox/lima-templates"
@@ -37,7 +38,7 @@ type Driver struct {
 	// The VM's files are not looked at until something asks about it.
 	layout   func() layout
 	records  records
-	guest    guestProgram
+	guest    shell.Guest
 	progress *steps.Tracker
 	// Tests put this computer to sleep with these.
 	now        func() time.Time
@@ -61,7 +62,7 @@ func newDriver(home paths.Home, h host) *Driver {
 	d := &Driver{host: h, layout: sync.OnceValue(func() layout { return findLayout(home, h) }), now: time.Now, clockEvery: clockEvery}
 	d.records.path = func() string { return d.layout().record() }
 	d.progress = steps.New(func() string { return d.layout().log() }, stepTitles)
-	d.guest.find = paths.GuestFor
+	d.guest.Find = paths.GuestFor
 	return d
 }
 

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/machine/shell"
 	"github.com/draftbox-dev/draftbox/backend/machine/steps"
 	"github.com/draftbox-dev/draftbox/backend/paths"
 	"github.com/draftbox-dev/draftbox/guest/wire"
@@ -102,12 +103,12 @@ func TestStreamIsBinaryCleanAndNoiseIsText(t *testing.T) {
 	}
 	check(t, conn.Close())
 	// This returns only once ssh is gone.
-	_ = conn.(link).wait()
+	_ = conn.(link).Wait()
 	if _, err := conn.Write(sent); err == nil {
 		t.Error("a closed connection takes bytes")
 	}
 
-	r.write(r.switches+"/noise", strings.Repeat("y", 2*maxNoise))
+	r.write(r.switches+"/noise", strings.Repeat("y", 2*shell.MaxNoise))
 	_, err = r.Dial(r.ctx)
 	wantError(t, err, api.CodeMachineOff, "prints too much")
 }
@@ -126,7 +127,7 @@ func TestUpgradeIsInPlace(t *testing.T) {
 	check(t, os.Rename(mark, filepath.Join(filepath.Dir(mark), "provisioned-older")))
 	r.newManager()
 	r.session()
-	want, err := r.guest.path(r.arch())
+	want, err := r.guest.Path(r.arch())
 	check(t, err)
 	if found, _ := filepath.Glob(r.layout().file("disk/.draftbox/bin/*/*")); len(found) != 1 || !strings.HasSuffix(found[0], want) {
 		t.Errorf("the VM has %q, want only %s", found, want)

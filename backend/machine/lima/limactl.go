@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/machine/shell"
 	"github.com/draftbox-dev/draftbox/backend/machine/steps"
 )
 
@@ -36,7 +37,7 @@ func parseEntry(line string) (e entry) {
 func (d *Driver) limactl(ctx context.Context, t tools, within time.Duration, heard func(entry), args ...string) ([]byte, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, within, fmt.Errorf("limactl %s took longer than %v", args[0], within))
 	defer cancel()
-	var stdout cappedBuffer
+	var stdout shell.Capped
 	var last string
 	stderr := &steps.LineWriter{Each: func(line string) {
 		e := parseEntry(line)
@@ -45,11 +46,11 @@ func (d *Driver) limactl(ctx context.Context, t tools, within time.Duration, hea
 	}}
 	cmd := d.command(ctx, t, t.limactl, append([]string{"--log-format=json", "--tty=false"}, args...)...)
 	cmd.Stdout, cmd.Stderr = &stdout, stderr
-	err := run(cmd)
+	err := shell.Run(cmd)
 	stderr.Flush()
 	switch {
 	case err == nil || cmd.ProcessState != nil && cmd.ProcessState.Success():
-		return stdout.data, nil
+		return stdout.Data, nil
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	case strings.Contains(last, "must not run as the root user"):

@@ -3,16 +3,10 @@ package lima
 import (
 	"cmp"
 	"os"
-	"syscall"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
 )
-
-// childAttributes gives a child, and what it starts, a console that has no window. Should the manager die, ssh ends with its pipes.
-func childAttributes() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{HideWindow: true, CreationFlags: windows.CREATE_NO_WINDOW | windows.CREATE_NEW_PROCESS_GROUP}
-}
 
 func totalMemory() int64 {
 	// MEMORYSTATUSEX

@@ -83,7 +83,7 @@ func newRig(t *testing.T) *rig {
 // newManager forgets all that is not on the disk.
 func (r *rig) newManager() {
 	r.Driver = newDriver(r.home, r.host)
-	r.guest.find = func(string) (string, error) { return r.guestFile, nil }
+	r.guest.Find = func(string) (string, error) { return r.guestFile, nil }
 }
 
 func check(t *testing.T, err error) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/machine/shell"
 	limatemplates "github.com/draftbox-dev/draftbox/lima-templates"
 )
 
@@ -99,7 +100,7 @@ func (d *Driver) prepare(ctx context.Context) (tools, error) {
 	if err != nil {
 		return t, err
 	}
-	if _, err := d.guest.find(d.arch()); err != nil {
+	if _, err := d.guest.Find(d.arch()); err != nil {
 		return t, err
 	}
 	if err := d.layout().make(); err != nil {
@@ -127,7 +128,7 @@ func (d *Driver) bringUp(ctx context.Context, t tools) error {
 		}
 	}
 	d.progress.Begin(stepGuest)
-	program, err := d.guest.path(d.arch())
+	program, err := d.guest.Path(d.arch())
 	if err == nil && !slices.Contains(files, program) {
 		err = d.installGuest(ctx, t)
 	}
@@ -225,11 +226,11 @@ func (d *Driver) await(ctx context.Context, t tools, booting bool) ([]string, er
 		if err == nil || ctx.Err() != nil {
 			return files, err
 		}
-		if timeouts++; !errors.Is(err, errTimedOut) {
+		if timeouts++; !errors.Is(err, shell.ErrTimedOut) {
 			timeouts = 0
 		}
 		// No attempt takes longer, unless this computer slept, which is not the VM's fault.
-		left -= min(time.Since(began), greetWithin) + pause
+		left -= min(time.Since(began), shell.GreetWithin) + pause
 		if left <= 0 || !booting && timeouts == hangTimeouts || !d.alive(ctx) {
 			return nil, err
 		}

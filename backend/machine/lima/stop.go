@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/machine/shell"
 	limatemplates "github.com/draftbox-dev/draftbox/lima-templates"
 )
 
@@ -107,7 +108,7 @@ func (d *Driver) kill(ctx context.Context, t tools) error {
 		// WSL runs the VM itself, so the end of Lima's processes is not its end. This fails if it is not running.
 		ctx, cancel := context.WithTimeout(ctx, quickWithin)
 		defer cancel()
-		_ = run(d.command(ctx, t, wsl, "--terminate", "lima-"+l.instance))
+		_ = shell.Run(d.command(ctx, t, wsl, "--terminate", "lima-"+l.instance))
 	}
 	return nil
 }
