@@ -31,7 +31,7 @@ TEST_FLAGS := -count=1 -parallel=4 -timeout=20m
 # These start no goroutine, and the race detector makes them many times slower.
 SEQUENTIAL := $(addprefix github.com/draftbox-dev/draftbox/,backend/draft/patch backend/guard/policy backend/guard/profile guest/seccomp)
 
-.PHONY: build ui app windows cross test-wine run fixtures test test-vm soak fuzz bench screenshots lint generate clean
+.PHONY: build ui app windows cross image test-wine run fixtures test test-vm test-cluster soak fuzz bench screenshots lint generate clean
 
 build: ui
 ifeq ($(shell go env GOOS),linux)
@@ -68,6 +68,15 @@ cross: ui $(if $(filter windows/amd64,$(CROSS)),windows)
 		CGO_ENABLED=0 GOOS=linux GOARCH=$$arch go build -o $$dir/draftbox-guest-linux-$$arch -ldflags '$(STAMP)' $(GUEST); \
 		if [ $$os = windows ]; then cp build/tmp/windows/draftbox-app.exe $$dir; fi; \
 	done
+
+# For example: make image IMAGE_PACKAGES='git python3' IMAGE_GUEST=build/bin/draftbox-guest
+IMAGE_TAR ?= build/tmp/image/draftbox-guest.tar
+image:
+	@build/setup.sh image
+ifndef IMAGE_GUEST
+	CGO_ENABLED=0 go build -trimpath -o build/tmp/image/ -ldflags '$(STAMP)' $(GUEST)
+endif
+	build/image/image.sh '$(or $(IMAGE_GUEST),build/tmp/image/draftbox-guest)' '$(VERSION)' '$(IMAGE_TAR)'
 
 test-wine:
 	@build/setup.sh test-wine
@@ -114,6 +123,19 @@ test-vm:
 	@$(MAKE) --no-print-directory $(LIMACTL)
 	image=$$(build/vm/image.sh) && CGO_ENABLED=0 DRAFTBOX_TEST_IMAGE=$$image DRAFTBOX_TEST_LIMACTL='$(abspath $(LIMACTL))' \
 		DRAFTBOX_TEST_QEMU='$(CURDIR)/build/vm/qemu.sh' go test -tags vm -count=1 -timeout=90m -v ./e2e -run TestVM $(ARGS)
+
+# For example: make test-cluster ARGS='-run TestClusterShared/Terminal'
+# The tests' own programs have the version dev, and so ask for that image.
+CLUSTER_IMAGE := $(CURDIR)/build/tmp/cluster/draftbox-guest.tar
+test-cluster:
+	@build/setup.sh test-cluster
+	@build/cluster/tools.sh >/dev/null
+	@build/rootfs.sh >/dev/null
+	@$(MAKE) --no-print-directory image VERSION=dev IMAGE_TAR='$(CLUSTER_IMAGE)'
+	@# The node's namespace has no network, so the modules are fetched here.
+	@CGO_ENABLED=0 go build $(HOST_PROGRAMS) $(GUEST)
+	CGO_ENABLED=0 DRAFTBOX_TEST_GUEST_IMAGE='$(CLUSTER_IMAGE)' go test -tags cluster -exec "'$(CURDIR)/build/cluster/run.sh'" \
+		-count=1 -parallel=4 -timeout=40m -v ./e2e -run TestCluster $(ARGS)
 
 # For example: make soak ARGS='-soak.time=20m -soak.seed=7'
 soak: ui

@@ -8,18 +8,20 @@ ui | app) parts=$goal ;;
 run) if [[ $(uname -s) == Linux ]]; then parts="ui sandbox"; else parts="ui lima"; fi ;;
 test-wine) parts="sandbox wine" ;;
 bench) parts="ui sandbox browser debian" ;;
+image) parts=debian ;;
 soak) parts="ui sandbox" ;;
 screenshots) parts="ui sandbox browser debian" ;;
 test) parts="ui app sandbox browser test debian" ;;
 test-vm) parts="vm debian" ;;
+test-cluster) parts="sandbox debian cluster" ;;
 *)
-	echo "usage: build/setup.sh ui|app|run|bench|soak|screenshots|test|test-vm|test-wine" >&2
+	echo "usage: build/setup.sh ui|app|run|image|bench|soak|screenshots|test|test-vm|test-cluster|test-wine" >&2
 	exit 2
 	;;
 esac
 wants() { [[ " $parts " == *" $1 "* ]]; }
 
-if wants sandbox && [[ $(uname -s) != Linux ]]; then
+if { wants sandbox || [[ $goal == image ]]; } && [[ $(uname -s) != Linux ]]; then
 	echo "\`make $goal\` needs Linux, and this is $(uname -s)." >&2
 	exit 1
 fi
@@ -128,6 +130,9 @@ if wants test; then
 	need "have mvn" "Maven, to test a Java project" maven maven maven
 	need "have curl" "curl, to test the network" curl curl curl
 	need "have ssh" "an SSH client, to test git over SSH" openssh-client openssh-clients openssh
+	need "have tcsh" "tcsh, to test an SSH host whose login shell is not sh" tcsh tcsh tcsh
+	# With apt it would be started at once, so there it is only unpacked.
+	[[ $manager == apt-get ]] || need "have sshd" "an SSH server, which the tests run on loopback" "" openssh-server openssh
 	need "works python3 -m pip --version" "pip, to test the packages preset" python3-pip python3-pip python-pip
 	need "have ps" "procps, to list processes" procps procps-ng procps-ng
 	need "have unshare" "util-linux, to check what a sandbox refuses" util-linux util-linux util-linux
@@ -139,6 +144,17 @@ fi
 if wants debian; then
 	need "have mmdebstrap dpkg-deb" "mmdebstrap and dpkg, to make Debian systems and a package" mmdebstrap "mmdebstrap dpkg" "mmdebstrap dpkg"
 	need "test -f /usr/share/keyrings/debian-archive-keyring.gpg" "Debian's keys, to check its packages" debian-archive-keyring debian-keyring debian-archive-keyring
+fi
+
+if wants cluster; then
+	if ((EUID != 0)) || [[ $manager != apt-get ]]; then
+		say "The test node needs root, for its kubelet, and apt, for its containerd."
+		exit 1
+	fi
+	need "have ip" "iproute2, for the node's network namespace" iproute2 "" ""
+	need "have openssl" "OpenSSL, to make the node's certificates" openssl "" ""
+	need "have unshare setpriv findmnt" "util-linux, to wall the node off" util-linux "" ""
+	need "works useradd --help" "useradd, to test as an ordinary user" passwd "" ""
 fi
 
 if wants vm; then
@@ -171,6 +187,11 @@ if ((${#reasons[@]})); then
 		exit 1
 		;;
 	esac
+fi
+
+if wants test && ! have sshd && ! "$build/sshd.sh"; then
+	as_root "apt-get update -qq"
+	"$build/sshd.sh"
 fi
 
 # Vite needs one of these, and some systems' own Node is older.
