@@ -32,6 +32,8 @@ type Host struct {
 	Cgroups cgroup.Tree
 	// Self is a sealed copy of this program, to run as PID 1.
 	Self *os.File
+	// RunsDieFirst and BoundsTasks are as in [pid1.Setup].
+	RunsDieFirst, BoundsTasks bool
 
 	lastIndex atomic.Pointer[rootsIndex]
 }
@@ -125,7 +127,10 @@ func (h *Host) Start(c Config) (_ *Sandbox, err error) {
 	if err != nil {
 		return nil, err
 	}
-	err = s.Setup(pid1.Setup{Filter: filter, CgroupV2: v2, MaxFileSize: limits.Disk, Gate: c.Spec.Gate, Root: c.DraftPath(), PlainChmod: c.playsRoot()}, entries)
+	err = s.Setup(pid1.Setup{
+		Filter: filter, CgroupV2: v2, MaxFileSize: limits.Disk, Gate: c.Spec.Gate, Root: c.DraftPath(), PlainChmod: c.playsRoot(),
+		RunsDieFirst: h.RunsDieFirst, BoundsTasks: h.BoundsTasks,
+	}, entries)
 	for _, entry := range entries {
 		_ = entry.Close()
 	}

@@ -7,6 +7,13 @@ import (
 	"time"
 )
 
+// A Meter reads what a group uses, as a [Group] does.
+type Meter interface {
+	Memory() (int64, bool)
+	Throttled() time.Duration
+	OOMKills() int64
+}
+
 // Memory returns what the runs hold, less the cached files that the kernel can
 // simply drop. It reports false where memory is not limited.
 func (g *Group) Memory() (int64, bool) {

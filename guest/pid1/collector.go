@@ -16,7 +16,7 @@ const collectAfter = 128
 // trimAfter is how long after the last collection its memory goes back to the system.
 const trimAfter = 2 * time.Second
 
-// collector takes the place of Go's own pacing on cgroup v2 and with a gate. There a fork waits
+// collector takes the place of Go's own pacing on cgroup v2, with a gate and with a bound on tasks. There a fork waits
 // for the listener and cannot be preempted, so a collection would stop the
 // listener and then wait for the fork. Turning the pacer off around each fork
 // is not enough, since a collection that it has decided on still starts.

@@ -28,6 +28,10 @@ func (p *initProcess) supervise(listener seccomp.Listener) {
 			_ = listener.Continue(call)
 			continue
 		}
+		if p.boundsTasks && call.IsBirth() {
+			p.restraint.bound(listener, call)
+			continue
+		}
 		if call.Exec && p.gate != nil {
 			p.gate.check(call)
 			continue

@@ -30,7 +30,10 @@ func startForker(s Setup, cgroups []int) (*forker, seccomp.Listener, error) {
 		f.cgroup, cgroups = cgroups[0], nil
 		s.Filter = seccomp.NotifyClone3(s.Filter)
 	}
-	if f.cgroup >= 0 || !s.Gate.IsZero() {
+	if s.BoundsTasks {
+		s.Filter = seccomp.NotifyBirth(s.Filter)
+	}
+	if f.cgroup >= 0 || !s.Gate.IsZero() || s.BoundsTasks {
 		f.collector.start()
 	}
 	defer closeAll(cgroups)

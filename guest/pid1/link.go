@@ -32,6 +32,8 @@ type Setup struct {
 	Root string
 	// PlainChmod has a chmod with a setuid or setgid bit succeed without it.
 	PlainChmod bool
+	// RunsDieFirst makes runs the kernel's choice when memory runs out. BoundsTasks allows [Command.MaxTasks].
+	RunsDieFirst, BoundsTasks bool
 }
 
 // Command is a run to fork.
@@ -45,6 +47,8 @@ type Command struct {
 	Stdin      bool
 	// Held waits for [Client.Release]. The other two are as in [wire.RunSpec].
 	Held, Vetted, Ungated bool
+	// MaxTasks, unless it is 0, is how many tasks the sandbox may have when this run forks.
+	MaxTasks int
 }
 
 // Exit is the end of a run's first process.

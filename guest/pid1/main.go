@@ -27,6 +27,9 @@ type initProcess struct {
 
 	denials    denials
 	plainChmod bool
+	restraint  restraint
+	// boundsTasks is [Setup.BoundsTasks].
+	boundsTasks bool
 	// gate is nil in a sandbox without command rules.
 	gate *gate
 	// held belongs to the goroutine that receives requests.
@@ -131,7 +134,12 @@ func harden() error {
 }
 
 func (p *initProcess) setup(s Setup, cgroups []int) error {
-	p.plainChmod = s.PlainChmod
+	p.plainChmod, p.boundsTasks = s.PlainChmod, s.BoundsTasks
+	if s.RunsDieFirst {
+		if err := p.restraint.openScore(); err != nil {
+			return err
+		}
+	}
 	limits := map[int]uint64{unix.RLIMIT_CORE: 0}
 	if s.MaxFileSize > 0 {
 		limits[unix.RLIMIT_FSIZE] = uint64(s.MaxFileSize)

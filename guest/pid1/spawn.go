@@ -83,6 +83,11 @@ func (p *initProcess) fork(c *Command, path string, argv []string, attr *syscall
 		p.gate.first.Store(c)
 		defer p.gate.first.Store(nil)
 	}
+	done, err := p.restraint.prepare(c, attr)
+	if err != nil {
+		return 0, err
+	}
+	defer done()
 	return p.forker.forkExec(path, argv, attr)
 }
 

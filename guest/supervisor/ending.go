@@ -43,7 +43,13 @@ var (
 	causeStopped = cause{grace: termGrace, note: wire.Errorf(wire.NoteStopped, "the sandbox was stopped").Hintf("The next `draftbox exec` starts it again.")}
 	causeRemoved = cause{note: wire.Errorf("removed", "the sandbox was removed").Hintf("Make another with `draftbox create`.")}
 	causeDied    = cause{note: wire.Errorf("sandbox_died", "the sandbox's first process died").Hintf("The draft is kept, and the next `draftbox exec` starts it again.")}
+	// A command that catches TERM and exits with 0 has still not done its work.
+	causeEvicted = cause{grace: termGrace, reason: wire.Signaled, exitCode: exitKilled,
+		note: wire.Errorf(noteLost, "the run was lost: its pod was evicted or deleted").
+			Hintf("All that it wrote is synced, and is kept if the pod's volume is. Run the command again.")}
 )
+
+const noteLost = "run_lost"
 
 func causeTimeout(limit time.Duration) cause {
 	return cause{grace: termGrace, reason: wire.Timeout, exitCode: exitTimeout,
@@ -66,7 +72,7 @@ func causeLogFailed(err error) cause {
 
 func lostEnding() wire.Ending {
 	return wire.Ending{ExitCode: exitKilled, Reason: wire.Signaled, Signal: "KILL", EndedAt: time.Now().UnixNano(), Notes: []wire.Error{
-		*wire.Errorf("run_lost", "the run was lost when the guest or the machine stopped").Hintf("The draft is kept. Run the command again."),
+		*wire.Errorf(noteLost, "the run was lost when the guest or the machine stopped").Hintf("The draft is kept. Run the command again."),
 	}}
 }
 
@@ -95,11 +101,17 @@ func failedStart(err error) (wire.Ending, bool) {
 type counters struct {
 	oomKills, forksRefused int64
 	tasks                  int
+	// crowded takes the place of forksRefused under RLIMIT_NPROC.
+	crowded bool
 }
 
 func (in *instance) counters() (c counters) {
-	c.oomKills = in.Cgroup.OOMKills()
-	c.tasks, c.forksRefused = in.Cgroup.Pids()
+	c.oomKills = in.oomKills()
+	if in.maxTasks() > 0 {
+		c.tasks, c.crowded = in.crowding()
+	} else {
+		c.tasks, c.forksRefused = in.Cgroup.Pids()
+	}
 	return c
 }
 
@@ -119,13 +131,16 @@ func (r *run) judge(exit pid1.Exit) wire.Ending {
 		e.Notes = append(e.Notes, *note)
 	}
 	limits, after := r.in.limits.Load(), r.in.counters()
-	if after.forksRefused > r.before.forksRefused {
+	if after.forksRefused > r.before.forksRefused || after.crowded && e.ExitCode != 0 && cause.note == nil {
 		e.Notes = append(e.Notes, *wire.Errorf("process_limit", "the sandbox hit its limit of %d processes", limits.Pids).Hintf("Raise --pids."))
 	}
 
+	var outOfMemory *wire.Error
 	if after.oomKills > r.before.oomKills && !cause.unstarted {
-		e.Notes = append(e.Notes, *wire.Errorf("out_of_memory", "out of memory: a process was killed at the limit of %s", wire.Size(limits.Memory)).
-			Hintf("Raise --mem."))
+		outOfMemory = r.in.noteOutOfMemory(e.ExitCode)
+	}
+	if outOfMemory != nil {
+		e.Notes = append(e.Notes, *outOfMemory)
 		// The count is the whole sandbox's, so another run's kill must not be taken for this one's.
 		if cause.note == nil && (e.ExitCode == exitKilled || e.ExitCode != 0 && len(r.in.liveRuns()) == 1) {
 			cause.reason, cause.exitCode = wire.OOM, exitKilled
@@ -142,6 +157,9 @@ func (r *run) judge(exit pid1.Exit) wire.Ending {
 	if cause.reason != "" {
 		e.Reason, e.ExitCode = cause.reason, cause.exitCode
 	}
+	if cause.reason == wire.Signaled && e.Signal == "" {
+		e.Signal = "TERM"
+	}
 	if cause.note != nil {
 		e.Notes = append(e.Notes, *cause.note)
 	}
@@ -152,7 +170,7 @@ func (r *run) judge(exit pid1.Exit) wire.Ending {
 // such as a fork bomb's, are pressing against the limit.
 func (in *instance) clearLeftovers(now counters) []wire.Error {
 	limit := in.limits.Load().Pids
-	if now.forksRefused == in.forksRefused || now.tasks < limit/2 {
+	if now.forksRefused == in.forksRefused && !now.crowded || now.tasks < limit/2 {
 		return nil
 	}
 	in.forksRefused = now.forksRefused

@@ -31,10 +31,14 @@ import (
 // idleExit is how long the guest stays with no manager and no sandbox running.
 const idleExit = 3 * time.Second
 
+// farewell is how long an evicted guest stays for its manager to hear how the runs ended.
+const farewell = time.Second
+
 type guest struct {
 	dir     string
 	account bwrap.Account
 	host    *bwrap.Host
+	pod     *pod
 	layers  *layerstore.Store
 	log     *slog.Logger
 	exit    context.CancelFunc
@@ -48,8 +52,9 @@ type guest struct {
 	sparesFound, sparesMissed atomic.Uint32
 	// removedAt is when a sandbox was last removed.
 	removedAt atomic.Int64
-	// starts counts the instances that have come to run.
-	starts atomic.Int64
+	// starts counts the instances that have come to run, and running those that still do.
+	starts  atomic.Int64
+	running atomic.Int32
 	// starting bounds the sandboxes that are being built at once.
 	starting  chan struct{}
 	flushSoon chan struct{}
@@ -77,7 +82,9 @@ func Serve() error {
 	unix.CloseOnExec(lockFD)
 	unix.CloseOnExec(readyFD)
 	ready := os.NewFile(readyFD, "ready")
-	ctx, exit := signal.NotifyContext(context.Background(), unix.SIGTERM, unix.SIGINT)
+	signalled, unheed := signal.NotifyContext(context.Background(), unix.SIGTERM, unix.SIGINT)
+	defer unheed()
+	ctx, exit := context.WithCancel(signalled)
 	defer exit()
 
 	g, listener, err := newGuest(exit)
@@ -95,12 +102,29 @@ func Serve() error {
 	go g.accept(listener)
 	<-ctx.Done()
 	_ = listener.Close()
-	g.stopAll()
+	if g.pod != nil && signalled.Err() != nil {
+		g.evict()
+	} else {
+		g.stopAll(causeStopped)
+	}
 	g.chores.Wait()
 	g.flush()
 	g.emptyTrash()
 	clearCgroups()
 	return nil
+}
+
+// evict syncs before the chores are done, since the pod has only its grace period.
+func (g *guest) evict() {
+	g.stopAll(causeEvicted)
+	heard := time.After(farewell)
+	g.flush()
+	if session, err := g.managers.newest(); err == nil {
+		select {
+		case <-heard:
+		case <-session.Done():
+		}
+	}
 }
 
 func newGuest(exit context.CancelFunc) (*guest, net.Listener, error) {
@@ -113,8 +137,8 @@ func newGuest(exit context.CancelFunc) (*guest, net.Listener, error) {
 		return nil, nil, err
 	}
 	g := &guest{
-		dir: dir, account: s.Account, exit: exit, log: newLog(filepath.Join(dir, logFile)),
-		host:     &bwrap.Host{User: s.User, Cgroups: s.Cgroups},
+		dir: dir, account: s.Account, pod: s.Pod, exit: exit, log: newLog(filepath.Join(dir, logFile)),
+		host:     &bwrap.Host{User: s.User, Cgroups: s.Cgroups, RunsDieFirst: s.Pod != nil, BoundsTasks: s.Pod.boundsTasks()},
 		starting: make(chan struct{}, 2*runtime.NumCPU()), sandboxes: map[string]*sandbox{}, flushSoon: make(chan struct{}, 1),
 	}
 	fault.Dir = g.path("faults")
@@ -223,11 +247,15 @@ func (g *guest) hello() wire.Hello {
 	var name unix.Utsname
 	_, _ = unix.Sysinfo(&info), unix.Uname(&name)
 	cgroups := g.host.Cgroups
-	return wire.Hello{
+	hello := wire.Hello{
 		CPUs: runtime.NumCPU(), Memory: int64(info.Totalram) * int64(info.Unit), Kernel: unix.ByteSliceToString(name.Release[:]),
 		Arch: runtime.GOARCH, Cgroup: cgroups.Version, Unenforced: cgroups.Missing, UnenforcedHint: cgroups.Hint(),
 		HostVars: append([]string{"SHELL"}, hostimage.Vars...), Gates: true, Users: true, Setups: true, Trusts: true, Sends: true, Packs: true, Secrets: true, Tools: true,
 	}
+	if g.pod != nil {
+		g.pod.describe(&hello)
+	}
+	return hello
 }
 
 func (g *guest) handlers() wire.Handlers {

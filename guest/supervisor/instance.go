@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/draftbox-dev/draftbox/guest/bwrap"
+	"github.com/draftbox-dev/draftbox/guest/cgroup"
 	"github.com/draftbox-dev/draftbox/guest/hostimage"
 	"github.com/draftbox-dev/draftbox/guest/pid1"
 	"github.com/draftbox-dev/draftbox/guest/wire"
@@ -20,6 +21,8 @@ import (
 type instance struct {
 	*bwrap.Sandbox
 	config  bwrap.Config
+	pod     *pod
+	meter   cgroup.Meter
 	disk    diskUse
 	polling atomic.Bool
 	watches atomic.Int32

@@ -44,6 +44,7 @@ type settings struct {
 	Account bwrap.Account
 	User    layer.User
 	Cgroups cgroup.Tree
+	Pod     *pod
 }
 
 // Report writes err, if there is one, for the driver that ran this process.
@@ -65,7 +66,7 @@ func Launch(dir string) error {
 	if err := enter(dir); err != nil || listening() {
 		return err
 	}
-	if cgroup.NeedsScope() {
+	if cgroup.NeedsScope() && !isHeld() {
 		self, err := os.Executable()
 		if scope := cgroup.ScopeCommand("draftbox-" + rand.Text()[:8]); scope != nil && err == nil {
 			// If that fails the guest does without, and reports its limits as unenforced.
@@ -116,13 +117,18 @@ func launch(ownScope bool) error {
 			return errors.New("another guest holds this folder and does not answer")
 		}
 	}
+	pod, err := findPod()
+	if err != nil {
+		return err
+	}
 	root := os.Geteuid() == 0
 	format, err := loadFormat(root)
 	if err != nil {
 		return err
 	}
 	clearCgroups()
-	return fork(lock, settings{Account: account(), User: layer.User{UID: format.BorrowedID, GID: format.BorrowedID, Borrowed: root}}, ownScope)
+	user := layer.User{UID: format.BorrowedID, GID: format.BorrowedID, Borrowed: root}
+	return pod.explain(fork(lock, settings{Account: account(), User: user, Pod: pod}, ownScope))
 }
 
 // clearCgroups removes the groups that this folder's last guest made.
@@ -175,7 +181,12 @@ func fork(lock *os.File, s settings, ownScope bool) error {
 	if err != nil {
 		return bwrap.ErrNoNamespaces(err)
 	}
-	s.Cgroups = cgroup.Claim("draftbox-"+strings.ToLower(rand.Text()[:8]), ownScope, os.Getpid(), cmd.Process.Pid)
+	if name := "draftbox-" + strings.ToLower(rand.Text()[:8]); s.Pod == nil {
+		s.Cgroups = cgroup.Claim(name, ownScope, os.Getpid(), cmd.Process.Pid)
+	} else {
+		s.Cgroups = cgroup.ClaimInContainer(name)
+		s.Pod.Missing = s.Cgroups.Missing
+	}
 	if err = writeJSON(cgroupsFile, s.Cgroups); err == nil {
 		err = json.NewEncoder(stdin).Encode(s)
 	}

@@ -113,7 +113,7 @@ func (in *instance) start(spec wire.RunSpec, trace *wire.Trace) (wire.Started, e
 	command := pid1.Command{
 		Run: r.number, Argv: spec.Argv, Env: in.environment(dir, spec.Env), Dir: dir,
 		TTY: spec.TTY, Rows: cmp.Or(spec.Rows, 24), Cols: cmp.Or(spec.Cols, 80), Stdin: spec.Stdin,
-		Held: spec.Held, Vetted: spec.Vetted, Ungated: spec.Ungated,
+		Held: spec.Held, Vetted: spec.Vetted, Ungated: spec.Ungated, MaxTasks: in.maxTasks(),
 	}
 	if len(command.Argv) == 0 {
 		command.Argv = []string{in.shell()}

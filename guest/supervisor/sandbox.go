@@ -115,6 +115,9 @@ func (g *guest) startSandbox(ctx context.Context, spec wire.Spec) ([]wire.Error,
 		}
 		g.stop(s, causeDied)
 	}
+	if err := g.pod.admit(spec.Limits, nil); err != nil {
+		return nil, err
+	}
 	release, ok := g.use()
 	if !ok {
 		return nil, errors.New("the guest is shutting down")
@@ -126,7 +129,7 @@ func (g *guest) startSandbox(ctx context.Context, spec wire.Spec) ([]wire.Error,
 	<-g.starting
 	if err != nil {
 		release()
-		return nil, err
+		return nil, g.pod.explain(err)
 	}
 	g.judgeExecs(s, in)
 	g.serveNetwork(in)
@@ -135,8 +138,10 @@ func (g *guest) startSandbox(ctx context.Context, spec wire.Spec) ([]wire.Error,
 	}
 	s.running.Store(in)
 	g.starts.Add(1)
+	g.running.Add(1)
 	go func() {
 		defer release()
+		defer g.running.Add(-1)
 		cause := in.await()
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -202,7 +207,9 @@ func (g *guest) newInstance(s *sandbox, spec wire.Spec, trace *wire.Trace) (_ *i
 	if err != nil {
 		return nil, err
 	}
-	return newInstance(started, config, fresh), nil
+	in := newInstance(started, config, fresh)
+	in.pod, in.meter = g.pod, g.meter(started.Cgroup)
+	return in, nil
 }
 
 // halt ends the processes of s, whose lock the caller holds, and returns the
@@ -234,7 +241,7 @@ func (g *guest) stop(s *sandbox, cause cause) {
 	})
 }
 
-func (g *guest) stopAll() {
+func (g *guest) stopAll(cause cause) {
 	g.mu.Lock()
 	g.closing = true
 	g.mu.Unlock()
@@ -243,7 +250,7 @@ func (g *guest) stopAll() {
 		stops.Go(func() {
 			s.mu.Lock()
 			defer s.mu.Unlock()
-			g.stop(s, causeStopped)
+			g.stop(s, cause)
 		})
 	}
 	stops.Wait()

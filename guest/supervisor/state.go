@@ -22,6 +22,7 @@ import (
 const (
 	formatFile   = "format.json"
 	lockFile     = "lock"
+	heldFile     = "held"
 	logFile      = "log"
 	cgroupsFile  = "cgroups.json"
 	sandboxesDir = "sandboxes"

@@ -3,6 +3,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -49,7 +50,7 @@ func (in *instance) glance() (sample wire.Sample, _ error) {
 	if err != nil {
 		return sample, errStopped()
 	}
-	sample = wire.Sample{CPU: table.CPU, Throttled: in.Cgroup.Throttled(), OOMKills: in.Cgroup.OOMKills()}
+	sample = wire.Sample{CPU: table.CPU, Throttled: in.meter.Throttled(), OOMKills: in.meter.OOMKills()}
 	in.disk.mu.Lock()
 	sample.Disk = max(in.disk.used, 0)
 	in.disk.mu.Unlock()
@@ -58,7 +59,7 @@ func (in *instance) glance() (sample wire.Sample, _ error) {
 		sample.Memory += row.Memory
 	}
 	// The sum counts shared pages once for each process.
-	if exact, ok := in.Cgroup.Memory(); ok {
+	if exact, ok := in.meter.Memory(); ok {
 		sample.Memory = exact
 	}
 	return sample, nil
@@ -118,9 +119,12 @@ func (g *guest) setLimits(_ context.Context, request wire.NewLimits) (wire.Nothi
 	defer s.mu.Unlock()
 	in := s.running.Load()
 	if in == nil {
-		return wire.Nothing{}, nil
+		return wire.Nothing{}, g.pod.admit(request.Limits, new(wire.Limits))
 	}
 	old, l := *in.limits.Load(), request.Limits
+	if err := cmp.Or(g.pod.admit(l, &old), in.checkTasksChange(l.Pids)); err != nil {
+		return wire.Nothing{}, err
+	}
 	// On v2 the kernel would kill until the runs fit.
 	if used, _ := in.Cgroup.Memory(); l.Memory > 0 && l.Memory < old.Memory && used > l.Memory {
 		return wire.Nothing{}, wire.Errorf("limit_too_low", "the sandbox holds %s of memory, which is more than %s", wire.Size(used), wire.Size(l.Memory)).

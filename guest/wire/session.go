@@ -29,6 +29,10 @@ type Hello struct {
 	// Unenforced says why "cpu", "memory" or "pids" cannot be limited here.
 	Unenforced     map[string]string
 	UnenforcedHint string
+	// Enforced says how each of the others is limited, as in "by the pod, at 2". Only a pod has it.
+	Enforced map[string]string `cbor:",omitempty"`
+	// Sole has the CPU and memory that a pod gives its one sandbox, where it has such limits. See [SoleVar].
+	Sole Limits
 	// HostVars names the variables that [Spec.HostEnv] should hold.
 	HostVars []string
 	// Gates says that it obeys [Spec.Network] and [Spec.Gate].
