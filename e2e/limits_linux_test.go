@@ -9,6 +9,7 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/e2e/harness"
+	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
 // limitsBox is a sandbox whose cgroups the test reads from outside.
@@ -40,11 +41,22 @@ func (b limitsBox) control(t *testing.T, files ...string) []string {
 // require stops the test before its hog unless the limit is in force.
 func (b limitsBox) require(t *testing.T, least, most int64, files ...string) {
 	t.Helper()
+	byPod := b.w.LimitedByPod(b.ID, files[0])
+	if byPod && strings.HasPrefix(files[0], "memory.") {
+		least, most = least+wire.SoleOverhead, most+wire.SoleOverhead
+	}
 	value := b.control(t, files...)[0]
 	if n, err := strconv.ParseInt(value, 10, 64); err != nil || n < least || n > most {
 		t.Fatalf("%s is %s, want %d to %d", files[0], value, least, most)
 	}
-	if groups := b.sh.allows(t, "cat /proc/self/cgroup"); !strings.Contains(groups, b.ID) {
+	if byPod {
+		// From inside, the container's cgroup is the root and has no name.
+		run := strings.TrimSpace(b.w.MustDraftbox("exec", b.Name, "-d", "--", "sleep", "611"))
+		if !b.w.Controls(b.ID, files[0], runsAwait(b.w, "sleep 611")) {
+			t.Fatal("a run is not in the pod's cgroup")
+		}
+		b.w.MustDraftbox("kill", run)
+	} else if groups := b.sh.allows(t, "cat /proc/self/cgroup"); !strings.Contains(groups, b.ID) {
 		t.Fatalf("a run is not in the sandbox's cgroups:\n%s", groups)
 	}
 }
@@ -133,8 +145,8 @@ func TestLimitsCPU(t *testing.T) {
 		const spin = "while :; do :; done"
 		b := limitsCreate(w, "--cpu", "0.05")
 		b.require(t, 5000, 5000, "cpu.cfs_quota_us", "cpu.max")
-		// One process cannot use up this quota.
-		roomy := limitsCreate(w, "--cpu", "2")
+		// One process cannot use up this quota, and a node with two CPUs has room for both pods.
+		roomy := limitsCreate(w, "--cpu", "1.9")
 		before := b.counter(t, "cpu.stat", "nr_throttled")
 		for _, box := range []limitsBox{b, roomy} {
 			w.MustDraftbox("exec", box.Name, "-d", "--timeout", "2m", "--", "sh", "-c", spin)

@@ -155,7 +155,7 @@ func TestRunsEnd(t *testing.T) {
 		}
 	})
 	sub("limits as reasons", func(t *testing.T, w *harness.World) {
-		w.MustDraftbox("create", "--name", "small", "--mem", "64m", "--disk", "8m")
+		w.MustDraftbox("create", "--name", "small", "--machine", w.LimitingMachine(), "--mem", "64m", "--disk", "8m")
 		for _, c := range [][2]string{{"oom", "exec dd if=/dev/zero of=/dev/null bs=256M count=1"}, {"disk", "exec dd if=/dev/zero of=big bs=1M count=32"}} {
 			got := w.Draftbox("exec", "small", "--json", "--", "sh", "-c", c[1])
 			var run api.RunResult

@@ -48,6 +48,7 @@ ip link set lo up
 # The kubelet refuses a loopback address. There is no route out.
 address=192.0.2.1
 ip address add $address/32 dev lo
+install -m 644 /dev/null /etc/resolv.conf
 
 mkdir -m 700 /run/node
 cp "$here"/{containerd.toml,kubelet.yaml} /run/node
@@ -57,6 +58,10 @@ ln -s "$(dirname "$(find "$tools/conda" -name ptp -print -quit)")" /run/node/plu
 cert=/run/node/cert.pem key=/run/node/key.pem
 openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /O=system:masters/CN=admin \
 	-addext "subjectAltName=IP:127.0.0.1,IP:$address" -keyout $key -out $cert 2>/dev/null
+# All that this user may do comes from build/kube's binding of the group.
+openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /O=draftbox/CN=user \
+	-CA $cert -CAkey $key -keyout "$dir/user-key.pem" -out "$dir/user.pem" 2>/dev/null
+cp $cert "$dir/ca.pem"
 openssl genrsa -out /run/node/accounts.pem 2048 2>/dev/null
 install -m 600 /dev/stdin "$dir/kubeconfig" <<END
 apiVersion: v1
@@ -127,7 +132,7 @@ start kubelet --kubeconfig "$dir/kubeconfig" --config /run/node/kubelet.yaml --n
 {
 	echo '{apiVersion: storage.k8s.io/v1, kind: StorageClass, provisioner: kubernetes.io/no-provisioner, volumeBindingMode: WaitForFirstConsumer,
 		metadata: {name: folders, annotations: {storageclass.kubernetes.io/is-default-class: "true"}}}'
-	mkdir -p /var/lib/volumes/{1..150}
+	mkdir -p /var/lib/volumes/{1..200}
 	for volume in /var/lib/volumes/*; do
 		echo "---
 {apiVersion: v1, kind: PersistentVolume, metadata: {name: folder-${volume##*/}}, spec: {storageClassName: folders,
