@@ -12,6 +12,8 @@ const (
 const (
 	MachineSSH  = "ssh"
 	MachineKube = "kube"
+	// MachineUnknown is the kind of one whose record cannot be read.
+	MachineUnknown = "unknown"
 )
 
 // MachineVar names the variable that chooses the machine of a sandbox whose request names none.
@@ -45,7 +47,7 @@ const (
 // Machine is a Linux system that runs a guest.
 type Machine struct {
 	Name    string       `json:"name"`
-	Kind    string       `json:"kind" enum:"local,lima,ssh,kube"`
+	Kind    string       `json:"kind" enum:"local,lima,ssh,kube,unknown"`
 	Default bool         `json:"default" doc:"A sandbox is made here unless its request names a machine."`
 	State   MachineState `json:"state" enum:"absent,starting,running,stopping,stopped,broken,unreachable"`
 	VMType  string       `json:"vm_type,omitempty" doc:"vz, wsl2 or qemu."`
@@ -107,6 +109,11 @@ type AddMachine struct {
 	MachineAddress
 }
 
+// RemovedMachine is the reply to the forced removal of a machine that could not be deleted.
+type RemovedMachine struct {
+	Left *Warning `json:"left,omitempty" doc:"What may be left there, and why."`
+}
+
 // MachineLog is the end of what a machine's starts have printed.
 type MachineLog struct {
 	Lines []Text `json:"lines" doc:"Oldest first."`
@@ -140,3 +147,9 @@ const CodeMachineUnreachable Code = "machine_unreachable"
 
 // WarningNoVolume is the code of a warning that drafts last only as long as their machine stays on.
 const WarningNoVolume = "no_volume"
+
+// WarningWentOff is the code of a warning that says why a machine went off unasked.
+const WarningWentOff = "went_off"
+
+// WarningGone is the code of a sandbox's warning that its draft went with its machine.
+const WarningGone = "machine_gone"

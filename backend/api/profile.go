@@ -7,6 +7,7 @@ type Profile struct {
 	Source      Text              `json:"source" doc:"Its file, or built-in."`
 	Limits      Limits            `json:"limits" doc:"Zero leaves a limit to the machine's default."`
 	Image       string            `json:"image,omitempty" doc:"Absent for the host image."`
+	Machine     string            `json:"machine,omitempty" doc:"Where its sandboxes are made, unless the request says."`
 	Net         string            `json:"net"`
 	Allow       []string          `json:"allow"`
 	ReadOnly    bool              `json:"read_only"`

@@ -36,34 +36,35 @@ const (
 
 // CreateSandbox asks for a new sandbox. What it sets takes the place of the profile's value.
 type CreateSandbox struct {
-	Name      string   `json:"name,omitempty" doc:"Letters, digits, '.', '_' and '-', 63 at most. Made up if absent."`
-	Project   Text     `json:"project,omitempty" doc:"An absolute path. Without it the draft starts empty."`
-	Workdir   Text     `json:"workdir,omitempty" doc:"Where runs start: relative to the draft, or absolute in the sandbox."`
-	CallerDir Text     `json:"caller_dir,omitempty" doc:"The caller's folder on the host. Without a workdir, runs start in the matching folder of the draft."`
-	Profile   string   `json:"profile,omitempty" doc:"A profile's name, or for the owner the absolute path of a file."`
-	CPU       string   `json:"cpu,omitempty" example:"1.5"`
-	Memory    string   `json:"memory,omitempty" example:"256m"`
-	Pids      int      `json:"pids,omitempty" minimum:"0"`
-	Disk      string   `json:"disk,omitempty" example:"2g"`
-	Timeout   string   `json:"timeout,omitempty" example:"10m" doc:"The timeout of each run that names none."`
-	TTL       string   `json:"ttl,omitempty" example:"24h" doc:"Remove the sandbox after this long, with any unapplied changes."`
-	Env       []Text   `json:"env,omitempty" maxItems:"4096" doc:"NAME=value, or NAME to pass on the value from host_env."`
-	Mounts    []Text   `json:"mounts,omitempty" maxItems:"64" doc:"HOST:GUEST[:ro|rw], with an absolute HOST. For the owner only."`
-	Net       string   `json:"net,omitempty" doc:"none, listed, ask or public."`
-	Allow     []string `json:"allow,omitempty" maxItems:"1000" doc:"HOST[:PORT], or the preset packages. They add to the profile's."`
-	AddHosts  []string `json:"add_hosts,omitempty" maxItems:"100" doc:"HOST:ADDRESS, in place of a lookup. For the owner only."`
-	DryRun    bool     `json:"dry_run,omitempty" doc:"Let commands through that the rules would hold or refuse, and list them. For the owner only."`
-	Serial    bool     `json:"serial,omitempty" doc:"Run one command at a time, and queue the rest."`
-	Base      string   `json:"base,omitempty" doc:"frozen or live. The default is frozen, unless after_run may remove the sandbox."`
-	From      string   `json:"from,omitempty" maxLength:"255" doc:"Start from this commit, without uncommitted work."`
-	Include   []Text   `json:"include,omitempty" maxItems:"100" doc:"Git-ignored paths that a frozen base carries whatever their size."`
-	Template  string   `json:"template,omitempty" example:"work@ready" doc:"Start with the project, the base, the draft and the home of this snapshot."`
-	Image     string   `json:"image,omitempty" doc:"host, which is the default, or the name of an image."`
-	Secrets   []string `json:"secrets,omitempty" maxItems:"64" doc:"NAME for a placeholder, or NAME:file or NAME:env for the real value. They add to the profile's. For the owner only."`
-	Tools     []string `json:"tools,omitempty" maxItems:"256" doc:"SERVER or SERVER.TOOL, with * for any characters, and with ask: or deny: before it unless it is to be allowed. They add to the profile's."`
-	Machine   string   `json:"machine,omitempty" doc:"Without it, the default machine, or that of the template."`
-	Driver    string   `json:"driver,omitempty" doc:"Only bwrap."`
-	HostEnv   []Text   `json:"host_env,omitempty" doc:"The owner's environment, for finding toolchains and for the variables that are passed on. The rest is not kept. An agent's is ignored."`
+	Name           string   `json:"name,omitempty" doc:"Letters, digits, '.', '_' and '-', 63 at most. Made up if absent."`
+	Project        Text     `json:"project,omitempty" doc:"An absolute path. Without it the draft starts empty."`
+	Workdir        Text     `json:"workdir,omitempty" doc:"Where runs start: relative to the draft, or absolute in the sandbox."`
+	CallerDir      Text     `json:"caller_dir,omitempty" doc:"The caller's folder on the host. Without a workdir, runs start in the matching folder of the draft."`
+	Profile        string   `json:"profile,omitempty" doc:"A profile's name, or for the owner the absolute path of a file."`
+	CPU            string   `json:"cpu,omitempty" example:"1.5"`
+	Memory         string   `json:"memory,omitempty" example:"256m"`
+	Pids           int      `json:"pids,omitempty" minimum:"0"`
+	Disk           string   `json:"disk,omitempty" example:"2g"`
+	Timeout        string   `json:"timeout,omitempty" example:"10m" doc:"The timeout of each run that names none."`
+	TTL            string   `json:"ttl,omitempty" example:"24h" doc:"Remove the sandbox after this long, with any unapplied changes."`
+	Env            []Text   `json:"env,omitempty" maxItems:"4096" doc:"NAME=value, or NAME to pass on the value from host_env."`
+	Mounts         []Text   `json:"mounts,omitempty" maxItems:"64" doc:"HOST:GUEST[:ro|rw], with an absolute HOST. For the owner only."`
+	Net            string   `json:"net,omitempty" doc:"none, listed, ask or public."`
+	Allow          []string `json:"allow,omitempty" maxItems:"1000" doc:"HOST[:PORT], or the preset packages. They add to the profile's."`
+	AddHosts       []string `json:"add_hosts,omitempty" maxItems:"100" doc:"HOST:ADDRESS, in place of a lookup. For the owner only."`
+	DryRun         bool     `json:"dry_run,omitempty" doc:"Let commands through that the rules would hold or refuse, and list them. For the owner only."`
+	Serial         bool     `json:"serial,omitempty" doc:"Run one command at a time, and queue the rest."`
+	Base           string   `json:"base,omitempty" doc:"frozen or live. The default is frozen, unless after_run may remove the sandbox."`
+	From           string   `json:"from,omitempty" maxLength:"255" doc:"Start from this commit, without uncommitted work."`
+	Include        []Text   `json:"include,omitempty" maxItems:"100" doc:"Git-ignored paths that a frozen base carries whatever their size."`
+	Template       string   `json:"template,omitempty" example:"work@ready" doc:"Start with the project, the base, the draft and the home of this snapshot."`
+	Image          string   `json:"image,omitempty" doc:"host, which is the default, or the name of an image."`
+	Secrets        []string `json:"secrets,omitempty" maxItems:"64" doc:"NAME for a placeholder, or NAME:file or NAME:env for the real value. They add to the profile's. For the owner only."`
+	Tools          []string `json:"tools,omitempty" maxItems:"256" doc:"SERVER or SERVER.TOOL, with * for any characters, and with ask: or deny: before it unless it is to be allowed. They add to the profile's."`
+	Machine        string   `json:"machine,omitempty" doc:"Without it: that of the template, that of the profile, default_machine, or the manager's default."`
+	DefaultMachine string   `json:"default_machine,omitempty" doc:"The caller's own default, such as its DRAFTBOX_MACHINE."`
+	Driver         string   `json:"driver,omitempty" doc:"Only bwrap."`
+	HostEnv        []Text   `json:"host_env,omitempty" doc:"The owner's environment, for finding toolchains and for the variables that are passed on. The rest is not kept. An agent's is ignored."`
 
 	Setup     []string `json:"setup,omitempty" maxItems:"64" doc:"Shell commands that run once, without the project and after the profile's. What they put in the home and an image's root is cached for all projects. For the owner only."`
 	SetupMode string   `json:"setup_mode,omitempty" enum:"skip,again" doc:"skip leaves the profile's setup out. again, for the owner only, runs setup even if it is cached."`
@@ -81,6 +82,7 @@ type Sandbox struct {
 	Workdir  Text      `json:"workdir"`
 	Profile  string    `json:"profile"`
 	Machine  string    `json:"machine"`
+	Member   string    `json:"member,omitempty" doc:"Where its machine is a pool: the member that holds it."`
 	Base     string    `json:"base"`
 	Image    string    `json:"image"`
 	ForkOf   string    `json:"fork_of,omitempty" doc:"The sandbox and the snapshot that it started from, as NAME@SNAP."`

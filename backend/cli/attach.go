@@ -70,7 +70,7 @@ func attach(ctx context.Context, manager *client.Client, run api.Run, onDetach f
 	defer console.close()
 	signals, controls, detached := make(chan os.Signal, backlog), make(chan api.Control, backlog), make(chan struct{})
 	listen(signals, console)
-	options := client.AttachOptions{Stdout: os.Stdout, Stderr: os.Stderr, Follow: true, Controls: controls, OnGap: reportGap}
+	options := client.AttachOptions{Stdout: os.Stdout, Stderr: os.Stderr, Follow: true, Controls: controls, OnGap: reportGap, OnUnreachable: awaitMachine(console)}
 	if run.State == api.RunRunning {
 		defer watchFromTerminal(ctx, manager, run.Sandbox)()
 		if err := console.makeRaw(); err != nil {

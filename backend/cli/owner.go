@@ -186,7 +186,7 @@ func (o *owner) run(ctx context.Context, sandbox string, request api.CreateRun) 
 // follow owns a run that has started, to its end.
 func (o *owner) follow(ctx context.Context, id string, stdin bool) (api.Run, error) {
 	o.id.Store(&id)
-	options := client.AttachOptions{Stdout: o.stdout, Stderr: o.stderr, Owner: true, Follow: true, Controls: o.controls, OnGap: reportGap}
+	options := client.AttachOptions{Stdout: o.stdout, Stderr: o.stderr, Owner: true, Follow: true, Controls: o.controls, OnGap: reportGap, OnUnreachable: awaitMachine(o.console)}
 	if stdin {
 		options.Stdin = o.console.stdin()
 	}

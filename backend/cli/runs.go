@@ -70,7 +70,7 @@ func logsCommand() *cobra.Command {
 				masking, read = api.MaskOff, manager.RawOutput
 			}
 			if !asJSON {
-				_, err := manager.Attach(ctx, id, client.AttachOptions{Stdout: os.Stdout, Stderr: os.Stderr, Follow: follow, Mask: masking, OnGap: reportGap})
+				_, err := manager.Attach(ctx, id, client.AttachOptions{Stdout: os.Stdout, Stderr: os.Stderr, Follow: follow, Mask: masking, OnGap: reportGap, OnUnreachable: awaitMachine(nil)})
 				return err
 			}
 			if follow {

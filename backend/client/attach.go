@@ -31,6 +31,9 @@ type AttachOptions struct {
 	Controls <-chan api.Control
 	// OnGap is told of output that the log no longer holds.
 	OnGap func(bytes int64)
+	// OnUnreachable is called as a wait for the run's machine begins, and reached as the stream is back.
+	// With Follow that wait lasts until ctx ends.
+	OnUnreachable func(cause error) (reached func())
 }
 
 const (
@@ -56,10 +59,15 @@ func (c *Client) Attach(ctx context.Context, id string, options AttachOptions) (
 	if a.Mask != "" {
 		mask = "&mask=" + string(a.Mask)
 	}
+	var reached func()
 	for lastGood, pause := time.Now(), firstPause; ; pause = min(2*pause, time.Second) {
 		sent := a.input.rewind()
 		conn, err := c.dial(ctx, fmt.Sprintf("%s/stream?offset=%d&input_offset=%d&follow=%t&owner=%t&acks=true%s", runPath(id), a.offset, sent, a.Follow, a.Owner, mask))
 		if err == nil {
+			if reached != nil {
+				reached()
+				reached = nil
+			}
 			var run api.Run
 			since, offset := time.Now(), a.offset
 			if run, err = a.serve(ctx, conn, sent); err == nil {
@@ -73,7 +81,11 @@ func (c *Client) Attach(ctx context.Context, id string, options AttachOptions) (
 		if broken, ok := errors.AsType[errBroken](err); ok {
 			err = unreachable(ctx, broken.error)
 		}
-		if !api.IsCode(err, api.CodeUnavailable) || time.Since(lastGood) > reconnectFor {
+		if a.Follow && api.IsCode(err, api.CodeMachineUnreachable) {
+			if lastGood = time.Now(); reached == nil && a.OnUnreachable != nil {
+				reached = a.OnUnreachable(err)
+			}
+		} else if !api.IsCode(err, api.CodeUnavailable) || time.Since(lastGood) > reconnectFor {
 			return api.Run{}, err
 		}
 		select {

@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -43,7 +44,21 @@ func (c *Client) ResizeMachine(ctx context.Context, name string, request api.Res
 
 // RemoveMachine deletes a machine with its sandboxes. Without force it refuses if that could drop work.
 func (c *Client) RemoveMachine(ctx context.Context, name string, force bool) error {
-	return c.do(ctx, http.MethodDelete, fmt.Sprintf("%s?force=%t", machinePath(name), force), nil)
+	_, err := c.DeleteMachine(ctx, name, force)
+	return err
+}
+
+// DeleteMachine is [Client.RemoveMachine], and tells what is left where force could only forget the machine.
+func (c *Client) DeleteMachine(ctx context.Context, name string, force bool) (removed api.RemovedMachine, _ error) {
+	response, err := c.send(ctx, http.MethodDelete, fmt.Sprintf("%s?force=%t", machinePath(name), force), nil)
+	if err != nil {
+		return removed, err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusNoContent {
+		err = json.NewDecoder(response.Body).Decode(&removed)
+	}
+	return removed, err
 }
 
 // MachineLog returns the end of what a machine's starts have printed.

@@ -38,8 +38,8 @@ func Call[Request, Reply any](ctx context.Context, r Router, sandbox string, op 
 	return reply, err
 }
 
-// Await is [Call] for a call that can be repeated. It outlasts broken sessions
-// and the mending of a machine, and fails with [api.CodeMachineOff] once that is off.
+// Await is [Call] for a call that can be repeated. It outlasts broken sessions, and a machine
+// that is away or being mended, and fails with [api.CodeMachineOff] once that is off.
 func Await[Request, Reply any](ctx context.Context, r Router, sandbox string, op wire.Op[Request, Reply], request Request) (reply Reply, _ error) {
 	m, err := r.Of(sandbox)
 	if err != nil {

@@ -3,6 +3,7 @@
 package machine
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"sync"
@@ -28,6 +29,13 @@ type Machine struct {
 	// managed is nil where Draftbox does not turn the machine on and off.
 	managed Managed
 	hooks   Hooks
+	fleet   *Fleet
+	// spec is nil unless a user added the machine, or its pool.
+	spec *Spec
+	// pool and member are nil unless it is one. A pool has no driver.
+	pool    *pool
+	member  *member
+	removed chan struct{}
 	// dialling holds a value during each dial that a call makes.
 	dialling chan struct{}
 
@@ -42,6 +50,8 @@ type Machine struct {
 type Guest struct {
 	*wire.Session
 	wire.Hello
+	// link is nil unless the machine is an added one.
+	link *watched
 }
 
 func (g *Guest) alive() bool {
@@ -58,9 +68,9 @@ func (g *Guest) alive() bool {
 
 // New returns a machine that connects at first use. A managed one must join a [Fleet] first.
 func New(name string, driver Driver) *Machine {
-	m := &Machine{Name: name, driver: driver, dialling: make(chan struct{}, 1)}
+	m := &Machine{Name: name, driver: driver, dialling: make(chan struct{}, 1), removed: make(chan struct{})}
 	m.managed, _ = driver.(Managed)
-	m.changed, m.patience = make(chan struct{}), redialFor
+	m.changed, m.nudge, m.patience = make(chan struct{}), make(chan struct{}, 1), redialFor
 	return m
 }
 
@@ -73,7 +83,21 @@ func (m *Machine) Remote() bool { return m.Name != api.MachineLocal }
 // Managed reports whether Draftbox turns the machine on and off.
 func (m *Machine) Managed() bool { return m.managed != nil }
 
-func errClosed() error {
+// Added reports whether a user added the machine, or its pool.
+func (m *Machine) Added() bool { return m.spec != nil }
+
+// ID marks what an added machine has far away.
+func (m *Machine) ID() string { return cmp.Or(m.spec.ID, "that its record had") }
+
+// Removed is closed once the machine has left its fleet.
+func (m *Machine) Removed() <-chan struct{} { return m.removed }
+
+func (m *Machine) errClosed() error {
+	select {
+	case <-m.removed:
+		return api.Errorf(api.CodeMachineOff, "machine %s has been removed", m.Name).Hintf("See `draftbox machine ls`.")
+	default:
+	}
 	return api.Errorf(api.CodeUnavailable, "the manager is shutting down").Hintf("Try again.")
 }
 
@@ -82,7 +106,7 @@ func (m *Machine) session() (*Guest, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.closed {
-		return nil, errClosed()
+		return nil, m.errClosed()
 	}
 	if m.guest.alive() {
 		return m.guest, nil
@@ -97,6 +121,8 @@ func (m *Machine) Guest(ctx context.Context) (*Guest, error) {
 	}
 	if m.Managed() {
 		return m.awaitSession(ctx)
+	} else if m.IsPool() {
+		return nil, api.Errorf(api.CodeUnsupported, "machine %s is a pool, and only its members have guests", m.Name).Hintf("See `draftbox machine ls`.")
 	}
 	select {
 	case m.dialling <- struct{}{}:
@@ -129,7 +155,7 @@ func (m *Machine) redial(ctx context.Context) (*Guest, error) {
 	m.mu.Unlock()
 	if closed {
 		_ = g.Close()
-		return nil, errClosed()
+		return nil, m.errClosed()
 	}
 	return g, nil
 }
@@ -138,6 +164,11 @@ func (m *Machine) dial(ctx context.Context) (*Guest, error) {
 	conn, err := m.driver.Dial(ctx)
 	if err != nil {
 		return nil, Translate(err)
+	}
+	var link *watched
+	if m.Added() {
+		link = &watched{ReadWriteCloser: conn}
+		conn = link
 	}
 	greeting, cancel := context.WithTimeout(ctx, helloWithin)
 	defer cancel()
@@ -151,7 +182,11 @@ func (m *Machine) dial(ctx context.Context) (*Guest, error) {
 		session.Pack()
 	}
 	go session.Serve(context.WithValue(context.Background(), speakerKey{}, m), m.hooks.Handlers)
-	return &Guest{session, hello}, nil
+	g := &Guest{session, hello, link}
+	if link != nil {
+		go g.listen(m.fleet.Silence)
+	}
+	return g, nil
 }
 
 // speakerKey leads to the machine whose guest makes a call.

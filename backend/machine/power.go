@@ -2,8 +2,7 @@ package machine
 
 import (
 	"context"
-	"errors"
-	"runtime"
+	"sync"
 	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
@@ -16,6 +15,8 @@ const (
 	off level = iota
 	// mending fails calls, though runs may have survived.
 	mending
+	// away is as mending, for as long as an added machine cannot be reached.
+	away
 	// redialling makes calls wait.
 	redialling
 	on
@@ -39,6 +40,17 @@ type power struct {
 	patience time.Duration
 	// wanted cuts that short, since somebody waits who would have it started anyway.
 	wanted bool
+	// cause says why it is away, and tries counts the failures to reach it.
+	cause error
+	tries int
+	// nudge has the next try made now.
+	nudge chan struct{}
+	// halting counts the callers for whom the tries must pause.
+	halting int
+	// behind says that an earlier manager left it on, and that [Hooks.Up] is still due. Only a job touches it.
+	behind bool
+	// telling keeps the news of going away and coming back in order. It is taken before the lock.
+	telling sync.Mutex
 }
 
 // job belongs to no caller, so it goes on when they leave.
@@ -46,6 +58,8 @@ type job struct {
 	// state is what the machine is meanwhile, or "" if that is as its driver says.
 	state  api.MachineState
 	cancel context.CancelFunc
+	// halts marks a stop, a resizing or a deletion. The machine's lock guards it.
+	halts bool
 	// err is set before done is closed.
 	err  error
 	done chan struct{}
@@ -61,7 +75,11 @@ func (m *Machine) begin(state api.MachineState, work func(context.Context) error
 		defer close(j.done)
 		defer cancel()
 		j.err = work(ctx)
-		m.change(func() { m.job, m.used = nil, time.Now() })
+		m.change(func() {
+			if m.job, m.used = nil, time.Now(); m.level == away {
+				m.notice()
+			}
+		})
 	}()
 	return j
 }
@@ -111,16 +129,32 @@ func (m *Machine) is(test func() bool) bool {
 }
 
 // On reports whether a call can be made now.
-func (m *Machine) On() bool { return !m.Managed() || m.is(func() bool { return m.level == on }) }
+func (m *Machine) On() bool {
+	return !m.IsPool() && (!m.Managed() || m.is(func() bool { return m.level == on }))
+}
 
-// Off reports whether nothing runs on the machine. One that is being mended is neither on nor off.
+// Off reports whether nothing runs on the machine. One that is away or being mended is neither on nor off.
 func (m *Machine) Off() bool { return m.Managed() && m.is(func() bool { return m.level == off }) }
 
-// Lit reports whether a managed machine would be left on if the manager exited now.
-func (m *Machine) Lit() bool { return m.is(func() bool { return m.lit || m.job != nil }) }
+// Lit reports whether a managed machine would be left on if the manager exited now, and could be stopped.
+func (m *Machine) Lit() bool {
+	return m.is(func() bool { return m.level != away && (m.lit || m.job != nil) })
+}
 
 func (m *Machine) errOff() error {
-	return api.Errorf(api.CodeMachineOff, "machine %s is not running", m.Name).Hintf("Start it with `draftbox machine start %s`.", m.Name)
+	return api.Errorf(api.CodeMachineOff, "machine %s is not running%s", m.Name, m.WhyOff()).Hintf("Start it with `draftbox machine start %s`.", m.Name)
+}
+
+// WhyOff is "", or a colon and what an added machine's driver knows of its going off.
+func (m *Machine) WhyOff() string {
+	if m.Added() && m.Managed() {
+		for _, warning := range m.managed.Status(context.Background()).Warnings {
+			if warning.Code == api.WarningWentOff {
+				return ": " + warning.Message
+			}
+		}
+	}
+	return ""
 }
 
 // Hold keeps the machine from counting as idle until release is called.
@@ -138,39 +172,8 @@ func (m *Machine) Hold() (release func()) {
 // Idle reports whether the machine is lit, and has not been held for a while.
 func (m *Machine) Idle(spell time.Duration) bool { return m.is(func() bool { return m.idle(spell) }) }
 
-func (m *Machine) idle(spell time.Duration) bool {
-	return m.lit && !m.closed && m.job == nil && m.users == 0 && time.Since(m.used) >= spell
-}
+func (m *Machine) idle(spell time.Duration) bool { return m.lit && m.unused(spell) }
 
-// Status describes the machine, without its sandboxes or its place in the fleet. It never waits for a start.
-func (m *Machine) Status(ctx context.Context) api.Machine {
-	status := api.Machine{Kind: m.Name, State: api.MachineRunning, Arch: runtime.GOARCH}
-	if m.Managed() {
-		status = m.managed.Status(ctx)
-	}
-	status.Name, status.Managed = m.Name, m.Managed()
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	switch {
-	case !m.Managed():
-		if g := m.guest; g != nil {
-			status.CPUs, status.MemoryBytes = g.CPUs, g.Memory
-		}
-	case m.job != nil && m.job.state != "":
-		status.State = m.job.state
-	case m.failure != nil && status.Problem == nil:
-		status.State, status.Problem = api.MachineBroken, &api.Warning{Code: string(api.CodeUnavailable), Message: m.failure.Error()}
-		if e, ok := errors.AsType[*api.Error](m.failure); ok {
-			status.Problem.Code, status.Problem.Hint = string(e.Code), e.Hint
-		}
-	}
-	return status
-}
-
-// Log returns the last lines that the machine's starts have printed.
-func (m *Machine) Log() []string {
-	if !m.Managed() {
-		return nil
-	}
-	return m.managed.Log()
+func (m *Machine) unused(spell time.Duration) bool {
+	return !m.closed && m.job == nil && m.users == 0 && time.Since(m.used) >= spell
 }

@@ -34,6 +34,13 @@ func (m *Machine) Wake(ctx context.Context, tell Teller, waiting func()) error {
 	for {
 		m.mu.Lock()
 		m.notice()
+		if m.level == away && !m.closed {
+			m.mu.Unlock()
+			if err := m.retry(ctx); err != nil {
+				return err
+			}
+			continue
+		}
 		m.wanted = m.level == redialling
 		j, closed := m.job, m.closed
 		if j == nil && !closed && m.level != on {
@@ -43,7 +50,7 @@ func (m *Machine) Wake(ctx context.Context, tell Teller, waiting func()) error {
 		m.mu.Unlock()
 		switch {
 		case closed:
-			return errClosed()
+			return m.errClosed()
 		case j == nil:
 			return nil
 		case starting:
@@ -67,6 +74,11 @@ func (m *Machine) probe(ctx context.Context) error {
 }
 
 func (m *Machine) start(ctx context.Context, tell Teller) error {
+	if m.IsMember() && m.Gone(ctx) && m.Off() {
+		// One made anew would pass for the one that had the drafts.
+		return api.Errorf(api.CodeWrongState, "machine %s is gone, with its drafts%s", m.Name, m.WhyOff()).Hintf("Forget its sandboxes with `draftbox machine rm -f %s`.", m.Name)
+	}
+	mayRun := m.Added() && !m.Off()
 	m.change(func() { m.lit, m.failure = true, nil })
 	tell(api.EventMachineStarting)
 	err := Translate(m.managed.Start(ctx))
@@ -77,11 +89,18 @@ func (m *Machine) start(ctx context.Context, tell Teller) error {
 		err = m.hooks.Up(m)
 	}
 	if err == nil {
+		m.behind = false
 		tell(api.EventMachineStarted)
 		return nil
 	}
 	if m.is(func() bool { return m.closed }) {
-		return errClosed()
+		return m.errClosed()
+	}
+	if mayRun && ctx.Err() == nil && silent(err) {
+		g, _ := m.session()
+		g.end()
+		m.goAway(err)
+		return err
 	}
 	if ctx.Err() != nil {
 		err = api.Errorf(api.CodeMachineOff, "machine %s was stopped while it started", m.Name).Hintf("Try again.")
@@ -97,10 +116,16 @@ func (m *Machine) start(ctx context.Context, tell Teller) error {
 func (m *Machine) link(ctx context.Context) error {
 	g, err := m.redial(ctx)
 	if err == nil {
-		m.change(func() { m.level, m.lit = on, true })
-		go m.mind(g)
+		err = m.markUsed()
 	}
-	return err
+	if err != nil {
+		g.end()
+		return err
+	}
+	m.change(func() { m.level, m.lit = on, true })
+	m.comeBack()
+	go m.mind(g)
+	return nil
 }
 
 // mind notices the end of a session though nobody makes a call.
@@ -110,10 +135,10 @@ func (m *Machine) mind(g *Guest) {
 	<-steady
 	for {
 		m.mu.Lock()
-		j := m.job
+		j, current := m.job, m.guest == g && m.level == on
 		m.notice()
 		m.mu.Unlock()
-		if j == nil {
+		if j == nil || !current {
 			return
 		}
 		<-j.done
@@ -122,10 +147,18 @@ func (m *Machine) mind(g *Guest) {
 
 // notice begins to recover if the session has ended. It needs the lock.
 func (m *Machine) notice() {
-	if m.level != on || m.job != nil || m.closed || m.guest.alive() {
+	switch {
+	case m.job != nil || m.closed:
+		return
+	case m.level == on && !m.guest.alive():
+		m.level, m.wanted = redialling, false
+	case m.level != away || m.halting > 0:
 		return
 	}
-	m.level, m.wanted = redialling, false
+	if m.Added() {
+		m.begin("", m.regain)
+		return
+	}
 	m.begin("", func(ctx context.Context) error {
 		if hung := m.reach(ctx); hung {
 			return m.mend(ctx)
@@ -147,11 +180,13 @@ func (m *Machine) awaitSession(ctx context.Context) (*Guest, error) {
 		m.mu.Unlock()
 		switch {
 		case closed:
-			return nil, errClosed()
+			return nil, m.errClosed()
 		case g.alive():
 			return g, nil
 		case level == on:
 			return nil, api.Errorf(api.CodeUnavailable, "the connection to machine %s broke", m.Name).Hintf("Try again.")
+		case level == away:
+			return nil, m.errAway()
 		case level != redialling:
 			return nil, m.errOff()
 		}
@@ -161,10 +196,21 @@ func (m *Machine) awaitSession(ctx context.Context) (*Guest, error) {
 	}
 }
 
-// adopt takes over a machine that an earlier manager left on.
+// takeOver looks in the background whether an earlier manager left the machine on.
+func (m *Machine) takeOver() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.Managed() && !m.closed && m.job == nil && m.level == off {
+		m.level = redialling
+		m.begin("", m.adopt)
+	}
+}
+
 func (m *Machine) adopt(ctx context.Context) error {
-	if m.managed.Status(ctx).State != api.MachineRunning {
+	if state := m.managed.Status(ctx).State; state != api.MachineRunning && state != api.MachineUnreachable {
 		m.lose(ctx)
+	} else if m.behind = m.Added(); m.behind {
+		return m.regain(ctx)
 	} else if hung := m.reach(ctx); hung {
 		return m.mend(ctx)
 	} else if m.On() && m.hooks.Up(m) != nil {
@@ -220,6 +266,6 @@ func (m *Machine) lose(ctx context.Context) {
 func (m *Machine) cut() { m.detach().end() }
 
 func (m *Machine) detach() (g *Guest) {
-	m.change(func() { g, m.guest, m.level = m.guest, nil, off })
+	m.change(func() { g, m.guest, m.level, m.cause = m.guest, nil, off, nil })
 	return g
 }

@@ -2,6 +2,7 @@ package machine
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
@@ -19,7 +20,20 @@ type Halt struct {
 	Quiet func()
 	// Recheck may be nil. It may still refuse after Quiet.
 	Recheck func(context.Context) error
+	// Abandon, unless it is nil, lets an added machine be forgotten that cannot be deleted. It hears why.
+	Abandon func(cause error)
 }
+
+// spare passes over the failure of a deletion, if the machine may be abandoned.
+func (h Halt) spare(ctx context.Context, err error) error {
+	if err == nil || h.Abandon == nil || errors.Is(ctx.Err(), context.Canceled) {
+		return Translate(err)
+	}
+	h.Abandon(Translate(err))
+	return nil
+}
+
+var errBroke = api.Errorf(api.CodeUnavailable, "the connection to the machine broke while it was being stopped").Hintf("Try again.")
 
 // Stop turns the machine off. It cuts a start short.
 func (m *Machine) Stop(ctx context.Context, h Halt) error {
@@ -58,39 +72,57 @@ func (m *Machine) Resize(ctx context.Context, size api.MachineSize, h Halt) (was
 	})
 }
 
-// Delete destroys the machine, and calls forget before anybody can make it anew.
+// Delete destroys the machine, and calls forget before anybody can make it anew. An added one leaves its fleet.
 func (m *Machine) Delete(ctx context.Context, h Halt, forget func() error) error {
 	return m.halt(ctx, h, func(ctx context.Context) error {
-		existed := m.managed.Status(ctx).State != api.MachineAbsent
-		if err := m.managed.Delete(ctx); err != nil {
-			return Translate(err)
+		existed := m.Added() || m.managed.Status(ctx).State != api.MachineAbsent
+		if err := h.spare(ctx, m.managed.Delete(ctx)); err != nil {
+			return err
 		}
 		m.change(func() { m.lit, m.failure = false, nil })
 		if existed {
 			defer h.Tell(api.EventMachineRemoved)
 		}
-		return forget()
+		if err := forget(); err != nil || !m.Added() {
+			return err
+		}
+		return m.drop()
 	})
 }
 
 // halt waits for its turn, ends all that runs on the machine, and then does work.
 func (m *Machine) halt(ctx context.Context, h Halt, work func(context.Context) error) error {
-	if !m.Managed() {
+	if m.IsPool() {
+		return api.Errorf(api.CodeUnsupported, "machine %s is a pool, whose members get their size as they are made", m.Name).Hintf("Add another with the size that you want.")
+	} else if !m.Managed() {
 		return api.Errorf(api.CodeUnsupported, "machine %s is not Draftbox's to stop, resize or delete", m.Name).
 			Hintf("`draftbox shutdown` stops every sandbox.")
 	}
-	for {
+	m.change(func() { m.halting++ })
+	defer m.change(func() {
+		if m.halting--; m.level == away {
+			m.notice()
+		}
+	})
+	for broke := false; ; {
 		m.mu.Lock()
+		if m.Added() {
+			m.notice()
+		}
 		j, changed, closed := m.job, m.changed, m.closed
 		if j == nil && !closed {
 			j = m.beginHalt(h, work)
 			m.mu.Unlock()
-			return j.wait(ctx)
+			if err := j.wait(ctx); broke || !errors.Is(err, errBroke) {
+				return err
+			}
+			broke = true
+			continue
 		}
-		starting := j != nil && j.state == api.MachineStarting
+		starting := j != nil && (j.state == api.MachineStarting || m.level == away && !j.halts)
 		m.mu.Unlock()
 		if closed {
-			return errClosed()
+			return m.errClosed()
 		}
 		if starting {
 			if err := h.Check(ctx); err != nil {
@@ -106,7 +138,7 @@ func (m *Machine) halt(ctx context.Context, h Halt, work func(context.Context) e
 
 // beginHalt needs the lock, and that there is no job.
 func (m *Machine) beginHalt(h Halt, work func(context.Context) error) *job {
-	return m.begin("", func(ctx context.Context) error {
+	j := m.begin("", func(ctx context.Context) error {
 		if err := h.Check(ctx); err != nil {
 			return err
 		}
@@ -115,12 +147,25 @@ func (m *Machine) beginHalt(h Halt, work func(context.Context) error) *job {
 			h.Quiet()
 			impatient.Stop()
 		}
+		if m.Added() && m.is(func() bool { return m.level == on && !m.guest.alive() }) {
+			// Its sandboxes may not have heard.
+			return errBroke
+		}
 		if h.Recheck != nil {
 			if err := h.Recheck(ctx); err != nil {
 				return err
 			}
 		}
 		m.change(func() { m.job.state = api.MachineStopping })
+		if m.Away() {
+			brief, cancel := context.WithTimeout(ctx, m.fleet.Silence/2)
+			defer cancel()
+			if h.Abandon != nil {
+				ctx = brief
+			} else if err := m.stopUnheard(brief, h.Tell); err != nil {
+				return err
+			}
+		}
 		// The guest syncs the drafts as it leaves.
 		leaving, cancel := context.WithTimeout(ctx, quietWithin)
 		defer cancel()
@@ -128,12 +173,29 @@ func (m *Machine) beginHalt(h Halt, work func(context.Context) error) *job {
 		m.hooks.Down(m)
 		return work(ctx)
 	})
+	j.halts = true
+	return j
+}
+
+// stopUnheard stops a machine that is away. Only its driver's word ends the runs there.
+func (m *Machine) stopUnheard(ctx context.Context, tell Teller) error {
+	if m.managed.Stop(ctx) == nil {
+		tell(api.EventMachineStopped)
+		return nil
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.whyAway()
 }
 
 func (m *Machine) turnOff(ctx context.Context, tell Teller) error {
 	// Also if it fails, or the manager could never leave.
 	defer m.change(func() { m.lit, m.failure = false, nil })
 	wasDark := dark(m.managed.Status(ctx).State)
+	if wasDark && m.Added() && !m.is(func() bool { return m.lit }) {
+		// It is not worth a wait for the network.
+		return nil
+	}
 	// Even so, since a crash may have left some of its processes.
 	err := Translate(m.managed.Stop(ctx))
 	if wasDark {

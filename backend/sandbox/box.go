@@ -11,6 +11,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/guard/profile"
+	"github.com/draftbox-dev/draftbox/backend/machine"
 	"github.com/draftbox-dev/draftbox/backend/store"
 	"github.com/draftbox-dev/draftbox/backend/store/db"
 	"github.com/draftbox-dev/draftbox/guest/wire"
@@ -33,16 +34,19 @@ type record struct {
 	guessed bool
 	// setup is nil unless the sandbox still lacks the result of one.
 	setup *setupPlan
+	// seat is nil unless its machine is a member of a pool.
+	seat *machine.Seat
 	config
 }
 
 // config is all that was decided when the sandbox was made. Its JSON is part
 // of the database's format.
 type config struct {
-	// Machine is "" for the local one.
-	Machine string   `json:"machine,omitempty"`
-	Profile string   `json:"profile"`
-	Workdir api.Text `json:"workdir,omitempty"`
+	// Machine is "" for the local one. In a pool it names the member, and Need is what the sandbox takes of that.
+	Machine string       `json:"machine,omitempty"`
+	Need    machine.Need `json:"need,omitzero"`
+	Profile string       `json:"profile"`
+	Workdir api.Text     `json:"workdir,omitempty"`
 	// FixedWorkdir is set where Workdir was named, and holds wherever the caller is.
 	FixedWorkdir bool          `json:"fixed_workdir,omitempty"`
 	GitDir       api.Text      `json:"git_dir,omitempty"`
@@ -176,7 +180,7 @@ func (r record) eventAbout(kind, detail string) api.Event {
 func (r record) api() api.Sandbox {
 	sandbox := api.Sandbox{
 		ID: r.ID, Name: r.Name, State: r.State, Version: r.Version, Project: api.Text(r.Project), Workdir: r.Workdir,
-		Profile: r.Profile, Machine: r.machineName(), Base: r.baseKind(), Image: r.imageName(), Net: r.netMode(),
+		Profile: r.Profile, Machine: machine.HeadName(r.machineName()), Base: r.baseKind(), Image: r.imageName(), Net: r.netMode(),
 		Allow: r.hostRules(), AddHosts: r.AddHosts,
 		ReadOnly: r.ReadOnly, Seccomp: r.Seccomp, Limits: r.Limits, Mounts: orEmpty(r.Mounts), EnvNames: []string{},
 		Hidden: orEmpty(r.Hidden), Hides: r.HiddenCount, Warnings: orEmpty(r.Warnings),
@@ -184,6 +188,9 @@ func (r record) api() api.Sandbox {
 		CreatedBy: r.CreatedBy, CreatedAs: r.CreatedAs, CreatedAt: r.CreatedAt, ForkOf: r.ForkOf, Default: r.Default, Setup: r.setupState(),
 	}
 	sandbox.Agent = r.Agent.shown()
+	if sandbox.Machine != r.machineName() {
+		sandbox.Member = r.Machine
+	}
 	for _, entry := range r.Env {
 		if name, _, _ := strings.Cut(string(entry), "="); !slices.Contains(sandbox.EnvNames, name) {
 			sandbox.EnvNames = append(sandbox.EnvNames, name)
@@ -383,6 +390,10 @@ func (r record) usable(action string) error {
 		}
 		return nil
 	case api.Unknown:
+		if r.remote() {
+			return api.Errorf(api.CodeWrongState, "cannot %s sandbox %s: the database does not know its draft", action, r.Name).
+				Hintf("Its files are in guest/sandboxes/%s of Draftbox's folder on machine %s. Copy what you need, then `draftbox rm -f %s`.", r.ID, r.Machine, r.Name)
+		}
 		return api.Errorf(api.CodeWrongState, "cannot %s sandbox %s: the database does not know its draft", action, r.Name).
 			Hintf("Its files are in guest/sandboxes/%s of Draftbox's state folder. Copy what you need, then `draftbox rm -f %s`.", r.ID, r.Name)
 	}

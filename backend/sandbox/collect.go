@@ -48,7 +48,7 @@ func (s *Service) Collect(ctx context.Context, caller auth.Caller, request api.C
 		return list, nil
 	}
 	err := s.images.Collect()
-	for _, m := range s.Machine.All {
+	for _, m := range s.Machine.All() {
 		if m.On() {
 			err = cmp.Or(err, s.collectLayers(ctx, m, 0))
 		}

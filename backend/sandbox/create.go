@@ -44,6 +44,7 @@ func (s *Service) create(ctx context.Context, caller auth.Caller, request api.Cr
 		return s.createFromTemplate(ctx, caller, request)
 	}
 	p, releaseImage, err := s.planWithImage(ctx, caller, request)
+	defer leaveOnFailure(p.seat, &err)
 	if err != nil {
 		return api.Sandbox{}, err
 	}

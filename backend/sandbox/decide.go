@@ -24,23 +24,23 @@ func (s *Service) decide(ctx context.Context, caller auth.Caller, request api.Cr
 	if err := checkChoices(caller, request); err != nil {
 		return err
 	}
-	m, err := s.chooseMachine(ctx, caller, request)
-	if err != nil {
-		return err
-	}
-	r.Machine = placed(m)
+	var err error
 	if request.Project != "" {
 		if r.Project, err = s.resolveProject(caller, string(request.Project)); err != nil {
 			return err
-		}
-		if r.remote() && within(r.Project, "/usr") {
-			return api.Errorf(api.CodeInvalidProject, "%s cannot be a project on machine %s, whose own /usr is read-only", r.Project, r.Machine).
-				Hintf("Keep the project in another folder, such as one in your home.")
 		}
 	}
 	p, err := s.profileFor(caller, r.Project, request.Profile)
 	if err != nil {
 		return err
+	}
+	m, err := s.chooseMachine(ctx, caller, request, p)
+	if err != nil {
+		return err
+	}
+	if r.Machine = placed(m); r.remote() && r.Project != "" && within(r.Project, "/usr") {
+		return api.Errorf(api.CodeInvalidProject, "%s cannot be a project on machine %s, whose own /usr is read-only", r.Project, r.Machine).
+			Hintf("Keep the project in another folder, such as one in your home.")
 	}
 	if ceiling, err := s.profiles.Named(caller.Ceiling); err == nil && caller.Role != api.Owner {
 		// An agent may use a toolchain's profile, and its package hosts then ask like any other.
@@ -56,8 +56,13 @@ func (s *Service) decide(ctx context.Context, caller auth.Caller, request api.Cr
 	if err != nil {
 		return err
 	}
+	usual := guest
+	if m.IsMember() {
+		// Its own size may follow from what was asked.
+		usual = guessHello(ctx, m.Head())
+	}
 	if caller.Role != api.Owner {
-		if err := s.checkCeiling(caller, p, defaultLimits(guest)); err != nil {
+		if err := s.checkCeiling(caller, p, defaultLimits(usual)); err != nil {
 			return err
 		}
 	}
@@ -90,7 +95,7 @@ func (s *Service) decide(ctx context.Context, caller auth.Caller, request api.Cr
 		}
 		r.ExpiresAt = r.CreatedAt.Add(ttl)
 	}
-	return cmp.Or(decideLimits(r, p, guest), s.decideMounts(r, p.Mounts), s.regoMounts(ctx, caller, r, nil), decideRepo(r), decideBase(r, request), s.decideImage(caller, p.Image, guest, r), decideLease(ctx, guest, r))
+	return cmp.Or(decideLimits(r, p, guest), decideRoom(ctx, r, m, p, defaultLimits(usual)), s.decideMounts(r, p.Mounts), s.regoMounts(ctx, caller, r, nil), decideRepo(r), decideBase(r, request), s.decideImage(caller, p.Image, guest, r), decideLease(ctx, guest, r))
 }
 
 func checkChoices(caller auth.Caller, request api.CreateSandbox) error {

@@ -25,14 +25,30 @@ func (s *Service) Doctor(ctx context.Context, caller auth.Caller, request api.Do
 		return nil, err
 	}
 	checks := []api.Check{passed("manager", "version %s, with its state in %s", api.Version, s.Home.State)}
-	m, err := s.Machine.Named(cmp.Or(request.Machine, s.Machine.Default.Name))
+	m, err := s.Machine.Default()
+	if request.Machine != "" {
+		m, err = s.Machine.Named(request.Machine)
+	}
 	if err != nil {
 		return append(checks, failed("machine", err)), nil
 	}
-	if request.Machine = m.Name; m.Managed() {
+	if request.Machine = m.Name; m.IsPool() {
+		seat, err := s.wakeSeat(ctx, caller, m, machine.Need{})
+		if err != nil {
+			return append(checks, failed("machine", err)), nil
+		}
+		// The member stays on for the trial sandbox, which is placed as any other is.
+		m = seat.Machine
+		defer m.Hold()()
+		seat.Leave()
+	}
+	if m.Managed() {
 		if checks = append(checks, s.checkMachine(ctx, caller, m)); checks[len(checks)-1].Status != api.CheckOK {
 			return append(checks, s.diskChecks(ctx, caller)...), nil
 		}
+	}
+	for _, warning := range warningsOf(ctx, m) {
+		checks = append(checks, api.Check{Name: strings.ReplaceAll(warning.Code, "_", " "), Status: api.CheckWarn, Message: warning.Message, Hint: warning.Hint})
 	}
 	guest, err := m.Guest(ctx)
 	if err != nil {
@@ -41,7 +57,7 @@ func (s *Service) Doctor(ctx context.Context, caller auth.Caller, request api.Do
 	checks = append(checks, passed("guest", "Linux %s, %d CPUs, %s of memory", guest.Kernel, guest.CPUs, wire.Size(guest.Memory)))
 	checks = append(checks, s.trySandbox(ctx, caller, request))
 	for _, controller := range []string{"cpu", "memory", "pids"} {
-		check := passed(controller+" limit", "enforced by cgroup v%d", guest.Cgroup)
+		check := passed(controller+" limit", "enforced %s", cmp.Or(guest.Enforced[controller], fmt.Sprintf("by cgroup v%d", guest.Cgroup)))
 		if why, missing := guest.Unenforced[controller]; missing {
 			check.Status, check.Message, check.Hint = api.CheckWarn, "not enforced: "+why, guest.UnenforcedHint
 		}
@@ -64,11 +80,11 @@ func (s *Service) Doctor(ctx context.Context, caller auth.Caller, request api.Do
 	return checks, nil
 }
 
-// checkMachine starts a managed machine, but never makes one.
+// checkMachine starts a managed machine, but never makes the VM.
 func (s *Service) checkMachine(ctx context.Context, caller auth.Caller, m *machine.Machine) api.Check {
 	const name = "machine"
 	switch status := m.Status(ctx); {
-	case m.On():
+	case m.On() || m.Added():
 	case status.Problem != nil && status.State != api.MachineRunning:
 		// A start could go on with a download that failed.
 		return api.Check{Name: name, Status: api.CheckFail, Message: m.Name + ": " + status.Problem.Message, Hint: status.Problem.Hint}

@@ -30,7 +30,7 @@ func (s *Service) Fork(ctx context.Context, caller auth.Caller, ref Ref, request
 	return s.startCopy(b)
 }
 
-func (s *Service) fork(ctx context.Context, caller auth.Caller, source *box, request api.Fork) (*box, error) {
+func (s *Service) fork(ctx context.Context, caller auth.Caller, source *box, request api.Fork) (_ *box, err error) {
 	from := source.row()
 	s.mu.Lock()
 	noRoom := s.checkRoom(request.Name)
@@ -41,6 +41,11 @@ func (s *Service) fork(ctx context.Context, caller auth.Caller, source *box, req
 	if err := cmp.Or(s.checkForkLeave(ctx, caller, from), s.checkCap("fork a sandbox")); err != nil {
 		return nil, err
 	}
+	seat, err := s.seatBeside(ctx, from)
+	if err != nil {
+		return nil, err
+	}
+	defer leaveOnFailure(seat, &err)
 	if request.Snapshot == "" {
 		present, err := s.autoSnapshot(source, api.SnapshotFork)
 		if err != nil {
@@ -54,7 +59,7 @@ func (s *Service) fork(ctx context.Context, caller auth.Caller, source *box, req
 	}
 	r := record{
 		ID: store.NewID(sandboxPrefix), Name: request.Name, Project: from.Project, State: api.Creating,
-		CreatedBy: caller.ID, CreatedAt: time.Now().UTC(), config: from.config,
+		CreatedBy: caller.ID, CreatedAt: time.Now().UTC(), config: from.config, seat: seat,
 	}
 	r.CreatedAs, r.Trial, r.Default = caller.Holder, false, false
 	r.SetupRan, r.Lease = false, nil

@@ -91,7 +91,7 @@ func (s *Service) RemoveImage(ctx context.Context, caller auth.Caller, name stri
 		return err
 	}
 	err := s.images.Remove(imagesFor(ctx, caller), name)
-	for _, m := range s.Machine.All {
+	for _, m := range s.Machine.All() {
 		if err == nil && m.On() {
 			s.warn("delete an image's layers", s.collectRoots(ctx, m))
 		}

@@ -20,7 +20,11 @@ func (s *Service) newImageStore() *image.Store {
 }
 
 func (s *Service) defaultArch() string {
-	return cmp.Or(s.Machine.Default.Status(s.ctx).Arch, runtime.GOARCH)
+	m, err := s.Machine.Default()
+	if err != nil {
+		return runtime.GOARCH
+	}
+	return cmp.Or(m.Status(s.ctx).Arch, runtime.GOARCH)
 }
 
 func (s *Service) roomForImage(bytes int64) error {

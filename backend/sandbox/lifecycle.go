@@ -148,7 +148,7 @@ func (s *Service) Remove(ctx context.Context, caller auth.Caller, ref Ref, force
 		return err
 	}
 	if !force || !s.isGone(b.row()) {
-		if err := s.wake(caller, b.row()); err != nil {
+		if err := s.wake(caller, b.row()); err != nil && (!force || !s.isGone(b.row())) {
 			return err
 		}
 	}
@@ -244,7 +244,7 @@ func (s *Service) remove(b *box, also func(store.Tx) error) error {
 			return err
 		}
 	}
-	if s.hasRuns(r.ID) {
+	if s.hasRuns(r.ID) && !s.isGone(r) {
 		// Their endings must be read before the folder that holds them goes.
 		if _, err := machine.Call(s.ctx, s.Machine, r.ID, wire.QuietSandbox, r.ID); err != nil {
 			return err
@@ -284,6 +284,7 @@ func (s *Service) forget(b *box, r record) error {
 	if len(r.SharedWith) > 0 {
 		s.lastShares.Store(r.ID, r.SharedWith)
 	}
+	r.seat.Leave()
 	b.network.connections.CutAll(errStopped)
 	s.desk.Forget(r.ID)
 	s.forwards.Drop(r.ID)

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 
@@ -15,7 +16,15 @@ const warnUnenforced = "limits_unenforced"
 
 // defaultLimits stop a runaway, and get in no build's way.
 func defaultLimits(machine wire.Hello) profile.Limits {
-	return profile.Limits{CPU: float64(machine.CPUs), Memory: machine.Memory / 4 * 3 &^ (1<<20 - 1), Pids: 4096, Disk: 20 << 30}
+	l := profile.Limits{CPU: float64(machine.CPUs), Memory: machine.Memory / 4 * 3 &^ (1<<20 - 1), Pids: 4096, Disk: 20 << 30}
+	// A sandbox with a pod to itself has all of it.
+	if sole := machine.Sole.CPU; sole > 0 && sole <= math.MaxInt32 {
+		l.CPU = sole
+	}
+	if machine.Sole.Memory > 0 {
+		l.Memory = machine.Sole.Memory
+	}
+	return l
 }
 
 func choose[T float64 | int64 | int](asked, capped, fallback T) T {

@@ -44,9 +44,11 @@ func (s *Service) machineHooks(loaded <-chan struct{}) machine.Hooks {
 		Down: func(m *machine.Machine) {
 			if ready() {
 				s.forRunning(m, auth.Caller{}, s.stopped)
+				s.noteGone(m)
 			}
 		},
-		Tell: func(m *machine.Machine, event string) { s.teller(auth.Caller{}, m)(event) },
+		Joined: func(m *machine.Machine) { s.startTending(m, true) },
+		Tell:   func(m *machine.Machine, event string) { s.teller(auth.Caller{}, m)(event) },
 	}
 }
 
@@ -147,9 +149,12 @@ func (s *Service) hasProcesses(m *machine.Machine) bool {
 }
 
 // lostEnding ends a run whose machine is off.
-func lostEnding(cause error) wire.Ending {
+func lostEnding(cause error, draftToo bool) wire.Ending {
 	const exitKilled = 137
 	note := wire.Errorf(noteLost, "the run was lost: %v", cause).Hintf("The draft is kept. Run the command again, which starts the machine.")
+	if draftToo {
+		note = note.Hintf("The draft is gone with the machine. What you had applied is in your project.")
+	}
 	return wire.Ending{ExitCode: exitKilled, Reason: wire.Signaled, Signal: "KILL", EndedAt: time.Now().UnixNano(), Notes: []wire.Error{*note}}
 }
 

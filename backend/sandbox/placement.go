@@ -3,7 +3,6 @@ package sandbox
 import (
 	"cmp"
 	"context"
-	"errors"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
@@ -38,29 +37,17 @@ func (s *Service) isOff(r record) bool {
 	return err == nil && m.Off()
 }
 
-func (s *Service) boxesOn(m *machine.Machine) []*box {
-	return s.boxesWhere(func(r *record) bool { return r.machineName() == m.Name })
+// isAway reports whether a sandbox's machine cannot be reached.
+func (s *Service) isAway(id string) bool {
+	m, err := s.Machine.Of(id)
+	return err == nil && m.Away()
 }
 
-// chooseMachine lets an agent add a wall to the default, but neither shed one nor have a machine made.
-func (s *Service) chooseMachine(ctx context.Context, caller auth.Caller, request api.CreateSandbox) (*machine.Machine, error) {
-	if request.Machine == "" {
-		return s.Machine.Default, nil
-	}
-	m, err := s.Machine.Named(request.Machine)
-	switch {
-	case err != nil:
-		unknown, _ := errors.AsType[*api.Error](err)
-		return nil, api.Errorf(api.CodeUnsupported, "%s", unknown.Detail).Hintf("%s", unknown.Hint)
-	case caller.Role == api.Owner || m == s.Machine.Default || request.Template != "":
-	case !m.Remote():
-		return nil, api.Errorf(api.CodeForbidden, "an agent cannot choose machine %s, since the owner's default is %s", m.Name, s.Machine.Default.Name).
-			Hintf("Leave the machine out.")
-	case m.Status(ctx).State == api.MachineAbsent:
-		return nil, api.Errorf(api.CodeForbidden, "machine %s has not been made, and an agent cannot have it made", m.Name).
-			Hintf("Leave the machine out, or ask the owner to run `draftbox machine add %s`.", m.Name)
-	}
-	return m, nil
+// boxesOn returns for a pool those of all its members.
+func (s *Service) boxesOn(m *machine.Machine) []*box { return s.boxesOnNamed(m.Name) }
+
+func (s *Service) boxesOnNamed(name string) []*box {
+	return s.boxesWhere(func(r *record) bool { return r.machineName() == name || machine.HeadName(r.Machine) == name })
 }
 
 // helloOf starts nothing. It guesses for a machine that is off, and marks r so.
@@ -70,8 +57,7 @@ func (s *Service) helloOf(ctx context.Context, r *record) (wire.Hello, error) {
 		return wire.Hello{}, err
 	}
 	if r.guessed = r.guessed || !m.On(); r.guessed {
-		size := m.Status(ctx).MachineSize
-		return wire.Hello{CPUs: size.CPUs, Memory: size.MemoryBytes, Gates: true}, nil
+		return guessHello(ctx, m), nil
 	}
 	guest, err := m.Guest(ctx)
 	if err != nil {
@@ -85,29 +71,44 @@ func (s *Service) helloOf(ctx context.Context, r *record) (wire.Hello, error) {
 	return hello, nil
 }
 
-// planAwake plans before it starts a machine, so that a bad request is refused at once.
+func guessHello(ctx context.Context, m *machine.Machine) wire.Hello {
+	size := m.Status(ctx).MachineSize
+	return wire.Hello{CPUs: size.CPUs, Memory: size.MemoryBytes, Gates: true}
+}
+
+// planAwake plans before it starts a machine or asks for one, so that a bad request is refused at once.
+// Unless it fails, the caller must see to the plan's seat.
 func (s *Service) planAwake(ctx context.Context, caller auth.Caller, request api.CreateSandbox) (planned, error) {
 	p, err := s.plan(ctx, caller, request)
 	if err != nil {
 		return p, err
 	}
 	m, err := s.machineOf(p.record)
-	if err != nil || !m.Managed() {
+	if err != nil || !m.Managed() && !m.IsPool() {
 		return p, err
 	}
 	s.mu.Lock()
 	err = s.checkRoom(request.Name)
 	s.mu.Unlock()
-	if err == nil {
-		err = s.wakeMachine(caller, m)
-	}
-	if err != nil || !p.guessed {
+	if err != nil {
 		return p, err
 	}
-	if p, err = s.plan(ctx, caller, request); err == nil && p.guessed {
-		err = errWentOff(m.Name)
+	seat, err := s.wakeSeat(ctx, caller, m, p.Need)
+	if seat != nil {
+		m = seat.Machine
 	}
-	return p, err
+	if err == nil && p.guessed {
+		request.Machine = m.Name
+		if p, err = s.plan(ctx, caller, request); err == nil && p.guessed {
+			err = errWentOff(m.Name)
+		}
+	}
+	if err != nil {
+		seat.Leave()
+		return p, err
+	}
+	p.seat = seat
+	return p, nil
 }
 
 func errWentOff(name string) error {
@@ -118,14 +119,24 @@ func errWentOff(name string) error {
 // look. Nothing else does, so background work cannot. No box's lock may be held.
 func (s *Service) wake(caller auth.Caller, r record) error {
 	m, err := s.machineOf(r)
-	if err != nil || !m.Managed() || caller.May(auth.Work) != nil || caller.Request != nil && caller.Request.Passive {
-		return err
+	if err != nil {
+		return api.Errorf(api.CodeWrongState, "sandbox %s is on machine %s, which this computer no longer has", r.Name, r.machineName()).
+			Hintf("Forget the sandbox with `draftbox rm -f %s`.", r.Name)
 	}
-	if s.isGone(r) {
-		return api.Errorf(api.CodeWrongState, "machine %s is gone, and with it the draft of sandbox %s", m.Name, r.Name).
-			Hintf("See `draftbox doctor --machine %s`. If it was deleted, forget the sandbox with `draftbox rm -f %s`.", m.Name, r.Name)
+	if !m.Managed() || caller.May(auth.Work) != nil || caller.Request != nil && caller.Request.Passive {
+		return nil
 	}
-	return s.wakeMachine(caller, m)
+	if !m.Gone(s.ctx) {
+		if err = s.wakeMachine(caller, m); err == nil || !m.IsMember() || !m.Gone(s.ctx) {
+			return err
+		}
+	}
+	if m.Added() {
+		return api.Errorf(api.CodeWrongState, "machine %s is gone, and with it the draft of sandbox %s%s", m.Name, r.Name, m.WhyOff()).
+			Hintf("Forget the sandbox with `draftbox rm -f %s`.", r.Name)
+	}
+	return api.Errorf(api.CodeWrongState, "machine %s is gone, and with it the draft of sandbox %s", m.Name, r.Name).
+		Hintf("See `draftbox doctor --machine %s`. If it was deleted, forget the sandbox with `draftbox rm -f %s`.", m.Name, r.Name)
 }
 
 // wakeFor is [Service.wake] for a sandbox that the caller names.
@@ -140,20 +151,25 @@ func (s *Service) wakeFor(caller auth.Caller, action auth.Action, name string) e
 // isGone reports whether a sandbox's machine is known to have been deleted.
 func (s *Service) isGone(r record) bool {
 	m, err := s.machineOf(r)
-	if err != nil || m.On() {
-		return false
-	}
-	status := m.Status(s.ctx)
-	return status.State == api.MachineAbsent && status.Problem == nil
+	return err != nil || m.Gone(s.ctx)
+}
+
+// lostDraft is [Service.isGone] for an id, whose sandbox may have been removed.
+func (s *Service) lostDraft(id string) bool {
+	b := s.boxByID(id)
+	return b == nil || s.isGone(b.row())
 }
 
 // wakeMachine also keeps the machine on for as long as the caller's request lasts.
-func (s *Service) wakeMachine(caller auth.Caller, m *machine.Machine) error {
+func (s *Service) wakeMachine(caller auth.Caller, m *machine.Machine) (err error) {
 	s.mu.Lock()
 	closing := s.closing
 	s.mu.Unlock()
 	if closing {
 		return errClosing()
+	}
+	if m.Added() && caller.Role != api.Owner {
+		defer func() { err = withoutAddress(m, err) }()
 	}
 	release := m.Hold()
 	if caller.Request == nil {

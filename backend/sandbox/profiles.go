@@ -53,7 +53,7 @@ func (s *Service) trusts(dir, digest string) bool {
 
 func profileAPI(caller auth.Caller, p profile.Profile) api.Profile {
 	out := api.Profile{
-		Name: p.Name, Description: p.Description, Source: api.Text(p.Source), Image: p.Image, Net: p.Net, Allow: orEmpty(p.Allow),
+		Name: p.Name, Description: p.Description, Source: api.Text(p.Source), Image: p.Image, Machine: p.Machine, Net: p.Net, Allow: orEmpty(p.Allow),
 		ReadOnly: p.ReadOnly, Serial: p.Serial, Seccomp: p.Seccomp, Mounts: []api.Mount{}, Env: api.Texts(p.Env),
 		Entrypoint: api.Texts(p.Entrypoint), Hide: orEmpty(p.Hide), Intents: p.Intents, Secrets: p.Secrets, Tools: p.Tools.API(),
 		Limits: api.Limits{

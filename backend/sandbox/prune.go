@@ -62,7 +62,7 @@ func (s *Service) prune(now time.Time) error {
 			after, err = s.Store.PruneRemovedRuns(s.ctx, after, now.Add(-min(age, runsOutlive)), pruneBatch)
 			return after != "", err
 		}))
-	for _, m := range s.Machine.All {
+	for _, m := range s.Machine.All() {
 		for _, b := range s.boxesOn(m) {
 			// An earlier release kept every run, so an upgrade alone deletes none until a whole age has passed.
 			if !chosen && b.row().CreatedAt.Before(began) && now.Sub(began) < age {

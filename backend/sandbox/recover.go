@@ -29,6 +29,9 @@ func (s *Service) load(ctx context.Context) error {
 			// Nobody waits for it any more.
 			r.State = api.Removing
 		}
+		if m, err := s.machineOf(r); err == nil {
+			r.seat = m.Keep(r.Need)
+		}
 		b := newBox(r)
 		s.byName[r.Name], s.byID[r.ID] = b, b
 		if r.Staging != "" && project.ClearStaging(r.Project, r.Staging) == nil {
@@ -133,7 +136,7 @@ func (s *Service) listUnknown(m *machine.Machine, h wire.Held) (listed bool) {
 		return false
 	}
 	r := record{ID: h.ID, Name: h.Name, Project: h.Project, State: api.Unknown, Version: 1, CreatedBy: auth.Owner.ID}
-	r.Machine = placed(m)
+	r.Machine, r.seat = placed(m), m.Keep(machine.Need{})
 	if r.Name == "" || checkName(r.Name) != nil || s.byName[r.Name] != nil || s.byID[r.Name] != nil {
 		r.Name = r.ID
 	}
@@ -160,11 +163,38 @@ func (s *Service) ticked(ticks <-chan time.Time) bool {
 	}
 }
 
+// tickedFor also returns false once a machine has been removed.
+func (s *Service) tickedFor(m *machine.Machine, ticks <-chan time.Time) bool {
+	select {
+	case <-s.ctx.Done():
+	case <-m.Removed():
+	case <-ticks:
+		return true
+	}
+	return false
+}
+
+func (s *Service) startTending(m *machine.Machine, reconciled bool) {
+	if m.IsPool() {
+		s.spawn(func() { s.tendPool(m) })
+	} else {
+		s.spawn(func() { s.tendMachine(m, reconciled) })
+	}
+}
+
 // tendMachine does what falls due on one machine, so that none holds up another.
 func (s *Service) tendMachine(m *machine.Machine, reconciled bool) {
-	var collected, tried time.Time
-	for ticks := time.Tick(tendEvery); s.ticked(ticks); {
-		if s.stopIfIdle(m); !m.On() {
+	var collected, tried, failed time.Time
+	for ticks := time.Tick(tendEvery); s.tickedFor(m, ticks); {
+		if !m.Empty() {
+			s.stopIfIdle(m)
+		} else if time.Since(failed) > retryMemberAfter {
+			if err := s.tendEmpty(m); err != nil {
+				failed = time.Now()
+				s.warn("let an empty member go", err)
+			}
+		}
+		if !m.On() {
 			continue
 		}
 		if !reconciled && time.Since(tried) > 10*time.Second {
@@ -207,7 +237,9 @@ func (s *Service) endAbandoned() {
 	}
 	s.mu.Unlock()
 	for _, run := range slices.DeleteFunc(abandoned, s.outlivesOwner) {
-		run.presence.seen()
+		if run.presence.seen(); s.isAway(run.ref.Sandbox) {
+			continue
+		}
 		s.spawn(func() {
 			_, err := s.kill(s.ctx, run)
 			s.warn("end a run whose owner is gone", err)

@@ -44,6 +44,8 @@ type Parts struct {
 	Log     *slog.Logger
 	// MachineIdle is how long a managed machine stays on with nothing to do. With 0 it stays.
 	MachineIdle time.Duration
+	// MemberIdle is how long an empty member of a pool is kept for the next sandbox.
+	MemberIdle time.Duration
 	// Passphrase is the one for the secrets that the environment gave, or "".
 	Passphrase string
 }
@@ -160,7 +162,7 @@ func Open(ctx context.Context, parts Parts) (*Service, error) {
 		s.Close()
 		return nil, err
 	}
-	for _, m := range s.Machine.All {
+	for _, m := range s.Machine.Listed() {
 		// A managed one catches up whenever it comes on, and no remote one is waited for.
 		caughtUp := m.Managed()
 		if !m.Remote() {
@@ -168,7 +170,7 @@ func Open(ctx context.Context, parts Parts) (*Service, error) {
 			s.warn("reach the machine", err)
 			caughtUp = err == nil
 		}
-		s.spawn(func() { s.tendMachine(m, caughtUp) })
+		s.startTending(m, caughtUp)
 	}
 	s.spawn(s.tend)
 	return s, nil
@@ -201,10 +203,10 @@ func (s *Service) Shutdown(caller auth.Caller) error {
 	s.mu.Unlock()
 	s.setups.CancelAll()
 	var stops sync.WaitGroup
-	for _, m := range s.Machine.All {
+	for _, m := range s.Machine.All() {
 		stops.Go(func() {
 			if h := s.halt(caller, m, "stop", true); m.Managed() {
-				s.warn("stop a machine", m.Stop(s.ctx, h))
+				s.warn("stop a machine", m.Leave(s.ctx, func(ctx context.Context) error { return s.stopMachine(ctx, m, h) }))
 			} else {
 				h.Quiet()
 			}
@@ -218,7 +220,7 @@ func (s *Service) Shutdown(caller auth.Caller) error {
 
 // Busy reports whether the manager is needed though no client is connected.
 func (s *Service) Busy() bool {
-	return len(s.bearers()) > 0 || s.desk.Waits() || slices.ContainsFunc(s.Machine.All, (*machine.Machine).Lit) ||
+	return len(s.bearers()) > 0 || s.desk.Waits() || slices.ContainsFunc(s.Machine.All(), (*machine.Machine).Lit) ||
 		slices.ContainsFunc(s.boxes(), func(b *box) bool { return b.row().State == api.Running })
 }
 
@@ -231,9 +233,9 @@ func (s *Service) spawn(work func()) {
 	}
 }
 
-// warn passes over a machine that is off, since the background catches up after its next start.
+// warn passes over a machine that is off or away, since the background catches up later.
 func (s *Service) warn(doing string, err error) {
-	if err != nil && s.ctx.Err() == nil && !api.IsCode(err, api.CodeMachineOff) {
+	if err != nil && s.ctx.Err() == nil && !api.IsCode(err, api.CodeMachineOff) && !api.IsCode(err, api.CodeMachineUnreachable) {
 		s.Log.Warn("failed to "+doing, "error", err)
 	}
 }

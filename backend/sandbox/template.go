@@ -8,6 +8,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/draft"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/machine"
 )
 
 // template is a snapshot that a new sandbox starts from.
@@ -31,6 +32,9 @@ func (s *Service) createFromTemplate(ctx context.Context, caller auth.Caller, re
 		err = s.checkCap("make a sandbox")
 	}
 	if err == nil {
+		p.seat, err = s.seatBeside(ctx, p.record)
+	}
+	if err == nil {
 		err = s.mintSecrets(ctx, &p.record, false)
 	}
 	var b *box
@@ -39,6 +43,7 @@ func (s *Service) createFromTemplate(ctx context.Context, caller auth.Caller, re
 		b, err = s.copySnapshot(t.source, t.snapshot, p.record)
 	}
 	if t.source.mu.Unlock(); err != nil {
+		p.seat.Leave()
 		return api.Sandbox{}, err
 	}
 	return s.startCopy(b)
@@ -81,7 +86,9 @@ func (s *Service) planFrom(ctx context.Context, caller auth.Caller, request api.
 	if request.Project == "" {
 		request.Project = api.Text(from.Project)
 	}
-	request.Machine = cmp.Or(request.Machine, from.machineName())
+	if request.Machine == "" || machine.Canonical(request.Machine) == machine.HeadName(from.machineName()) {
+		request.Machine = from.machineName()
+	}
 	asked := request.Image
 	request.Image = api.HostImage
 	p, err := s.plan(ctx, caller, request)

@@ -130,7 +130,7 @@ func (s *Service) track(run *liveRun) {
 			return
 		}
 		if api.IsCode(err, api.CodeMachineOff) {
-			ending = lostEnding(err)
+			ending = lostEnding(err, s.lostDraft(run.ref.Sandbox))
 		} else if err != nil {
 			ending = failedEnding(err)
 		}

@@ -53,9 +53,13 @@ func (s *Service) Update(ctx context.Context, caller auth.Caller, ref Ref, reque
 		return api.Sandbox{}, err
 	}
 	event := r.eventAbout(api.EventSandboxUpdated, limitsChanged(r, l, serial))
-	if err = s.save(b, update{event: event, edit: func(r *record) { r.Limits, r.Serial = l, serial }}); err == nil && !serial {
+	if r.seat != nil {
+		r.Need.CPUs, r.Need.MemoryBytes = cmp.Or(asked.CPU, r.Need.CPUs), cmp.Or(asked.Memory, r.Need.MemoryBytes)
+	}
+	if err = s.save(b, update{event: event, edit: func(now *record) { now.Limits, now.Serial, now.Need = l, serial, r.Need }}); err == nil && !serial {
 		b.queue.end(errLifted)
 	}
+	r.seat.Change(b.row().Need)
 	return b.row().api(), err
 }
 

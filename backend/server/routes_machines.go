@@ -4,6 +4,8 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/danielgtaylor/huma/v2"
+
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 )
@@ -42,7 +44,12 @@ type resizingMachine struct {
 
 type removingMachine struct {
 	OfMachine
-	Force bool `query:"force" doc:"Also if its sandboxes have live runs or work, or might have."`
+	Force bool `query:"force" doc:"Also if its sandboxes have live runs or work, or might have. An added machine that cannot be deleted is then forgotten."`
+}
+
+type removedMachine struct {
+	Status int
+	Body   api.RemovedMachine
 }
 
 func (r router) machineRoutes() {
@@ -51,7 +58,7 @@ func (r router) machineRoutes() {
 		func(ctx context.Context, c auth.Caller, _ *nothing) ([]api.Machine, error) {
 			return r.service.Machines(ctx, c)
 		})
-	reply(r, route{"addMachine", "POST " + all, "Make a machine ahead of its first use, and start it", http.StatusCreated},
+	reply(r, route{"addMachine", "POST " + all, "Add a machine by its address, or make the VM, and start it", http.StatusCreated},
 		func(ctx context.Context, c auth.Caller, in *addingMachine) (api.Machine, error) {
 			return r.service.AddMachine(ctx, c, in.Body, in.Wait)
 		})
@@ -63,10 +70,17 @@ func (r router) machineRoutes() {
 		func(ctx context.Context, c auth.Caller, in *resizingMachine) (api.Machine, error) {
 			return r.service.ResizeMachine(ctx, c, in.Name, in.Body, in.Force, in.Wait)
 		})
-	act(r, route{"removeMachine", "DELETE " + one, "Delete a machine with its sandboxes", 0},
-		func(ctx context.Context, c auth.Caller, in *removingMachine) error {
-			return r.service.RemoveMachine(ctx, c, in.Name, in.Force)
+	handle(r, route{"removeMachine", "DELETE " + one, "Delete a machine with its sandboxes", http.StatusNoContent},
+		func(ctx context.Context, c auth.Caller, in *removingMachine) (*removedMachine, error) {
+			removed, err := r.service.RemoveMachine(ctx, c, in.Name, in.Force)
+			if removed.Left == nil {
+				return &removedMachine{Status: http.StatusNoContent}, err
+			}
+			return &removedMachine{http.StatusOK, removed}, err
 		})
+	responses := r.api.OpenAPI().Paths[one].Delete.Responses
+	responses["200"] = &huma.Response{Description: "It could not be deleted, and was forgotten.", Content: responses["204"].Content}
+	responses["204"].Content = nil
 	reply(r, route{"startMachine", "POST " + one + "/start", "Start a machine, and make or mend it if need be", 0},
 		func(ctx context.Context, c auth.Caller, in *startingMachine) (api.Machine, error) {
 			return r.service.StartMachine(ctx, c, in.Name, in.Wait)

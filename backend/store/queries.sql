@@ -90,6 +90,9 @@ DELETE FROM trusts WHERE project = ?;
 -- name: PutSetting :exec
 INSERT OR REPLACE INTO settings (name, value) VALUES (?, ?);
 
+-- name: DeleteSetting :exec
+DELETE FROM settings WHERE name = ?;
+
 -- name: GetSetting :one
 SELECT value FROM settings WHERE name = ?;
 

@@ -43,7 +43,7 @@ func main() {
 	flag.StringVar(&home.Config, "config", home.Config, "the folder of the profiles")
 	flag.IntVar(&options.Port, "port", 0, "the loopback port (default: the last one used, 7717, or a free one)")
 	flag.DurationVar(&options.IdleExit, "idle-exit", 0, "exit after this long with nothing to do (default: never, or 15m on demand)")
-	machineIdle := flag.String("machine-idle", cmp.Or(os.Getenv(machineIdleVar), "30m"), "stop a VM after this long with nothing to do, or with 0 never; also $"+machineIdleVar)
+	machineIdle := flag.String("machine-idle", cmp.Or(os.Getenv(machineIdleVar), "30m"), "stop a machine after this long with nothing to do, or with 0 never; also $"+machineIdleVar)
 	logLevel := flag.String("log-level", cmp.Or(os.Getenv(logLevelVar), "info"), "debug logs each request, info the failed ones, warn and error only failures of Draftbox's; also $"+logLevelVar)
 	onDemand := flag.Bool("on-demand", false, "report on stdout in JSON, and leave quietly if a manager runs already")
 	openAPI := flag.Bool("openapi", false, "print the OpenAPI document and exit")
@@ -101,7 +101,7 @@ func serve(home paths.Home, options server.Options, machineIdle, logLevel string
 	passphrase := secret.TakePassphrase()
 	// net/http quotes there what a server sends unasked, which may echo a secret.
 	log.SetOutput(io.Discard)
-	fleet, idle, err := machines(home, machineIdle)
+	parts, err := machines(home, machineIdle)
 	if err != nil {
 		return err
 	}
@@ -129,10 +129,12 @@ func serve(home paths.Home, options server.Options, machineIdle, logLevel string
 	if err != nil {
 		return err
 	}
-	service, err := sandbox.Open(ctx, sandbox.Parts{
-		Home: home, Store: database, Tokens: tokens, Log: logger,
-		Machine: fleet, MachineIdle: idle, Passphrase: passphrase,
-	})
+	// Only now, since the last manager may have written records until it let go of the home.
+	if err := parts.Machine.Load(home.Machine(""), kinds()...); err != nil {
+		return err
+	}
+	parts.Home, parts.Store, parts.Tokens, parts.Log, parts.Passphrase = home, database, tokens, logger, passphrase
+	service, err := sandbox.Open(ctx, parts)
 	if err != nil {
 		return err
 	}

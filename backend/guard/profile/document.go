@@ -47,6 +47,7 @@ func parseDocument(path string, data []byte) *document {
 		"extends":     into(r, &d.extends, parseExtends),
 		"driver":      func(f field) { scalar(r, f, drivers.parse) },
 		"image":       into(r, &p.Image, parseImage),
+		"machine":     into(r, &p.Machine, parseMachine),
 		"cpu":         into(r, &p.CPU, ParseCPU),
 		"mem":         into(r, &p.Memory, parseMemory),
 		"disk":        into(r, &p.Disk, parseDisk),
@@ -121,6 +122,14 @@ func parseExtends(s string) (string, error) {
 func parseImage(s string) (string, error) {
 	if s = strings.TrimSpace(s); s == "" || strings.ContainsFunc(s, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return "", badValue("it is not an image's name").Hintf("write host, or a name such as debian:13")
+	}
+	return s, nil
+}
+
+func parseMachine(s string) (string, error) {
+	s = strings.ToLower(strings.TrimSpace(s))
+	if s == "" || len(s) > 30 || strings.Trim(s, "-") != s || strings.Trim(s, "abcdefghijklmnopqrstuvwxyz0123456789-") != "" {
+		return "", badValue("it is not a machine's name").Hintf("write one that `draftbox machine ls` shows, such as lima")
 	}
 	return s, nil
 }

@@ -19,6 +19,7 @@ func (d *document) extend(base Profile) Profile {
 	p.Lifetime = cmp.Or(own.Lifetime, p.Lifetime)
 	p.Net = cmp.Or(own.Net, p.Net)
 	p.Image = cmp.Or(own.Image, p.Image)
+	p.Machine = cmp.Or(own.Machine, p.Machine)
 	if d.serial != "" {
 		p.Serial = own.Serial
 	}

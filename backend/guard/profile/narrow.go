@@ -1,6 +1,9 @@
 package profile
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // amount is the type of any limit.
 type amount interface {
@@ -21,6 +24,8 @@ func narrow(p, by Profile) Profile {
 	if by.Net == NetNone {
 		p.Net, p.Allow = NetNone, nil
 	}
+	// It may be a wall, which the choice of a profile must not shed unseen.
+	p.Machine = cmp.Or(p.Machine, by.Machine)
 	p.ReadOnly = p.ReadOnly || by.ReadOnly
 	p.Serial = p.Serial || by.Serial
 	p.Hide = union(p.Hide, by.Hide)

@@ -59,6 +59,8 @@ type Profile struct {
 
 	// Image is "" or "host" for the host image.
 	Image string
+	// Machine is in lower case, or "" for the default.
+	Machine string
 
 	Net         string
 	Allow       []string // HOST, HOST:PORT or a preset, in lower case.

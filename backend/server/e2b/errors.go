@@ -47,7 +47,7 @@ func spell(code api.Code) spelling {
 		return spelling{http.StatusNotImplemented, "unimplemented"}
 	case codeGone:
 		return spelling{http.StatusBadGateway, "unavailable"}
-	case api.CodeUnavailable:
+	case api.CodeUnavailable, api.CodeMachineUnreachable:
 		// The SDK takes "unavailable" to mean that the sandbox is gone, and drops the message.
 		return spelling{http.StatusServiceUnavailable, "aborted"}
 	case codeTimeout:

@@ -60,6 +60,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.deleteSecretStmt, err = db.PrepareContext(ctx, deleteSecret); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteSecret: %w", err)
 	}
+	if q.deleteSettingStmt, err = db.PrepareContext(ctx, deleteSetting); err != nil {
+		return nil, fmt.Errorf("error preparing query DeleteSetting: %w", err)
+	}
 	if q.deleteSnapshotStmt, err = db.PrepareContext(ctx, deleteSnapshot); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteSnapshot: %w", err)
 	}
@@ -303,6 +306,11 @@ func (q *Queries) Close() error {
 	if q.deleteSecretStmt != nil {
 		if cerr := q.deleteSecretStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing deleteSecretStmt: %w", cerr)
+		}
+	}
+	if q.deleteSettingStmt != nil {
+		if cerr := q.deleteSettingStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing deleteSettingStmt: %w", cerr)
 		}
 	}
 	if q.deleteSnapshotStmt != nil {
@@ -656,6 +664,7 @@ type Queries struct {
 	deleteReplyStmt        *sql.Stmt
 	deleteSandboxStmt      *sql.Stmt
 	deleteSecretStmt       *sql.Stmt
+	deleteSettingStmt      *sql.Stmt
 	deleteSnapshotStmt     *sql.Stmt
 	deleteTokenStmt        *sql.Stmt
 	deleteTrustStmt        *sql.Stmt
@@ -734,6 +743,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		deleteReplyStmt:        q.deleteReplyStmt,
 		deleteSandboxStmt:      q.deleteSandboxStmt,
 		deleteSecretStmt:       q.deleteSecretStmt,
+		deleteSettingStmt:      q.deleteSettingStmt,
 		deleteSnapshotStmt:     q.deleteSnapshotStmt,
 		deleteTokenStmt:        q.deleteTokenStmt,
 		deleteTrustStmt:        q.deleteTrustStmt,

@@ -135,6 +135,15 @@ func (q *Queries) DeleteSecret(ctx context.Context, name string) error {
 	return err
 }
 
+const deleteSetting = `-- name: DeleteSetting :exec
+DELETE FROM settings WHERE name = ?
+`
+
+func (q *Queries) DeleteSetting(ctx context.Context, name string) error {
+	_, err := q.exec(ctx, q.deleteSettingStmt, deleteSetting, name)
+	return err
+}
+
 const deleteSnapshot = `-- name: DeleteSnapshot :exec
 DELETE FROM snapshots WHERE sandbox_id = ? AND id = ?
 `
