@@ -440,7 +440,7 @@ export interface paths {
         /** List the machines, also those that have not been made */
         get: operations["listMachines"];
         put?: never;
-        /** Make a machine ahead of its first use, and start it */
+        /** Add a machine by its address, or make the VM, and start it */
         post: operations["addMachine"];
         delete?: never;
         options?: never;
@@ -1815,10 +1815,12 @@ export interface components {
              * @example 100g
              */
             disk?: string;
+            kube?: components["schemas"]["KubeAddress"];
             /** @example 8g */
             memory?: string;
             /** @example lima */
             name: string;
+            ssh?: components["schemas"]["SSHAddress"];
         };
         AddMounts: {
             /** @description HOST:GUEST[:ro|rw], with an absolute HOST. Each replaces any mount at its GUEST. */
@@ -2224,6 +2226,8 @@ export interface components {
             caller_dir?: string;
             /** @example 1.5 */
             cpu?: string;
+            /** @description The caller's own default, such as its DRAFTBOX_MACHINE. */
+            default_machine?: string;
             /** @example 2g */
             disk?: string;
             /** @description Only bwrap. */
@@ -2240,7 +2244,7 @@ export interface components {
             image?: string;
             /** @description Git-ignored paths that a frozen base carries whatever their size. */
             include?: string[];
-            /** @description Without it, the default machine, or that of the template. */
+            /** @description Without it: that of the template, that of the profile, default_machine, or the manager's default. */
             machine?: string;
             /** @example 256m */
             memory?: string;
@@ -2605,6 +2609,34 @@ export interface components {
             /** @description An absolute path. */
             project: string;
         };
+        KubeAddress: {
+            context: string;
+            /** @description The guest's image. */
+            image?: string;
+            /** @description Absolute paths, merged as by KUBECONFIG. It is ~/.kube/config by default. */
+            kubeconfig?: string[];
+            /** @description By default the context's, or else draftbox. */
+            namespace?: string;
+            node_selector?: {
+                [key: string]: string;
+            };
+            /**
+             * Format: int64
+             * @description The most sandboxes in one pod. With 1, a sandbox's limits are its pod's.
+             */
+            per_pod?: number;
+            /** @description For nodes that cannot give a pod a user namespace. */
+            privileged?: boolean;
+            runtime_class?: string;
+            storage_class?: string;
+            /** @description Each is KEY[=VALUE][:EFFECT]. */
+            tolerations?: string[];
+            /**
+             * @description By default persistent, if the cluster has a storage class for it.
+             * @enum {string}
+             */
+            volume?: "persistent" | "none";
+        };
         Limits: {
             /** Format: double */
             cpu: number;
@@ -2681,12 +2713,17 @@ export interface components {
              */
             disk_bytes: number;
             /** @enum {string} */
-            kind: "local" | "lima";
+            kind: "local" | "lima" | "ssh" | "kube" | "unknown";
+            kube?: components["schemas"]["KubeAddress"];
             /** @description Draftbox makes, starts, stops and deletes it. */
             managed: boolean;
+            /** @description Of a pool, such as a cluster: the machines that hold its sandboxes. Its size is that of each. */
+            members?: string[];
             /** Format: int64 */
             memory_bytes: number;
             name: string;
+            /** @description Of a member, such as a pod: the machine that asked for it. */
+            pool?: string;
             /** @description Why it is broken, or cannot be made on this computer. */
             problem?: components["schemas"]["Warning"];
             resizable: boolean;
@@ -2697,12 +2734,17 @@ export interface components {
             running: number;
             /** Format: int64 */
             sandboxes: number;
+            ssh?: components["schemas"]["SSHAddress"];
             /** @enum {string} */
-            state: "absent" | "starting" | "running" | "stopping" | "stopped" | "broken";
+            state: "absent" | "starting" | "running" | "stopping" | "stopped" | "broken" | "unreachable";
             /** @description Of the start that is under way, or of the last one if that failed. */
             steps: components["schemas"]["MachineStep"][];
             /** @description vz, wsl2 or qemu. */
             vm_type?: string;
+            /** @description What to know before a sandbox is put here. */
+            warnings?: components["schemas"]["Warning"][];
+            /** @description Its host, context or pod, in a few words. */
+            where?: string;
         };
         MachineLog: {
             /** @description Oldest first. */
@@ -2716,7 +2758,7 @@ export interface components {
             /** Format: date-time */
             ended_at?: string;
             /** @enum {string} */
-            name: "download" | "boot" | "provision" | "guest";
+            name: "download" | "boot" | "provision" | "guest" | "connect" | "volume" | "schedule" | "pull";
             /** Format: date-time */
             started_at?: string;
             /** @enum {string} */
@@ -2910,6 +2952,8 @@ export interface components {
             };
             /** @description Zero leaves a limit to the machine's default. */
             limits: components["schemas"]["Limits"];
+            /** @description Where its sandboxes are made, unless the request says. */
+            machine?: string;
             mounts: components["schemas"]["Mount"][];
             name: string;
             net: string;
@@ -2991,6 +3035,10 @@ export interface components {
         };
         Redeem: {
             code: string;
+        };
+        RemovedMachine: {
+            /** @description What may be left there, and why. */
+            left?: components["schemas"]["Warning"];
         };
         ResizeMachine: {
             /** Format: int64 */
@@ -3137,6 +3185,17 @@ export interface components {
             trace_id?: string;
             tty: boolean;
         };
+        SSHAddress: {
+            /** @description An absolute path for ssh -F. Without it, ssh reads the user's own config. */
+            config?: string;
+            /** @description The folder there under which drafts are kept. It is ~/.local/state/draftbox-machines by default. */
+            dir?: string;
+            /**
+             * @description As ssh takes it: an alias, [USER@]HOST or ssh://[USER@]HOST[:PORT].
+             * @example me@build.example.com
+             */
+            host: string;
+        };
         Sample: {
             /**
              * Format: double
@@ -3195,6 +3254,8 @@ export interface components {
             image: string;
             limits: components["schemas"]["Limits"];
             machine: string;
+            /** @description Where its machine is a pool: the member that holds it. */
+            member?: string;
             mounts: components["schemas"]["Mount"][];
             name: string;
             /** @description The mode in force. */
@@ -4650,7 +4711,7 @@ export interface operations {
     removeMachine: {
         parameters: {
             query?: {
-                /** @description Also if its sandboxes have live runs or work, or might have. */
+                /** @description Also if its sandboxes have live runs or work, or might have. An added machine that cannot be deleted is then forgotten. */
                 force?: boolean;
             };
             header?: never;
@@ -4662,6 +4723,15 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
+            /** @description It could not be deleted, and was forgotten. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RemovedMachine"];
+                };
+            };
             /** @description No Content */
             204: {
                 headers: {
