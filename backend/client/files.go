@@ -28,7 +28,7 @@ func (c *Client) MakeFile(ctx context.Context, name, path string, request api.Ma
 // ReadFile writes a file's bytes to w.
 func (c *Client) ReadFile(ctx context.Context, name, path string, w io.Writer) error {
 	return c.download(ctx, filesPath(name, "/files/content", path), w,
-		api.Errorf(api.CodeConflict, "%.300q was cut short: it shrank, or the sandbox stopped", path).Hintf("Try again."))
+		api.Errorf(api.CodeConflict, "%.300q was cut short: it shrank, the sandbox stopped, or the connection to its machine broke", path).Hintf("Try again."))
 }
 
 // WriteFile puts content at a path, whole or not at all. Mode is in octal, or "" for 644.
