@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -113,6 +114,10 @@ func (o *agentOptions) run(ctx context.Context, cmd *cobra.Command, manager *cli
 	request.ResumeAgent = api.ResumeAgent{
 		Args: api.Texts(args), Env: console.env(request.Sandbox.Env), Rows: streams.Rows, Cols: streams.Cols, Pipes: !streams.TTY, Stdin: streams.Stdin,
 	}
+	var warned []string
+	if o.resume == "" {
+		warned = warnAhead(ctx, manager, request.Sandbox)
+	}
 	owner := newOwner(manager, console)
 	start := func() (api.Sandbox, error) {
 		if o.resume != "" {
@@ -126,7 +131,9 @@ func (o *agentOptions) run(ctx context.Context, cmd *cobra.Command, manager *cli
 		return err
 	}
 	if o.resume == "" {
-		reportStart(os.Stderr, sandbox, isTerminal(os.Stderr))
+		news := sandbox
+		news.Warnings = slices.DeleteFunc(slices.Clone(news.Warnings), func(w api.Warning) bool { return slices.Contains(warned, w.Code) })
+		reportStart(os.Stderr, news, isTerminal(os.Stderr))
 	}
 	switch {
 	case o.asJSON:

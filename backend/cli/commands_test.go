@@ -46,6 +46,15 @@ func TestMistakesAreRefusedWithAHint(t *testing.T) {
 		{"discard box ", 1, "is empty"},
 		{"diff box --stat --name-status", 1, "exclude"},
 		{"kill box", 1, "not the id of a run"},
+		{"machine add m --ssh h --kube c", 1, "--ssh and --kube exclude"},
+		{"machine add m --ssh h --privileged", 1, "--privileged is only for a machine that is added with --kube"},
+		{"machine add m --dir d", 1, "--ssh HOST"},
+		{"machine add m --ssh h --mem 1g", 1, "not for an SSH host"},
+		{"machine add m --ssh h --ssh-config ~other/c", 1, "only ~/ is expanded"},
+		{"machine add m --kube c --per-pod 0", 1, "at least 1"},
+		{"machine add m --kube c --volume persist", 1, "`--volume persistent`"},
+		{"machine add m --kube c --node-selector gpu", 1, "not K=V"},
+		{"machine add m --kube c --node-selector a=1 --node-selector a=2", 1, "two values"},
 		{"token create --role agnet", 1, "`--role agent`"},
 	} {
 		p := w.command(strings.Split(c.line, " ")...).start().exits(c.code)

@@ -51,7 +51,7 @@ func (o *sandboxOptions) register(cmd *cobra.Command) {
 	})
 	flags.BoolVar(&o.noSetup, "no-setup", false, "start without the profile's setup")
 	flags.BoolVar(&o.redoSetup, "redo-setup", false, "run setup even if its result is cached")
-	machineFlag(cmd, &o.plain.Machine)
+	machineFlag(cmd, &o.plain.Machine, "the profile's, else ")
 	flags.StringVar(&o.plain.Driver, "driver", "", "the `DRIVER` (default: bwrap)")
 	secretFlag(cmd, &o.plain.Secrets)
 	toolFlag(cmd, &o.plain.Tools)
@@ -104,7 +104,7 @@ func (o *sandboxOptions) request(cmd *cobra.Command) (request api.CreateSandbox,
 		request.Workdir = api.Text(cmp.Or(startDir(project, dir, o.workdir), "."))
 	}
 	if request.Template == "" {
-		request.Machine = cmp.Or(request.Machine, preferredMachine())
+		request.DefaultMachine = preferredMachine()
 	}
 	request.Include = api.Texts(o.include)
 	request.Env, request.HostEnv = api.Texts(o.env), hostEnv()

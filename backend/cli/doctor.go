@@ -43,7 +43,7 @@ func doctorCommand() *cobra.Command {
 			return err
 		},
 	}
-	machineFlag(cmd, &machine)
+	machineFlag(cmd, &machine, "")
 	jsonFlag(cmd, &asJSON)
 	return cmd
 }

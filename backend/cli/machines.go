@@ -5,60 +5,20 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/client"
-	"github.com/draftbox-dev/draftbox/backend/paths"
 )
 
 const aMachine = "the name of a machine"
 
 func machineCommand() *cobra.Command {
-	return parent("machine", "List, make, start, stop and delete the machines that hold sandboxes",
-		machineLsCommand(), machineAddCommand(), machineStartCommand(), machineStopCommand(), machineResizeCommand(), machineLogsCommand(), machineRmCommand())
-}
-
-func machineLsCommand() *cobra.Command {
-	var asJSON bool
-	cmd := &cobra.Command{
-		Use: "ls", Short: "List the machines", SuggestFor: []string{"list", "status"},
-		Args: takes("", 0), ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: withManager(func(ctx context.Context, manager *client.Client, _ []string) error {
-			machines, err := manager.Machines(ctx)
-			if err != nil {
-				return err
-			}
-			err = printList(machines, asJSON, "no machines", []string{"NAME", "STATE", "DEFAULT", "CPUS", "MEMORY", "DISK", "SANDBOXES"}, machineRow)
-			for _, m := range machines {
-				// A tool that is missing for a machine which nobody uses is no news.
-				if m.Problem != nil && !asJSON && (m.Default || m.State != api.MachineAbsent) {
-					say(os.Stderr, "%s: %s", m.Name, m.Problem.Message)
-					sayHint(os.Stderr, m.Problem.Hint)
-				}
-			}
-			return err
-		}),
-	}
-	jsonFlag(cmd, &asJSON)
-	return cmd
-}
-
-func machineRow(m api.Machine) []string {
-	only := func(known bool, text string) string {
-		if known {
-			return text
-		}
-		return "-"
-	}
-	return []string{
-		m.Name, string(m.State), only(m.Default, "yes"), only(m.CPUs > 0, strconv.Itoa(m.CPUs)), only(m.MemoryBytes > 0, formatSize(m.MemoryBytes)),
-		only(m.DiskBytes > 0, formatSize(m.DiskBytes)), fmt.Sprintf("%d (%d running)", m.Sandboxes, m.Running),
-	}
+	return parent("machine", "List, add, start, stop and remove the machines that hold sandboxes",
+		machineLsCommand(), machineInspectCommand(), machineAddCommand(), machineStartCommand(), machineStopCommand(),
+		machineResizeCommand(), machineLogsCommand(), machineRmCommand())
 }
 
 // changeMachine returns a command that does something to one machine, and with --json prints it.
@@ -147,19 +107,23 @@ func machineLogsCommand() *cobra.Command {
 func machineRmCommand() *cobra.Command {
 	var force bool
 	cmd := &cobra.Command{
-		Use: "rm NAME", Short: "Delete a machine with its sandboxes", SuggestFor: []string{"remove", "delete"},
+		Use: "rm NAME", Short: "Delete the VM or a pod, or remove a host or a cluster, with its sandboxes", SuggestFor: []string{"remove", "delete"},
 		Args: takes(aMachine, 1), ValidArgsFunction: completeMachine,
 		RunE: withManager(func(ctx context.Context, manager *client.Client, args []string) error {
 			sandboxes, err := manager.Sandboxes(ctx)
-			if err == nil {
-				err = manager.RemoveMachine(ctx, args[0], force)
-			}
 			if err != nil {
 				return err
 			}
+			removed, err := manager.DeleteMachine(ctx, args[0], force)
+			if err != nil {
+				return err
+			}
+			if removed.Left != nil {
+				sayWarnings(os.Stderr, []api.Warning{*removed.Left})
+			}
 			var names []string
 			for _, sandbox := range sandboxes {
-				if strings.EqualFold(sandbox.Machine, strings.TrimSpace(args[0])) {
+				if name := strings.TrimSpace(args[0]); strings.EqualFold(sandbox.Machine, name) || strings.EqualFold(sandbox.Member, name) {
 					names = append(names, sandbox.Name)
 				}
 			}
@@ -173,32 +137,12 @@ func machineRmCommand() *cobra.Command {
 	return cmd
 }
 
-// machineFlag names the machine, which is otherwise that of the variable, or the manager's default.
-func machineFlag(cmd *cobra.Command, name *string) {
-	cmd.Flags().StringVar(name, "machine", "", "the `MACHINE` (default: $"+api.MachineVar+", else local on Linux and lima elsewhere)")
+// machineFlag names the machine. In its help, first is what comes before the variable.
+func machineFlag(cmd *cobra.Command, name *string, first string) {
+	cmd.Flags().StringVar(name, "machine", "", "the `MACHINE` (default: "+first+"$"+api.MachineVar+", else local on Linux and lima elsewhere)")
 	_ = cmd.RegisterFlagCompletionFunc("machine", func(cmd *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
-		return completeMachine(cmd, nil, prefix)
+		return machineNames(cmd, prefix, false), cobra.ShellCompDirectiveNoFileComp
 	})
 }
 
 func preferredMachine() string { return strings.TrimSpace(os.Getenv(api.MachineVar)) }
-
-// completeMachine never starts the manager.
-func completeMachine(cmd *cobra.Command, args []string, prefix string) (names []string, _ cobra.ShellCompDirective) {
-	home, err := paths.Find()
-	if err != nil || len(args) > 0 {
-		return nil, cobra.ShellCompDirectiveNoFileComp
-	}
-	ctx, cancel := context.WithTimeout(cmd.Context(), 2*time.Second)
-	defer cancel()
-	machines, err := client.IfRunning(home).Machines(ctx)
-	if err != nil {
-		machines = []api.Machine{{Name: api.MachineLima}}
-	}
-	for _, m := range machines {
-		if strings.HasPrefix(m.Name, prefix) {
-			names = append(names, cobra.CompletionWithDesc(visible(m.Name), string(m.State)))
-		}
-	}
-	return names, cobra.ShellCompDirectiveNoFileComp
-}

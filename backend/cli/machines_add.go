@@ -65,6 +65,7 @@ func (o *addOptions) register(cmd *cobra.Command) {
 	flags.StringArrayVar(&o.kube.Tolerations, "toleration", nil, "tolerate the taint `KEY[=VALUE][:EFFECT]` (repeatable)")
 	flags.BoolVar(&o.kube.Privileged, "privileged", false, "make the pods privileged, for nodes that cannot give one a user namespace")
 	sizeFlags(cmd, &o.size)
+	_ = cmd.RegisterFlagCompletionFunc("kube", o.completeContext)
 	_ = cmd.RegisterFlagCompletionFunc("volume", cobra.FixedCompletions([]string{"persistent", "none"}, cobra.ShellCompDirectiveNoFileComp))
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
@@ -17,6 +18,8 @@ const (
 	logEvery = 30 * time.Second
 	// liveWidth keeps the line that is redrawn from wrapping.
 	liveWidth = 79
+	// maxReasons bounds the lines that one start gives to a cluster's reasons.
+	maxReasons = 20
 )
 
 // localClient starts the manager at its first request, and shows the steps of a machine that a request waits for.
@@ -66,6 +69,8 @@ type startView struct {
 	logged time.Time
 	// steps are the last that were seen, since a start that went well leaves none.
 	steps []api.MachineStep
+	// reasons are those that have had their line.
+	reasons []string
 }
 
 func (v *startView) follow(manager *client.Client, name string, answered <-chan struct{}) {
@@ -94,24 +99,39 @@ func (v *startView) show(m api.Machine, now time.Time) bool {
 		if m.State == api.MachineRunning && step.State == api.StepRunning {
 			step.State = api.StepDone
 		}
+		// The line that is redrawn would cut it short.
+		reason := only(givesReason(step), string(step.Detail))
+		if reason != "" {
+			step.Detail = ""
+		}
+		line := "  " + describeStep(step, now)
 		fresh := v.told[step.Name] != step.State
 		switch v.told[step.Name] = step.State; {
 		case step.State == api.StepWaiting:
 		case step.State != api.StepRunning:
 			if fresh {
-				v.line(describeStep(step, now))
+				v.line(line)
 			}
 		case v.terminal:
-			v.redraw(describeStep(step, now))
+			v.redraw(line)
 		case fresh || now.Sub(v.logged) >= logEvery:
 			v.logged = now
-			v.line(describeStep(step, now))
+			v.line(line)
+		}
+		if reason != "" && len(v.reasons) < maxReasons && !slices.Contains(v.reasons, reason) {
+			v.reasons = append(v.reasons, reason)
+			v.line(fmt.Sprintf("  %-14s  %s", "pending", reason))
 		}
 	}
 	if m.State == api.MachineRunning {
 		v.line(fmt.Sprintf("machine %s is running, after %s", m.Name, formatSpan(now.Sub(v.began))))
 	}
 	return m.State == api.MachineStarting
+}
+
+// givesReason reports whether a step's detail is why a cluster keeps a pod pending.
+func givesReason(step api.MachineStep) bool {
+	return step.State == api.StepRunning && step.Detail != "" && slices.Contains([]string{"volume", "schedule", "pull"}, step.Name)
 }
 
 func describeStep(step api.MachineStep, now time.Time) string {
@@ -122,7 +142,7 @@ func describeStep(step api.MachineStep, now time.Time) string {
 	if step.StartedAt != nil {
 		took = formatSpan(now.Sub(*step.StartedAt))
 	}
-	text := fmt.Sprintf("  %-7s %6s  %s", step.State, took, step.Title)
+	text := fmt.Sprintf("%-7s %6s  %s", step.State, took, step.Title)
 	switch {
 	case step.State == api.StepDone:
 	case step.TotalBytes > 0:

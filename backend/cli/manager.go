@@ -82,7 +82,7 @@ start it each time that you log in, and --no-at-login undoes that.`,
 
 func shutdownCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "shutdown", Short: "Stop every sandbox, the VM and the manager; drafts are kept",
+		Use: "shutdown", Short: "Stop every sandbox, every machine and the manager; drafts are kept",
 		Args: takes("", 0), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			home, err := paths.Find()
@@ -96,7 +96,7 @@ func shutdownCommand() *cobra.Command {
 
 func shutdown(ctx context.Context, home paths.Home) error {
 	manager := client.IfRunning(home)
-	// A guest or a VM outlives a killed manager, and only a manager can stop it.
+	// A guest or a machine outlives a killed manager, and only a manager can stop it.
 	for _, trace := range []string{filepath.Join(home.Guest(), "guest.sock"), home.Machine("")} {
 		if _, err := os.Lstat(trace); err == nil {
 			manager = client.Local(home)

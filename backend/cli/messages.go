@@ -72,7 +72,7 @@ func reportStart(w io.Writer, sandbox api.Sandbox, repeated bool) {
 		say(w, "hidden from the sandbox: %s", some(api.Strings(sandbox.Hidden), sandbox.Hides))
 	}
 	for _, warning := range sandbox.Warnings {
-		if repeated || !warning.Repeated {
+		if repeated || !warning.Repeated || warning.Code == api.WarningNoVolume {
 			say(w, "warning: %s", warning.Message)
 			sayHint(w, warning.Hint)
 		}

@@ -154,7 +154,6 @@ func describeProfile(p api.Profile) *table {
 	t.field("source", string(p.Source))
 	t.field("machine", p.Machine)
 	t.field("image", p.Image)
-	t.field("machine", p.Machine)
 	t.field("net", p.Net)
 	t.field("allow", p.Allow...)
 	t.field("draft", draftMode(p.ReadOnly))

@@ -26,17 +26,20 @@ func lsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			several := slices.ContainsFunc(sandboxes, func(s api.Sandbox) bool { return s.Machine != sandboxes[0].Machine })
+			// One machine needs no naming, unless it is far away.
+			named := slices.ContainsFunc(sandboxes, func(s api.Sandbox) bool {
+				return s.Machine != sandboxes[0].Machine || s.Machine != api.MachineLocal && s.Machine != api.MachineLima
+			})
 			agentHeader, agentCells := agentColumns(ctx, manager, sandboxes, asJSON)
 			cells := func(agent []string, all ...string) []string {
-				if !several {
+				if !named {
 					all = slices.Delete(all, 2, 3)
 				}
 				return slices.Insert(all, 2, agent...)
 			}
 			header := cells(agentHeader, "NAME", "STATE", "MACHINE", "PROFILE", "CREATED", "PROJECT")
 			return printList(sandboxes, asJSON, "no sandboxes; `draftbox create` makes one", header, func(s api.Sandbox) []string {
-				return cells(agentCells(s), s.Name, string(s.State), s.Machine, cmp.Or(s.Profile, "-"), ago(s.CreatedAt), cmp.Or(string(s.Project), "-"))
+				return cells(agentCells(s), s.Name, string(s.State), cmp.Or(s.Member, s.Machine), cmp.Or(s.Profile, "-"), ago(s.CreatedAt), cmp.Or(string(s.Project), "-"))
 			})
 		}),
 	}
@@ -76,6 +79,7 @@ func describeSandbox(s api.Sandbox) *table {
 	t.field("workdir", string(s.Workdir))
 	t.field("profile", s.Profile)
 	t.field("machine", s.Machine)
+	t.field("member", s.Member)
 	t.field("base", s.Base)
 	t.field("fork of", s.ForkOf)
 	t.field("image", s.Image)
