@@ -15,6 +15,7 @@ export type ErrorCode =
   | "invalid_request"
   | "key_needed"
   | "machine_off"
+  | "machine_unreachable"
   | "name_taken"
   | "not_found"
   | "overloaded"

@@ -57,6 +57,7 @@ test("a stream resumes after its output and gaps, and keeps no input for later",
   first.open(Uint8Array.of(1, 65, 66), { type: "gap", bytes: 10 }, { type: "error", error: { code: "unavailable" } });
   expect(stream.write("lost")).toBe(false);
   (await next()).drop();
+  (await next()).open({ type: "error", error: { code: "machine_unreachable" } });
 
   const third = await next();
   expect(third.url).toContain("offset=12&");

@@ -131,7 +131,7 @@ export function attachRun(connect: Connect, id: string, handlers: RunHandlers, o
       handlers.onGap?.(control.bytes ?? 0, offset);
     } else if (control.type === "input_ack") {
       handlers.onInputAck?.(control.offset ?? 0);
-    } else if (control.error?.code === "unavailable") {
+    } else if (control.error?.code === "unavailable" || control.error?.code === "machine_unreachable") {
       retry();
     } else if (control.error) {
       fail(new DraftboxError(control.error));
