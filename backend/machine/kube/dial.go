@@ -100,7 +100,7 @@ func (m *member) wentOff(ctx context.Context, pod *core.Pod) (record, error) {
 	if r.Gone && gone {
 		return r, nil
 	}
-	m.tell(m.object, cause)
+	m.tell(cause)
 	m.set(func() { m.silence = nil })
 	// If the disk is full, the next manager finds out for itself.
 	_ = m.update(func(r *record) { r.On, r.Gone, r.Cause = false, gone, cause })

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -13,6 +14,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/machine"
 	"github.com/draftbox-dev/draftbox/backend/machine/steps"
+	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
 // member is one pod, and the claim that outlasts it.
@@ -67,7 +69,7 @@ func (m *member) Status(ctx context.Context) api.Machine {
 		status.Problem = &api.Warning{Code: string(e.Code), Message: e.Detail, Hint: e.Hint}
 	}
 	if r.Cause != "" {
-		status.Warnings = append(status.Warnings, api.Warning{Code: "went_off", Message: r.Cause, Hint: r.hint()})
+		status.Warnings = append(status.Warnings, api.Warning{Code: api.WarningWentOff, Message: r.Cause, Hint: r.hint()})
 	}
 	return status
 }
@@ -123,7 +125,15 @@ func isKept(claim *core.PersistentVolumeClaim) bool {
 
 // Stop implements machine.Managed. A pod stays if the drafts would go with it.
 func (m *member) Stop(ctx context.Context) error {
-	if err := m.release(ctx); err != nil {
+	r, err := m.recall()
+	if err != nil {
+		return err
+	}
+	stays, err := m.release(ctx, r)
+	if err == nil && stays && r.On {
+		err = m.dismiss(ctx)
+	}
+	if err != nil {
 		return err
 	}
 	m.set(func() { m.silence = nil })
@@ -135,25 +145,50 @@ func (m *member) Stop(ctx context.Context) error {
 }
 
 // release deletes the pod, unless that would destroy drafts.
-func (m *member) release(ctx context.Context) error {
-	r, err := m.recall()
-	if err != nil || r.Made && !r.Gone && !m.persistent() {
-		return err
+func (m *member) release(ctx context.Context, r record) (stays bool, _ error) {
+	holds := r.Made && !r.Gone
+	if holds && !m.persistent() {
+		return true, nil
 	}
 	pod, err := m.pod(ctx)
 	if err != nil || pod == nil {
-		return err
+		return false, err
 	}
-	if !m.persistent() && ending(pod) == "" && isRunning(pod) {
+	if alive := ending(pod) == "" && isRunning(pod); alive && !m.persistent() {
 		// The record may have been lost.
-		return nil
-	}
-	if m.persistent() && r.Made && !r.Gone {
-		if claim, err := m.claim(ctx); err != nil || !isKept(claim) && isRunning(pod) {
-			return err
+		return true, nil
+	} else if alive && holds {
+		if claim, err := m.claim(ctx); err != nil || !isKept(claim) {
+			return true, err
 		}
 	}
-	return m.explain("delete a pod", m.remove(ctx, pods, pod.ObjectMeta))
+	return false, m.explain("delete a pod", m.remove(ctx, pods, pod.ObjectMeta))
+}
+
+// dismiss makes sure that nothing runs in a pod that stays, since the fleet may have had no link to say so by.
+func (m *member) dismiss(ctx context.Context) error {
+	link, err := m.Dial(ctx)
+	if api.IsCode(err, api.CodeMachineOff) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer link.Close()
+	ctx, cancel := context.WithTimeoutCause(ctx, m.patience.silence, errors.New("the guest does not answer"))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { _ = link.Close() })()
+	session, _, err := wire.Dial(link)
+	if _, spoke := errors.AsType[*wire.Error](err); err == nil {
+		// Its only answer is to exit.
+		_, _ = wire.Shutdown.Call(ctx, session, wire.Nothing{})
+		_ = session.Close()
+	} else if spoke {
+		err = nil
+	}
+	if err = cmp.Or(context.Cause(ctx), err); err != nil {
+		return m.unreachable(err)
+	}
+	return nil
 }
 
 // Delete implements machine.Managed. The cluster finishes it, and keeps the claim until the pod has gone.

@@ -142,7 +142,11 @@ func TestAPodWithNoVolumeIsKept(t *testing.T) {
 	m := s.pool(api.KubeAddress{Volume: volumeNone}).plain("a")
 	must(t, m.Start(ctx))
 	first := s.peek(pods, m).GetUID()
+	s.edit(func() { s.outage = http.StatusBadGateway })
+	fails(t, m.Stop(ctx), api.CodeMachineUnreachable)
+	s.edit(func() { s.outage, s.guest = 0, true })
 	must(t, m.Stop(ctx))
+	s.await("the guest is dismissed", func() bool { return s.dismissed })
 	is(t, m, api.MachineStopped, "")
 	must(t, m.Start(ctx))
 

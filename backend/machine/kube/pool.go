@@ -22,7 +22,7 @@ type pool struct {
 	*cluster
 	spec machine.Spec
 	dir  string
-	// log outlasts the members, which are let go when their first start fails.
+	// log has what went wrong. It outlasts the members, which are let go when their first start fails.
 	log      *steps.Tracker
 	patience patience
 }
@@ -135,7 +135,7 @@ func (p *pool) Collect(ctx context.Context, known func(id string) bool) (map[str
 		if !p.persistent() && ending(&pod) == "" && pod.Status.Phase != core.PodPending {
 			err = keep(pod.ObjectMeta, record{Made: true, On: isRunning(&pod), Pod: pod.UID, Restarts: guestStatus(&pod).RestartCount})
 		} else if err = p.explain("delete a pod", p.remove(ctx, pods, pod.ObjectMeta)); err == nil {
-			p.tell(pod.Name, "deleted, since no member owns it")
+			p.tell("pod " + pod.Name + " was an orphan, and is deleted")
 		}
 		if err != nil {
 			return nil, err
@@ -162,8 +162,8 @@ func (p *pool) roomOf(object meta.ObjectMeta) machine.Room {
 	return note.Room
 }
 
-func (p *pool) tell(pod, what string) {
-	p.log.Note("pod " + pod + ": " + what)
+func (p *pool) tell(line string) {
+	p.log.Note(line)
 	if os.MkdirAll(p.dir, 0o700) == nil {
 		p.log.Save()
 	}

@@ -1,7 +1,6 @@
 package kube
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"os"
@@ -10,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/paths"
 )
 
 const recordVersion = 1
@@ -68,18 +68,7 @@ func (m *member) update(change func(*record)) error {
 	r.Version = recordVersion
 	m.kept = &r
 	data, _ := json.Marshal(r)
-	if err := os.MkdirAll(m.dir, 0o700); err != nil {
-		return errRecord(err)
-	}
-	f, err := os.OpenFile(m.file(".new"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return errRecord(err)
-	}
-	_, err = f.Write(data)
-	if err := cmp.Or(err, f.Sync(), f.Close()); err != nil {
-		return errRecord(err)
-	}
-	return errRecord(os.Rename(f.Name(), m.file(".json")))
+	return errRecord(paths.Replace(m.file(".json"), data, nil))
 }
 
 func errRecord(err error) error {

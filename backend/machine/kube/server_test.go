@@ -1,12 +1,15 @@
 package kube
 
 import (
+	"bytes"
+	"context"
 	"encoding/base64"
 	"encoding/json"
 	"encoding/pem"
 	"fmt"
 	"io"
 	"log"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -25,6 +28,7 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/machine"
+	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
 // server is as much of an API server as the driver uses. It refuses what rights does not list.
@@ -46,6 +50,8 @@ type server struct {
 	outage int
 	// mute keeps the relay from answering.
 	mute bool
+	// guest has it speak the protocol instead of echoing, and dismissed says that it was told to exit.
+	guest, dismissed bool
 	// relays counts those that have not seen the end of their input, and watches those that are open.
 	relays, watches int
 }
@@ -257,14 +263,40 @@ func (s *server) relay(w http.ResponseWriter, r *http.Request) {
 	if got := strings.Join(r.URL.Query()["command"], " "); got != "/usr/local/bin/draftbox-guest connect /var/lib/draftbox/guest" {
 		s.t.Errorf("the exec is of %q", got)
 	}
-	var mute bool
-	s.edit(func() { s.relays++; mute = s.mute })
+	near, far := net.Pipe()
+	defer near.Close()
+	var mute, guest bool
+	s.edit(func() { s.relays++; mute, guest = s.mute, s.guest })
 	conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{Subprotocols: []string{"v5.channel.k8s.io"}})
 	if err != nil {
 		return
 	}
 	defer conn.CloseNow()
 	conn.SetReadLimit(1 << 20)
+	go func() {
+		defer far.Close()
+		if mute {
+			_, _ = io.Copy(io.Discard, far)
+		} else if !guest {
+			_, _ = io.Copy(far, far)
+		} else if session, err := wire.Accept(far, wire.Hello{}); err == nil {
+			handlers := wire.Handlers{}
+			wire.Shutdown.HandleStream(handlers, func(context.Context, wire.Nothing, *wire.Stream) error {
+				s.edit(func() { s.dismissed = true })
+				return session.Close()
+			})
+			session.Serve(r.Context(), handlers)
+		}
+	}()
+	go func() {
+		defer conn.Close(websocket.StatusNormalClosure, "")
+		for stdout := bytes.Repeat([]byte{1}, 1<<15); ; {
+			n, err := near.Read(stdout[1:])
+			if err != nil || conn.Write(r.Context(), websocket.MessageBinary, stdout[:1+n]) != nil {
+				return
+			}
+		}
+	}()
 	for {
 		_, message, err := conn.Read(r.Context())
 		switch {
@@ -272,10 +304,9 @@ func (s *server) relay(w http.ResponseWriter, r *http.Request) {
 			return
 		case string(message) == "\xff\x00":
 			s.edit(func() { s.relays-- })
-			_ = conn.Close(websocket.StatusNormalClosure, "")
-		case message[0] == 0 && !mute:
-			message[0] = 1
-			_ = conn.Write(r.Context(), websocket.MessageBinary, message)
+			_ = near.Close()
+		case message[0] == 0:
+			_, _ = near.Write(message[1:])
 		}
 	}
 }
@@ -331,7 +362,7 @@ func is(t *testing.T, m *member, state api.MachineState, cause string) {
 	for _, each := range []*member{m, m.anew()} {
 		status, told := each.Status(t.Context()), ""
 		for _, w := range status.Warnings {
-			if w.Code == "went_off" {
+			if w.Code == api.WarningWentOff {
 				told = w.Message
 			}
 		}

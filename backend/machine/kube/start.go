@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,10 +34,14 @@ func (m *member) Start(ctx context.Context) error {
 	began := time.Now()
 	if err = s.run(ctx); err == nil {
 		m.progress.Plan()
-		m.tell(m.object, fmt.Sprint("running after ", time.Since(began).Round(10*time.Millisecond)))
+		m.progress.Note(fmt.Sprint("Running after ", time.Since(began).Round(10*time.Millisecond)))
 	} else {
-		m.progress.Fail(err.Error())
-		m.tell(m.object, err.Error())
+		why := err.Error()
+		if ctx.Err() != nil {
+			why = "the start of pod " + m.object + " was cut short (" + cmp.Or(s.at.reason, stepTitles[s.at.step]) + ")"
+		}
+		m.progress.Fail(why)
+		m.tell(why)
 		s.tidy(ctx, err)
 	}
 	m.progress.Save()
@@ -234,7 +239,6 @@ func (s *start) reach(v verdict) {
 	s.progress.Begin(v.step)
 	if v.reason != "" && (v.reason != s.at.reason || v.step != s.at.step) {
 		s.progress.Say(v.reason)
-		s.tell(s.object, v.reason)
 	}
 	s.at = v
 }
@@ -261,7 +265,7 @@ func (s *start) tidy(ctx context.Context, cause error) {
 		err = s.remove(ctx, pods, pod.ObjectMeta)
 	}
 	if err != nil {
-		s.tell(s.object, "could not be deleted: "+err.Error())
+		s.tell("pod " + s.object + " could not be deleted: " + err.Error())
 	} else if s.asked {
 		_ = s.update(func(r *record) { r.On = false })
 	}
