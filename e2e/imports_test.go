@@ -142,6 +142,10 @@ var importRules = []importRule{
 		why: "nothing above backend/machine knows which kind of machine it has; only the wiring picks a driver",
 	},
 	{
+		from: "app backend guest", exempt: "backend/machine/kube", deny: "k8s.io",
+		why: "a cluster is one kind of machine, and only its driver knows of pods",
+	},
+	{
 		from: "backend guest", exempt: "backend/server", deny: "frontend",
 		why: "only the manager's listener and the app serve the UI",
 	},

@@ -79,21 +79,24 @@ func (d fakeDriver) Dial(ctx context.Context) (io.ReadWriteCloser, error) {
 	}
 	ours, theirs := net.Pipe()
 	d.set(func() { d.conn = theirs })
+	go serveRun(theirs, d.finish)
+	return ours, nil
+}
+
+// serveRun is a guest with a run that lasts until finish is closed.
+func serveRun(conn io.ReadWriteCloser, finish <-chan struct{}) {
 	h := wire.Handlers{}
 	wire.WaitSandbox.Handle(h, func(context.Context, string) (wire.Nothing, error) { return wire.Nothing{}, nil })
 	wire.WaitRun.Handle(h, func(ctx context.Context, _ wire.RunRef) (wire.Ending, error) {
 		select {
-		case <-d.finish:
+		case <-finish:
 		case <-ctx.Done():
 		}
 		return wire.Ending{ExitCode: 7}, ctx.Err()
 	})
-	go func() {
-		if session, err := wire.Accept(theirs, wire.Hello{}); err == nil {
-			session.Serve(context.Background(), h)
-		}
-	}()
-	return ours, nil
+	if session, err := wire.Accept(conn, wire.Hello{}); err == nil {
+		session.Serve(context.Background(), h)
+	}
 }
 
 // withVM runs a test on a clock of its own.

@@ -210,12 +210,19 @@ func (m *Machine) LetGo(ctx context.Context, h Halt, forget func() error) error 
 	if !empty {
 		return nil
 	}
-	// To its end, or a sandbox could be seated on what is being deleted.
-	err := m.Delete(context.WithoutCancel(ctx), h, forget)
-	if err != nil {
+	// It is seen to its end, or a sandbox could be seated on what is being deleted.
+	done := make(chan error, 1)
+	go func() {
+		err := m.Delete(context.WithoutCancel(ctx), h, forget)
 		p.mu.Lock()
-		defer p.mu.Unlock()
-		m.member.leaving = false
+		m.member.leaving = err == nil
+		p.mu.Unlock()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return Translate(ctx.Err())
 	}
-	return err
 }

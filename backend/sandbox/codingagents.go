@@ -161,8 +161,14 @@ func (s *Service) planAhead(ctx context.Context, caller auth.Caller, request api
 	if request.Template != "" {
 		return s.planTemplate(ctx, caller, request)
 	}
-	p, release, err := s.planWithImage(ctx, caller, request)
-	if err == nil {
+	if p, err := s.plan(ctx, caller, request); err == nil {
+		// No member is asked for, since a key may still be missing.
+		if m, err := s.machineOf(p.record); err != nil || m.IsPool() {
+			return p, err
+		}
+	}
+	p, release, err := s.planWithImage(ctx, caller, request, false)
+	if p.seat.Leave(); err == nil {
 		release()
 	}
 	return p, err

@@ -43,7 +43,7 @@ func (s *Service) create(ctx context.Context, caller auth.Caller, request api.Cr
 	if request.Template != "" {
 		return s.createFromTemplate(ctx, caller, request)
 	}
-	p, releaseImage, err := s.planWithImage(ctx, caller, request)
+	p, releaseImage, err := s.planWithImage(ctx, caller, request, trial)
 	defer leaveOnFailure(p.seat, &err)
 	if err != nil {
 		return api.Sandbox{}, err

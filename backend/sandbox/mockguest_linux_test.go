@@ -51,8 +51,10 @@ func (g *mockGuest) Dial(context.Context) (io.ReadWriteCloser, error) {
 			return answer(s)
 		}
 	}
-	wire.WaitSandbox.Handle(h, func(ctx context.Context, _ string) (wire.Nothing, error) {
-		<-ctx.Done()
+	wire.WaitSandbox.Handle(h, func(ctx context.Context, id string) (wire.Nothing, error) {
+		if id != "" {
+			<-ctx.Done()
+		}
 		return wire.Nothing{}, ctx.Err()
 	})
 	wire.TakeSnapshot.Handle(h, func(_ context.Context, take wire.Take) (wire.Taken, error) {

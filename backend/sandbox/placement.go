@@ -72,13 +72,13 @@ func (s *Service) helloOf(ctx context.Context, r *record) (wire.Hello, error) {
 }
 
 func guessHello(ctx context.Context, m *machine.Machine) wire.Hello {
-	size := m.Status(ctx).MachineSize
-	return wire.Hello{CPUs: size.CPUs, Memory: size.MemoryBytes, Gates: true}
+	status := m.Status(ctx)
+	return wire.Hello{CPUs: status.CPUs, Memory: status.MemoryBytes, Arch: status.Arch, Gates: true}
 }
 
 // planAwake plans before it starts a machine or asks for one, so that a bad request is refused at once.
 // Unless it fails, the caller must see to the plan's seat.
-func (s *Service) planAwake(ctx context.Context, caller auth.Caller, request api.CreateSandbox) (planned, error) {
+func (s *Service) planAwake(ctx context.Context, caller auth.Caller, request api.CreateSandbox, trial bool) (planned, error) {
 	p, err := s.plan(ctx, caller, request)
 	if err != nil {
 		return p, err
@@ -90,6 +90,9 @@ func (s *Service) planAwake(ctx context.Context, caller auth.Caller, request api
 	s.mu.Lock()
 	err = s.checkRoom(request.Name)
 	s.mu.Unlock()
+	if err == nil && m.IsPool() && !trial {
+		err = s.checkCap("make a sandbox")
+	}
 	if err != nil {
 		return p, err
 	}

@@ -80,15 +80,15 @@ func (r record) checkImages(guest wire.Hello) error {
 }
 
 // planWithImage is [Service.planAwake], and pulls a missing image for the owner. That stays until release is called.
-func (s *Service) planWithImage(ctx context.Context, caller auth.Caller, request api.CreateSandbox) (_ planned, release func(), _ error) {
-	p, err := s.planAwake(ctx, caller, request)
+func (s *Service) planWithImage(ctx context.Context, caller auth.Caller, request api.CreateSandbox, trial bool) (_ planned, release func(), _ error) {
+	p, err := s.planAwake(ctx, caller, request, trial)
 	missing, lacking := errors.AsType[missingImage](err)
 	if lacking || err == nil && p.Image != nil {
 		s.metrics.LookedUp(metrics.Images, !lacking)
 	}
 	if lacking && caller.May(auth.Administer) == nil {
 		if _, err = s.images.Ensure(imagesFor(ctx, caller), missing.name, missing.arch); err == nil {
-			p, err = s.planAwake(ctx, caller, request)
+			p, err = s.planAwake(ctx, caller, request, trial)
 		}
 	}
 	if err != nil || p.Image == nil {

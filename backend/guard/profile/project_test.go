@@ -75,7 +75,7 @@ func TestUntrustedAskCannotLiftADenial(t *testing.T) {
 func TestUntrustedFileCannotWiden(t *testing.T) {
 	for _, line := range []string{
 		"net: public", "net: ask", "net: listed", "extends: dev", "allow: [a.test]", "mounts: ['/:/host']", "env: [TOKEN]", "ENV: [A=1]",
-		"seccomp: development", "security: {filesystem: relaxed}", "entrypoint: [sh]", "intents: {test: x}", "driver: bwrap", "caps: []",
+		"seccomp: development", "security: {filesystem: relaxed}", "entrypoint: [sh]", "intents: {test: x}", "driver: bwrap", "caps: []", "machine: lima",
 		"commands: {allow: [rm]}", "commands: {default: allow}",
 		// Were these read, the error would be that they do not exist.
 		"extends: ./absent.yaml", "seccomp: absent.json", "policy: absent.rego",
@@ -100,6 +100,20 @@ func TestMalformedProjectFileIsAnError(t *testing.T) {
 		}
 		_, _, err := Library{}.ProjectDigest(dir)
 		wantError(t, err, api.CodeInvalidProfile, "draftbox.yaml:1: ")
+	}
+}
+
+func TestATrustedFileKeepsItsMachineUnlessTheChosenProfileHasOne(t *testing.T) {
+	dir := project(t, "extends: ./base.yaml")
+	write(t, dir, "base.yaml", "machine: ' Far-1 '")
+	for chosen, want := range map[*Profile]string{nil: "far-1", new(named(t, "dev")): "far-1", new(mustLoad(t, "machine: lima")): "lima"} {
+		p, err := Library{}.ForProject(dir, chosen, func(string) bool { return true })
+		check(t, err)
+		equal(t, p.Machine, want)
+	}
+	for _, name := range []string{"a.b", "a b", "-a", "me@host"} {
+		_, err := load(t, "machine: '"+name+"'")
+		wantError(t, err, api.CodeInvalidProfile, "p.yaml:1: ", "machine ls")
 	}
 }
 
