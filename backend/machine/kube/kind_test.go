@@ -142,7 +142,7 @@ func TestPodsHaveWhatWasAskedAndNoMore(t *testing.T) {
 		{[]any{*pod.Spec.RuntimeClassName, pod.Spec.NodeSelector}, "[kata map[kubernetes.io/os:linux pool:agents]]"},
 		{[]any{pod.Spec.Tolerations}, "[[{gpu Exists   <nil>} {spot Equal yes NoSchedule <nil>}]]"},
 		{[]any{p.roomOf(claim.ObjectMeta) == room, pod.Labels[labelOwner], claim.Labels[labelMember]}, "[true 0123456789ab a]"},
-		{[]any{*plain.Containers[0].SecurityContext.Privileged, plain.HostUsers, *plain.AutomountServiceAccountToken, *plain.SecurityContext.RunAsNonRoot}, "[true <nil> false true]"},
+		{[]any{*plain.Containers[0].SecurityContext.Privileged, plain.HostUsers, *plain.AutomountServiceAccountToken, *plain.Containers[0].SecurityContext.RunAsUser}, "[true <nil> false 0]"},
 		{[]any{plain.Containers[0].Command[1:], plain.Containers[0].Env, plain.RestartPolicy, plain.Volumes[0].EmptyDir.SizeLimit == nil}, "[[hold /var/lib/draftbox/guest] [] Always true]"},
 		{[]any{plain.Containers[0].Resources.Limits.Cpu(), plain.Containers[0].Resources.Requests.Cpu()}, "[2 500m]"},
 	} {

@@ -138,7 +138,9 @@ func newPod(spec machine.Spec, id string, room machine.Room) *core.Pod {
 // seccomp and AppArmor profiles forbid both, and a masked /proc cannot be mounted afresh.
 func privileges(privileged bool) *core.SecurityContext {
 	if privileged {
-		return &core.SecurityContext{Privileged: new(true), ReadOnlyRootFilesystem: new(true)}
+		// Only root can make cgroups beneath the container's. Its sandboxes run as an unused user.
+		root := new(int64(0))
+		return &core.SecurityContext{Privileged: new(true), ReadOnlyRootFilesystem: new(true), RunAsUser: root, RunAsGroup: root, RunAsNonRoot: new(false)}
 	}
 	return &core.SecurityContext{
 		AllowPrivilegeEscalation: new(false),
