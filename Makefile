@@ -131,7 +131,7 @@ test-cluster:
 	@build/setup.sh test-cluster
 	@build/cluster/tools.sh >/dev/null
 	@build/rootfs.sh >/dev/null
-	@$(MAKE) --no-print-directory image VERSION=dev IMAGE_TAR='$(CLUSTER_IMAGE)'
+	@$(MAKE) --no-print-directory image VERSION=dev IMAGE_TAR='$(CLUSTER_IMAGE)' IMAGE_PACKAGES='git nodejs npm python3 curl procps'
 	@# The node's namespace has no network, so the modules are fetched here.
 	@CGO_ENABLED=0 go build $(HOST_PROGRAMS) $(GUEST)
 	CGO_ENABLED=0 DRAFTBOX_TEST_GUEST_IMAGE='$(CLUSTER_IMAGE)' go test -tags cluster -exec "'$(CURDIR)/build/cluster/run.sh'" \
