@@ -263,6 +263,10 @@ func TestAPendingPodShowsTheClustersReason(t *testing.T) {
 		{told(pods, "FailedAttachVolume", "Multi-Attach error", creating), stepPull, "Multi-Attach error", ""},
 		{waits("ErrImagePull", "i/o timeout"), stepPull, "i/o timeout", ""},
 		{waits("ImagePullBackOff", "guest:1: not found"), "", "not found", "make image"},
+		{func(pod *core.Pod) {
+			told(pods, "Failed", "Failed to pull image", waits("ErrImagePull", "no such host"))(pod)
+			s.events[0].Count = maxPulls
+		}, "", "no such host", "--image"},
 		{waits("ErrImageNeverPull", "absent"), "", "ErrImageNeverPull", "--image"},
 		{waits("InvalidImageName", ""), "", "InvalidImageName", "--image"},
 		{waits("CreateContainerConfigError", "bad user"), "", "bad user", "describe"},

@@ -82,6 +82,7 @@ func newPod(spec machine.Spec, id string, room machine.Room) *core.Pod {
 		TypeMeta: meta.TypeMeta{APIVersion: "v1", Kind: "Pod"}, ObjectMeta: newMeta(spec, id, room),
 		Spec: core.PodSpec{
 			AutomountServiceAccountToken:  new(false),
+			DNSPolicy:                     core.DNSDefault,
 			EnableServiceLinks:            new(false),
 			TerminationGracePeriodSeconds: new(int64(30)),
 			NodeSelector:                  map[string]string{core.LabelOSStable: "linux"},

@@ -133,6 +133,10 @@ func judge(pod *core.Pod, heard, ofClaim []core.Event, served bool) verdict {
 	status := guestStatus(pod)
 	waiting := cmp.Or(status.State.Waiting, &core.ContainerStateWaiting{})
 	v := verdict{step: stepPull, reason: saying(waiting.Reason, waiting.Message), hint: "Look at `kubectl describe pod " + pod.Name + "` during the next start."}
+	if v.reason == "ContainerCreating" {
+		// Every pod says so.
+		v.reason = ""
+	}
 	switch exit := lastExit(pod); {
 	case exit != "":
 		v.step, v.reason, v.hopeless = stepGuest, exit, !served
@@ -144,7 +148,8 @@ func judge(pod *core.Pod, heard, ofClaim []core.Event, served bool) verdict {
 	case waiting.Reason == "ErrImagePull" || waiting.Reason == "ImagePullBackOff":
 		// A registry that has said no will say so again, and the default image is in none.
 		v.hint = hintImage
-		v.hopeless = pod.Spec.Containers[0].Image == defaultImage() || mentions(strings.ToLower(v.reason), "not found", "denied", "unauthorized", "forbidden", "manifest unknown", "no match for platform")
+		v.hopeless = pod.Spec.Containers[0].Image == defaultImage() || failedPulls(heard) >= maxPulls ||
+			mentions(strings.ToLower(v.reason), "not found", "denied", "unauthorized", "forbidden", "manifest unknown", "no match for platform")
 	case slices.Contains([]string{"CreateContainerConfigError", "CreateContainerError", "RunContainerError"}, waiting.Reason):
 		v.step, v.hopeless = stepGuest, !served && !mentions(v.reason, "deadline exceeded", "timed out", "is reserved for")
 	case last.Reason == "Pulled" || last.Reason == "Created" || last.Reason == "Started":
@@ -158,6 +163,18 @@ func judge(pod *core.Pod, heard, ofClaim []core.Event, served bool) verdict {
 		v.hint = hintPrivileged
 	}
 	return v
+}
+
+// maxPulls takes the kubelet most of a minute, which outlasts a registry's hiccup.
+const maxPulls = 3
+
+func failedPulls(heard []core.Event) (n int32) {
+	for _, e := range heard {
+		if strings.HasPrefix(e.Message, "Failed to pull image") {
+			n += max(e.Count, 1)
+		}
+	}
+	return n
 }
 
 func lacksUserNamespaces(reason string) bool {
