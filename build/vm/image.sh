@@ -7,8 +7,8 @@ cd "$(dirname "$0")"
 provision=$(readlink -f ../../lima-templates/provision.sh)
 cache=$(readlink -f ..)/tools/vm
 key() { cat "$@" | sha256sum | cut -c1-12; }
-base=$cache/base-$(key base.sh).tar
-image=$cache/image-$(key base.sh disk.sh "$provision")
+base=$cache/base-$(key ../debian.sh base.sh).tar
+image=$cache/image-$(key ../debian.sh base.sh disk.sh "$provision")
 
 as_root() {
 	if ((EUID == 0)); then
