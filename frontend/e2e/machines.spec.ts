@@ -1,5 +1,8 @@
+import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { button, file } from "./find";
 import { expect, expectAccessible, test } from "./fixtures";
+import { withSSHD } from "./sshd";
 import { stepOf, withStandIn } from "./standin";
 import { enter, expectText, readyShell } from "./terminal";
 import type { World } from "./world";
@@ -126,4 +129,61 @@ test("a machine is stopped, resized and deleted, and loses no work unasked", asy
   await told;
   await expect(card).toContainText("Would have");
   await expect(page.getByRole("main").getByRole("button")).toHaveCount(0);
+});
+
+test("an SSH host is added, holds a sandbox through a cut link, and is removed", async ({ page, world }) => {
+  const host = await withSSHD(world);
+  await world.project("shop");
+  const profiles = join(world.state, "profiles");
+  await world.open(page, "/machines");
+  const [card, dialog] = [page.getByRole("region", { name: "far" }), page.getByRole("dialog")];
+  const field = (name: string) => dialog.getByRole("textbox", { name, exact: true });
+  await button(page, "Add an SSH host").click();
+  await page.keyboard.type("far away");
+  await field("Host").fill("far");
+  await dialog.getByText("More options").press("Enter");
+  await field("SSH config file").fill("~/ssh config");
+  await field("Folder there").fill("~/drafts");
+  await page.keyboard.press("Enter");
+  await expect(field("Name")).toHaveAccessibleDescription(/cannot be the name/);
+  await field("Name").fill("far");
+  await page.keyboard.press("Enter");
+  await expect(dialog.getByRole("alert")).toContainText(/host key of far.*not known.*fingerprint/);
+  await expectAccessible(page);
+  host.trust();
+  await page.keyboard.press("Enter");
+  await expect(card.getByRole("status").first()).toHaveText("Running");
+  await expect(button(page, "Add an SSH host")).toBeHidden();
+
+  mkdirSync(profiles, { recursive: true });
+  writeFileSync(join(profiles, "remote.yaml"), "name: remote\nextends: standard\nmachine: far\n");
+  await page.keyboard.press("n");
+  await field("Project folder").fill("~/shop");
+  await dialog.getByRole("combobox", { name: "Base" }).selectOption("live");
+  await dialog.getByRole("combobox", { name: "Profile" }).selectOption("remote");
+  await expect(dialog.getByRole("combobox", { name: "Machine" })).toHaveValue("far");
+  await button(page, "Create sandbox").click();
+  const shell = await readyShell(page);
+  await enter(page, "kept=yes; cat README.md | tee copy.md");
+  await expectText(shell, /^# Hello$/m);
+
+  host.cut();
+  const banner = page.getByRole("status").filter({ hasText: "Draftbox keeps trying" });
+  await expect(banner).toContainText("far cannot be reached");
+  await expectAccessible(page);
+  host.mend();
+  await expect(banner).toBeHidden();
+  await expect(shell.getByRole("status")).toBeHidden();
+  await enter(page, "echo $kept");
+  await expectText(shell, /^yes$/m);
+
+  await page.getByRole("link", { name: "Machines" }).click();
+  expect(readdirSync(join(host.home, "drafts"))).toHaveLength(1);
+  await button(card, "Remove…").click();
+  await expect(dialog).toContainText("and 1 sandbox with it");
+  await button(dialog, "Remove").click();
+  await expect(dialog).toContainText("would drop the work");
+  await button(dialog, "Remove anyway").click();
+  await expect(button(page, "Add an SSH host")).toBeVisible();
+  expect(readdirSync(join(host.home, "drafts"))).toEqual([]);
 });

@@ -7,6 +7,7 @@ import { ProjectField } from "../create/ProjectField";
 import { FieldError, Refusal } from "../create/Refusal";
 import { asTyped, blankForm, type Form, fieldOf } from "../create/request";
 import { useCreate } from "../create/useCreate";
+import { useDestination } from "../create/usePreview";
 import { Problem } from "../kit/Banner";
 import { Button } from "../kit/Button";
 import { Dialog } from "../kit/Dialog";
@@ -14,7 +15,7 @@ import { TextField } from "../kit/Field";
 import { createStore, recall, remember, useStore } from "../kit/store";
 import { Literal } from "../kit/Text";
 import { Steps, Waiting } from "../kit/Waiting";
-import { Starting } from "../machines/Progress";
+import { Starting, Warnings } from "../machines/Progress";
 import { type Preset, presetsQuery } from "./data";
 import { KeyDialog, needsKey } from "./KeyDialog";
 
@@ -51,6 +52,7 @@ function Flow({ initial }: { initial: Form }) {
   const { data: presets, error: unlisted, refetch } = useQuery(presetsQuery);
   const preset = presets?.find(({ name }) => name === chosen) ?? presets?.find(hasKey) ?? presets?.[0];
   const { create, steps, isPending, error: refused, form: sent, machine } = useCreate(close, preset);
+  const destination = useDestination(form);
   const [askingKey, setAskingKey] = useState(false);
   useEffect(() => setAskingKey(needsKey(refused)), [refused]);
 
@@ -126,6 +128,7 @@ function Flow({ initial }: { initial: Form }) {
         error={errorAt("name")}
         onChange={(event) => set("name", event.target.value)}
       />
+      <Warnings machine={destination} />
       {error && !atFault && !needsKey(error) && (
         <div ref={reveal}>
           <Refusal error={error} project={form.project} retry={start} />

@@ -1,19 +1,21 @@
 import { Field } from "../kit/Field";
 import { type Machine, useUsableMachines } from "../machines/data";
-import { kindInWords } from "../machines/words";
+import { kindInWords, waitInWords } from "../machines/words";
 
-const waits: Partial<Record<Machine["state"], string>> = {
-  absent: "It is made first, which takes a few minutes.",
-  stopped: "It is started first.",
-  broken: "Its last start failed. It is tried again.",
-};
+interface MachineFieldProps {
+  chosen: Machine | undefined;
+  /** The profile chose it, and not the user. */
+  inherited: boolean;
+  onChange(name: string): void;
+}
 
 /** Shows only where there is a choice. */
-export function MachineField({ chosen, onChange }: { chosen: Machine | undefined; onChange(name: string): void }) {
+export function MachineField({ chosen, inherited, onChange }: MachineFieldProps) {
   const machines = useUsableMachines();
+  const hint = [inherited && "The profile names it.", chosen && waitInWords(chosen)].filter(Boolean).join(" ");
   return (
     machines.length > 1 && (
-      <Field label="Machine" hint={chosen && waits[chosen.state]}>
+      <Field label="Machine" hint={hint}>
         {(control) => (
           <select
             className="input"

@@ -6,7 +6,6 @@ import { TextField } from "../kit/Field";
 import { formatBytes } from "../kit/format";
 import { createStore, useStore } from "../kit/store";
 import { Steps } from "../kit/Waiting";
-import { useMachine } from "../machines/data";
 import { Starting } from "../machines/Progress";
 import { BaseField } from "./BaseField";
 import { ImageField } from "./ImageField";
@@ -19,7 +18,7 @@ import { FieldError, Refusal } from "./Refusal";
 import { asTyped, blankForm, type Form, fieldOf } from "./request";
 import { ChosenSecrets, SecretsField } from "./SecretsField";
 import { useCreate } from "./useCreate";
-import { usePreview } from "./usePreview";
+import { bareOf, useDestination, usePreview } from "./usePreview";
 
 const opened = createStore<Form | null>(null);
 const close = () => opened.set(null);
@@ -53,17 +52,15 @@ function Flow({ initial }: { initial: Form }) {
   const [form, setForm] = useState(initial);
   const { preview, stale, error: foreseen, refetch } = usePreview(form);
   // So that the defaults still show while a limit or the name is refused.
-  const bare = usePreview({
-    ...blankForm,
-    project: form.project,
-    template: form.template,
-    machine: form.machine,
-    profile: form.profile,
-  });
+  const bare = usePreview(bareOf(form));
   const defaults = [{ preview, stale }, bare].find((each) => each.preview && !each.stale)?.preview?.sandbox.limits;
-  const { create, steps, isPending, error: refused, form: sent } = useCreate(close);
-  const machine = useMachine(form.machine);
-  const waits = isPending && machine?.state === "starting";
+  const { create, steps, isPending, error: refused, form: sent, machine: awaited } = useCreate(close);
+  const machine = useDestination(form);
+  const local = !machine || machine.kind === "local";
+  // Also when it was the profile that moved it.
+  if (!local && form.base) {
+    setForm({ ...form, base: "" });
+  }
 
   const error = (sent === form && refused) || foreseen;
   const atFault = fieldOf(error, form);
@@ -118,12 +115,13 @@ function Flow({ initial }: { initial: Form }) {
           {!form.template && (
             <MachineField
               chosen={machine}
+              inherited={!form.machine && machine?.default === false}
               onChange={(name) => isPending || setForm({ ...form, machine: name, base: "" })}
             />
           )}
           {form.project.trim() && (
             <BaseField
-              local={!machine || machine.kind === "local"}
+              local={local}
               live={form.base === "live"}
               onBase={(base) => set("base", base)}
               from={{ ...bind("from"), error: errorAt("from") }}
@@ -161,7 +159,7 @@ function Flow({ initial }: { initial: Form }) {
         </div>
         {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
         <section className="create-preview" aria-label="What it can reach" aria-busy={stale} tabIndex={0}>
-          {waits && <Starting machine={machine} className="create-machine" />}
+          {isPending && <Starting machine={awaited} className="create-machine" />}
           <div className="row">
             <h3 className="grow">What it can reach</h3>
             <span className="soft" role="status">

@@ -11,7 +11,8 @@ import { visible } from "../kit/format";
 import { baseName, shellPath } from "../kit/hostPaths";
 import { Literal, Prose } from "../kit/Text";
 import { Steps } from "../kit/Waiting";
-import { Starting } from "../machines/Progress";
+import { useMachine } from "../machines/data";
+import { Starting, Warnings } from "../machines/Progress";
 import { navigate } from "../routes";
 import { openNewSandbox } from "./NewSandbox";
 import { pickFolder } from "./ProjectField";
@@ -28,6 +29,7 @@ export function Welcome({ project }: { project?: string }) {
   const recent = useQuery(projectsQuery).data ?? [];
   const short = useShortPath();
   const { create, steps, isPending, error, form, machine } = useCreate();
+  const usual = useMachine();
   const offered = [...new Set(project ? [project, ...recent] : recent)].slice(0, maxOffered);
   const start = (path: string) => create({ ...blankForm, project: asTyped(path) });
   const choose = () => (desktop ? pickFolder().then((path) => path && openNewSandbox(path)) : openNewSandbox());
@@ -51,6 +53,7 @@ export function Welcome({ project }: { project?: string }) {
             only what you accept.
           </p>
         </header>
+        <Warnings machine={usual} />
         {offered.length > 0 && (
           <ul className="card create-offers" aria-label="Projects">
             {offered.map((path) => (

@@ -7,10 +7,11 @@ import { api, body } from "../data/session";
 import { count, formatBytes } from "../kit/format";
 import { announceFailure } from "../kit/toast";
 import type { Step } from "../kit/Waiting";
-import { useMachine } from "../machines/data";
+import { useAwaited } from "../machines/data";
 import { navigate, sandboxRoute } from "../routes";
 import { findProject } from "./projects";
 import { type Form, requestOf } from "./request";
+import { useDestination } from "./usePreview";
 import { useSetup } from "./useSetup";
 
 /** The request whose answer never came. Sent again with its key, it makes no second sandbox. */
@@ -105,7 +106,7 @@ export function useCreate(onCreated?: () => void, preset?: Preset) {
     refetchInterval: 250,
     gcTime: 0,
   }).data?.find(({ project }) => project === sending);
-  const machine = useMachine(variables?.machine);
+  const machine = useAwaited(useDestination(isPending ? variables : undefined)?.name);
   const progress =
     machine?.state === "starting" ? `Waiting for the machine ${machine.name}` : transfer && progressOf(transfer);
   const told = withSetup(steps, useSetup(sending), preset).map((step) =>

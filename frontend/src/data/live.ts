@@ -77,7 +77,11 @@ export function followManager(): () => void {
       if (/^(machine|sandbox)\./.test(type)) {
         mark("machines");
       }
-      if (/^machine\.(started|removed)$/.test(type)) {
+      // What failed meanwhile is asked again. Keys go by sandbox, and the event names none.
+      if (type === "machine.reached") {
+        mark("sandbox");
+      }
+      if (/^machine\.(added|started|reached|removed)$/.test(type)) {
         // Checks that pass stay true, and are a trial sandbox's worth of work.
         queryClient.getQueryData(doctorQuery.queryKey)?.some(({ status }) => status !== "ok") && mark("doctor");
         mark("disk");

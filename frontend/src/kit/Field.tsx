@@ -40,6 +40,16 @@ export function TextField({ label, hint, error, ...input }: Labelled & Component
   );
 }
 
+export function LinesField({ label, hint, error, ...area }: Labelled & ComponentProps<"textarea">) {
+  return (
+    <Field label={label} hint={hint} error={error}>
+      {(control) => (
+        <textarea className="input lines" rows={2} autoCapitalize="off" spellCheck={false} {...control} {...area} />
+      )}
+    </Field>
+  );
+}
+
 interface SegmentedProps<T> {
   label: string;
   value: T;

@@ -43,7 +43,7 @@ export interface Step {
 }
 
 /** A longer wait, itemised. */
-export function Steps({ steps, label }: { steps: Step[]; label?: string }) {
+export function Steps({ steps, label, wholeNotes }: { steps: Step[]; label?: string; wholeNotes?: boolean }) {
   const now = useNow(steps.some((step) => step.started && !step.ended) ? 100 : null);
   return (
     <ol className="steps" aria-label={label}>
@@ -60,7 +60,7 @@ export function Steps({ steps, label }: { steps: Step[]; label?: string }) {
             </div>
             {share !== undefined && <progress aria-label={name} value={share} />}
             {note && (
-              <p className="soft clip step-note">
+              <p className={`soft step-note ${wholeNotes ? "wrap" : "clip"}`}>
                 <Literal text={note} />
               </p>
             )}

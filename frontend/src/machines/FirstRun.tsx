@@ -7,12 +7,12 @@ import { Log } from "./Log";
 import { StartSteps, Trouble } from "./Progress";
 import { sizeInWords } from "./words";
 
-/** Stands before the first screen until the default machine has been made. */
+/** Stands before the first screen until the VM has been made, where that is the default machine. */
 export function FirstRun({ children }: { children: ReactNode }) {
   const { isPending } = useQuery(machinesQuery);
   const machine = useMachine();
   const [preparing, setPreparing] = useState<boolean>();
-  if (!machine) {
+  if (machine?.kind !== "lima") {
     return isPending ? <Waiting>Listing machines</Waiting> : children;
   }
   const { state, sandboxes } = machine;

@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { Play, Server } from "lucide-react";
+import { Play, Server, Unplug } from "lucide-react";
 import { type ReactNode, useEffect, useRef } from "react";
 import { infoQuery } from "../data/queries";
 import { Button } from "../kit/Button";
@@ -32,6 +32,14 @@ export function NeedsMachine({ name, children }: { name: string; children: React
   // Of one that was deleted behind the manager's back, the view's own failure tells.
   if (!isOff(machine) || (machine.state === "absent" && !machine.problem)) {
     return children;
+  }
+  // The sandbox's banner has the cause and the action.
+  if (machine.state === "unreachable") {
+    return (
+      <Empty icon={Unplug} title={`Waiting for the machine ${name}`}>
+        The draft is there, and shows again once it answers.
+      </Empty>
+    );
   }
   if (machine.state === "starting") {
     return <Starting machine={machine} className="machine-alone" />;

@@ -10,7 +10,9 @@ import { stepsOf } from "./words";
 
 /** The steps of the start that is under way, or of the one that failed. */
 export function StartSteps({ machine }: { machine: Machine }) {
-  return machine.steps.length > 0 && <Steps steps={stepsOf(machine)} label={`Start of ${machine.name}`} />;
+  const { name, kind, steps } = machine;
+  // The VM's notes are passing lines of its log. A cluster's is the reason why a pod is pending.
+  return steps.length > 0 && <Steps steps={stepsOf(machine)} label={`Start of ${name}`} wholeNotes={kind !== "lima"} />;
 }
 
 /** For wherever something waits for a machine. It shows only while that is starting. */
@@ -26,15 +28,29 @@ export function Starting({ machine, className = "" }: { machine: Machine | undef
   );
 }
 
-/** Why a machine is broken or cannot be made, the fix, and one action. */
-export function Trouble({ machine, tone = "bad" }: { machine: Machine; tone?: "info" | "bad" }) {
+interface TroubleProps {
+  machine: Machine;
+  tone?: "info" | "bad";
+  flush?: boolean;
+}
+
+/** Why a machine is broken, out of reach or cannot be made, the fix, and one action. */
+export function Trouble({ machine, tone = "bad", flush }: TroubleProps) {
   const { start, isPending } = useStart(machine);
   const { problem, state } = machine;
   const again = useOwns() && (
     <Button aria-disabled={isPending} onClick={start}>
-      Try again
+      {state === "unreachable" ? "Try now" : "Try again"}
     </Button>
   );
+  if (problem && state === "unreachable") {
+    return (
+      <Banner flush={flush} tone="warn" title={<Prose text={problem.message} />} action={again}>
+        Its runs may still be going, but get no network and no answers until it is back. Draftbox keeps trying.{" "}
+        <Prose text={problem.hint} />
+      </Banner>
+    );
+  }
   return (
     problem &&
     state !== "starting" && (
@@ -43,4 +59,13 @@ export function Trouble({ machine, tone = "bad" }: { machine: Machine; tone?: "i
       </Banner>
     )
   );
+}
+
+/** What to know before a sandbox is put there. */
+export function Warnings({ machine }: { machine: Machine | undefined }) {
+  return machine?.warnings?.map(({ code, message, hint }) => (
+    <Banner key={code + message} tone="warn" title={<Prose text={message} />}>
+      {hint && <Prose text={hint} />}
+    </Banner>
+  ));
 }

@@ -1,20 +1,28 @@
 import { DraftboxError } from "@draftbox/sdk";
 import { api } from "../data/session";
 import { confirm } from "../kit/Dialog";
-import { count } from "../kit/format";
 import { Prose } from "../kit/Text";
-import { announce } from "../kit/toast";
+import { announce, announceCaveats } from "../kit/toast";
 import { type Machine, refreshMachines } from "./data";
+import { removalOf } from "./words";
 
 export const runsEnd = "Those runs are ended. Every draft is kept.";
 
+const ofWork = ["wrong_state", "unapplied_changes"];
+
 /** Only the manager can tell at this moment whether work would be lost. It reports whether the call was made. */
-export async function forcing(call: (force: boolean) => Promise<unknown>, title: string, action: string, loss: string) {
+export async function forcing(
+  call: (force: boolean) => Promise<unknown>,
+  title: string,
+  action: string,
+  loss: string,
+  forceable = ofWork,
+) {
   try {
     await call(false);
     return true;
   } catch (refusal) {
-    if (!(refusal instanceof DraftboxError) || !["wrong_state", "unapplied_changes"].includes(refusal.code)) {
+    if (!(refusal instanceof DraftboxError) || !forceable.includes(refusal.code)) {
       throw refusal;
     }
     const body = (
@@ -23,7 +31,9 @@ export async function forcing(call: (force: boolean) => Promise<unknown>, title:
         <p>{loss}</p>
       </div>
     );
-    return (await confirm({ title, body, action, danger: true })) && Boolean(await call(true));
+    const agreed = await confirm({ title, body, action, danger: true });
+    agreed && (await call(true));
+    return agreed;
   } finally {
     await refreshMachines();
   }
@@ -35,16 +45,20 @@ export async function stopMachine({ name }: Machine): Promise<void> {
   await forcing(stop, `Stop ${name} and end its runs?`, "Stop anyway", runsEnd);
 }
 
-export async function deleteMachine({ name, state, sandboxes }: Machine): Promise<void> {
-  const remove = (force: boolean) =>
-    api().DELETE("/v1/machines/{name}", { params: { path: { name }, query: { force } } });
-  const held = sandboxes > 0 ? `, and ${count(sandboxes, "sandbox", "sandboxes")} with it` : "";
-  const body = `This deletes the VM${held}. Your projects stay as they are. It is made anew when it is next needed.`;
-  const loss = `Once it is deleted, no work can be brought back.${state === "running" ? "" : " Start it first to find out."}`;
+export async function deleteMachine(machine: Machine): Promise<void> {
+  const { name, kind, state } = machine;
+  const { verb, done, effect } = removalOf(machine);
+  let left: Machine["problem"];
+  const remove = async (force: boolean) => {
+    left = (await api().DELETE("/v1/machines/{name}", { params: { path: { name }, query: { force } } })).data?.left;
+  };
+  const advice = state === "stopped" || state === "broken" ? " Start it first to find out." : "";
+  const unreached = kind === "lima" ? "" : " If it does not answer, what is there stays, and is yours to delete.";
+  const loss = `Once it is ${done.toLowerCase()}, no work can be brought back.${advice}${unreached}`;
   if (
-    (await confirm({ title: `Delete ${name}?`, body, action: "Delete", danger: true })) &&
-    (await forcing(remove, `Delete ${name} all the same?`, "Delete anyway", loss))
+    (await confirm({ title: `${verb} ${name}?`, body: effect, action: verb, danger: true })) &&
+    (await forcing(remove, `${verb} ${name} all the same?`, `${verb} anyway`, loss, [...ofWork, "machine_unreachable"]))
   ) {
-    announce(`Deleted ${name}`);
+    left ? announceCaveats(`${done} ${name}`, [left.message, left.hint]) : announce(`${done} ${name}`);
   }
 }

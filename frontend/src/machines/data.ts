@@ -1,6 +1,6 @@
 import type { Schemas } from "@draftbox/sdk";
 import { queryOptions, useMutation, useQuery } from "@tanstack/react-query";
-import { infoQuery, queryClient } from "../data/queries";
+import { infoQuery, queryClient, type Sandbox } from "../data/queries";
 import { api, body } from "../data/session";
 import { announceFailure } from "../kit/toast";
 
@@ -22,9 +22,20 @@ export function useMachine(name?: string): Machine | undefined {
   return useQuery({ ...machinesQuery, select }).data;
 }
 
+/** The machine that has a sandbox's draft. On a cluster that is its pod. */
+export const holderOf = ({ machine, member }: Sandbox) => member ?? machine;
+
+/** What a new sandbox there waits for: a pod of it that is starting, or else the machine itself. */
+export function useAwaited(name?: string): Machine | undefined {
+  const machine = useMachine(name);
+  const pods = useQuery(machinesQuery).data?.filter(({ pool }) => pool && pool === machine?.name);
+  return pods?.findLast(({ state }) => state === "starting") ?? machine;
+}
+
 /** Those that a sandbox could be made on. */
 export function useUsableMachines(): Machine[] {
-  return useQuery(machinesQuery).data?.filter((each) => each.default || each.state !== "absent" || !each.problem) ?? [];
+  const lacksLima = (each: Machine) => each.kind === "lima" && each.state === "absent" && each.problem && !each.default;
+  return useQuery(machinesQuery).data?.filter((each) => !each.pool && !lacksLima(each)) ?? [];
 }
 
 /** Whether a call that needs this machine would have to wait for it. */
@@ -47,7 +58,7 @@ export function refreshMachines(): Promise<void> {
 export function useStart({ name }: Pick<Machine, "name">) {
   const { mutate, isPending } = useMutation({
     mutationFn: () => api().POST("/v1/machines/{name}/start", { params: { path: { name } } }),
-    // A start that failed is told of in place, as the machine's problem.
+    // A start that failed is told of in place, as the machine's problem. Of one that is still away, that has not changed.
     onError: (error) => refreshMachines().then(() => hasProblem(name) || announceFailure(error)),
     onSuccess: refreshMachines,
   });
@@ -55,4 +66,6 @@ export function useStart({ name }: Pick<Machine, "name">) {
 }
 
 const hasProblem = (name: string) =>
-  queryClient.getQueryData(machinesQuery.queryKey)?.some((each) => each.name === name && each.problem);
+  queryClient
+    .getQueryData(machinesQuery.queryKey)
+    ?.some((each) => each.name === name && each.problem && each.state !== "unreachable");

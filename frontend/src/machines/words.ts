@@ -2,19 +2,95 @@ import { count, formatBytes } from "../kit/format";
 import type { Step } from "../kit/Waiting";
 import type { Machine } from "./data";
 
-export const stateNames: Record<Machine["state"], string> = {
+const stateNames: Record<Machine["state"], string> = {
   absent: "Not made yet",
   starting: "Starting",
   running: "Running",
   stopping: "Stopping",
   stopped: "Stopped",
   broken: "Could not start",
+  unreachable: "Unreachable",
 };
+
+/** A cluster holds no sandbox itself. Its pods are machines of their own. */
+export const isPool = ({ kind, pool }: Machine) => kind === "kube" && !pool;
+
+export function stateInWords(machine: Machine): string {
+  const { state, pool, members, sandboxes } = machine;
+  if (isPool(machine) && !members?.length && (state === "absent" || state === "stopped")) {
+    return "No pods";
+  }
+  return state === "absent" && pool && sandboxes > 0 ? "Gone" : stateNames[state];
+}
 
 const vmTypes: Record<string, string> = { vz: "Apple Virtualization", wsl2: "WSL 2", qemu: "QEMU" };
 
-export function kindInWords({ kind, vm_type: type }: Machine): string {
-  return kind === "local" ? "This computer" : `Lima VM${type ? ` on ${vmTypes[type] ?? type}` : ""}`;
+export function kindInWords({ kind, pool, vm_type: type }: Machine): string {
+  return {
+    local: "This computer",
+    lima: `Lima VM${type ? ` on ${vmTypes[type] ?? type}` : ""}`,
+    ssh: "SSH host",
+    kube: pool ? "Pod" : "Kubernetes",
+    unknown: "Unknown",
+  }[kind];
+}
+
+export function podsInWords(kube: NonNullable<Machine["kube"]>): string {
+  const { per_pod: most, volume, storage_class: storage, runtime_class: runtime, node_selector: labels = {} } = kube;
+  return [
+    most === 1 ? "One for each sandbox" : most && `Up to ${most} sandboxes in each`,
+    volume === "none" ? "no volume" : volume && `persistent volume${storage ? ` (${storage})` : ""}`,
+    runtime && `runtime ${runtime}`,
+    ...Object.entries(labels).map(([key, value]) => `${key}=${value}`),
+    ...(kube.tolerations ?? []).map((taint) => `tolerates ${taint}`),
+    kube.privileged && "privileged",
+  ]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+/** A cluster echoes one of its pods, and they its warnings. This leaves each thing in the one place where it belongs. */
+export function withoutEchoes(pool: Machine, pods: Machine[]): [Machine, Machine[]] {
+  if (pods.length === 0) {
+    return [pool, pods];
+  }
+  const away = pool.state === "unreachable";
+  const borrowed = !away && pods.some(({ problem }) => problem?.message === pool.problem?.message);
+  const own = (pod: Machine) => ({
+    ...pod,
+    warnings: pod.warnings?.filter(({ code }) => !pool.warnings?.some((said) => said.code === code)),
+    problem: away && pod.state === "unreachable" ? undefined : pod.problem,
+  });
+  return [{ ...pool, steps: [], problem: borrowed ? undefined : pool.problem }, pods.map(own)];
+}
+
+/** What making a sandbox there would wait for. */
+export function waitInWords(machine: Machine): string | undefined {
+  const { kind, state } = machine;
+  if (state === "unreachable") {
+    return "It does not answer just now.";
+  }
+  if (kind === "kube") {
+    return "It may wait for a new pod.";
+  }
+  const waits: Partial<typeof stateNames> = {
+    absent: kind === "lima" ? "It is made first, which takes a few minutes." : "It is started first.",
+    stopped: "It is started first.",
+    broken: "Its last start failed. It is tried again.",
+  };
+  return waits[state];
+}
+
+/** A VM or a pod is deleted. A host or a cluster is only removed from Draftbox. */
+export function removalOf({ kind, pool, sandboxes }: Machine): { verb: string; done: string; effect: string } {
+  const held = sandboxes > 0 ? `, and ${count(sandboxes, "sandbox", "sandboxes")} with it` : "";
+  const kept = "Your projects stay as they are.";
+  if (kind === "lima" || pool) {
+    const [what, next] = pool ? ["pod", ""] : ["VM", " It is made anew when it is next needed."];
+    return { verb: "Delete", done: "Deleted", effect: `This deletes the ${what}${held}. ${kept}${next}` };
+  }
+  const effect = `Draftbox forgets this machine, and deletes all that it keeps there${held}. ${kept}`;
+  return { verb: "Remove", done: "Removed", effect };
 }
 
 /** What is not known is left out. */
@@ -54,6 +130,9 @@ export function stepsOf({ steps }: Pick<Machine, "steps">): Step[] {
 
 /** How the events of machines read. Their detail is the machine's name. */
 export const machineEvents: Record<string, string> = {
+  "machine.added": "Added the machine",
+  "machine.unreachable": "Lost touch with the machine",
+  "machine.reached": "Regained touch with the machine",
   "machine.starting": "Began to start the machine",
   "machine.started": "Started the machine",
   "machine.failed": "Could not start the machine",

@@ -33,6 +33,7 @@ export function Allows({ profile }: { profile: Schemas["Profile"] }) {
       <Fact name="System calls">
         <Literal text={syscallsInWords(seccomp)} />
       </Fact>
+      <Fact name="Machine">{profile.machine && <Literal text={profile.machine} />}</Fact>
       <Fact name="Limits">{limitsInWords(profile.limits).join(" · ") || "The machine's defaults"}</Fact>
       <Fact name="Mounts">{mounts.length > 0 ? <Mounts mounts={mounts} /> : "None"}</Fact>
       <Fact name="Hidden files">{names([".env*", ...hide])}</Fact>

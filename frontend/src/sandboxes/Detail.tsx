@@ -9,9 +9,9 @@ import { overviewQuery, type Sandbox, useGlance } from "../data/queries";
 import { FilesTab } from "../files/FilesTab";
 import { Banner } from "../kit/Banner";
 import { Prose } from "../kit/Text";
-import { isOff, machinesQuery, useMachine } from "../machines/data";
+import { holderOf, isOff, machinesQuery, useMachine } from "../machines/data";
 import { NeedsMachine } from "../machines/NeedsMachine";
-import { Starting } from "../machines/Progress";
+import { Starting, Trouble } from "../machines/Progress";
 import { NetworkTab } from "../network/NetworkTab";
 import { ResourcesTab } from "../resources/ResourcesTab";
 import { navigate, sandboxRoute, type Tab, tabs, useRoute } from "../routes";
@@ -37,7 +37,7 @@ const titleOf = (tab: Tab) => tab.charAt(0).toUpperCase() + tab.slice(1);
 export function Detail({ sandbox, tab: asked }: { sandbox: Sandbox; tab: string | undefined }) {
   const glance = useGlance(sandbox);
   const isPending = [useQuery(overviewQuery).isPending, useQuery(machinesQuery).isPending].includes(true);
-  const machine = useMachine(sandbox.machine);
+  const machine = useMachine(holderOf(sandbox));
   // Merely coming to a sandbox must not boot its machine.
   const first = isOff(machine) ? "terminals" : tabToOpen(sandbox, glance);
   const tab = tabs.find((each) => each === asked) ?? (isPending ? undefined : first);
@@ -100,6 +100,7 @@ export function Detail({ sandbox, tab: asked }: { sandbox: Sandbox; tab: string 
           </Tabs.Trigger>
         ))}
       </Tabs.List>
+      {machine?.state === "unreachable" && <Trouble flush machine={machine} />}
       {!onMachine && <Starting machine={machine} className="machine-strip" />}
       <Tabs.Content className="pane" value="terminals" tabIndex={-1} forceMount hidden={tab !== "terminals"}>
         <Boundary>
@@ -110,7 +111,7 @@ export function Detail({ sandbox, tab: asked }: { sandbox: Sandbox; tab: string 
         <Tabs.Content key={tab} className="pane" value={tab} tabIndex={-1}>
           <Boundary>
             {onMachine ? (
-              <NeedsMachine name={sandbox.machine}>
+              <NeedsMachine name={holderOf(sandbox)}>
                 <Panel sandbox={sandbox} />
               </NeedsMachine>
             ) : (

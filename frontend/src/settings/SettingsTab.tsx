@@ -68,7 +68,9 @@ function About({ sandbox }: { sandbox: Sandbox }) {
         <Fact name="Profile">
           {/[/\\]/.test(profile) ? name : <a href={`#/profiles/${encodeURIComponent(profile)}`}>{name}</a>}
         </Fact>
-        <Fact name="Machine">{sandbox.machine}</Fact>
+        <Fact name="Machine" note={sandbox.member && `In the pod ${sandbox.member}.`}>
+          {sandbox.machine}
+        </Fact>
         <Fact name="Base" note={sandbox.project ? baseNotes[base] : undefined}>
           {base}
         </Fact>

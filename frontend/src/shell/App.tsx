@@ -16,6 +16,7 @@ import { Confirmations } from "../kit/Dialog";
 import { useStore } from "../kit/store";
 import { Toasts } from "../kit/toast";
 import { Waiting } from "../kit/Waiting";
+import { AddMachine } from "../machines/AddMachine";
 import { MachinesPage } from "../machines/MachinesPage";
 import { ProfilesPage } from "../profiles/ProfilesPage";
 import { useRoute } from "../routes";
@@ -76,6 +77,7 @@ function Shell() {
       <GlobalCommands />
       <NewSandbox />
       <NewAgent />
+      <AddMachine />
       <Confirmations />
     </div>
   );

@@ -8,6 +8,8 @@ import { signOut } from "../data/session";
 import { desktop } from "../desktop";
 import { themeChoice } from "../kit/theme";
 import { announceFailure } from "../kit/toast";
+import { openAddMachine } from "../machines/AddMachine";
+import { useOwns } from "../machines/data";
 import { navigate } from "../routes";
 import { places, themeNames, themes } from "./places";
 
@@ -15,9 +17,22 @@ import { places, themeNames, themes } from "./places";
 export function GlobalCommands() {
   const [Open, setOpen] = useState<typeof Palette | null>(null);
   const group = "Draftbox";
+  const owns = useOwns();
   useCommands([
     { id: "sandbox.new", title: "New sandbox", group: "Sandbox", keys: ["n"], run: () => openNewSandbox() },
     { id: "agent.new", title: "New agent", group: "Sandbox", keys: ["N"], run: () => openNewAgent() },
+    owns && {
+      id: "machine.add.ssh",
+      title: "Add a machine: SSH host",
+      group: "Machines",
+      run: () => openAddMachine("ssh"),
+    },
+    owns && {
+      id: "machine.add.kube",
+      title: "Add a machine: Kubernetes cluster",
+      group: "Machines",
+      run: () => openAddMachine("kube"),
+    },
     ...places.map(({ id, title, key }) => ({
       id: `go.${id}`,
       title: `Go to ${title}`,

@@ -69,8 +69,11 @@ function InboxMark() {
 }
 
 function MachinesMark() {
-  const broken = useQuery(machinesQuery).data?.some(({ state }) => state === "broken");
-  return broken && <span className="dot bad" role="img" aria-label="One could not start" />;
+  const states = useQuery(machinesQuery).data?.map(({ state }) => state) ?? [];
+  if (states.includes("broken")) {
+    return <span className="dot bad" role="img" aria-label="One could not start" />;
+  }
+  return states.includes("unreachable") && <span className="dot warn" role="img" aria-label="One does not answer" />;
 }
 
 function DiskMark() {

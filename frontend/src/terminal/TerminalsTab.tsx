@@ -7,7 +7,7 @@ import { infoQuery, type Sandbox } from "../data/queries";
 import { Problem } from "../kit/Banner";
 import { useStore } from "../kit/store";
 import { Waiting } from "../kit/Waiting";
-import { isOff, machinesQuery, useMachine } from "../machines/data";
+import { holderOf, isOff, machinesQuery, useMachine } from "../machines/data";
 import { navigate, parseRoute, sandboxRoute, useRoute } from "../routes";
 import { type Desk, deskOf } from "./desk";
 import { keepOnly, tabOf } from "./layout";
@@ -40,7 +40,7 @@ export function TerminalsTab({ sandbox, active }: { sandbox: Sandbox; active: bo
 /** On a machine that is off every run has ended. Replaying one would boot it, so only the loaded terminals stay. */
 function useTidied(sandbox: Sandbox, desk: Desk, active: boolean): boolean {
   const known = !useQuery(machinesQuery).isPending;
-  const off = isOff(useMachine(sandbox.machine)) && sandbox.state !== "running";
+  const off = isOff(useMachine(holderOf(sandbox))) && sandbox.state !== "running";
   const [tidied, setTidied] = useState(false);
   useLayoutEffect(() => {
     if (active && known && off && !tidied) {

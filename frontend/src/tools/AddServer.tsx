@@ -1,8 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
-import { type ComponentProps, useState } from "react";
+import { useState } from "react";
 import { api, body } from "../data/session";
 import { ActionDialog } from "../kit/ActionDialog";
-import { Field, Segmented, TextField } from "../kit/Field";
+import { LinesField, Segmented, TextField } from "../kit/Field";
 import { count } from "../kit/format";
 import { announce } from "../kit/toast";
 import { useRequest } from "../kit/useRequest";
@@ -15,23 +15,6 @@ const kinds = [
   { value: "command", label: "Run a command" },
   { value: "url", label: "Connect to a URL" },
 ];
-
-function LinesField({ label, hint, ...area }: { label: string; hint: string } & ComponentProps<"textarea">) {
-  return (
-    <Field label={label} hint={hint}>
-      {(control) => (
-        <textarea
-          className="input tools-lines"
-          rows={2}
-          autoCapitalize="off"
-          spellCheck={false}
-          {...control}
-          {...area}
-        />
-      )}
-    </Field>
-  );
-}
 
 export function AddServerDialog({ onClose }: { onClose(): void }) {
   const [form, setForm] = useState({
