@@ -38,6 +38,8 @@ var (
 	ErrNoisy    = errors.New("its shell prints too much as it starts")
 )
 
+var errEnded = errors.New("ssh has ended")
+
 // Failure is the end of an ssh that did not do its work.
 type Failure struct {
 	// Said is the last lines on stderr, made clean.
@@ -66,8 +68,16 @@ type Session struct {
 	said []string
 }
 
-func (s *Session) Read(data []byte) (int, error)  { return s.reader.Read(data) }
-func (s *Session) Write(data []byte) (int, error) { return s.stdin.Write(data) }
+func (s *Session) Read(data []byte) (int, error) { return s.reader.Read(data) }
+
+func (s *Session) Write(data []byte) (int, error) {
+	n, err := s.stdin.Write(data)
+	if err != nil {
+		// The pipe's own error would tell a user nothing.
+		err = errEnded
+	}
+	return n, err
+}
 
 // Wait returns once ssh has ended.
 func (s *Session) Wait() error { return s.wait() }
@@ -117,7 +127,7 @@ func Open(ctx context.Context, command func(context.Context) *exec.Cmd, heard fu
 	defer cancel()
 	release := context.AfterFunc(ctx, s.end)
 	err = greet(s)
-	if _, broken := errors.AsType[*os.PathError](err); broken || errors.Is(err, io.EOF) {
+	if errors.Is(err, errEnded) || errors.Is(err, io.EOF) {
 		err = s.failure()
 	}
 	if !release() {
