@@ -5,6 +5,7 @@ package bwrap
 import (
 	"cmp"
 	"context"
+	"hash/crc32"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -28,9 +29,11 @@ func ErrNoNamespaces(cause error) error {
 	hint := "Draftbox needs Linux 5.12 or later with unprivileged user namespaces: check `sysctl user.max_user_namespaces`. A container must allow them too."
 	if on, _ := os.ReadFile("/proc/sys/kernel/apparmor_restrict_unprivileged_userns"); strings.TrimSpace(string(on)) == "1" {
 		self, _ := os.Executable()
-		profile := "abi <abi/4.0>, profile draftbox-guest " + strconv.Quote(self) + " flags=(unconfined) { userns, }"
+		// Each path has a profile of its own, since a host may have the guests of several homes.
+		name := "draftbox-guest-" + strconv.FormatUint(uint64(crc32.ChecksumIEEE([]byte(self))), 10)
+		profile := "abi <abi/4.0>, profile " + name + " " + strconv.Quote(self) + " flags=(unconfined) { userns, }"
 		hint = "AppArmor restricts user namespaces here. Allow them for Draftbox: echo '" + strings.ReplaceAll(profile, "'", `'\''`) +
-			"' | sudo tee /etc/apparmor.d/draftbox-guest && sudo apparmor_parser -r /etc/apparmor.d/draftbox-guest"
+			"' | sudo tee /etc/apparmor.d/" + name + " && sudo apparmor_parser -r /etc/apparmor.d/" + name
 	}
 	return wire.Errorf("no_user_namespaces", "this machine does not let Draftbox use namespaces: %v", cause).Hintf("%s", hint)
 }
