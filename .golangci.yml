@@ -2,7 +2,7 @@ version: "2"
 
 run:
   tests: true
-  build-tags: [vm, wine]
+  build-tags: [cluster, vm, wine]
 
 linters:
   default: standard
