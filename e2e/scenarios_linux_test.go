@@ -14,13 +14,8 @@ import (
 // A scenario is a test that holds on every kind of machine. By itself it runs on the local one.
 type scenario = func(*testing.T)
 
-// quickScenarios also run on the stand-in, in `make test`.
-var quickScenarios = []scenario{
-	TestApprovalOfConnections, TestSnapshotRestoresAllAndCanBeUndone, TestMounts, TestSecretsAreHandedOverAndRevoked,
-}
-
-// scenarios also run in a real VM, in `make test-vm`.
-var scenarios = append([]scenario{
+// scenarios also run on an SSH host in `make test`, and in a real VM in `make test-vm`.
+var scenarios = []scenario{
 	TestDoctorPasses, TestNpmTestNeedsNoSetUp,
 	TestRunsCarryExactBytes, TestRunsEnd, TestTerminal, TestWallsKeepSignalsFromPID1,
 	TestLimitsProcesses, TestLimitsMemory, TestLimitsCPU, TestStatsAndUpdateFollowALoad,
@@ -28,7 +23,8 @@ var scenarios = append([]scenario{
 	TestForkIsACopyThatOutlivesItsSource, TestSnapshotPausesUnseen,
 	TestApprovalOfCommands, TestPlaceholdersAreSwapped, TestPortsAreForwarded, TestMountAddsToASandboxThatIsIdle,
 	TestDebianImageInstallsAPackage,
-}, quickScenarios...)
+	TestApprovalOfConnections, TestSnapshotRestoresAllAndCanBeUndone, TestMounts, TestSecretsAreHandedOverAndRevoked,
+}
 
 // runScenarios runs one after the other.
 func runScenarios(t *testing.T, list []scenario) {
@@ -39,10 +35,17 @@ func runScenarios(t *testing.T, list []scenario) {
 	}
 }
 
+// What is not about Lima is tried on the SSH host.
 func TestOnTheStandIn(t *testing.T) {
 	t.Parallel()
 	harness.OnStandIn(t)
-	runScenarios(t, quickScenarios)
+	runScenarios(t, []scenario{TestApprovalOfConnections})
+}
+
+func TestOnSSH(t *testing.T) {
+	t.Parallel()
+	harness.OnSSH(t)
+	runScenarios(t, scenarios)
 }
 
 func TestDoctorPasses(t *testing.T) {

@@ -82,7 +82,7 @@ func (w *World) Cgroups() (dirs []string) {
 func (w *World) guestCgroups() []string {
 	var record struct{ Dirs map[string]string }
 	if len(w.cgroups) == 0 {
-		_ = json.Unmarshal([]byte(readOrEmpty(filepath.Join(w.Paths().Guest(), "cgroups.json"))), &record)
+		_ = json.Unmarshal([]byte(readOrEmpty(filepath.Join(w.guestFolder(), "cgroups.json"))), &record)
 	}
 	return slices.Collect(maps.Values(record.Dirs))
 }
@@ -91,7 +91,7 @@ func (w *World) guestCgroups() []string {
 func (w *World) ManagerLog() string { return readOrEmpty(w.Paths().Log()) }
 
 // GuestLog returns the guest's log so far.
-func (w *World) GuestLog() string { return readOrEmpty(filepath.Join(w.Paths().Guest(), "log")) }
+func (w *World) GuestLog() string { return readOrEmpty(filepath.Join(w.guestFolder(), "log")) }
 
 func (w *World) close() {
 	// Deferred, so that a shutdown which fails the test does not end the clean-up.

@@ -32,7 +32,7 @@ func (l *lender) lend(t testing.TB, options []Option) *World {
 		t.Fatal("a scenario on a shared machine has one world at a time, without options")
 	}
 	loan := w.For(t)
-	loan.scene = &scene{cgroups: w.cgroups, env: maps.Clone(w.env), vm: w.vm, outpost: w.outpost}
+	loan.scene = &scene{cgroups: w.cgroups, env: maps.Clone(w.env), vm: w.vm, sshd: w.sshd, outpost: w.outpost}
 	entries, err := os.ReadDir(w.Home)
 	loan.check(err)
 	for _, entry := range entries {
@@ -55,7 +55,11 @@ func (w *World) giveBack() {
 		<-p.done
 	}
 	if w.t.Failed() {
-		w.t.Logf("--- the manager's log\n%s\n--- the guest's log\n%s", tail(w.ManagerLog()), tail(w.OnMachine("cat "+w.outpost.guestDir()+"/log").In("/").Run().Stdout))
+		log := w.GuestLog()
+		if w.outpost != nil {
+			log = w.OnMachine("cat " + w.outpost.guestDir() + "/log").In("/").Run().Stdout
+		}
+		w.t.Logf("--- the manager's log\n%s\n--- the guest's log\n%s", tail(w.ManagerLog()), tail(log))
 	}
 	w.RemoveSandboxes()
 }

@@ -57,6 +57,14 @@ type outpost interface {
 	controlFile(sandboxID, file string) string
 }
 
+// guestFolder is that of the guest of a world without an outpost.
+func (w *World) guestFolder() string {
+	if w.sshd != nil {
+		return filepath.Join(w.sshd.Folder(), "guest")
+	}
+	return w.Paths().Guest()
+}
+
 // OnMachine prepares a script for the machine that holds the world's sandboxes.
 func (w *World) OnMachine(script string) *Command {
 	if w.outpost == nil {
@@ -75,6 +83,9 @@ type Task struct {
 // Tasks is [World.Processes] for the machine that holds the world's sandboxes.
 func (w *World) Tasks() map[int]Task {
 	w.t.Helper()
+	if p, ok := w.outpost.(pods); ok {
+		return podTasks(p)
+	}
 	tasks := map[int]Task{}
 	if w.outpost == nil {
 		for pid, command := range w.Processes() {
@@ -129,7 +140,7 @@ func (w *World) Holding(word string) string {
 	w.t.Helper()
 	grep := []string{"grep", "-rlsF", "-D", "skip", word}
 	if w.outpost == nil {
-		return w.Host(append(grep, w.State)...).Run().Stdout
+		return w.Host(append(grep, w.State, w.guestFolder())...).Run().Stdout
 	}
 	return w.Host(append(grep, "--exclude-dir=machines", w.State)...).Run().Stdout +
 		w.OnMachine(strings.Join(grep, " ")+" "+w.outpost.guestDir()).Run().Stdout

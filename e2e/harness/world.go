@@ -49,6 +49,8 @@ type scene struct {
 	enter, root string
 	// vm is nil unless the sandboxes are in a real VM.
 	vm *vm
+	// sshd is nil unless the world has an SSH host.
+	sshd *SSHD
 	// outpost is nil if the test sees the sandboxes' processes for itself.
 	outpost outpost
 
