@@ -170,6 +170,7 @@ test("an SSH host is added, holds a sandbox through a cut link, and is removed",
   host.cut();
   const banner = page.getByRole("status").filter({ hasText: "Draftbox keeps trying" });
   await expect(banner).toContainText("far cannot be reached");
+  await expect(page.getByRole("link", { name: "Unreachable" })).toBeVisible();
   await expectAccessible(page);
   host.mend();
   await expect(banner).toBeHidden();

@@ -13,6 +13,8 @@ test("an SSH host", async ({ page, world }) => {
   const field = (name: string) => dialog.getByRole("textbox", { name, exact: true });
   await expect(button(page, "Add an SSH host")).toBeVisible();
   await shoot(page, "remote-none");
+  // A refusal is scrolled to as it comes.
+  await page.setViewportSize({ width: 1000, height: 700 });
   await button(page, "Add an SSH host").click();
   await field("Name").fill("build");
   await field("Host").fill("far");

@@ -61,13 +61,13 @@ export function KubeFields({ bind }: { bind: Bind }) {
         <LinesField label="Kubeconfig files" rows={1} placeholder="~/.kube/config" {...bind("kubeconfig")} />
         <div className="create-pair">
           <TextField label="Namespace" placeholder="The context's" {...bind("namespace")} />
-          <TextField label="Sandboxes per pod" inputMode="numeric" {...bind("perPod")} />
+          <TextField label="Sandboxes per pod" placeholder="Default" inputMode="numeric" {...bind("perPod")} />
         </div>
         <fieldset className="field" aria-label="Size of each pod">
           <div className="machine-size">
-            <TextField label="CPUs" inputMode="numeric" {...bind("cpus")} />
-            <TextField label="Memory" {...bind("memory")} />
-            <TextField label="Disk" {...bind("disk")} />
+            <TextField label="CPUs" placeholder="Default" inputMode="numeric" {...bind("cpus")} />
+            <TextField label="Memory" placeholder="Default" {...bind("memory")} />
+            <TextField label="Disk" placeholder="Default" {...bind("disk")} />
           </div>
           <p className="soft">Of each pod. Sizes take a unit, as in 8g.</p>
         </fieldset>

@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { Box, Boxes, Laptop, Server } from "lucide-react";
+import { Box, Laptop, Network, Server } from "lucide-react";
 import { useState } from "react";
 import { connected } from "../data/live";
 import { sandboxesQuery } from "../data/queries";
@@ -13,9 +13,18 @@ import { Controls } from "./Controls";
 import { type Machine, useOwns } from "./data";
 import { Log } from "./Log";
 import { StartSteps, Trouble, Warnings } from "./Progress";
-import { isPool, kindInWords, podsInWords, sandboxesInWords, sizeInWords, stateInWords, withoutEchoes } from "./words";
+import {
+  isPool,
+  isSpare,
+  kindInWords,
+  podsInWords,
+  sandboxesInWords,
+  sizeInWords,
+  stateInWords,
+  withoutEchoes,
+} from "./words";
 
-const icons = { local: Laptop, lima: Server, ssh: Server, kube: Boxes, unknown: Server };
+const icons = { local: Laptop, lima: Server, ssh: Server, kube: Network, unknown: Server };
 const tones: Partial<Record<Machine["state"], string>> = { running: "ok", broken: "bad", unreachable: "warn" };
 
 function State({ machine }: { machine: Machine }) {
@@ -35,7 +44,7 @@ export function Card(props: { machine: Machine; pods: Machine[] }) {
   const size = sizeInWords(machine).join(" · ");
   const unmade = kind === "lima" && state === "absent";
   // A VM that nobody has asked for is no fault.
-  const spare = unmade && !machine.default;
+  const spare = isSpare(machine);
   const owns = useOwns();
   return (
     <section className="card stack machine-card" aria-label={name}>

@@ -9,6 +9,7 @@ import { Waiting } from "../kit/Waiting";
 import { openAddMachine } from "./AddMachine";
 import { Card } from "./Card";
 import { machinesQuery, useOwns } from "./data";
+import { isSpare } from "./words";
 
 export function MachinesPage() {
   const { data: machines, error, refetch } = useQuery({ ...machinesQuery, staleTime: 0 });
@@ -30,6 +31,7 @@ export function MachinesPage() {
           {!machines && !error && <Waiting>Listing machines</Waiting>}
           {machines
             ?.filter(({ pool }) => !pool)
+            .sort((a, b) => Number(isSpare(a)) - Number(isSpare(b)))
             .map((machine) => (
               <Card key={machine.name} machine={machine} pods={machines.filter(({ pool }) => pool === machine.name)} />
             ))}

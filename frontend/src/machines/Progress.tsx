@@ -45,9 +45,11 @@ export function Trouble({ machine, tone = "bad", flush }: TroubleProps) {
   );
   if (problem && state === "unreachable") {
     return (
-      <Banner flush={flush} tone="warn" title={<Prose text={problem.message} />} action={again}>
-        Its runs may still be going, but get no network and no answers until it is back. Draftbox keeps trying.{" "}
-        <Prose text={problem.hint} />
+      <Banner flush={flush} tone="warn" title={`The machine ${machine.name} cannot be reached`} action={again}>
+        <p>Its runs may still be going, with no network and no approvals. Draftbox keeps trying.</p>
+        <p className="machine-cause">
+          <Prose text={`Cause: ${problem.message.replace(/^(.*? cannot be reached: )+/, "")}. ${problem.hint}`} />
+        </p>
       </Banner>
     );
   }

@@ -25,6 +25,13 @@ export function useMachine(name?: string): Machine | undefined {
 /** The machine that has a sandbox's draft. On a cluster that is its pod. */
 export const holderOf = ({ machine, member }: Sandbox) => member ?? machine;
 
+/** Whether nothing is known of a sandbox, since its machine does not answer. */
+export function useAway(sandbox: Sandbox): boolean {
+  const select = (all: Machine[]) =>
+    all.some(({ name, state }) => state === "unreachable" && name === holderOf(sandbox));
+  return useQuery({ ...machinesQuery, select }).data ?? false;
+}
+
 /** What a new sandbox there waits for: a pod of it that is starting, or else the machine itself. */
 export function useAwaited(name?: string): Machine | undefined {
   const machine = useMachine(name);

@@ -15,6 +15,9 @@ const stateNames: Record<Machine["state"], string> = {
 /** A cluster holds no sandbox itself. Its pods are machines of their own. */
 export const isPool = ({ kind, pool }: Machine) => kind === "kube" && !pool;
 
+/** A VM that nobody has asked for. */
+export const isSpare = (machine: Machine) => machine.kind === "lima" && machine.state === "absent" && !machine.default;
+
 export function stateInWords(machine: Machine): string {
   const { state, pool, members, sandboxes } = machine;
   if (isPool(machine) && !members?.length && (state === "absent" || state === "stopped")) {

@@ -11,7 +11,7 @@ import { visible } from "../kit/format";
 import { Menu, MenuItem } from "../kit/Menu";
 import { Literal } from "../kit/Text";
 import { announce, announceFailure } from "../kit/toast";
-import { useUsableMachines } from "../machines/data";
+import { useAway, useUsableMachines } from "../machines/data";
 import { networkInBrief } from "../profiles/words";
 import { showBeside, useSiblings } from "../snapshots/SideBySide";
 import { TakeDialog } from "../snapshots/Take";
@@ -24,6 +24,7 @@ import { SyncDialog } from "./Sync";
 export function Header({ sandbox }: { sandbox: Sandbox }) {
   const { name, state, project, profile, machine } = sandbox;
   const agent = agentOf(sandbox.created_as);
+  const away = useAway(sandbox);
   const several = useUsableMachines().length > 1;
   const [start, stop, remove] = [() => startSandbox(sandbox), () => stopSandbox(sandbox), () => removeSandbox(sandbox)];
   const copyShell = () =>
@@ -60,8 +61,8 @@ export function Header({ sandbox }: { sandbox: Sandbox }) {
         <div className="row">
           <h1 className="clip">{name}</h1>
           <span className="row soft sandbox-state">
-            <StateDot state={state} />
-            {stateNames[state]}
+            <StateDot state={state} away={away} />
+            {away ? "Unreachable" : stateNames[state]}
           </span>
         </div>
         <p className="row soft sandbox-facts">

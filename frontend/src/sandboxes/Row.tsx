@@ -4,6 +4,7 @@ import { statusNames, useTitle } from "../agent/data";
 import { type Glance, type Sandbox, useGlance } from "../data/queries";
 import { count, formatBytes } from "../kit/format";
 import { Literal } from "../kit/Text";
+import { useAway } from "../machines/data";
 import { sandboxRoute } from "../routes";
 import { Sparkline } from "./Sparkline";
 import { StateDot, stateNames } from "./State";
@@ -26,6 +27,7 @@ export const Row = memo(function Row({ sandbox, chosen }: { sandbox: Sandbox; ch
   const glance = useGlance(sandbox);
   const agent = agentOf(sandbox.created_as);
   const title = useTitle(sandbox.agent);
+  const away = useAway(sandbox);
   const changes = glance?.summary?.changes ?? 0;
   return (
     <a
@@ -33,11 +35,11 @@ export const Row = memo(function Row({ sandbox, chosen }: { sandbox: Sandbox; ch
       href={`#${sandboxRoute(sandbox.name)}`}
       aria-current={chosen ? "page" : undefined}
     >
-      <StateDot state={sandbox.state} agent={sandbox.agent} />
+      <StateDot state={sandbox.state} agent={sandbox.agent} away={away} />
       <span className="clip sandbox-name">{sandbox.name}</span>
       {changes > 0 && <span className="badge">{count(changes, "change")}</span>}
       <span className="clip soft sandbox-doing">
-        <Literal text={doing(sandbox, glance, title)} />
+        <Literal text={away ? "Unreachable" : doing(sandbox, glance, title)} />
         {agent && <Literal text={` · ${agent}`} />}
       </span>
       {sandbox.state === "running" && !sandbox.agent && glance && <Sparkline cores={glance.cpu} />}

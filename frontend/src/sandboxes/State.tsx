@@ -15,8 +15,8 @@ export const stateNames: Record<State, string> = {
 
 const tones: Partial<Record<State, string>> = { running: "ok", unknown: "warn" };
 
-/** It loses its colour while the manager is away, since the state is then not known. */
-export function StateDot({ state, agent }: { state: State; agent?: Agent }) {
+/** It loses its colour while the manager or its machine is away, since the state is then not known. */
+export function StateDot({ state, agent, away }: { state: State; agent?: Agent; away?: boolean }) {
   const tone = agent ? statusTones[agent.status] : tones[state];
-  return <span className={`dot ${(useStore(connected) && tone) || ""}`} />;
+  return <span className={`dot ${(useStore(connected) && !away && tone) || ""}`} />;
 }
