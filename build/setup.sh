@@ -189,7 +189,7 @@ if ((${#reasons[@]})); then
 	esac
 fi
 
-if wants test && ! have sshd && ! "$build/sshd.sh"; then
+if { wants test || [[ $goal == screenshots ]]; } && ! have sshd && ! "$build/sshd.sh"; then
 	as_root "apt-get update -qq"
 	"$build/sshd.sh"
 fi
