@@ -14,13 +14,8 @@ import (
 // A scenario is a test that holds on every kind of machine. By itself it runs on the local one.
 type scenario = func(*testing.T)
 
-// quickScenarios also run on the stand-in, in `make test`.
-var quickScenarios = []scenario{
-	TestApprovalOfConnections, TestSnapshotRestoresAllAndCanBeUndone, TestMounts, TestSecretsAreHandedOverAndRevoked,
-}
-
-// scenarios also run in a real VM, in `make test-vm`.
-var scenarios = append([]scenario{
+// scenarios also run on an SSH host in `make test`, and in a real VM in `make test-vm`.
+var scenarios = []scenario{
 	TestDoctorPasses, TestNpmTestNeedsNoSetUp,
 	TestRunsCarryExactBytes, TestRunsEnd, TestTerminal, TestWallsKeepSignalsFromPID1,
 	TestLimitsProcesses, TestLimitsMemory, TestLimitsCPU, TestStatsAndUpdateFollowALoad,
@@ -28,21 +23,29 @@ var scenarios = append([]scenario{
 	TestForkIsACopyThatOutlivesItsSource, TestSnapshotPausesUnseen,
 	TestApprovalOfCommands, TestPlaceholdersAreSwapped, TestPortsAreForwarded, TestMountAddsToASandboxThatIsIdle,
 	TestDebianImageInstallsAPackage,
-}, quickScenarios...)
+	TestApprovalOfConnections, TestSnapshotRestoresAllAndCanBeUndone, TestMounts, TestSecretsAreHandedOverAndRevoked,
+}
 
 // runScenarios runs one after the other.
 func runScenarios(t *testing.T, list []scenario) {
 	for _, test := range list {
 		_, name, _ := strings.Cut(runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name(), "e2e.Test")
 		// The outer subtest ends only with the inner one, though that is parallel.
-		t.Run(name, func(t *testing.T) { t.Run(api.MachineLima, test) })
+		t.Run(name, func(t *testing.T) { t.Run("there", test) })
 	}
 }
 
+// What is not about Lima is tried on the SSH host.
 func TestOnTheStandIn(t *testing.T) {
 	t.Parallel()
 	harness.OnStandIn(t)
-	runScenarios(t, quickScenarios)
+	runScenarios(t, []scenario{TestApprovalOfConnections})
+}
+
+func TestOnSSH(t *testing.T) {
+	t.Parallel()
+	harness.OnSSH(t)
+	runScenarios(t, scenarios)
 }
 
 func TestDoctorPasses(t *testing.T) {

@@ -72,10 +72,17 @@ func reportStart(w io.Writer, sandbox api.Sandbox, repeated bool) {
 		say(w, "hidden from the sandbox: %s", some(api.Strings(sandbox.Hidden), sandbox.Hides))
 	}
 	for _, warning := range sandbox.Warnings {
-		if repeated || !warning.Repeated {
+		if repeated || !warning.Repeated || warning.Code == api.WarningNoVolume {
 			say(w, "warning: %s", warning.Message)
 			sayHint(w, warning.Hint)
 		}
+	}
+}
+
+func sayWarnings(w io.Writer, warnings []api.Warning) {
+	for _, warning := range warnings {
+		say(w, "warning: %s", warning.Message)
+		sayHint(w, warning.Hint)
 	}
 }
 

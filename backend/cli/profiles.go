@@ -152,6 +152,7 @@ func describeProfile(p api.Profile) *table {
 	t.field("name", p.Name)
 	t.field("description", p.Description)
 	t.field("source", string(p.Source))
+	t.field("machine", p.Machine)
 	t.field("image", p.Image)
 	t.field("net", p.Net)
 	t.field("allow", p.Allow...)

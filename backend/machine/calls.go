@@ -21,7 +21,7 @@ func guestOf(ctx context.Context, r Router, sandbox string) (*Machine, *Guest, e
 	if err != nil {
 		return nil, nil, err
 	}
-	g, err := m.Guest(ctx, sandbox)
+	g, err := m.Guest(ctx)
 	return m, g, err
 }
 
@@ -38,8 +38,8 @@ func Call[Request, Reply any](ctx context.Context, r Router, sandbox string, op 
 	return reply, err
 }
 
-// Await is [Call] for a call that can be repeated. It outlasts broken sessions
-// and the mending of a machine, and fails with [api.CodeMachineOff] once that is off.
+// Await is [Call] for a call that can be repeated. It outlasts broken sessions, and a machine
+// that is away or being mended, and fails with [api.CodeMachineOff] once that is off.
 func Await[Request, Reply any](ctx context.Context, r Router, sandbox string, op wire.Op[Request, Reply], request Request) (reply Reply, _ error) {
 	m, err := r.Of(sandbox)
 	if err != nil {
@@ -47,7 +47,7 @@ func Await[Request, Reply any](ctx context.Context, r Router, sandbox string, op
 	}
 	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 5*time.Second) {
 		changed := m.changes()
-		if g, err := m.Guest(ctx, sandbox); err == nil {
+		if g, err := m.Guest(ctx); err == nil {
 			// It outlasts whoever holds the sandbox now, so it is no part of their work.
 			traced, call := m.trace(ctx, tracing.From(ctx), string(op), false)
 			reply, err := op.Call(traced, g.Session, request)

@@ -49,13 +49,11 @@ func (v *fakeVM) become(state api.MachineState) {
 	})
 }
 
-func (fakeDriver) Guests(context.Context) ([]string, error)       { return []string{"vm"}, nil }
-func (fakeDriver) Locate(context.Context, string) (string, error) { return "vm", nil }
-func (fakeDriver) Resize(context.Context, api.MachineSize) error  { return nil }
-func (fakeDriver) CheckSize(api.MachineSize) error                { return nil }
-func (fakeDriver) Log() []string                                  { return nil }
-func (d fakeDriver) Stop(context.Context) error                   { d.become(api.MachineStopped); return nil }
-func (d fakeDriver) Delete(context.Context) error                 { d.become(api.MachineAbsent); return nil }
+func (fakeDriver) Resize(context.Context, api.MachineSize) error { return nil }
+func (fakeDriver) CheckSize(api.MachineSize) error               { return nil }
+func (fakeDriver) Log() []string                                 { return nil }
+func (d fakeDriver) Stop(context.Context) error                  { d.become(api.MachineStopped); return nil }
+func (d fakeDriver) Delete(context.Context) error                { d.become(api.MachineAbsent); return nil }
 
 func (d fakeDriver) Status(context.Context) (status api.Machine) {
 	d.set(func() { status.State = d.state })
@@ -75,27 +73,30 @@ func (d fakeDriver) Start(ctx context.Context) (err error) {
 	return err
 }
 
-func (d fakeDriver) Dial(ctx context.Context, _ string) (io.ReadWriteCloser, error) {
+func (d fakeDriver) Dial(ctx context.Context) (io.ReadWriteCloser, error) {
 	if d.Status(ctx).State != api.MachineRunning {
 		return nil, api.Errorf(api.CodeMachineOff, "no answer")
 	}
 	ours, theirs := net.Pipe()
 	d.set(func() { d.conn = theirs })
+	go serveRun(theirs, d.finish)
+	return ours, nil
+}
+
+// serveRun is a guest with a run that lasts until finish is closed.
+func serveRun(conn io.ReadWriteCloser, finish <-chan struct{}) {
 	h := wire.Handlers{}
 	wire.WaitSandbox.Handle(h, func(context.Context, string) (wire.Nothing, error) { return wire.Nothing{}, nil })
 	wire.WaitRun.Handle(h, func(ctx context.Context, _ wire.RunRef) (wire.Ending, error) {
 		select {
-		case <-d.finish:
+		case <-finish:
 		case <-ctx.Done():
 		}
 		return wire.Ending{ExitCode: 7}, ctx.Err()
 	})
-	go func() {
-		if session, err := wire.Accept(theirs, wire.Hello{}); err == nil {
-			session.Serve(context.Background(), h)
-		}
-	}()
-	return ours, nil
+	if session, err := wire.Accept(conn, wire.Hello{}); err == nil {
+		session.Serve(context.Background(), h)
+	}
 }
 
 // withVM runs a test on a clock of its own.

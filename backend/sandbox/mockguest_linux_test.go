@@ -40,10 +40,7 @@ type mockGuest struct {
 	called  map[string]bool
 }
 
-func (*mockGuest) Guests(context.Context) ([]string, error)       { return []string{"mock"}, nil }
-func (*mockGuest) Locate(context.Context, string) (string, error) { return "mock", nil }
-
-func (g *mockGuest) Dial(context.Context, string) (io.ReadWriteCloser, error) {
+func (g *mockGuest) Dial(context.Context) (io.ReadWriteCloser, error) {
 	h := wire.Handlers{}
 	for op := range plainReplies() {
 		h[op] = func(_ context.Context, _ []byte, s *wire.Stream) error {
@@ -54,8 +51,10 @@ func (g *mockGuest) Dial(context.Context, string) (io.ReadWriteCloser, error) {
 			return answer(s)
 		}
 	}
-	wire.WaitSandbox.Handle(h, func(ctx context.Context, _ string) (wire.Nothing, error) {
-		<-ctx.Done()
+	wire.WaitSandbox.Handle(h, func(ctx context.Context, id string) (wire.Nothing, error) {
+		if id != "" {
+			<-ctx.Done()
+		}
 		return wire.Nothing{}, ctx.Err()
 	})
 	wire.TakeSnapshot.Handle(h, func(_ context.Context, take wire.Take) (wire.Taken, error) {

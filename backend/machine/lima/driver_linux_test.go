@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/machine/shell"
+	"github.com/draftbox-dev/draftbox/backend/machine/steps"
 	"github.com/draftbox-dev/draftbox/backend/paths"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
@@ -85,11 +87,11 @@ func TestStreamIsBinaryCleanAndNoiseIsText(t *testing.T) {
 	r.write(r.switches+"/noise", "Welcome\x1b]0;title\a \xff\u202e"+strings.Repeat("x", 10_000))
 	r.start()
 	for _, line := range r.Log() {
-		if strings.ContainsAny(line, "\x1b\a\u202e") || len(line) > 3*maxText {
+		if strings.ContainsAny(line, "\x1b\a\u202e") || len(line) > 3*steps.MaxText {
 			t.Errorf("the log has %.200q", line)
 		}
 	}
-	conn, err := r.Dial(r.ctx, Name)
+	conn, err := r.Dial(r.ctx)
 	check(t, err)
 	sent, got := make([]byte, 1<<20), make([]byte, 1<<20)
 	_, _ = rand.Read(sent)
@@ -101,13 +103,13 @@ func TestStreamIsBinaryCleanAndNoiseIsText(t *testing.T) {
 	}
 	check(t, conn.Close())
 	// This returns only once ssh is gone.
-	_ = conn.(link).wait()
+	_ = conn.(link).Wait()
 	if _, err := conn.Write(sent); err == nil {
 		t.Error("a closed connection takes bytes")
 	}
 
-	r.write(r.switches+"/noise", strings.Repeat("y", 2*maxNoise))
-	_, err = r.Dial(r.ctx, Name)
+	r.write(r.switches+"/noise", strings.Repeat("y", 2*shell.MaxNoise))
+	_, err = r.Dial(r.ctx)
 	wantError(t, err, api.CodeMachineOff, "prints too much")
 }
 
@@ -125,7 +127,7 @@ func TestUpgradeIsInPlace(t *testing.T) {
 	check(t, os.Rename(mark, filepath.Join(filepath.Dir(mark), "provisioned-older")))
 	r.newManager()
 	r.session()
-	want, err := r.guest.path(r.arch())
+	want, err := r.guest.Path(r.arch())
 	check(t, err)
 	if found, _ := filepath.Glob(r.layout().file("disk/.draftbox/bin/*/*")); len(found) != 1 || !strings.HasSuffix(found[0], want) {
 		t.Errorf("the VM has %q, want only %s", found, want)

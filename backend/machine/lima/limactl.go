@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/machine/shell"
+	"github.com/draftbox-dev/draftbox/backend/machine/steps"
 )
 
 // quickWithin bounds a command of limactl's that waits for nothing.
@@ -35,29 +37,29 @@ func parseEntry(line string) (e entry) {
 func (d *Driver) limactl(ctx context.Context, t tools, within time.Duration, heard func(entry), args ...string) ([]byte, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, within, fmt.Errorf("limactl %s took longer than %v", args[0], within))
 	defer cancel()
-	var stdout cappedBuffer
+	var stdout shell.Capped
 	var last string
-	stderr := &lineWriter{each: func(line string) {
+	stderr := &steps.LineWriter{Each: func(line string) {
 		e := parseEntry(line)
 		last = e.Msg
 		heard(e)
 	}}
 	cmd := d.command(ctx, t, t.limactl, append([]string{"--log-format=json", "--tty=false"}, args...)...)
 	cmd.Stdout, cmd.Stderr = &stdout, stderr
-	err := run(cmd)
-	stderr.flush()
+	err := shell.Run(cmd)
+	stderr.Flush()
 	switch {
 	case err == nil || cmd.ProcessState != nil && cmd.ProcessState.Success():
-		return stdout.data, nil
+		return stdout.Data, nil
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	case strings.Contains(last, "must not run as the root user"):
 		return nil, errRoot()
 	}
-	return nil, errors.New(clean(cmp.Or(last, "limactl: "+err.Error())))
+	return nil, errors.New(steps.Clean(cmp.Or(last, "limactl: "+err.Error())))
 }
 
-func (d *Driver) show(e entry) { d.progress.say(e.Msg) }
+func (d *Driver) show(e entry) { d.progress.Say(e.Msg) }
 
 func ignore(entry) {}
 

@@ -83,7 +83,7 @@ func newRig(t *testing.T) *rig {
 // newManager forgets all that is not on the disk.
 func (r *rig) newManager() {
 	r.Driver = newDriver(r.home, r.host)
-	r.guest.find = func(string) (string, error) { return r.guestFile, nil }
+	r.guest.Find = func(string) (string, error) { return r.guestFile, nil }
 }
 
 func check(t *testing.T, err error) {
@@ -185,14 +185,14 @@ func (r *rig) awaitDetail(step, text string) {
 
 func (r *rig) wantOff() {
 	r.t.Helper()
-	_, err := r.Dial(r.ctx, Name)
+	_, err := r.Dial(r.ctx)
 	wantError(r.t, err, api.CodeMachineOff, "VM")
 }
 
 // session connects to the real guest.
 func (r *rig) session() *wire.Session {
 	r.t.Helper()
-	conn, err := r.Dial(r.ctx, Name)
+	conn, err := r.Dial(r.ctx)
 	check(r.t, err)
 	r.t.Cleanup(func() { conn.Close() })
 	session, _, err := wire.Dial(conn)
