@@ -162,8 +162,8 @@ func (s *Service) planAhead(ctx context.Context, caller auth.Caller, request api
 		return s.planTemplate(ctx, caller, request)
 	}
 	if p, err := s.plan(ctx, caller, request); err == nil {
-		// No member is asked for, since a key may still be missing.
-		if m, err := s.machineOf(p.record); err != nil || m.IsPool() {
+		// This computer needs no waking, and no pool is asked for a member, since a key may still be missing.
+		if m, err := s.machineOf(p.record); err != nil || !m.Managed() {
 			return p, err
 		}
 	}
