@@ -16,7 +16,12 @@ func (s *Service) findMachine(caller auth.Caller, action auth.Action, name strin
 	if err := caller.May(action); err != nil {
 		return nil, err
 	}
-	return s.Machine.Named(name)
+	m, err := s.Machine.Named(name)
+	if err == nil && m.Name != machine.Canonical(name) {
+		// What is meant for one member must not befall its whole pool.
+		return nil, api.Errorf(api.CodeNotFound, "the members of machine %s are not known", m.Name).Hintf("`draftbox machine ls` tells why.")
+	}
+	return m, err
 }
 
 // Machines lists the machines, also those that have not been made.
@@ -185,6 +190,8 @@ func (s *Service) addByAddress(ctx context.Context, caller auth.Caller, request 
 		return api.Machine{}, err
 	}
 	s.teller(caller, m)(api.EventMachineAdded)
+	// An earlier machine of this name may have lost its record.
+	s.warn("forget an earlier machine's layers", s.layers.Forget(m))
 	s.warn("record that a machine has no drafts", s.noteAllKnown(m))
 	status, err := s.startMachine(ctx, caller, m, wait)
 	if failure, ok := errors.AsType[*api.Error](err); ok {

@@ -194,6 +194,40 @@ func TestAPoolHoldsSandboxes(t *testing.T) {
 	m.refuses(err, api.CodeUnsupported, api.MachineVar)
 }
 
+func TestAPoolWithoutItsRecordLeavesNoLayers(t *testing.T) {
+	m, pool, ctx := newMocked(t, api.BaseLive), new(mockPool), t.Context()
+	record := m.Home.Machine("far.json")
+	fill := func() api.Sandbox {
+		m.addPool()
+		made, err := m.Create(ctx, auth.Owner, api.CreateSandbox{Name: "a", Project: api.Text(m.around + "/p")})
+		m.must(err)
+		return made
+	}
+	hasLayers := func(want bool) {
+		t.Helper()
+		if rows, err := m.Store.ListLayers(ctx); err != nil || len(rows) > 0 != want {
+			t.Fatalf("there are %d layers, %v", len(rows), err)
+		}
+	}
+	m.reopen(pool, "far", time.Hour)
+	member := fill().Member
+	m.must(os.WriteFile(record, nil, 0o600))
+	m.reopen(pool, "far", time.Hour)
+	_, err := m.RemoveMachine(ctx, auth.Owner, member, true)
+	m.refuses(err, api.CodeNotFound, "members of machine far")
+	hasLayers(true)
+	_, err = m.RemoveMachine(ctx, auth.Owner, "far", true)
+	m.must(err)
+	hasLayers(false)
+
+	fill()
+	m.must(os.Remove(record))
+	m.reopen(pool, "far", time.Hour)
+	m.must(m.Remove(ctx, auth.Owner, Ref{Name: "a"}, true))
+	m.addPool()
+	hasLayers(false)
+}
+
 func TestWhoChoosesTheMachine(t *testing.T) {
 	m, pool := newMocked(t, api.BaseLive), new(mockPool)
 	m.must(os.MkdirAll(m.Home.Profiles(), 0o700))

@@ -89,11 +89,11 @@ func (l *Library) Forget(m *machine.Machine) error {
 	return nil
 }
 
-// elsewhere returns the layers of all machines but one. It needs the lock.
+// elsewhere returns the layers of all machines but one and its members. It needs the lock.
 func (l *Library) elsewhere(name string) map[string]bool {
 	ids := map[string]bool{}
 	for id, row := range l.layers {
-		if row.Machine != name {
+		if row.Machine != name && machine.HeadName(row.Machine) != name {
 			ids[id] = true
 		}
 	}
