@@ -116,7 +116,7 @@ func (d farDriver) turn(ctx context.Context, state api.MachineState) error {
 
 func (d farDriver) Status(context.Context) (status api.Machine) {
 	if d.set(func() { status.State = d.states[d.name] }); status.State == "" {
-		status.State = api.MachineAbsent
+		return api.Machine{State: api.MachineAbsent}
 	}
 	status.Warnings = []api.Warning{{Code: api.WarningWentOff, Message: "evicted"}}
 	return status

@@ -91,6 +91,25 @@ func TestMembersThatAreGoneOrAwayArePassedOver(t *testing.T) {
 	})
 }
 
+func TestAMemberIsGoneOnlyByItsDriversWord(t *testing.T) {
+	withFleet(t, func(a *afar) {
+		pool := a.add("far", aPool)
+		forgotten := a.place(pool, Need{}).Machine.Name
+		a.orphans = map[string]Room{"orphan": {Sandboxes: 1}}
+		a.must(pool.Collect(a.Context()))
+		a.become("far.orphan", api.MachineAbsent)
+		a.set(func() { delete(a.states, forgotten) })
+		a.restart()
+		if a.named(forgotten).Blank(a.Context()) {
+			a.Error("the loss of a driver's files was taken for that of the drafts")
+		}
+		a.must(a.wake(a.named(forgotten)))
+		if !a.named("far.orphan").Blank(a.Context()) {
+			a.Error("an orphan that is gone would be started for ever")
+		}
+	})
+}
+
 func TestMembersOutlastACrashAtAnyStep(t *testing.T) {
 	withFleet(t, func(a *afar) {
 		pool := a.add("far", api.MachineAddress{Kube: &api.KubeAddress{PerPod: 1}})

@@ -174,7 +174,8 @@ func (m *Machine) Gone(ctx context.Context) bool {
 		return false
 	}
 	if m.IsMember() {
-		return m.stage() == used && m.managed.Status(ctx).State == api.MachineAbsent
+		// A driver that has lost its own files says absent too, but knows of no cause.
+		return m.stage() != planned && m.managed.Status(ctx).State == api.MachineAbsent && m.WhyOff() != ""
 	}
 	status := m.Status(ctx)
 	return status.State == api.MachineAbsent && status.Problem == nil
