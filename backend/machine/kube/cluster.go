@@ -51,6 +51,8 @@ type cluster struct {
 	address api.KubeAddress
 	owner   string
 	slots   chan struct{}
+	// most is the size of the largest answer that is read.
+	most int64
 
 	mu  sync.Mutex
 	pin string
@@ -65,7 +67,7 @@ type client struct {
 }
 
 func newCluster(spec machine.Spec) *cluster {
-	return &cluster{address: *spec.Address.Kube, owner: spec.ID, pin: spec.Pin, slots: make(chan struct{}, maxCalls)}
+	return &cluster{address: *spec.Address.Kube, owner: spec.ID, pin: spec.Pin, slots: make(chan struct{}, maxCalls), most: maxAnswer}
 }
 
 // load returns a client for the kubeconfig as it is now, and the pin that it ought to have.
@@ -81,6 +83,7 @@ func (c *cluster) load() (_ *client, pin string, _ error) {
 		config := found.config
 		config.GroupVersion, config.NegotiatedSerializer, config.ContentType = &core.SchemeGroupVersion, serialiser, runtime.ContentTypeJSON
 		config.QPS, config.UserAgent, config.WarningHandler = -1, "draftbox/"+api.Version, rest.NoWarnings{}
+		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return bounded{next, c.most} })
 		made, err := rest.RESTClientFor(config)
 		if err != nil {
 			return nil, "", api.Errorf(CodeConfig, "context %s cannot be used: %s", c.address.Context, clean(err.Error())).Hintf("Check its certificates and keys.")

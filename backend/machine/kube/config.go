@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	kubeconfig "k8s.io/client-go/tools/clientcmd/api"
@@ -83,6 +84,11 @@ func loadContext(a api.KubeAddress) (place, error) {
 	if err != nil {
 		return place{}, broken(err)
 	}
+	// It becomes part of each request's path.
+	namespace := cmp.Or(a.Namespace, chosen.Namespace, "draftbox")
+	if validation.IsDNS1123Label(namespace) != nil {
+		return place{}, broken(fmt.Sprintf("%.80q cannot be a namespace", namespace))
+	}
 	if config.AuthProvider != nil {
 		return place{}, broken("its user has an auth-provider, and needs an exec plugin in its place")
 	}
@@ -97,7 +103,7 @@ func loadContext(a api.KubeAddress) (place, error) {
 	}
 	// Spacing and line ends are no part of a certificate.
 	digest := sha256.Sum256([]byte(strings.Join(strings.Fields(string(ca)), "")))
-	return place{config, cmp.Or(a.Namespace, chosen.Namespace, "draftbox"), fmt.Sprintf("%x %s", digest, strings.TrimRight(config.Host, "/"))}, nil
+	return place{config, namespace, fmt.Sprintf("%x %s", digest, strings.TrimRight(config.Host, "/"))}, nil
 }
 
 // errMoved refuses a context that leads elsewhere than it did.

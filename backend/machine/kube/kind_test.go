@@ -53,6 +53,10 @@ func TestCheckRefuses(t *testing.T) {
 
 	s.edit(func() { s.outage = http.StatusUnauthorized })
 	fails(t, check(api.KubeAddress{}), api.CodeMachineUnreachable, "Sign in")
+	config, err := os.ReadFile(s.kubeconfig)
+	must(t, err)
+	must(t, os.WriteFile(s.kubeconfig, bytes.Replace(config, []byte("{cluster: c,"), []byte("{namespace: ../x, cluster: c,"), 1), 0o600))
+	fails(t, check(api.KubeAddress{}), CodeConfig, `"../x"`)
 	must(t, os.WriteFile(s.kubeconfig, []byte("{"), 0o600))
 	fails(t, check(api.KubeAddress{}), CodeConfig, s.kubeconfig)
 	must(t, os.Remove(s.kubeconfig))
@@ -122,7 +126,7 @@ func TestPodsHaveWhatWasAskedAndNoMore(t *testing.T) {
 		PerPod: 1, Image: "example.com/guest:1", RuntimeClass: "kata", NodeSelector: map[string]string{"pool": "agents"},
 		Tolerations: []string{"gpu", " spot = yes : noschedule "},
 	})
-	room, err := p.Plan(machine.Need{CPUs: 0.5, MemoryBytes: 256 * mib, DiskBytes: 30 * gib})
+	room, err := p.Plan(machine.Need{CPUs: 0.5, MemoryBytes: 256*mib + mib/3, DiskBytes: 30 * gib})
 	must(t, err)
 	m := p.member("a", "k8s.a", room)
 	must(t, m.Start(t.Context()))

@@ -154,10 +154,10 @@ func (m *member) release(ctx context.Context, r record) (stays bool, _ error) {
 	if err != nil || pod == nil {
 		return false, err
 	}
-	if alive := ending(pod) == "" && isRunning(pod); alive && !m.persistent() {
+	if hasRun(pod) && !m.persistent() {
 		// The record may have been lost.
 		return true, nil
-	} else if alive && holds {
+	} else if hasRun(pod) && holds {
 		if claim, err := m.claim(ctx); err != nil || !isKept(claim) {
 			return true, err
 		}

@@ -77,7 +77,8 @@ func newClaim(spec machine.Spec, id string, room machine.Room) *core.PersistentV
 
 func newPod(spec machine.Spec, id string, room machine.Room) *core.Pod {
 	a := spec.Address.Kube
-	memory := inMiB(room.MemoryBytes + wire.SoleOverhead)
+	// It is rounded down, since the guest refuses a sandbox whose pod allows more than it asked for.
+	memory := inMiB(room.MemoryBytes/mib*mib + wire.SoleOverhead)
 	pod := &core.Pod{
 		TypeMeta: meta.TypeMeta{APIVersion: "v1", Kind: "Pod"}, ObjectMeta: newMeta(spec, id, room),
 		Spec: core.PodSpec{

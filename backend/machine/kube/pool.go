@@ -132,7 +132,7 @@ func (p *pool) Collect(ctx context.Context, known func(id string) bool) (map[str
 		if !orphan(pod.ObjectMeta) {
 			continue
 		}
-		if !p.persistent() && ending(&pod) == "" && pod.Status.Phase != core.PodPending {
+		if !p.persistent() && hasRun(&pod) {
 			err = keep(pod.ObjectMeta, record{Made: true, On: isRunning(&pod), Pod: pod.UID, Restarts: guestStatus(&pod).RestartCount})
 		} else if err = p.explain("delete a pod", p.remove(ctx, pods, pod.ObjectMeta)); err == nil {
 			p.tell("pod " + pod.Name + " was an orphan, and is deleted")

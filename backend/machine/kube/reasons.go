@@ -41,6 +41,9 @@ func guestStatus(pod *core.Pod) core.ContainerStatus {
 
 func isRunning(pod *core.Pod) bool { return guestStatus(pod).State.Running != nil }
 
+// hasRun reports whether a pod may have drafts in an emptyDir, as it does between restarts of its container.
+func hasRun(pod *core.Pod) bool { return ending(pod) == "" && pod.Status.Phase != core.PodPending }
+
 func condition(pod *core.Pod, kind core.PodConditionType) core.PodCondition {
 	for _, c := range pod.Status.Conditions {
 		if c.Type == kind {

@@ -261,7 +261,7 @@ func (s *start) tidy(ctx context.Context, cause error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyWithin)
 	defer cancel()
 	pod, err := s.pod(ctx)
-	if err == nil && pod != nil && pod.UID != s.before.Pod && (s.asked || s.persistent() || !s.before.Made && !isRunning(pod)) {
+	if err == nil && pod != nil && pod.UID != s.before.Pod && (s.asked || s.persistent() || !s.before.Made && !hasRun(pod)) {
 		err = s.remove(ctx, pods, pod.ObjectMeta)
 	}
 	if err != nil {
