@@ -87,6 +87,9 @@ func sshCommand(ctx context.Context, a api.SSHAddress) (func(context.Context) *e
 			Hintf("Correct that, so that `%s` works.", byHand(a))
 	}
 	s := parseSettings(string(stdout.Data))
+	if err := s.checkJump(a.Config); err != nil {
+		return nil, err
+	}
 	return func(life context.Context) *exec.Cmd {
 		return command(life, s.environ(os.Environ()), shell.Options, s.options(), []string{"--", a.Host, login})
 	}, nil
@@ -103,6 +106,15 @@ func parseSettings(dump string) settings {
 		s[name] = append(s[name], value)
 	}
 	return s
+}
+
+// checkJump refuses a config's path that is more than a word to a shell, since ssh puts it unquoted in the command of a ProxyJump.
+func (s settings) checkJump(config string) error {
+	if runtime.GOOS == "windows" || len(s["proxyjump"]) == 0 || !strings.ContainsAny(config, " \t\n\\'\"`$;&|<>(){}[]*?%") {
+		return nil
+	}
+	return unreachable("with ProxyJump, ssh would have a shell read the path of its config, %.200q", config).
+		Hintf("Give --ssh-config a path without spaces or a shell's special characters.")
 }
 
 func (s settings) seconds(name string, otherwise int) int {
