@@ -65,6 +65,14 @@ export class Run implements AsyncIterable<Chunk> {
           this.#wake();
         },
         onState: (state) => this.#enter(state),
+        onRetry: (away) => {
+          // A machine is waited for however long it takes, since the run goes on there.
+          if (away) {
+            this.#stayPatient();
+          } else {
+            this.#giveUp ??= setTimeout(() => this.#settle({ error: unreachable() }), this.#patience);
+          }
+        },
         onEnd: (run) => {
           this.#receive("stdout");
           this.#receive("stderr");
@@ -166,16 +174,21 @@ export class Run implements AsyncIterable<Chunk> {
     this.#api.POST("/v1/runs/{id}/kill", request).then(settle, settle);
   }
 
-  #enter(state: ConnectionState): void {
+  #stayPatient(): void {
     clearTimeout(this.#giveUp);
+    this.#giveUp = undefined;
+  }
+
+  #enter(state: ConnectionState): void {
+    if (state !== "reconnecting") {
+      this.#stayPatient();
+    }
     if (state === "open") {
       if (this.#size) {
         this.#stream.resize(...this.#size);
       }
       this.#input.rewind();
       this.#input.flush(this.#stream);
-    } else if (state === "reconnecting") {
-      this.#giveUp = setTimeout(() => this.#settle({ error: unreachable() }), this.#patience);
     }
   }
 

@@ -2,13 +2,15 @@
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { createClient } from "./client";
 import { attachRun, type DraftboxError, followEvents } from "./index";
+import { Run } from "./run";
 
-/** Options whose sockets the test plays, and whose server gives every plain request this answer. */
-async function stage(status: number, answer: object) {
+/** Options whose sockets the test plays, and whose server gives a plain request its path's answer, or else this one. */
+async function stage(status: number, answer: object, byPath: Record<string, object> = {}) {
   const type = status === 200 ? "application/json" : "application/problem+json";
-  const server = createServer((_, response) =>
-    response.writeHead(status, { "Content-Type": type }).end(JSON.stringify(answer)),
+  const server = createServer(({ url = "" }, response) =>
+    response.writeHead(status, { "Content-Type": type }).end(JSON.stringify(byPath[url] ?? answer)),
   );
   await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
   onTestFinished(() => void server.close());
@@ -82,6 +84,41 @@ test.for([
   }
   expect((await refused).code).toBe(code);
   expect(states.at(-1)).toBe("closed");
+});
+
+const podAway = () => ({
+  "/v1/sandboxes/box": { machine: "farm", member: "farm.a" },
+  "/v1/machines/farm.a": {
+    name: "farm.a",
+    state: "unreachable",
+    problem: { message: "no route", hint: "Plug it in." },
+  },
+});
+
+test("an ended run's stream says that its machine cannot be reached", patient, async () => {
+  const { options, next } = await stage(200, { state: "ended", sandbox: "box" }, podAway());
+  const refused = new Promise<DraftboxError>((onError) => attachRun(options, "run_1", { onError }));
+  (await next()).drop();
+  const message = "machine farm.a cannot be reached: no route";
+  expect(await refused).toMatchObject({ code: "machine_unreachable", message, hint: "Plug it in." });
+});
+
+test.for(["ends", "is refused"])("a run outwaits its machine's absence, and then %s", patient, async (then) => {
+  const answers = podAway();
+  const { options, next } = await stage(200, { state: "running", sandbox: "box" }, answers);
+  const run = new Run(createClient(options), { ...options, fetch, patience: 0 }, "run_1", false);
+  (await next()).open({ type: "error", error: { code: "machine_unreachable" } });
+  (await next()).drop();
+  (await next()).drop();
+  const last = await next();
+  if (then === "ends") {
+    last.open({ type: "end", run: { exit_code: 3 } });
+    expect((await run.wait()).exit_code).toBe(3);
+  } else {
+    answers["/v1/machines/farm.a"].state = "running";
+    last.drop();
+    await expect(run.wait()).rejects.toMatchObject({ code: "unavailable" });
+  }
 });
 
 test("events resume after the last one seen", patient, async () => {

@@ -1,6 +1,6 @@
 // A run's input and output, followed across restarts of the manager.
-import { createClient } from "./client.js";
-import { DraftboxError } from "./errors.js";
+import { type Client, createClient } from "./client.js";
+import { DraftboxError, isDraftboxError } from "./errors.js";
 import type { Schemas } from "./index.js";
 import { Backoff, type Connect, openSocket, resolve, type SocketOptions } from "./stream-socket.js";
 
@@ -21,6 +21,8 @@ export interface RunHandlers {
   /** A refusal. Nothing follows it. */
   onError?(error: DraftboxError): void;
   onState?(state: ConnectionState): void;
+  /** @internal After each failure. With `away`, the manager answers and the run's machine does not. */
+  onRetry?(away: boolean): void;
 }
 
 export interface AttachOptions {
@@ -52,6 +54,27 @@ const largestMessage = 64 << 10;
 const ackEvery = 16 << 10;
 /** How often an ended run's stream may fail to open while its manager answers. */
 const maxRefusals = 3;
+
+/** The machine of a run, if it cannot be reached. */
+async function machineAway(api: Client, run: Schemas["Run"]): Promise<Schemas["Machine"] | undefined> {
+  try {
+    const { data: box } = await api.GET("/v1/sandboxes/{name}", { params: { path: { name: run.sandbox } } });
+    const name = box?.member ?? box?.machine;
+    const machine = name ? (await api.GET("/v1/machines/{name}", { params: { path: { name } } })).data : undefined;
+    return machine?.state === "unreachable" ? machine : undefined;
+  } catch (error) {
+    if (isDraftboxError(error, "not_found", "forbidden")) {
+      return undefined;
+    }
+    throw error;
+  }
+}
+
+function outOfReach({ name, problem }: Schemas["Machine"]): DraftboxError {
+  const detail = `machine ${name} cannot be reached${problem ? `: ${problem.message}` : ""}`;
+  const hint = problem?.hint || "Try again once it is back.";
+  return new DraftboxError({ status: 503, code: "machine_unreachable", detail, hint });
+}
 
 /** Follows a run until it ends, is refused, or is closed. */
 export function attachRun(connect: Connect, id: string, handlers: RunHandlers, options: AttachOptions = {}): RunStream {
@@ -85,10 +108,11 @@ export function attachRun(connect: Connect, id: string, handlers: RunHandlers, o
     enter("closed");
   }
 
-  function retry(atLeast?: number) {
+  function retry({ atLeast = 0, away = false } = {}) {
     hangUp();
     if (!closed()) {
       backoff.retry(attempt, atLeast);
+      handlers.onRetry?.(away);
       enter("reconnecting");
     }
   }
@@ -102,23 +126,31 @@ export function attachRun(connect: Connect, id: string, handlers: RunHandlers, o
 
   // A browser hides why a handshake failed, so a plain request asks again.
   async function diagnose(where: SocketOptions) {
+    let away = false;
     try {
-      const { data } = await createClient(where).GET("/v1/runs/{id}", { params: { path: { id } } });
-      if (data?.state === "ended" && !options.owner && ++refusals >= maxRefusals) {
+      const api = createClient(where);
+      const { data } = await api.GET("/v1/runs/{id}", { params: { path: { id } } });
+      const machine = data && (await machineAway(api, data));
+      const over = data?.state === "ended" && !options.owner;
+      away = machine !== undefined;
+      if (over && machine) {
+        fail(outOfReach(machine));
+      } else if (over && ++refusals >= maxRefusals) {
         const hint = "A run's output is removed with its sandbox.";
         fail(new DraftboxError({ status: 404, code: "not_found", detail: `the output of ${id} is gone`, hint }));
       }
     } catch (error) {
       if (error instanceof DraftboxError && error.status === 429) {
         refusals = 0;
-        retry(1000 * (error.retryAfter ?? 1));
+        retry({ atLeast: 1000 * (error.retryAfter ?? 1) });
         return;
       }
       if (error instanceof DraftboxError && error.status >= 400 && error.status < 500) {
         fail(error);
       }
+      away = isDraftboxError(error, "machine_unreachable");
     }
-    retry();
+    retry({ away });
   }
 
   function obey(control: Schemas["Control"]) {
@@ -132,7 +164,7 @@ export function attachRun(connect: Connect, id: string, handlers: RunHandlers, o
     } else if (control.type === "input_ack") {
       handlers.onInputAck?.(control.offset ?? 0);
     } else if (control.error?.code === "unavailable" || control.error?.code === "machine_unreachable") {
-      retry();
+      retry({ away: control.error.code === "machine_unreachable" });
     } else if (control.error) {
       fail(new DraftboxError(control.error));
     } else if (control.run) {
