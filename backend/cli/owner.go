@@ -32,8 +32,6 @@ type owner struct {
 	stdout, stderr io.Writer
 
 	signals chan os.Signal
-	// listening is closed once signals no longer end us.
-	listening chan struct{}
 	// controls holds what arrives before the stream is open, too.
 	controls chan api.Control
 	// first is the number of the first signal, and id the run's, once there are any.
@@ -45,7 +43,7 @@ func newOwner(manager *client.Client, console *console) *owner {
 	showStartOn(console, manager)
 	return &owner{
 		manager: manager, console: console, stdout: os.Stdout, stderr: os.Stderr,
-		signals: make(chan os.Signal, backlog), listening: make(chan struct{}), controls: make(chan api.Control, backlog),
+		signals: make(chan os.Signal, backlog), controls: make(chan api.Control, backlog),
 	}
 }
 
@@ -113,13 +111,12 @@ func (o *owner) supervise(ctx context.Context, work func(context.Context) (api.R
 	defer o.console.close()
 	done := make(chan ending, 1)
 	go warmUp(new(api.RunResult), new(api.Control))
+	// Before the first request, so that no signal ends us with a sandbox or a run left behind.
+	listen(o.signals, o.console)
 	go func() {
 		run, err := work(ctx)
 		done <- ending{run, err}
 	}()
-	// While the first request is under way. A signal before this is a hang-up, which the manager notices.
-	listen(o.signals, o.console)
-	close(o.listening)
 
 	var impatient <-chan time.Time
 	for interrupts := 0; ; {
@@ -173,7 +170,6 @@ func (o *owner) run(ctx context.Context, sandbox string, request api.CreateRun) 
 	defer watchFromTerminal(ctx, o.manager, sandbox)()
 	started, err := whenUnlocked(ctx, o.manager, func() (api.RunResult, error) { return o.manager.CreateRun(ctx, sandbox, request) })
 	if err == nil {
-		<-o.listening
 		// Only now, so that Ctrl-C still ends the wait for its turn.
 		err = o.console.makeRaw()
 	}

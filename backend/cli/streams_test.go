@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -61,6 +62,11 @@ func TestSignalDuringTheStartIsNotLost(t *testing.T) {
 	w.mux.HandleFunc("DELETE /v1/sandboxes/sb_1", func(http.ResponseWriter, *http.Request) { close(removed) })
 	p := w.command("run", "--keep", "sleep", "9").start()
 	started <- p
+	exited := make(chan struct{})
+	go func() {
+		_ = p.Wait()
+		close(exited)
+	}()
 	// The signal races the reply, and either order must honour it.
 	select {
 	case <-removed:
@@ -68,9 +74,29 @@ func TestSignalDuringTheStartIsNotLost(t *testing.T) {
 		t.Cleanup(func() { _ = s.conn.CloseNow() })
 		s.expect(`{"type":"signal","signal":"TERM"}`)
 		s.end(143)
-	case <-w.ctx.Done():
+	case <-exited:
+		contains(t, w.asked(), "DELETE /v1/sandboxes/sb_1")
 	}
+	<-exited
 	p.exits(143)
+}
+
+func TestSignalsAreHeardBeforeAnyWork(t *testing.T) {
+	o := &owner{console: new(console), signals: make(chan os.Signal, 1), controls: make(chan api.Control, 1)}
+	defer o.release()
+	_, err := o.supervise(newWorld(t).ctx, func(ctx context.Context) (api.Run, error) {
+		// Go drops this one if nobody listens.
+		if err := syscall.Kill(os.Getpid(), syscall.SIGUSR2); err != nil {
+			return api.Run{}, err
+		}
+		select {
+		case control := <-o.controls:
+			equal(t, "signal", control.Signal, "USR2")
+		case <-ctx.Done():
+		}
+		return api.Run{}, ctx.Err()
+	})
+	must(t, err)
 }
 
 func TestClosedStdoutEndsUsQuietly(t *testing.T) {
