@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"strconv"
@@ -13,7 +14,10 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/api"
 )
 
-const maxReply = 64 << 20
+// maxReply is a variable for the tests.
+var maxReply = 64 << 20
+
+var errLongReply = errors.New("the reply is too long")
 
 // An exchange is one line of the client's, and what answers it. Each request
 // in it gets exactly one reply, unless it is cancelled.
@@ -34,25 +38,39 @@ func (x *exchange) run(ctx context.Context, agent string, header http.Header, li
 	response, err := x.relay.Post(ctx, header, line)
 	if err == nil {
 		defer response.Body.Close()
-		x.read(response)
 		// It is not sent again, since a tool may have run.
-		err = api.Errorf(api.CodeUnavailable, "the manager did not finish its answer").Hintf("Check whether the call took effect, and try again.")
+		err = unanswered(x.read(response))
 	}
 	if ctx.Err() == nil && (len(x.waiting) > 0 || response == nil) {
 		x.fail(faultOf(err))
 	}
 }
 
-func (x *exchange) read(response *http.Response) {
+// unanswered is the error of a request that the response has no reply to. Cause is nil if that ended in order.
+func unanswered(cause error) error {
+	if errors.Is(cause, errLongReply) {
+		return api.Errorf(api.CodeTooLarge, "the manager's answer is over %d MiB", maxReply>>20).Hintf("Check whether the call took effect, and ask for less at a time.")
+	}
+	detail := "the manager did not finish its answer"
+	if cause != nil {
+		detail += ": " + cause.Error()
+	}
+	return api.Errorf(api.CodeUnavailable, "%s", detail).Hintf("Check whether the call took effect, and try again.")
+}
+
+// read returns what kept it from reading the response to its end.
+func (x *exchange) read(response *http.Response) error {
 	refused := response.StatusCode >= http.StatusMultipleChoices
 	if !refused && strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
-		x.readEvents(response.Body)
-		return
+		return x.readEvents(response.Body)
 	}
-	body, _ := io.ReadAll(io.LimitReader(response.Body, maxReply))
+	body, err := io.ReadAll(io.LimitReader(response.Body, int64(maxReply)+1))
+	if len(body) > maxReply {
+		return errLongReply
+	}
 	if !refused {
 		x.deliver(body)
-		return
+		return err
 	}
 	var m message
 	var problem api.Error
@@ -75,21 +93,29 @@ func (x *exchange) read(response *http.Response) {
 		}
 		x.fail(f)
 	}
+	return err
 }
 
 // readEvents delivers server-sent events as they come.
-func (x *exchange) readEvents(body io.Reader) {
+func (x *exchange) readEvents(body io.Reader) error {
 	var data []byte
 	lines := bufio.NewScanner(body)
 	lines.Buffer(nil, maxReply)
-	for lines.Scan() && len(data) < maxReply {
+	for lines.Scan() {
 		if part, ok := bytes.CutPrefix(lines.Bytes(), []byte("data:")); ok {
+			if len(data)+len(part) > maxReply {
+				return errLongReply
+			}
 			data = append(append(data, part...), '\n')
 		} else if len(lines.Bytes()) == 0 {
 			x.deliver(data)
 			data = nil
 		}
 	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return errLongReply
+	}
+	return lines.Err()
 }
 
 // deliver passes on the server's own messages, and keeps the replies that are awaited.

@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/client"
@@ -108,6 +109,36 @@ func TestEachRequestGetsOneReply(t *testing.T) {
 	s.ask(request(9, "ping", `"id":0,"text":"\"}`+strings.Repeat("x", maxLine)+`"`), `over 8 MiB. Send large content in parts."},"id":9`)
 	for line, want := range map[string]string{"{": "-32700", "\"\xff\"": "-32700", "[]": "-32600", "null": "-32600", "3": "-32600", `{"id":4}`: `"id":4`} {
 		s.ask(line, want)
+	}
+}
+
+func TestAnUnreadableAnswerFailsWithItsCause(t *testing.T) {
+	const events, plain = "text/event-stream", "application/json"
+	broken := func(text string) io.Reader {
+		return io.MultiReader(strings.NewReader(text), iotest.ErrReader(io.ErrUnexpectedEOF))
+	}
+	defer func(usual int) { maxReply = usual }(maxReply)
+	maxReply = 1 << 20
+	long := strings.Repeat("x", maxReply+1)
+	for i, c := range []struct {
+		kind string
+		body io.Reader
+		want string
+	}{
+		{events, broken("data: {"), "did not finish its answer: unexpected EOF"},
+		{plain, broken("{"), "did not finish its answer: unexpected EOF"},
+		{events, broken(`data: {"jsonrpc":"2.0","id":1,"result":{}}` + "\n\n"), `"result"`},
+		{events, strings.NewReader(long), "over 1 MiB"},
+		{events, strings.NewReader(strings.Repeat("data:"+long[:maxReply/2]+"\n", 2)), "over 1 MiB"},
+		{plain, strings.NewReader(long), "over 1 MiB"},
+	} {
+		r := Relay{Warn: func(string) {}, Post: func(context.Context, http.Header, []byte) (*http.Response, error) {
+			return &http.Response{StatusCode: http.StatusOK, Header: http.Header{"Content-Type": {c.kind}}, Body: io.NopCloser(c.body)}, nil
+		}}
+		x, _, _ := r.parse([]byte(request(1, "ping", "")))
+		if x.run(t.Context(), "", http.Header{}, nil); len(x.replies) != 1 || !strings.Contains(string(x.replies[0]), c.want) {
+			t.Errorf("case %d: got %s, want %s", i, x.replies, c.want)
+		}
 	}
 }
 
