@@ -31,7 +31,7 @@ func clusterRunsOutliveTheLink(t *testing.T, c *harness.Cluster) {
 
 	link.Down()
 	clusterAwaitState(w, member, api.MachineUnreachable)
-	wallsMentions(t, runsSh(w, "true").Run(), 125, "cannot be reached", "hint:")
+	machineSays(t, runsSh(w, "true").Run(), 125, "cannot be reached|a request to the cluster of context test failed", "hint:")
 	// One run ends unheard, and two are typed at.
 	w.KillTask(sleeper)
 	for _, p := range []*harness.Process{piped, terminal} {

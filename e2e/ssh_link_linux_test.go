@@ -100,7 +100,7 @@ func TestSSHLinkBreaks(t *testing.T) {
 
 	host.Down()
 	sshBecomes(t, w, api.MachineUnreachable)
-	machineSays(t, runsSh(w, "true").Run(), 125, "far cannot be reached", "hint:")
+	machineSays(t, runsSh(w, "true").Run(), 125, "draftbox: machine far cannot be reached: ssh to far failed", "hint:")
 	machineSays(t, w.Draftbox("machine", "ls"), 0, "far .*unreachable")
 	machineSays(t, w.Draftbox("ls"), 0, "box +running")
 	// Nor does a manager that has never reached the host give its runs up.

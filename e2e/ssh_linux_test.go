@@ -62,7 +62,7 @@ func TestSSHHostIsRefusedWithCauseAndFix(t *testing.T) {
 	host.SetShell("/bin/false")
 	refused("lets you in, but runs no sh")
 	host.Down()
-	refused("far cannot be reached")
+	refused("ssh to far failed")
 
 	w.MustDraftbox("shutdown")
 	machineSays(t, host.Adding().Env("PATH="+w.Bin).Run(), 1, "ssh is not installed", "openssh-client")

@@ -53,7 +53,8 @@ func (f *Fleet) added(name string, driver Driver, spec *Spec) *Machine {
 func (f *Fleet) kindOf(address api.MachineAddress) (Kind, error) {
 	kinds := slices.DeleteFunc(slices.Clone(f.kinds), func(k Kind) bool { return !k.Reaches(address) })
 	if len(kinds) != 1 {
-		return nil, api.Errorf(api.CodeInvalidRequest, "a machine needs one address, of a kind that this Draftbox has").Hintf("See `draftbox machine add --help`.")
+		return nil, api.Errorf(api.CodeInvalidRequest, "a machine needs one address, of a kind that this Draftbox has").
+			Hintf("Give `draftbox machine add` either --ssh HOST or --kube CONTEXT.")
 	}
 	return kinds[0], nil
 }

@@ -77,14 +77,19 @@ func (m *Machine) errAway() *api.Error {
 		Hintf("Draftbox keeps trying, and what runs there goes on. `draftbox machine ls` tells why.")
 }
 
-// whyAway needs the lock.
-func (m *Machine) whyAway() error {
+// awayProblem is the cause alone, to stand beside the state. It needs the lock.
+func (m *Machine) awayProblem() *api.Warning {
 	cause := problemOf(m.cause)
-	hint := cause.Hint
-	if cause.Code != string(api.CodeMachineUnreachable) || hint == "" {
-		hint = "Check the network, and see `draftbox machine logs " + m.Name + "`."
+	if cause.Code != string(api.CodeMachineUnreachable) || cause.Hint == "" {
+		cause.Code, cause.Hint = string(api.CodeMachineUnreachable), "Check the network, and see `draftbox machine logs "+m.Name+"`."
 	}
-	return api.Errorf(api.CodeMachineUnreachable, "machine %s cannot be reached: %s", m.Name, cause.Message).Hintf("%s", hint)
+	return cause
+}
+
+// whyAway says that the machine cannot be reached, so a driver says only what failed. It needs the lock.
+func (m *Machine) whyAway() error {
+	cause := m.awayProblem()
+	return api.Errorf(api.CodeMachineUnreachable, "machine %s cannot be reached: %s", m.Name, cause.Message).Hintf("%s", cause.Hint)
 }
 
 func silent(err error) bool {

@@ -273,7 +273,10 @@ func TestMachinesAreAddedKeptAndRemoved(t *testing.T) {
 		for _, name := range []string{"", "LIMA", "local", "-a", "a.b", "../a", "a b", strings.Repeat("a", 31)} {
 			a.fails(add(name, aHost), api.CodeInvalidRequest, "cannot be the name")
 		}
-		a.fails(add("far", api.MachineAddress{}), api.CodeInvalidRequest, "one address")
+		bare := add("far", api.MachineAddress{})
+		if a.fails(bare, api.CodeInvalidRequest, "one address"); !strings.Contains(problemOf(bare).Hint, "--ssh HOST or --kube CONTEXT") {
+			a.Errorf("the hint is %q", problemOf(bare).Hint)
+		}
 		a.fails(add("far", api.MachineAddress{SSH: aHost.SSH, Kube: aPool.Kube}), api.CodeInvalidRequest, "one address")
 		a.network("down")
 		a.fails(add("far", aHost), api.CodeMachineUnreachable, "no route")
@@ -332,7 +335,7 @@ func TestSilenceLosesNoRun(t *testing.T) {
 			a.hears("up")
 			a.network(fault)
 			time.Sleep(2 * DefaultSilence)
-			if status := m.Status(a.Context()); status.State != api.MachineUnreachable || m.Lit() {
+			if status := m.Status(a.Context()); status.State != api.MachineUnreachable || m.Lit() || strings.Contains(status.Problem.Message, "cannot be reached") {
 				a.Errorf("%s: it is %+v", fault, status)
 			}
 			a.hears(api.EventMachineUnreachable)

@@ -32,7 +32,7 @@ func (m *Machine) Status(ctx context.Context) api.Machine {
 	case m.job != nil && m.job.state != "":
 		status.State = m.job.state
 	case m.level == away:
-		status.State, status.Problem = api.MachineUnreachable, problemOf(m.whyAway())
+		status.State, status.Problem = api.MachineUnreachable, m.awayProblem()
 	case m.failure != nil && status.Problem == nil:
 		status.State, status.Problem = api.MachineBroken, problemOf(m.failure)
 	}

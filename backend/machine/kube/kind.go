@@ -189,6 +189,6 @@ func (c *cluster) unreachable(err error) error {
 	case mentions(err.Error(), "getting credentials"):
 		hint = "The credential plugin must be on the manager's PATH and need no terminal. Sign in again"
 	}
-	return api.Errorf(api.CodeMachineUnreachable, "the cluster of context %s cannot be reached: %s", c.address.Context, clean(err.Error())).
+	return api.Errorf(api.CodeMachineUnreachable, "a request to the cluster of context %s failed: %s", c.address.Context, clean(err.Error())).
 		Hintf("%s, and try `kubectl --context %s -n %s get pods`.", hint, c.address.Context, c.address.Namespace)
 }

@@ -64,7 +64,7 @@ func explain(a api.SSHAddress, undone string, err error) error {
 			err = errors.New(strings.Join(failure.Said[max(0, n-3):], "; "))
 		}
 	}
-	return unreachable("%s cannot be reached: %v", a.Host, err).Hintf("Check your network, and that `%s` works.", byHand(a))
+	return unreachable("ssh to %s failed: %v", a.Host, err).Hintf("Check your network, and that `%s` works.", byHand(a))
 }
 
 // bySSH reports whether ssh itself failed, and not the command on the host.

@@ -48,7 +48,7 @@ export function Trouble({ machine, tone = "bad", flush }: TroubleProps) {
       <Banner flush={flush} tone="warn" title={`The machine ${machine.name} cannot be reached`} action={again}>
         <p>Its runs may still be going, with no network and no approvals. Draftbox keeps trying.</p>
         <p className="machine-cause">
-          <Prose text={`Cause: ${problem.message.replace(/^(.*? cannot be reached: )+/, "")}. ${problem.hint}`} />
+          <Prose text={`Cause: ${problem.message}. ${problem.hint}`} />
         </p>
       </Banner>
     );
