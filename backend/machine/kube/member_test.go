@@ -155,6 +155,12 @@ func TestAPodWithNoVolumeIsKept(t *testing.T) {
 		pod.Status.ContainerStatuses[0].State = core.ContainerState{Waiting: &core.ContainerStateWaiting{Reason: "CrashLoopBackOff"}}
 	})
 	isOff(t, m, api.MachineStopped, "ran out of memory")
+	forgetful := open(m.spec, t.TempDir()).plain("a")
+	must(t, forgetful.Stop(ctx))
+	fails(t, forgetful.Start(ctx), CodePodFailed, "ran out of memory")
+	if s.peek(pods, m) == nil {
+		t.Fatal("with its record lost, a pod between restarts was deleted")
+	}
 	m.patience.step = 0
 	fails(t, m.Start(ctx), CodePodFailed, "did not start within")
 	m.patience.step = time.Minute
@@ -202,7 +208,7 @@ func TestDoubtIsNeverTakenForLoss(t *testing.T) {
 		t.Helper()
 		_, err := m.Dial(ctx)
 		fails(t, err, api.CodeMachineUnreachable, why)
-		if status := m.Status(ctx); status.State != api.MachineUnreachable || !strings.Contains(status.Problem.Message, why) {
+		if status := m.Status(ctx); status.State != api.MachineUnreachable || !strings.Contains(status.Problem.Message, why) || strings.Contains(err.Error(), "cannot be reached") {
 			t.Errorf("it is %s: %v", status.State, status.Problem)
 		}
 		if _, err := m.Collect(ctx, func(string) bool { return false }); err == nil || m.Stop(ctx) == nil || m.Delete(ctx) == nil {
@@ -214,6 +220,9 @@ func TestDoubtIsNeverTakenForLoss(t *testing.T) {
 		doubts("")
 	}
 	s.edit(func() { s.outage = 0 })
+	m.most, m.last = 100, nil
+	doubts("larger than")
+	m.most = maxAnswer
 	other.point(s.kubeconfig, "{token: made-up}")
 	doubts("another cluster")
 	must(t, os.Remove(s.kubeconfig))

@@ -3,6 +3,7 @@ package ssh
 import (
 	"errors"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -50,6 +51,19 @@ func TestConfigIsOverruledOnlyWhereItMustBe(t *testing.T) {
 	}
 }
 
+func TestConfigsPathNeverReachesAShell(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		return
+	}
+	jump := parseSettings("proxyjump gate\n")
+	for _, config := range []string{"/a b", "/a;b", "/$(a)", "/`a`", "/a%h"} {
+		says(t, jump.checkJump(config), "ProxyJump")
+		if err := errors.Join(settings{}.checkJump(config), jump.checkJump(""), jump.checkJump("/home/zoë/.ssh/my-config_1")); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
 type exitCode int
 
 func (exitCode) Error() string   { return "exit" }
@@ -61,6 +75,8 @@ func TestFailuresHaveCauseAndFix(t *testing.T) {
 	if says(t, err, "way to build does not resolve"); !api.IsCode(err, api.CodeMachineUnreachable) {
 		t.Errorf("the code of %v", err)
 	}
+	err = explain(api.SSHAddress{Host: "build"}, "", &shell.Failure{Said: []string{"No route to host"}, Err: exitCode(255)})
+	says(t, err, "ssh to build failed: ")
 	says(t, facts{"disk": "10 4096 nfs", "near": "/home/me"}.holdsSandboxes("build"), "/home/me on build is on nfs")
 	says(t, facts{"real": "/usr/local/x"}.holdsSandboxes("build"), "every sandbox sees")
 	says(t, facts{"folder": "foreign"}.owned("build"), "another user's")
