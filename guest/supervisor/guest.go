@@ -31,9 +31,6 @@ import (
 // idleExit is how long the guest stays with no manager and no sandbox running.
 const idleExit = 3 * time.Second
 
-// farewell is how long an evicted guest stays for its manager to hear how the runs ended.
-const farewell = time.Second
-
 type guest struct {
 	dir     string
 	account bwrap.Account
@@ -114,17 +111,12 @@ func Serve() error {
 	return nil
 }
 
-// evict syncs before the chores are done, since the pod has only its grace period.
+// evict hangs up first, so that the manager asks the cluster, which alone knows why the pod ends and
+// whether its drafts stay. It syncs before the chores are done, since there is only the grace period.
 func (g *guest) evict() {
+	g.managers.hangUp()
 	g.stopAll(causeEvicted)
-	heard := time.After(farewell)
 	g.flush()
-	if session, err := g.managers.newest(); err == nil {
-		select {
-		case <-heard:
-		case <-session.Done():
-		}
-	}
 }
 
 func newGuest(exit context.CancelFunc) (*guest, net.Listener, error) {

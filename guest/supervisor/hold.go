@@ -131,7 +131,15 @@ func awaitIdle(ctx context.Context, lock *os.File, idle time.Duration) bool {
 
 // endGuest returns once this pod has no guest. The end of the grace period is its only deadline.
 func endGuest(lock *os.File) {
-	for told := 0; !barGuests(lock); time.Sleep(20 * time.Millisecond) {
+	// Waiting in the kernel gets the lock ahead of a manager that has come to start the next guest.
+	barred := make(chan error, 1)
+	go func() { barred <- unix.Flock(layer.FD(lock), unix.LOCK_EX) }()
+	for told := 0; ; {
+		select {
+		case <-barred:
+			return
+		case <-time.After(20 * time.Millisecond):
+		}
 		switch pid, listens := listener(); {
 		case !listens:
 			// It is about to listen, or to exit.
