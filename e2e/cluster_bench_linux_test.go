@@ -47,7 +47,7 @@ func BenchmarkClusterStart(b *testing.B) {
 			w.Eventually("only the shared pod is left", func() bool { return strings.Count(clusterHolds(c), "pod/") == 1 })
 			began := time.Now()
 			w.MustDraftbox(row.args...)
-			rows[i].times = append(row.times, time.Since(began))
+			rows[i].times = append(rows[i].times, time.Since(began))
 			if row.args[0] == "run" {
 				w.MustDraftbox("rm", "-f", "timed")
 			}

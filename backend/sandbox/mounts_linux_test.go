@@ -16,7 +16,6 @@ import (
 
 // olderGuest knows nothing of mounts that are sent.
 type olderGuest struct {
-	claimingGuest
 	t *testing.T
 }
 

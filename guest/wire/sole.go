@@ -1,6 +1,6 @@
 package wire
 
-// SoleVar, set to 1 in a guest's environment, says that the limits of the
+// SoleVar is 1 in a guest's environment where the limits of the
 // cgroup that it is in are meant for its one sandbox.
 const SoleVar = "DRAFTBOX_SOLE_SANDBOX"
 

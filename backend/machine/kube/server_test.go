@@ -141,11 +141,12 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		var reply any
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if strings.HasSuffix(path, "/selfsubjectaccessreviews") {
+		switch {
+		case strings.HasSuffix(path, "/selfsubjectaccessreviews"):
 			reply = s.review(body)
-		} else if inside {
+		case inside:
 			reply = s.answer(r, path, body)
-		} else {
+		default:
 			reply = apierrors.NewNotFound(schema.GroupResource{Resource: "namespaces"}, "other")
 		}
 		w.Header().Set("Content-Type", "application/json")
