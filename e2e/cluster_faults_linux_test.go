@@ -81,7 +81,6 @@ func clusterTransfersAreCut(t *testing.T, c *harness.Cluster) {
 			t.Fatalf("%q, with the link cut %d times: %s", args, link.Cuts()-before, got)
 		}
 		if got.Code != 0 {
-			t.Logf("%q: %s", args, got.Stderr)
 			unchanged()
 			w.MustDraftbox(args...)
 		}

@@ -93,6 +93,7 @@ func clusterLimitsAreThePods(t *testing.T, c *harness.Cluster) {
 	if limits.Cpu().MilliValue() != 500 || limits.Memory().Value() != 200<<20+wire.SoleOverhead {
 		t.Errorf("the pod has %v CPUs and %v of memory", limits.Cpu(), limits.Memory())
 	}
+	usageRefused(t, w.Draftbox("fork", "box", "copy"), "no room")
 	for _, change := range [][2]string{{"--mem", "96m"}, {"--mem", "400m"}, {"--cpu", "0.25"}, {"--cpu", "1"}} {
 		usageRefused(t, w.Draftbox("update", "box", change[0], change[1]), "is the pod's")
 	}

@@ -54,7 +54,7 @@ func TestMounts(t *testing.T) {
 		"the profile report-job": func(d draftCase) {
 			d.Mkdir("out")
 			d.WriteAll(map[string]string{"job.yaml": reportJob, ".gitignore": "out\n", "src/main.py": `open("/workspace/out/report", "w").write("done")`})
-			d.says(d.Draftbox("run", "--profile", "./job.yaml"), 0)
+			d.says(d.Draftbox("run", "--machine", d.LimitingMachine(), "--profile", "./job.yaml"), 0)
 			d.is(d.host("ls -A out; cat out/report"), "report\ndone")
 			if left := d.MustDraftbox("ls"); strings.Contains(left, d.name+"-") {
 				d.t.Errorf("the sandbox was kept: %s", left)

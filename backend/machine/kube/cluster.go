@@ -226,9 +226,17 @@ func (c *cluster) watch(ctx context.Context, name string, each func(pod *core.Po
 		if err != nil {
 			return
 		}
-		body, err := cl.prepare(request{method: http.MethodGet, path: c.path(pods), query: map[string]string{
-			"watch": "true", "fieldSelector": "metadata.name=" + name,
-		}}).Stream(ctx)
+		// A watch that names no version times out on a cluster whose etcd is old.
+		r := request{method: http.MethodGet, path: c.path(pods), query: map[string]string{"fieldSelector": "metadata.name=" + name}}
+		var list core.PodList
+		if c.send(ctx, cl, r, &list) != nil {
+			return
+		}
+		if len(list.Items) == 1 && list.Items[0].Name == name {
+			each(&list.Items[0], false)
+		}
+		r.query["watch"], r.query["resourceVersion"] = "true", list.ResourceVersion
+		body, err := cl.prepare(r).Stream(ctx)
 		if err != nil {
 			return
 		}
