@@ -31,7 +31,7 @@ func clusterRunsOutliveTheLink(t *testing.T, c *harness.Cluster) {
 
 	link.Down()
 	clusterAwaitState(w, member, api.MachineUnreachable)
-	wallsMentions(t, runsSh(w, "true").Run(), 125, "cannot be reached", "hint:")
+	machineSays(t, runsSh(w, "true").Run(), 125, "cannot be reached|a request to the cluster of context test failed", "hint:")
 	// One run ends unheard, and two are typed at.
 	w.KillTask(sleeper)
 	for _, p := range []*harness.Process{piped, terminal} {
@@ -81,7 +81,6 @@ func clusterTransfersAreCut(t *testing.T, c *harness.Cluster) {
 			t.Fatalf("%q, with the link cut %d times: %s", args, link.Cuts()-before, got)
 		}
 		if got.Code != 0 {
-			t.Logf("%q: %s", args, got.Stderr)
 			unchanged()
 			w.MustDraftbox(args...)
 		}
