@@ -87,7 +87,11 @@ func (s *Service) swapFor(b *box, a attempt, link egress.Link, counts *egress.Co
 	}
 	c.Value = func(ctx context.Context, name string) (string, error) {
 		c.used.Store(name, true)
-		value, err := s.vault.ValueFor(ctx, name, host, a.port)
+		valueFor := s.vault.ValueFor
+		if s.forwards.Serves(link.Address) {
+			valueFor = s.vault.ValueForForward
+		}
+		value, err := valueFor(ctx, name, host, a.port)
 		if err == nil {
 			s.secretUsed(a.record, name, a.action())
 		}
