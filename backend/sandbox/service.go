@@ -110,6 +110,8 @@ type Service struct {
 	runs    map[string]*liveRun
 	runsIn  map[string][]*liveRun
 	closing bool
+	// left tells of the machines that a shutdown could not stop.
+	left []api.Warning
 }
 
 // Open loads the sandboxes, finds their runs, and clears what a crash left behind.
@@ -206,7 +208,7 @@ func (s *Service) Shutdown(caller auth.Caller) error {
 	for _, m := range s.Machine.All() {
 		stops.Go(func() {
 			if h := s.halt(caller, m, "stop", true); m.Managed() {
-				s.warn("stop a machine", m.Leave(s.ctx, func(ctx context.Context) error { return s.stopMachine(ctx, m, h) }))
+				s.noteLeft(m.Leave(s.ctx, func(ctx context.Context) error { return s.stopMachine(ctx, m, h) }))
 			} else {
 				h.Quiet()
 			}
@@ -216,6 +218,21 @@ func (s *Service) Shutdown(caller auth.Caller) error {
 	s.tools.Close()
 	s.Machine.Shutdown(s.ctx)
 	return nil
+}
+
+func (s *Service) noteLeft(err error) {
+	if s.warn("stop a machine", err); err != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.left = append(s.left, *machine.ProblemOf(err))
+	}
+}
+
+// LeftRunning tells of the machines that [Service.Shutdown] could not stop.
+func (s *Service) LeftRunning() []api.Warning {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.left)
 }
 
 // Busy reports whether the manager is needed though no client is connected.
