@@ -117,33 +117,39 @@ func (s *Service) planAgent(ctx context.Context, caller auth.Caller, p preset.Pr
 		return request, "", api.Errorf(api.CodeInvalidRequest, "a coding agent's sandbox outlasts its run, so it takes no after_run").Hintf("Leave it out.")
 	}
 	request.Env, request.Allow = slices.Concat(api.Texts(p.Environ()), request.Env), slices.Concat(p.Allow, request.Allow)
-	// Before the key is asked for, so that nobody signs in only to hear of a bad flag.
+	// Before the key is asked for, so that nobody signs in only to hear of a bad flag or a missing program.
 	planned, err := s.planAhead(ctx, caller, request)
 	if err != nil {
 		return request, "", err
 	}
-	keys, err := s.chooseKeys(p, planned.record)
+	program, err := planProgram(p, user, planned.record, &request)
 	if err != nil {
 		return request, "", err
 	}
+	keys, err := s.chooseKeys(p, planned.record)
 	request.Secrets = slices.Concat(request.Secrets, keys)
+	return request, program, err
+}
+
+// planProgram has a request mount the user's own program, whose path it returns, or install one.
+func planProgram(p preset.Preset, user preset.User, planned record, request *api.CreateSandbox) (string, error) {
 	if runtime.GOOS == "linux" && !planned.remote() && planned.Image == nil {
 		if found, ok := p.Find(user); ok {
 			if found.Folder != "" {
 				request.Mounts = slices.Concat(request.Mounts, []api.Text{api.Text(found.Folder + ":" + preset.MountPoint + ":" + modeReadOnly)})
 			}
-			return request, found.Path, nil
+			return found.Path, nil
 		}
 	}
 	if request.Template != "" {
 		// It takes no setup, and may hold the program.
-		return request, "", nil
+		return "", nil
 	}
 	if len(p.Program.Install) == 0 {
-		return request, "", api.Errorf(api.CodeNotFound, "%s is not installed where this sandbox could use it", p.Title).Hintf("Install it, or give its preset a program.install.")
+		return "", api.Errorf(api.CodeNotFound, "%s is not installed where this sandbox could use it", p.Title).Hintf("Install it, or give its preset a program.install.")
 	}
 	request.Setup = slices.Concat(request.Setup, p.Program.Install)
-	return request, "", nil
+	return "", nil
 }
 
 // aboutInstall replaces the hint of a failed install, which is no command of the user's and cannot be skipped.
