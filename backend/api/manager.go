@@ -2,9 +2,6 @@ package api
 
 import "time"
 
-// Version is that of this build. The linker sets it.
-var Version = "dev"
-
 // Health is the answer of /healthz.
 type Health struct {
 	Status string `json:"status" enum:"ok"`
@@ -17,6 +14,8 @@ type Info struct {
 	PID      int    `json:"pid"`
 	Role     Role   `json:"role" enum:"owner,agent,viewer" doc:"The caller's."`
 	TokenID  string `json:"token_id,omitempty" doc:"The caller's token, if it sent one."`
+
+	StepsAside bool `json:"steps_aside,omitempty" doc:"It has POST /v1/step-aside."`
 }
 
 // Role is what a caller may do.
