@@ -9,13 +9,15 @@ run) if [[ $(uname -s) == Linux ]]; then parts="ui sandbox"; else parts="ui lima
 test-wine) parts="sandbox wine" ;;
 bench) parts="ui sandbox browser debian" ;;
 image) parts=debian ;;
+dist) if [[ $* == *windows/* ]]; then parts=installer; else parts=; fi ;;
 soak) parts="ui sandbox" ;;
 screenshots) parts="ui sandbox browser debian" ;;
-test) parts="ui app sandbox browser test debian" ;;
+test) parts="ui app sandbox browser window test debian" ;;
 test-vm) parts="vm debian" ;;
+test-fresh) parts="ui browser debian window fresh" ;;
 test-cluster) parts="sandbox debian cluster" ;;
 *)
-	echo "usage: build/setup.sh ui|app|run|image|bench|soak|screenshots|test|test-vm|test-cluster|test-wine" >&2
+	echo "usage: build/setup.sh ui|app|run|image|dist TARGET...|bench|soak|screenshots|test|test-vm|test-cluster|test-fresh|test-wine" >&2
 	exit 2
 	;;
 esac
@@ -102,6 +104,10 @@ if wants lima; then
 	need "have limactl" "Lima 2 (lima-vm.io), which runs the VM that holds the sandboxes" "" "" ""
 	need "have git" "git, to make repositories to work on" "" "" ""
 fi
+if wants installer; then
+	need "have makensis" "NSIS, to make the Windows installer" nsis mingw32-nsis nsis
+	[[ -z ${WINDOWS_CERTIFICATE:-} ]] || need "have osslsigncode" "osslsigncode, to sign it" osslsigncode osslsigncode osslsigncode
+fi
 if wants wine; then
 	need "have wine wineserver" "Wine, to run the Windows programs" "wine wine64" wine wine
 	need "have as ld objcopy" "binutils, to make a library that Wine 8 lacks" binutils binutils binutils
@@ -120,9 +126,11 @@ if wants browser; then
 	need have_font "a font, to draw the UI" "fontconfig fonts-dejavu-core" "fontconfig dejavu-sans-fonts dejavu-sans-mono-fonts" "fontconfig ttf-dejavu"
 	need "have vim" "Vim, to try the UI's terminal" vim vim-enhanced vim
 fi
-if wants test; then
+if wants window; then
 	need "have Xvfb" "Xvfb, a display for the app's window" "xvfb xauth" "xorg-x11-server-Xvfb xorg-x11-xauth" "xorg-server-xvfb xorg-xauth"
 	need "have xdotool" "xdotool, to type in that window" xdotool xdotool xdotool
+fi
+if wants test; then
 	need "have make" "make, to build a C project" make make make
 	need have_venv "Python with venv, to test a Python project" "python3 python3-venv" python3 python
 	need have_rust "Rust and Cargo, to test a Rust project" cargo cargo rust
@@ -157,6 +165,17 @@ if wants cluster; then
 	need "works useradd --help" "useradd, to test as an ordinary user" passwd "" ""
 fi
 
+if wants fresh; then
+	if ((EUID != 0)) || [[ $manager != apt-get ]]; then
+		say "A fresh Debian needs root, to enter it, and apt, for the tools that watch it."
+		exit 1
+	fi
+	need "have git" "git, to clone the checkout" git "" ""
+	need "have xwdtopnm pnmtopng" "Netpbm, to save pictures of the window" netpbm "" ""
+	need "have tesseract" "Tesseract, to read them" tesseract-ocr "" ""
+	need "have pgrep" "procps, to list processes" procps "" ""
+	need "have unshare nsenter setpriv findmnt" "util-linux, to wall that system off" util-linux "" ""
+fi
 if wants vm; then
 	if [[ $(uname -sm) != "Linux x86_64" || $manager != apt-get ]]; then
 		say "The test VM's image is made with apt on x86_64 Linux, and this is $(uname -sm) with ${manager:-no known package manager}."
@@ -180,7 +199,7 @@ if ((${#reasons[@]})); then
 	pacman) as_root "pacman -S --needed --noconfirm$packages" ;;
 	*)
 		if [[ $(uname -s) == Darwin ]]; then
-			say "\`xcode-select --install\` and \`brew install lima node\` install all of them. Then try again."
+			say "\`xcode-select --install\` and \`brew install lima node makensis\` install all of them. Then try again."
 		else
 			say "This script knows apt, dnf and pacman. Install them with your package manager, then try again."
 		fi
@@ -204,19 +223,12 @@ fi
 # Ubuntu 24.04 and later withhold a user namespace's powers from programs without a profile.
 if wants sandbox && [[ $(cat /proc/sys/kernel/apparmor_restrict_unprivileged_userns 2>/dev/null) == 1 ]]; then
 	guest=$build/bin/draftbox-guest
-	if [[ $guest == *[\"\'\\*?{}^@\[\]]* ]]; then
-		say "An AppArmor profile cannot safely name $guest." "Move the checkout to a path without quotes or pattern characters."
-		exit 1
-	fi
 	# Each checkout has a profile of its own.
-	name=draftbox-guest-$(cksum <<<"$guest" | cut -d' ' -f1)
-	file=/etc/apparmor.d/$name
-	profile="abi <abi/4.0>, profile $name \"$guest\" flags=(unconfined) { userns, }"
-	if [[ $(cat "$file" 2>/dev/null) != "$profile" ]]; then
+	if ! grep -qsF "\"$guest\"" /etc/apparmor.d/draftbox-guest-*; then
+		profile=$("$build/package/apparmor.sh" write "$guest" "$build/tmp")
 		say "AppArmor restricts user namespaces here, and sandboxes are made of them." \
 			"A profile will allow them for $guest alone." \
-			"To undo that: sudo apparmor_parser -R $file && sudo rm $file"
-		# Loaded before it is saved, so that the file is there only if it works.
-		as_root "echo '$profile' | apparmor_parser -r && echo '$profile' >$file"
+			"To undo that: sudo '$build/package/apparmor.sh' disable ${profile##*/}"
+		as_root "'$build/package/apparmor.sh' enable '$profile'"
 	fi
 fi

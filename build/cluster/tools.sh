@@ -13,12 +13,7 @@ if ! command -v micromamba >/dev/null; then
 	echo "The test node's Kubernetes comes from conda-forge. Install micromamba, put it on PATH, then try again." >&2
 	exit 1
 fi
-# shellcheck disable=SC2016
-mirror=${DEBIAN_MIRROR:-$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | head -1)}
-if [[ -z $mirror ]]; then
-	echo "apt knows no Debian mirror here. Run 'apt-get update', or set DEBIAN_MIRROR to the address of one." >&2
-	exit 1
-fi
+mirror=$(../mirror.sh)
 
 rm -rf "$cache"
 mkdir -p "$cache"
