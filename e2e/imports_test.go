@@ -283,7 +283,7 @@ func TestImportRulesCatchBreaches(t *testing.T) {
 
 func TestTopLevelIsFixed(t *testing.T) {
 	t.Parallel()
-	allowed := strings.Fields("app frontend backend guest lima-templates build e2e docs wails.json go.mod go.sum Makefile README.md LICENSE")
+	allowed := strings.Fields("app frontend backend guest lima-templates build e2e docs wails.json go.mod go.sum Makefile README.md SECURITY.md CONTRIBUTING.md LICENSE")
 	entries, err := os.ReadDir("..")
 	if err != nil {
 		t.Fatal(err)
