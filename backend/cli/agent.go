@@ -27,13 +27,16 @@ func agentCommand() *cobra.Command {
 		Use: "agent claude|codex|gemini|opencode [flags] [-- ARGS...]", Short: "Run a coding agent on a draft, with its own prompts off",
 		Long: `Run a coding agent on a draft of the project, with its own prompts off.
 
-It gets your settings and skills, and a placeholder for its key. Closing the
-terminal leaves it working, and so does Ctrl-P Ctrl-Q. When it ends, you review.`,
+It gets your settings and skills, and a placeholder for its key, which you are
+asked for the first time. If you do not have the agent, it is installed in the
+sandbox. Closing the terminal leaves it working, and so does Ctrl-P Ctrl-Q. When
+it ends, you review.`,
 		Example: `  draftbox agent claude
   draftbox agent codex --name fix -d -- "make the tests pass"
   draftbox agent --resume fix
-  draftbox agent claude -- -p "update the changelog"`,
-		ValidArgsFunction: completePreset,
+  draftbox agent claude -- -p "update the changelog"
+  draftbox agent claude --sign-in`,
+		ValidArgsFunction: onlyFirst(completePresets, cobra.ShellCompDirectiveDefault),
 	}
 	cmd.RunE = withManager(func(ctx context.Context, manager *client.Client, args []string) error {
 		if o.signIn {
@@ -50,9 +53,7 @@ terminal leaves it working, and so does Ctrl-P Ctrl-Q. When it ends, you review.
 	o.tty.register(cmd)
 	o.sandbox.register(cmd)
 	o.sandbox.registerTemplate(cmd)
-	_ = cmd.RegisterFlagCompletionFunc("resume", func(cmd *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
-		return completeSandboxes(cmd, nil, prefix)
-	})
+	completeFlag(cmd, "resume", completeSandboxes)
 	return cmd
 }
 

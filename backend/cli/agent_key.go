@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -67,7 +66,5 @@ func withKey(ctx context.Context, manager *client.Client, name string, store boo
 
 func agreesToStore(key api.PresetKey) bool {
 	say(os.Stderr, "your environment has %s. Stored as a secret, it goes only to %s, and the sandbox gets a placeholder.", key.Secret, strings.Join(key.Hosts, ", "))
-	_, _ = fmt.Fprint(os.Stderr, "Store it? [y/N] ")
-	answer, _ := readAnswer()
-	return slices.Contains([]string{"y", "yes"}, strings.ToLower(answer))
+	return agrees("Store it?")
 }

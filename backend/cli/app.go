@@ -23,6 +23,18 @@ func appCommand() *cobra.Command {
 	var tab string
 	cmd := &cobra.Command{
 		Use: "app [NAME]", Short: "Open the desktop app, or bring it to the front",
+		Long: `Open the desktop app, or bring it to the front, on the sandbox NAME or else
+offering the current project.
+
+It returns when the window is open. Each DRAFTBOX_HOME has one window.
+` + "`draftbox-app ROUTE`" + ` runs it in the foreground, on a route such as
+/sandboxes/NAME/changes. Closing the window leaves sandboxes and runs going.
+After ` + "`draftbox shutdown`" + `, an open window starts the manager only when you ask.
+
+The app holds an owner's token named app, for 12 hours at a time, and revokes it
+when it quits. In the state folder, window.json keeps the window's size and place,
+and app.log the app's output. On Linux, DRAFTBOX_APP_CONSOLE=1 adds the page's
+console to that.`,
 		Example: `  draftbox app
   draftbox app NAME --tab changes`,
 		Args: takes("", 1), ValidArgsFunction: completeSandbox,
@@ -33,7 +45,7 @@ func appCommand() *cobra.Command {
 		}
 		program, err := paths.Program("draftbox-app")
 		if err != nil {
-			return api.Errorf(api.CodeUnavailable, "%v", err).Hintf("Build it with `make app`. %s", useBrowser)
+			return api.Errorf(api.CodeUnavailable, "%v", err).Hintf("This install has no app; in a checkout, `make app` builds it. %s", useBrowser)
 		}
 		route, err := routeFor(cmd, manager, args, tab)
 		if err != nil {
@@ -114,7 +126,9 @@ func appFailure(said string, err error) error {
 	if _, own, found := strings.Cut(said, "draftbox-app: "); found {
 		said = own
 	}
-	hint, _, _ = strings.Cut(hint, "\n")
+	if hint, _, _ = strings.Cut(hint, "\n"); hint == "" && strings.Contains(said, "error while loading shared libraries") {
+		hint = "The app needs WebKitGTK: `sudo apt install libwebkit2gtk-4.1-0`, or `sudo dnf install webkit2gtk4.1`. In a checkout, `make app` installs it. " + useBrowser
+	}
 	return api.Errorf(api.CodeUnavailable, "the app did not start: %s", cmp.Or(strings.Join(strings.Fields(said), " "), err.Error())).
-		Hintf("%s", cmp.Or(hint, "`make app` builds it again, with the libraries that it needs. "+useBrowser))
+		Hintf("%s", cmp.Or(hint, "Install it again, or in a checkout run `make app`. "+useBrowser))
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -54,6 +53,3 @@ func serveAtLogin(cmd *cobra.Command, args []string) error {
 	}
 	return err
 }
-
-// isTooWide reports whether dir is the home folder or the root, where clients without a project start their servers.
-func isTooWide(dir string) bool { return isHome(dir) || filepath.Dir(dir) == dir }

@@ -18,9 +18,9 @@ func attachCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "attach NAME|RUN", Short: "Join a run, or a sandbox's newest running one",
 		Long: `Join a run, or a sandbox's newest running one, and exit with its code.
-A sandbox's coding agent comes before its other runs.
 
-To leave it running, press Ctrl-P Ctrl-Q if it has a terminal, else Ctrl-C.`,
+A sandbox's coding agent comes before its other runs. To leave it running, press
+Ctrl-P Ctrl-Q if it has a terminal, else Ctrl-C.`,
 		Example: `  draftbox exec work -d -t -- python3
   draftbox attach work`,
 		Args: takes(aSandbox+" or "+aRun, 1), ValidArgsFunction: completeSandbox,

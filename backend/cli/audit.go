@@ -48,13 +48,20 @@ With NAME, show those of that sandbox, even if it has been removed.`,
 		}
 		header := []string{"SEQ", "TIME", "TYPE", "BY", "SANDBOX", "WHAT"}
 		return printList(entries, asJSON, "no entries yet", header, func(e api.AuditEntry) []string {
-			return []string{strconv.FormatInt(e.Seq, 10), formatTime(&e.Time), e.Type, e.Who(), cmp.Or(e.Sandbox, "-"), e.What()}
+			return []string{strconv.FormatInt(e.Seq, 10), formatTime(&e.Time), e.Type, e.Who(), cmp.Or(e.Sandbox, "-"), describeEntry(e)}
 		})
 	})
 	cmd.Flags().IntVarP(&limit, "limit", "n", 200, "show the last `N` entries")
 	jsonFlag(cmd, &asJSON)
 	cmd.AddCommand(auditVerifyCommand(), auditExportCommand())
 	return cmd
+}
+
+// describeEntry quotes a command for a shell, as runs does.
+func describeEntry(e api.AuditEntry) string {
+	run := strings.TrimSpace(e.Run + "  " + commandLine(api.Strings(e.Command)))
+	e.Run, e.Command = "", nil
+	return strings.TrimSpace(run + "  " + e.What())
 }
 
 // lastEntries returns them oldest first.

@@ -3,17 +3,18 @@ package cli
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/client"
 )
 
-const kindFolder = "folder"
-
 func changePath(change api.Change) string {
-	if change.Kind == kindFolder {
+	if change.Kind == api.KindFolder {
 		return quotePath(string(change.Path) + "/")
 	}
 	return quotePath(string(change.Path))
@@ -37,7 +38,7 @@ func writeStat(w io.Writer, changes []api.Change) error {
 		counted := change.Kind
 		if lines := change.Lines; lines != nil && lines.Binary {
 			counted = "binary"
-		} else if lines != nil && change.Kind != kindFolder {
+		} else if lines != nil && change.Kind != api.KindFolder {
 			counted = fmt.Sprintf("+%d -%d", lines.Added, lines.Deleted)
 			total.Added, total.Deleted = total.Added+lines.Added, total.Deleted+lines.Deleted
 		}
@@ -150,4 +151,14 @@ func (v *patchView) render() string {
 		return line + "\n"
 	}
 	return "\x1b[" + style + "m" + line + "\x1b[m\n"
+}
+
+// reportCutOff follows a look at a draft, which has started its machine and so found out.
+func reportCutOff(ctx context.Context, manager *client.Client, name string) {
+	sandbox, _ := manager.Sandbox(ctx, name)
+	for _, warning := range sandbox.Warnings {
+		if warning.Code == api.WarningCutOff {
+			sayWarning(os.Stderr, warning)
+		}
+	}
 }

@@ -6,7 +6,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"strconv"
@@ -45,85 +44,11 @@ func Main(args []string) int {
 	if isBrokenPipe(err) {
 		return exitSignal + int(syscall.SIGPIPE)
 	}
-	printError(os.Stderr, err)
+	printError(os.Stderr, withNearestSandbox(context.Background(), err))
 	if slices.Contains([]string{"run", "exec", "shell", "attach", "agent"}, cmd.Name()) {
 		return exitFailed
 	}
 	return 1
-}
-
-type entry struct {
-	name, group string
-	build       func() *cobra.Command
-}
-
-// commands is in the order of the help.
-func commands() []entry {
-	return []entry{
-		{"run", "runs", runCommand}, {"exec", "runs", execCommand}, {"shell", "runs", shellCommand},
-		{"attach", "runs", attachCommand}, {"runs", "runs", runsCommand}, {"logs", "runs", logsCommand},
-		{"kill", "runs", killCommand},
-		{"diff", "drafts", diffCommand}, {"apply", "drafts", applyCommand}, {"discard", "drafts", discardCommand},
-		{"undo", "drafts", undoCommand}, {"sync", "drafts", syncCommand},
-		{"promote", "drafts", promoteCommand}, {"cp", "drafts", cpCommand}, {"open", "drafts", openCommand},
-		{"create", "sandboxes", createCommand}, {"ls", "sandboxes", lsCommand}, {"inspect", "sandboxes", inspectCommand},
-		{"stats", "sandboxes", statsCommand},
-		{"ps", "sandboxes", psCommand},
-		{"port", "sandboxes", portCommand},
-		{"update", "sandboxes", updateCommand},
-		{"mount", "sandboxes", mountCommand},
-		{"share", "sandboxes", shareCommand}, {"unshare", "sandboxes", unshareCommand},
-		{"stop", "sandboxes", stopCommand}, {"start", "sandboxes", startCommand}, {"rm", "sandboxes", rmCommand},
-		{"snap", "sandboxes", snapCommand}, {"fork", "sandboxes", forkCommand},
-		{"image", "sandboxes", imageCommand},
-		{"gc", "sandboxes", gcCommand}, {"disk", "sandboxes", diskCommand}, {"retention", "sandboxes", retentionCommand},
-		{"approvals", "approvals", approvalsCommand}, {"approve", "approvals", approveCommand}, {"deny", "approvals", denyCommand},
-		{"allow", "approvals", allowCommand}, {"revoke", "approvals", revokeCommand}, {"grants", "approvals", grantsCommand},
-		{"agent", "agents", agentCommand}, {"mcp", "agents", mcpCommand},
-		{"secret", "agents", secretCommand}, {"tool", "agents", toolCommand},
-		{"app", "ui", appCommand}, {"ui", "ui", uiCommand},
-		{"init", "profiles", initCommand}, {"trust", "profiles", trustCommand}, {"profile", "profiles", profileCommand},
-		{"policy", "profiles", policyCommand},
-		{"doctor", "manager", doctorCommand}, {"endpoint", "manager", endpointCommand}, {"token", "manager", tokenCommand},
-		{"machine", "manager", machineCommand}, {"audit", "manager", auditCommand},
-		{"serve", "manager", serveCommand}, {"shutdown", "manager", shutdownCommand},
-		{"version", "", versionCommand}, {"completion", "", completionCommand},
-	}
-}
-
-func newRoot(args []string) *cobra.Command {
-	cobra.EnableCommandSorting = false
-	root := parent("draftbox", "Run commands on a draft of your project, in a sandbox, and apply only what you accept")
-	root.Example = `  draftbox run -- npm test
-  draftbox diff NAME
-  draftbox apply NAME`
-	root.SilenceErrors, root.SilenceUsage = true, true
-	root.CompletionOptions.DisableDefaultCmd = true
-	root.SetFlagErrorFunc(flagError)
-	root.SetHelpCommand(helpCommand())
-	version, otherwise := root.Flags().Bool("version", false, "print the version"), root.RunE
-	root.RunE = func(cmd *cobra.Command, args []string) error {
-		if *version {
-			return printVersion()
-		}
-		return otherwise(cmd, args)
-	}
-	root.AddGroup(
-		&cobra.Group{ID: "runs", Title: "Runs:"}, &cobra.Group{ID: "drafts", Title: "Drafts:"},
-		&cobra.Group{ID: "sandboxes", Title: "Sandboxes:"}, &cobra.Group{ID: "approvals", Title: "Approvals:"},
-		&cobra.Group{ID: "agents", Title: "Agents:"}, &cobra.Group{ID: "ui", Title: "The UI:"},
-		&cobra.Group{ID: "profiles", Title: "Profiles:"}, &cobra.Group{ID: "manager", Title: "The manager:"},
-	)
-	entries := commands()
-	if i := slices.IndexFunc(entries, func(e entry) bool { return len(args) > 0 && e.name == args[0] }); i >= 0 {
-		entries = entries[i : i+1]
-	}
-	for _, e := range entries {
-		cmd := e.build()
-		cmd.GroupID = e.group
-		root.AddCommand(cmd)
-	}
-	return root
 }
 
 // action is the work of a command that talks to the manager.
@@ -143,19 +68,13 @@ func withManager(do action) func(*cobra.Command, []string) error {
 	}
 }
 
-// forEach goes on past a failure, and fails at the end.
-func forEach(args []string, do func(arg string) error) (result error) {
-	for _, arg := range args {
-		if err := do(arg); err != nil {
-			printError(os.Stderr, err)
-			result = exitCode(1)
-		}
+// localClient starts the manager at its first request, and shows the steps of a machine that a request waits for.
+func localClient(home paths.Home) *client.Client {
+	manager := client.Local(home)
+	manager.JoinTrace(os.Getenv("TRACEPARENT"))
+	if isTerminal(os.Stdin) {
+		manager.SetInteractive()
 	}
-	return result
-}
-
-// printLine writes one line of data.
-func printLine(line string) error {
-	_, err := fmt.Println(line)
-	return err
+	manager.OnMachineWait(func(name string) (stop func()) { return showStart(manager, name) })
+	return manager
 }

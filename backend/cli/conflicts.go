@@ -70,8 +70,14 @@ func writeConflict(w io.Writer, conflict api.Conflict, terminal bool) error {
 // settle makes a selection take one side in each of its conflicts.
 func settle(ctx context.Context, manager *client.Client, name string, selection *api.Selection, take string) error {
 	changes, err := manager.ChangesAt(ctx, name, selection.Review, false, api.Strings(selection.Paths)...)
-	for _, c := range conflicting(changes.Changes) {
-		selection.Resolutions = append(selection.Resolutions, api.Resolution{Path: c.Path, Revision: c.Revision, Take: take})
-	}
+	selection.Resolutions = taking(take, changes.Changes)
 	return err
+}
+
+// taking resolves each conflict with one side's whole file.
+func taking(side string, changes []api.Change) (resolutions []api.Resolution) {
+	for _, c := range conflicting(changes) {
+		resolutions = append(resolutions, api.Resolution{Path: c.Path, Revision: c.Revision, Take: side})
+	}
+	return resolutions
 }

@@ -26,6 +26,23 @@ const maxCopyDepth = 128
 func cpCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "cp SRC DST", Short: "Copy a file or a folder into or out of a sandbox", Args: takes("a source and a destination", 2),
+		Long: `Copy a file or a folder into or out of a sandbox.
+
+One side is NAME:PATH, relative to the draft or absolute in the sandbox. As with
+` + "`cp -r`" + `, a source goes inside a destination that is a folder, and SRC/. copies
+what the folder holds. Links stay links, and the nine permission bits are kept.
+Each file lands whole or not at all, and a copy that fails keeps those that it
+has finished.
+
+A link beneath the destination is never written through: a file replaces it, and
+a folder is refused. A destination on the host that is itself a link must lead to
+a folder. FIFOs, sockets and devices are left out, and the exit code is then 1.
+Folders may nest 128 deep.
+
+Copying out never replaces a file with a link, and names each link that may lead
+out of the destination. It leaves out .git in any spelling, and the configuration
+and hooks of a bare repository, and says so. It refuses a folder of over 10,000
+entries.`,
 		Example: `  draftbox cp work:dist/app.tar .
   draftbox cp fixtures work:/tmp`,
 	}

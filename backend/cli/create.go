@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/cli/help"
 	"github.com/draftbox-dev/draftbox/backend/client"
 )
 
@@ -22,15 +25,18 @@ type sandboxOptions struct {
 }
 
 func (o *sandboxOptions) register(cmd *cobra.Command) {
+	help.Share(cmd, "Flags of a new sandbox", func() { o.define(cmd) })
+}
+
+func (o *sandboxOptions) define(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.SortFlags = false
 	flags.StringVar(&o.plain.Name, "name", "", "the sandbox's `NAME` (default: a made-up one)")
-	flags.StringVar(&o.plain.Profile, "profile", "", "a `PROFILE`, by name or file")
+	flags.StringVar(&o.plain.Profile, "profile", "", "a `PROFILE`: a file if it holds a / or ends in .yaml or .yml, else a name (default: the project's, or standard)")
 	projectFlag(cmd, &o.project)
 	flags.BoolVar(&o.noProject, "no-project", false, "start with an empty draft")
-	flags.StringVar(&o.workdir, "workdir", "", "the `DIR` in which commands start (default: the current folder)")
-	flags.StringArrayVar(&o.env, "env", nil, "set a variable as `K=V`, or pass yours on as K (repeatable)")
-	flags.StringArrayVar(&o.mounts, "mount", nil, "show a host path, as `HOST:GUEST[:ro|rw]` (repeatable)")
+	flags.StringVarP(&o.workdir, "workdir", "w", "", "the `DIR` in which commands start: absolute in the sandbox, or relative to the current folder (default: the current folder)")
+	flags.StringArrayVarP(&o.env, "env", "e", nil, "set a variable as `K=V`, or pass yours on as K (repeatable)")
+	flags.StringArrayVar(&o.mounts, "mount", nil, "show a host path, as `HOST:GUEST[:ro|rw]`; HOST may be relative or start with ~/ (repeatable)")
 	flags.StringVar(&o.plain.CPU, "cpu", "", "at most `N` cores, such as 1.5")
 	flags.StringVar(&o.plain.Memory, "mem", "", "at most this `SIZE` of memory, such as 256m")
 	flags.IntVar(&o.plain.Pids, "pids", 0, "at most `N` processes and threads")
@@ -42,17 +48,15 @@ func (o *sandboxOptions) register(cmd *cobra.Command) {
 	flags.StringArrayVar(&o.plain.AddHosts, "add-host", nil, "resolve a name as `HOST:ADDRESS`; it must still be allowed (repeatable)")
 	flags.BoolVar(&o.noNet, "no-net", false, "the same as --net none")
 	flags.BoolVar(&o.plain.DryRun, "dry-run", false, "run the commands that the rules would hold or deny, and list them")
-	flags.StringVar(&o.plain.Base, "base", "", "the `KIND` of base, frozen or live (default: frozen, but live for a run without --keep)")
+	flags.StringVar(&o.plain.Base, "base", "", "the `KIND` of base, frozen or live (default: frozen, but live for a run without --keep on the machine local)")
 	flags.StringVar(&o.plain.From, "from", "", "start from this `REF`, without your uncommitted work")
 	flags.StringArrayVar(&o.include, "include", nil, "carry this git-ignored `PATH` of the project, whatever its size (repeatable)")
 	flags.StringVar(&o.plain.Image, "image", "", "the `IMAGE`, which is pulled if it is missing (default: the profile's, or host)")
-	_ = cmd.RegisterFlagCompletionFunc("image", func(cmd *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
-		return completeImages(cmd, nil, prefix)
-	})
+	completeFlag(cmd, "image", completeImages)
 	flags.BoolVar(&o.noSetup, "no-setup", false, "start without the profile's setup")
 	flags.BoolVar(&o.redoSetup, "redo-setup", false, "run setup even if its result is cached")
 	machineFlag(cmd, &o.plain.Machine, "the profile's, else ")
-	flags.StringVar(&o.plain.Driver, "driver", "", "the `DRIVER` (default: bwrap)")
+	flags.StringVar(&o.plain.Driver, "driver", "", "the `DRIVER`; bwrap is the only one")
 	secretFlag(cmd, &o.plain.Secrets)
 	toolFlag(cmd, &o.plain.Tools)
 }
@@ -115,12 +119,18 @@ func createCommand() *cobra.Command {
 	var options sandboxOptions
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use: "create", Short: "Make a sandbox for many commands, and print its name",
-		Example: `  draftbox create --name work --mem 2g
+		Use: "create [NAME]", Short: "Make a sandbox for many commands, and print its name",
+		Example: `  draftbox create work --mem 2g
   draftbox exec work -- make test`,
-		Args: takes("", 0), ValidArgsFunction: cobra.NoFileCompletions,
+		Args: takes("", 1), ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	cmd.RunE = withManager(func(ctx context.Context, manager *client.Client, _ []string) error {
+	cmd.RunE = withManager(func(ctx context.Context, manager *client.Client, args []string) error {
+		if len(args) > 0 {
+			if name := options.plain.Name; name != "" && name != args[0] || cmd.ArgsLenAtDash() == 0 {
+				return usageError(cmd, "unexpected argument %q", args[0]).Hintf("`draftbox create` takes one name, and `draftbox exec` runs a command.")
+			}
+			options.plain.Name = args[0]
+		}
 		request, err := options.request(cmd)
 		if err != nil {
 			return err
@@ -140,4 +150,9 @@ func createCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&options.plain.Serial, "serial", false, "run one command at a time, and queue the rest")
 	jsonFlag(cmd, &asJSON)
 	return cmd
+}
+
+// hostEnv is the caller's environment as the manager is sent it.
+func hostEnv() []api.Text {
+	return api.Texts(slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, api.PassphraseVar+"=") }))
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"os"
 
@@ -37,7 +38,7 @@ func diskCommand() *cobra.Command {
 	cmd.Flags().StringVar(&limits.Cap, "cap", "", "past this total `SIZE`, make no frozen sandbox, fork or named snapshot; or none")
 	cmd.Flags().StringVar(&limits.Alert, "alert", "", "warn of a sandbox that holds more than this `SIZE`; or none")
 	for _, flag := range []string{"cap", "alert"} {
-		_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions([]string{"none"}, cobra.ShellCompDirectiveNoFileComp))
+		completeFlag(cmd, flag, completeWords("none"))
 	}
 	jsonFlag(cmd, &asJSON)
 	return cmd
@@ -72,8 +73,43 @@ func printDisk(disk api.Disk) error {
 		}
 	}
 	for _, alert := range disk.Alerts {
-		say(os.Stderr, "warning: %s", alert.Message)
-		sayHint(os.Stderr, alert.Hint)
+		sayWarning(os.Stderr, alert)
 	}
 	return nil
+}
+
+func gcCommand() *cobra.Command {
+	var request api.Collect
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "gc", Short: "Remove old, stopped sandboxes that hold nothing to review", SuggestFor: []string{"prune", "clean"},
+		Long: `Remove stopped sandboxes that have gone unused for a day, with their homes.
+
+A run, start, stop, apply or discard is a use. A sandbox is kept if it has a named
+snapshot, or if its draft holds more than git-ignored files. Then unused bases and
+results of setup are deleted, and images that have neither a name nor a sandbox.`,
+		Example: `  draftbox gc --dry-run
+  draftbox gc --older-than 7d`,
+		Args: takes("", 0), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: withManager(func(ctx context.Context, manager *client.Client, _ []string) error {
+			collected, err := manager.Collect(ctx, request)
+			if err != nil {
+				return err
+			}
+			none := "no stopped sandbox has gone unused for " + cmp.Or(request.OlderThan, "a day") + "; see --older-than"
+			return printList(collected, asJSON, none, []string{"NAME", "DISK", "RESULT"}, func(c api.Collected) []string {
+				result := "kept for " + c.KeptFor
+				if c.Removed && request.DryRun {
+					result = "would be removed"
+				} else if c.Removed {
+					result = "removed"
+				}
+				return []string{c.Name, formatSize(c.DiskBytes), result}
+			})
+		}),
+	}
+	cmd.Flags().StringVar(&request.OlderThan, "older-than", "", "the `DURATION` for which a sandbox must have gone unused (default: 24h)")
+	cmd.Flags().BoolVarP(&request.DryRun, "dry-run", "n", false, "only say what would be removed")
+	jsonFlag(cmd, &asJSON)
+	return cmd
 }

@@ -45,7 +45,7 @@ func draftCommand(verb, short, example string, do draftAction) *cobra.Command {
 type diffFormat struct{ nameStatus, stat, json bool }
 
 func (f *diffFormat) flags(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&f.nameStatus, "name-status", false, "print A, M or D and the path of each change")
+	cmd.Flags().BoolVar(&f.nameStatus, "name-status", false, "print A, M or D, a tab and the path of each change")
 	cmd.Flags().BoolVar(&f.stat, "stat", false, "count the lines of each change")
 	jsonFlag(cmd, &f.json)
 }
@@ -111,6 +111,10 @@ func diffCommand() *cobra.Command {
 		return nil
 	})
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error { return exclusive(cmd, "name-status", "stat", "conflicts") }
+	cmd.Long = `Show how a draft differs from the project, as a patch that git apply takes.
+
+The patch is exact in a pipe or a file. At a terminal it is coloured, its control
+characters are made visible, and it is pinned as a review that you can apply.`
 	format.flags(cmd)
 	cmd.Flags().StringVar(&review, "review", "", "show the review with this `ID`, or with new pin the draft as one")
 	cmd.Flags().BoolVar(&conflicts, "conflicts", false, "show each conflict, with markers")
@@ -195,6 +199,11 @@ func applyCommand() *cobra.Command {
 	flags.StringVar(&review, "review", "", "apply the draft as the review with this `ID` pinned it")
 	flags.StringVar(&take, "take", "", "settle each conflict with one `SIDE`'s whole file: draft or project")
 	addBranchFlags(cmd, &asJSON)
+	cmd.Long = `Write a draft's changes to the project, all or nothing, and list them.
+
+Your own edits are merged in where the base is frozen, and a conflict stops the
+apply. Hidden and git-ignored files, and all under .git, are never written.
+` + "`draftbox undo`" + ` takes an apply back.`
 	return cmd
 }
 
@@ -272,5 +281,7 @@ func discardCommand() *cobra.Command {
 	})
 	jsonFlag(cmd, &asJSON)
 	cmd.Flags().BoolVarP(&pick, "patch", "p", false, "ask about each hunk, and discard those chosen")
+	cmd.Long = `Take changes out of a draft, and list them. Without PATH, reset the
+whole draft, with its commits and git-ignored files.`
 	return cmd
 }

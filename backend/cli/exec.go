@@ -24,8 +24,8 @@ func (o *execOptions) register(cmd *cobra.Command) {
 	o.tty.register(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&o.timeout, "timeout", "", "end the run after this `DURATION`, such as 10m")
-	flags.StringVar(&o.workdir, "workdir", "", "the `DIR` to start in: absolute, or relative to the current folder")
-	flags.StringArrayVar(&o.env, "env", nil, "set a variable as `K=V`, or pass yours on as K (repeatable)")
+	flags.StringVarP(&o.workdir, "workdir", "w", "", "the `DIR` to start in: absolute, or relative to the current folder")
+	flags.StringArrayVarP(&o.env, "env", "e", nil, "set a variable as `K=V`, or pass yours on as K (repeatable)")
 }
 
 func execCommand() *cobra.Command {
@@ -38,7 +38,9 @@ func execCommand() *cobra.Command {
 		ValidArgsFunction: completeFirstSandbox,
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if len(args) == 0 || args[0] == "" || cmd.ArgsLenAtDash() == 0 {
+		if len(args) == 0 {
+			return errNoSandboxNamed(cmd)
+		} else if args[0] == "" || cmd.ArgsLenAtDash() == 0 {
 			return usageError(cmd, "`draftbox exec` needs %s", aSandbox).Hintf("Write `draftbox exec NAME -- CMD...`, or use `draftbox run` for a new sandbox.")
 		}
 		// Parsing stopped at NAME, and goes on up to the command's first word.

@@ -14,7 +14,7 @@ import (
 func forkCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use: "fork NAME[@SNAP] [NEW]", Short: "Copy a sandbox, as it is or was at a snapshot, and print the new name", SuggestFor: []string{"clone", "copy"},
+		Use: "fork NAME[@SNAP] [NEW]", Short: "Copy a sandbox, as it is or at a snapshot, and print the new name", SuggestFor: []string{"clone", "copy"},
 		Example: `  draftbox fork work try-2
   draftbox fork work@before-upgrade try-3`,
 		Args: takes(aSandbox, 2), ValidArgsFunction: completeState,
@@ -40,6 +40,5 @@ func forkCommand() *cobra.Command {
 
 func (o *sandboxOptions) registerTemplate(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&o.plain.Template, "template", "", "start with the project, base, draft and home of `NAME@SNAP`")
-	// It fails only for a flag that does not exist.
-	_ = cmd.RegisterFlagCompletionFunc("template", completeState)
+	completeFlag(cmd, "template", completeState)
 }

@@ -29,6 +29,8 @@ func (o *grantOptions) register(cmd *cobra.Command) {
 func (o *grantOptions) split(cmd *cobra.Command, args []string) (scope api.CreateGrant, grants []string, err error) {
 	switch err = exclusive(cmd, "project", "always"); {
 	case err != nil:
+	case len(args) == 1 && grantForHost(args[0]) != "":
+		err = errNotAGrant(args[0])
 	case !strings.Contains(args[0], ":") && len(args) == 1:
 		err = usageError(cmd, "`%s` needs %s", cmd.CommandPath(), aGrant)
 	case !strings.Contains(args[0], ":") && (o.always || o.project != ""):
@@ -43,8 +45,8 @@ func (o *grantOptions) split(cmd *cobra.Command, args []string) (scope api.Creat
 		scope.Scope, scope.Project = api.ScopeProject, api.Text(project)
 	}
 	// Or `allow cmd:git push` would grant all of git.
-	if i := slices.IndexFunc(args, func(arg string) bool { return !strings.Contains(arg, ":") }); i >= 0 && err == nil {
-		err = usageError(cmd, "%q is not a grant", args[i]).Hintf("Quote one that has several words, as in 'cmd:git push'.")
+	if i := slices.IndexFunc(args, func(arg string) bool { return !strings.Contains(arg, ":") || grantForHost(arg) != "" }); i >= 0 && err == nil {
+		err = errNotAGrant(args[i])
 	}
 	return scope, args, err
 }

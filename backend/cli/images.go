@@ -6,13 +6,11 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/client"
-	"github.com/draftbox-dev/draftbox/backend/paths"
 )
 
 const anImage = "the name of an image"
@@ -25,16 +23,6 @@ func imageCommand() *cobra.Command {
 	cmd.Example = `  draftbox image pull debian:12
   draftbox run --image debian:12 -- cat /etc/os-release`
 	return cmd
-}
-
-// takesBoth is [takes] for a command that needs two arguments.
-func takesBoth(first, second string) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) == 1 {
-			return usageError(cmd, "`%s` needs %s too", cmd.CommandPath(), second)
-		}
-		return takes(first, 2)(cmd, args)
-	}
 }
 
 // printImage gives the name of a new image as data, and the rest to a person.
@@ -55,7 +43,7 @@ func imagePullCommand() *cobra.Command {
 		Use: "pull REF", Short: "Get an image from its registry, and print its name",
 		Example: `  draftbox image pull debian:12
   draftbox image pull --platform linux/arm64 registry.example.com/team/tools:1`,
-		Args: takes(anImage, 1), ValidArgsFunction: completeImage,
+		Args: takes(anImage, 1), ValidArgsFunction: onlyFirst(completeImages, cobra.ShellCompDirectiveNoFileComp),
 		RunE: withManager(func(ctx context.Context, manager *client.Client, args []string) error {
 			stop := showImageTransfer(ctx, manager, "pull")
 			image, err := manager.PullImage(ctx, api.PullImage{Name: args[0], Platform: platform})
@@ -66,7 +54,7 @@ func imagePullCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringVar(&platform, "platform", "", "the `PLATFORM`, such as linux/arm64 (default: the default machine's)")
-	_ = cmd.RegisterFlagCompletionFunc("platform", cobra.FixedCompletions([]string{"linux/amd64", "linux/arm64"}, cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(cmd, "platform", completeWords("linux/amd64", "linux/arm64"))
 	jsonFlag(cmd, &asJSON)
 	return cmd
 }
@@ -75,7 +63,7 @@ func imagePushCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "push NAME [REF]", Short: "Send an image to a registry, under its own name or as REF",
 		Example: "  draftbox image push mine registry.example.com/team/tools:1",
-		Args:    takes(anImage, 2), ValidArgsFunction: completeImage,
+		Args:    takes(anImage, 2), ValidArgsFunction: onlyFirst(completeImages, cobra.ShellCompDirectiveNoFileComp),
 		RunE: withManager(func(ctx context.Context, manager *client.Client, args []string) error {
 			stop := showImageTransfer(ctx, manager, "push")
 			err := manager.PushImage(ctx, api.PushImage{Name: args[0], To: strings.Join(args[1:], "")})
@@ -88,60 +76,22 @@ func imagePushCommand() *cobra.Command {
 }
 
 func imageLsCommand() *cobra.Command {
-	var asJSON bool
-	cmd := &cobra.Command{
-		Use: "ls", Aliases: []string{"list"}, Short: "List the images",
-		Args: takes("", 0), ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: withManager(func(ctx context.Context, manager *client.Client, _ []string) error {
-			images, err := manager.Images(ctx)
-			if err != nil {
-				return err
-			}
-			header := []string{"NAME", "DIGEST", "PLATFORM", "SOURCE", "SIZE", "ADDED", "SANDBOXES"}
-			return printList(images, asJSON, "there is no image; get one with `draftbox image pull REF`", header, func(i api.Image) []string {
-				digest := fmt.Sprintf("%.12s", strings.TrimPrefix(i.Digest, "sha256:"))
-				return []string{i.Name, digest, i.Platform, i.Source, formatSize(i.Bytes), ago(i.CreatedAt), fmt.Sprint(len(i.Sandboxes))}
-			})
-		}),
-	}
-	jsonFlag(cmd, &asJSON)
+	cmd := listing[api.Image]{
+		short: "List the images", fetch: (*client.Client).Images, none: "there is no image; get one with `draftbox image pull REF`",
+		header: []string{"NAME", "DIGEST", "PLATFORM", "SOURCE", "SIZE", "ADDED", "SANDBOXES"},
+		row: func(i api.Image) []string {
+			digest := fmt.Sprintf("%.12s", strings.TrimPrefix(i.Digest, "sha256:"))
+			return []string{i.Name, digest, i.Platform, i.Source, formatSize(i.Bytes), ago(i.CreatedAt), fmt.Sprint(len(i.Sandboxes))}
+		},
+	}.command()
+	cmd.Aliases = []string{"list"}
 	return cmd
 }
 
 func imageRmCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "rm NAME...", Aliases: []string{"remove"}, Short: "Remove images that no sandbox lies on",
-		Args:              func(cmd *cobra.Command, args []string) error { return takes(anImage, len(args))(cmd, args) },
-		ValidArgsFunction: completeImages,
-		RunE: withManager(func(ctx context.Context, manager *client.Client, args []string) error {
-			return forEach(args, func(name string) error { return manager.RemoveImage(ctx, name) })
-		}),
-	}
-}
-
-// completeImages offers the names not yet given. A Tab never starts the manager.
-func completeImages(cmd *cobra.Command, args []string, prefix string) (names []string, _ cobra.ShellCompDirective) {
-	home, err := paths.Find()
-	if err != nil {
-		return nil, cobra.ShellCompDirectiveNoFileComp
-	}
-	ctx, cancel := context.WithTimeout(cmd.Context(), 2*time.Second)
-	defer cancel()
-	images, _ := client.IfRunning(home).Images(ctx)
-	for _, image := range images {
-		if strings.HasPrefix(image.Name, prefix) && !slices.Contains(args, image.Name) {
-			names = append(names, visible(image.Name))
-		}
-	}
-	return names, cobra.ShellCompDirectiveNoFileComp
-}
-
-// completeImage offers only the first argument.
-func completeImage(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
-	if len(args) > 0 {
-		return nil, cobra.ShellCompDirectiveNoFileComp
-	}
-	return completeImages(cmd, args, prefix)
+	cmd := eachCommand("rm NAME...", "Remove images that no sandbox lies on", anImage, completeImages, (*client.Client).RemoveImage)
+	cmd.Aliases = []string{"remove"}
+	return cmd
 }
 
 // showImageTransfer keeps one line of a terminal on the newest transfer of a kind, until stop is called.
@@ -165,4 +115,27 @@ func describeImageTransfer(ctx context.Context, manager *client.Client, action s
 		}
 	}
 	return ""
+}
+
+func imageCommitCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "commit SANDBOX NAME", Short: "Make an image of a sandbox's root, and print its name",
+		Long: `Make an image of a sandbox's own, with its writes to the root as one more layer.
+
+The draft, the home, /tmp, mounts and secrets are not in it. The sandbox is paused meanwhile.`,
+		Example: `  draftbox create --name tools --image debian:13
+  draftbox exec tools -- sh -c 'apt-get update && apt-get install -y make'
+  draftbox image commit tools debian-make`,
+		Args: takesBoth(aSandbox, "a name for the image", 2), ValidArgsFunction: completeFirstSandbox,
+	}
+	cmd.RunE = withManager(func(ctx context.Context, manager *client.Client, args []string) error {
+		image, err := manager.CommitImage(ctx, args[0], api.CommitImage{Name: args[1]})
+		if err != nil {
+			return err
+		}
+		return printImage(image, asJSON)
+	})
+	jsonFlag(cmd, &asJSON)
+	return cmd
 }

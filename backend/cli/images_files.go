@@ -6,14 +6,11 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
-	"hash/crc32"
 	"io"
 	"io/fs"
 	"os"
 	"os/signal"
 	"path/filepath"
-	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -28,7 +25,7 @@ func imageImportCommand() *cobra.Command {
 		Use: "import TAR NAME", Short: "Store a root file system's tar, a `docker save` file or an OCI layout",
 		Example: `  draftbox image import rootfs.tar.gz mine
   docker save tools | draftbox image import - tools`,
-		Args: takesBoth("a tar, an OCI layout's folder, or - for stdin", "a name for the image"),
+		Args: takesBoth("a tar, an OCI layout's folder, or - for stdin", "a name for the image", 2),
 		RunE: withManager(func(ctx context.Context, manager *client.Client, args []string) error {
 			image, err := importImage(ctx, manager, args[0], args[1])
 			if err != nil {
@@ -122,13 +119,8 @@ func imageExportCommand() *cobra.Command {
 		Use: "export NAME FILE", Short: "Write an image as an OCI layout in a tar, which `docker load` takes too",
 		Example: `  draftbox image export mine mine.tar
   draftbox image export mine - | docker load`,
-		Args: takesBoth(anImage, "a file, or - for stdout"),
-		ValidArgsFunction: func(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
-			if len(args) > 0 {
-				return nil, cobra.ShellCompDirectiveDefault
-			}
-			return completeImages(cmd, args, prefix)
-		},
+		Args:              takesBoth(anImage, "a file, or - for stdout", 2),
+		ValidArgsFunction: onlyFirst(completeImages, cobra.ShellCompDirectiveDefault),
 		RunE: withManager(func(ctx context.Context, manager *client.Client, args []string) error {
 			switch {
 			case args[1] != "-":
@@ -175,28 +167,4 @@ func exportImage(ctx context.Context, manager *client.Client, name, path string)
 		return err
 	}
 	return os.Rename(file.Name(), target)
-}
-
-// initProject is `init`, which first imports rootfs unless that is "".
-func initProject(ctx context.Context, manager *client.Client, project, rootfs string) (api.ProjectFile, error) {
-	if rootfs == "" {
-		return manager.InitProject(ctx, project)
-	}
-	image, err := importImage(ctx, manager, rootfs, rootfsName(project))
-	if err != nil {
-		return api.ProjectFile{}, err
-	}
-	say(os.Stderr, "imported the image %s", image.Name)
-	file, err := manager.InitProjectOn(ctx, project, image.Name)
-	if (err != nil || !file.Created) && file.Profile.Image != image.Name {
-		sayHint(os.Stderr, fmt.Sprintf("To use it, put `image: %s` in draftbox.yaml and run `draftbox trust`.", image.Name))
-	}
-	return file, err
-}
-
-// rootfsName differs for two projects whose folders have one name.
-func rootfsName(project string) string {
-	words := strings.FieldsFunc(strings.ToLower(filepath.Base(project)), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
-	prefix := strings.TrimSuffix(fmt.Sprintf("%.40s", strings.Join(words, "-")), "-")
-	return fmt.Sprintf("%s-rootfs:%08x", cmp.Or(prefix, "project"), crc32.ChecksumIEEE([]byte(project)))
 }

@@ -16,16 +16,19 @@ import (
 const aMachine = "the name of a machine"
 
 func machineCommand() *cobra.Command {
-	return parent("machine", "List, add, start, stop and remove the machines that hold sandboxes",
+	cmd := parent("machine", "Choose where sandboxes run: the VM, SSH hosts and clusters",
 		machineLsCommand(), machineInspectCommand(), machineAddCommand(), machineStartCommand(), machineStopCommand(),
 		machineResizeCommand(), machineLogsCommand(), machineRmCommand())
+	cmd.Example = `  draftbox machine add build --ssh me@build.example.com
+  draftbox run --machine build -- make`
+	return cmd
 }
 
 // changeMachine returns a command that does something to one machine, and with --json prints it.
 func changeMachine(use, short string, do func(ctx context.Context, manager *client.Client, name string) (api.Machine, error)) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use: use, Short: short, Args: takes(aMachine, 1), ValidArgsFunction: completeMachine,
+		Use: use, Short: short, Args: takes(aMachine, 1), ValidArgsFunction: completeMachine(true),
 		RunE: withManager(func(ctx context.Context, manager *client.Client, args []string) error {
 			machine, err := do(ctx, manager, args[0])
 			if err != nil || !asJSON {
@@ -77,6 +80,7 @@ func machineResizeCommand() *cobra.Command {
 	})
 	sizeFlags(cmd, &size)
 	cmd.Flags().BoolVarP(&force, "force", "f", false, "end live runs too")
+	cmd.Example = `  draftbox machine resize lima --cpu 8 --mem 16g`
 	return cmd
 }
 
@@ -84,7 +88,7 @@ func machineLogsCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use: "logs NAME", Short: "Print what a machine's starts have said", SuggestFor: []string{"log"},
-		Args: takes(aMachine, 1), ValidArgsFunction: completeMachine,
+		Args: takes(aMachine, 1), ValidArgsFunction: completeMachine(true),
 		RunE: withManager(func(ctx context.Context, manager *client.Client, args []string) error {
 			log, err := manager.MachineLog(ctx, args[0])
 			if err != nil {
@@ -108,7 +112,7 @@ func machineRmCommand() *cobra.Command {
 	var force bool
 	cmd := &cobra.Command{
 		Use: "rm NAME", Short: "Delete the VM or a pod, or remove a host or a cluster, with its sandboxes", SuggestFor: []string{"remove", "delete"},
-		Args: takes(aMachine, 1), ValidArgsFunction: completeMachine,
+		Args: takes(aMachine, 1), ValidArgsFunction: completeMachine(true),
 		RunE: withManager(func(ctx context.Context, manager *client.Client, args []string) error {
 			sandboxes, err := manager.Sandboxes(ctx)
 			if err != nil {
@@ -119,7 +123,7 @@ func machineRmCommand() *cobra.Command {
 				return err
 			}
 			if removed.Left != nil {
-				sayWarnings(os.Stderr, []api.Warning{*removed.Left})
+				sayWarning(os.Stderr, *removed.Left)
 			}
 			var names []string
 			for _, sandbox := range sandboxes {
@@ -140,9 +144,7 @@ func machineRmCommand() *cobra.Command {
 // machineFlag names the machine. In its help, first is what comes before the variable.
 func machineFlag(cmd *cobra.Command, name *string, first string) {
 	cmd.Flags().StringVar(name, "machine", "", "the `MACHINE` (default: "+first+"$"+api.MachineVar+", else local on Linux and lima elsewhere)")
-	_ = cmd.RegisterFlagCompletionFunc("machine", func(cmd *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
-		return machineNames(cmd, prefix, false), cobra.ShellCompDirectiveNoFileComp
-	})
+	completeFlag(cmd, "machine", completeMachine(false))
 }
 
 func preferredMachine() string { return strings.TrimSpace(os.Getenv(api.MachineVar)) }

@@ -37,19 +37,20 @@ func machineAddCommand() *cobra.Command {
 	cmd.Long = `Add an SSH host or a Kubernetes cluster, or make the VM ahead of its first use.
 
 A host needs bubblewrap, and ssh must reach it without asking anything.
-On a cluster, --cpu, --mem and --disk are those of each pod.`
+Quote a ~/ in --dir, which your shell would expand. On a cluster, --cpu, --mem
+and --disk are those of each pod, and the files in your KUBECONFIG of this moment
+are kept. A flag of the other kind is an error.`
 	cmd.Example = `  draftbox machine add build --ssh me@build.example.com
   draftbox machine add farm --kube staging --image example.com/draftbox-guest:1
   draftbox machine add lima --cpu 4 --mem 8g`
 	cmd.SuggestFor = []string{"create", "init"}
-	cmd.ValidArgsFunction = cobra.FixedCompletions([]string{api.MachineLima}, cobra.ShellCompDirectiveNoFileComp)
+	cmd.ValidArgsFunction = completeWords(api.MachineLima)
 	o.register(cmd)
 	return cmd
 }
 
 func (o *addOptions) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.SortFlags = false
 	flags.StringVar(&o.ssh.Host, "ssh", "", "reach it as ssh reaches `HOST`: an alias, [USER@]HOST or ssh://[USER@]HOST[:PORT]")
 	flags.StringVar(&o.ssh.Config, "ssh-config", "", "have ssh read this `FILE` in place of your config")
 	flags.StringVar(&o.ssh.Dir, "dir", "", "keep drafts under this `DIR` of the host (default: ~/.local/state/draftbox-machines)")
@@ -65,8 +66,8 @@ func (o *addOptions) register(cmd *cobra.Command) {
 	flags.StringArrayVar(&o.kube.Tolerations, "toleration", nil, "tolerate the taint `KEY[=VALUE][:EFFECT]` (repeatable)")
 	flags.BoolVar(&o.kube.Privileged, "privileged", false, "make the pods privileged, for nodes that cannot give one a user namespace")
 	sizeFlags(cmd, &o.size)
-	_ = cmd.RegisterFlagCompletionFunc("kube", o.completeContext)
-	_ = cmd.RegisterFlagCompletionFunc("volume", cobra.FixedCompletions([]string{"persistent", "none"}, cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(cmd, "kube", o.completeContext)
+	completeFlag(cmd, "volume", completeWords("persistent", "none"))
 }
 
 // checkKind refuses a flag that the chosen kind would pass over.

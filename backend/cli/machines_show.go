@@ -18,32 +18,14 @@ import (
 )
 
 func machineLsCommand() *cobra.Command {
-	var asJSON bool
-	cmd := &cobra.Command{
-		Use: "ls", Short: "List the machines, with a cluster's pods beneath it", SuggestFor: []string{"list", "status"},
-		Args: takes("", 0), ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: withManager(func(ctx context.Context, manager *client.Client, _ []string) error {
-			machines, err := manager.Machines(ctx)
-			if err != nil {
-				return err
-			}
-			err = printList(machines, asJSON, "no machines", []string{"NAME", "STATE", "DEFAULT", "CPUS", "MEMORY", "DISK", "SANDBOXES", "KIND", "WHERE"}, machineRow)
-			if !asJSON {
-				sayTroubles(os.Stderr, machines)
-			}
-			return err
-		}),
-	}
-	jsonFlag(cmd, &asJSON)
+	cmd := listing[api.Machine]{
+		short: "List the machines, with a cluster's pods beneath it", fetch: (*client.Client).Machines, none: "no machines",
+		header: []string{"NAME", "STATE", "DEFAULT", "CPUS", "MEMORY", "DISK", "SANDBOXES", "KIND", "WHERE"},
+		row:    machineRow, after: func(machines []api.Machine) { sayTroubles(os.Stderr, machines) },
+	}.command()
+	cmd.Long = `List the machines, with a cluster's pods beneath it. Problems, warnings and why
+a pod is pending go to stderr.`
 	return cmd
-}
-
-// only returns text if it is known.
-func only(known bool, text string) string {
-	if known {
-		return text
-	}
-	return ""
 }
 
 func machineRow(m api.Machine) []string {
@@ -88,7 +70,7 @@ func machineInspectCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use: "inspect NAME", Short: "Show where a machine is, its settings and what ails it", SuggestFor: []string{"show", "info", "describe"},
-		Args: takes(aMachine, 1), ValidArgsFunction: completeMachine,
+		Args: takes(aMachine, 1), ValidArgsFunction: completeMachine(true),
 		RunE: withManager(func(ctx context.Context, manager *client.Client, args []string) error {
 			machine, err := manager.Machine(ctx, args[0])
 			if err != nil {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/client"
-	"github.com/draftbox-dev/draftbox/backend/paths"
 )
 
 const (
@@ -21,17 +20,6 @@ const (
 	// maxReasons bounds the lines that one start gives to a cluster's reasons.
 	maxReasons = 20
 )
-
-// localClient starts the manager at its first request, and shows the steps of a machine that a request waits for.
-func localClient(home paths.Home) *client.Client {
-	manager := client.Local(home)
-	manager.JoinTrace(os.Getenv("TRACEPARENT"))
-	if isTerminal(os.Stdin) {
-		manager.SetInteractive()
-	}
-	manager.OnMachineWait(func(name string) (stop func()) { return showStart(manager, name) })
-	return manager
-}
 
 // showStartOn is for a console that may be raw by then, where Ctrl-C could not end the wait.
 func showStartOn(c *console, manager *client.Client) {
@@ -171,4 +159,19 @@ func (v *startView) redraw(text string) {
 		text = "draftbox: " + visible(text)
 	}
 	_, _ = fmt.Fprintf(v.out, "\r\x1b[K%.*s", liveWidth, text)
+}
+
+// awaitMachine tells of the wait for a machine that cannot be reached. Meanwhile
+// the console, unless it is nil, is not raw, so that Ctrl-C can end the wait.
+func awaitMachine(c *console) func(cause error) (reached func()) {
+	return func(cause error) func() {
+		wasRaw := c != nil && c.restore()
+		say(os.Stderr, "%v; waiting for it", cause)
+		return func() {
+			if say(os.Stderr, "the machine answers again"); wasRaw {
+				// It has worked before.
+				_ = c.makeRaw()
+			}
+		}
+	}
 }

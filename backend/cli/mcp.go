@@ -7,7 +7,6 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/cli/relay"
@@ -22,8 +21,8 @@ func mcpCommand() *cobra.Command {
 	cmd.Long = `Serve MCP on stdin and stdout, as an agent of this folder's project. An MCP
 client runs this; ` + "`draftbox mcp install`" + ` tells it to.
 
-The same name, project and profile are the same agent, so that a later session
-finds its sandboxes again.
+The same name, project and profile are the same agent, so that it finds its
+sandboxes again the next time.
 
 ` + agentCaveat
 	cmd.Example = `  draftbox mcp install claude-code
@@ -33,7 +32,7 @@ finds its sandboxes again.
 			return unknownCommand(cmd, args[0])
 		}
 		request, refusal := stdioAgent(project, folder, ceiling)
-		if term.IsTerminal(int(os.Stdin.Fd())) {
+		if isTerminal(os.Stdin) {
 			if refusal != nil {
 				return refusal
 			}

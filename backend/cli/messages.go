@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -73,16 +74,19 @@ func reportStart(w io.Writer, sandbox api.Sandbox, repeated bool) {
 	}
 	for _, warning := range sandbox.Warnings {
 		if repeated || !warning.Repeated || warning.Code == api.WarningNoVolume {
-			say(w, "warning: %s", warning.Message)
-			sayHint(w, warning.Hint)
+			sayWarning(w, warning)
 		}
 	}
 }
 
+func sayWarning(w io.Writer, warning api.Warning) {
+	say(w, "warning: %s", warning.Message)
+	sayHint(w, warning.Hint)
+}
+
 func sayWarnings(w io.Writer, warnings []api.Warning) {
 	for _, warning := range warnings {
-		say(w, "warning: %s", warning.Message)
-		sayHint(w, warning.Hint)
+		sayWarning(w, warning)
 	}
 }
 
@@ -90,7 +94,7 @@ func sayWarnings(w io.Writer, warnings []api.Warning) {
 func reportEnd(w io.Writer, run api.Run) {
 	for _, note := range run.Notes {
 		say(w, "%s", note.Message)
-		sayHint(w, note.Hint)
+		sayHint(w, cmp.Or(shellHint(run, note), note.Hint))
 	}
 	reportBlocked(w, run.Blocked)
 	var denied []string

@@ -145,3 +145,17 @@ func formatTime(t *time.Time) string {
 	}
 	return t.Local().Format(time.DateTime)
 }
+
+// printLine writes one line of data.
+func printLine(line string) error {
+	_, err := fmt.Println(line)
+	return err
+}
+
+// only returns text if it is known.
+func only(known bool, text string) string {
+	if known {
+		return text
+	}
+	return ""
+}

@@ -84,7 +84,7 @@ func (p *picker) pick(changes []api.Change) error {
 // pickPath takes the changes at and beneath one path, all of which naming it would select.
 func (p *picker) pickPath(changes []api.Change) error {
 	first := changes[0]
-	if first.Kind == kindFolder && first.Status == api.Modified && len(changes) > 1 {
+	if first.Kind == api.KindFolder && first.Status == api.Modified && len(changes) > 1 {
 		if err := p.pick(changes[1:]); err != nil {
 			return err
 		}
@@ -113,7 +113,7 @@ func (p *picker) pickPath(changes []api.Change) error {
 		say(p.to, "the mode goes from %s", strings.Replace(first.Modes, " ", " to ", 1))
 	}
 	what := "hunk"
-	if len(hunks) == 0 || len(changes) > 1 || first.Status != api.Modified || first.Kind != "file" || !strings.Contains(header, "\n--- ") ||
+	if len(hunks) == 0 || len(changes) > 1 || first.Status != api.Modified || first.Kind != api.KindFile || !strings.Contains(header, "\n--- ") ||
 		strings.Contains(header, "\ndeleted file mode ") {
 		what, hunks = wholeChange(changes), []string{strings.Join(hunks, "")}
 	}
@@ -138,7 +138,7 @@ func (p *picker) load(changes []api.Change) (header string, hunks []string, _ er
 		return "", nil, nil
 	}
 	text, err := p.patch(string(changes[0].Path))
-	if len(changes) == 1 && changes[0].Kind == kindFolder {
+	if len(changes) == 1 && changes[0].Kind == api.KindFolder {
 		text = ""
 	}
 	// Every line of content starts with a mark, so this can only start a hunk.

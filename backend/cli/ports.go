@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"os"
 	"strconv"
 	"strings"
@@ -18,9 +17,13 @@ func portCommand() *cobra.Command {
 	var asJSON, closing bool
 	cmd := &cobra.Command{
 		Use: "port NAME [[HOSTPORT:]PORT]", Short: "Reach a sandbox's server from the host, or list its ports", SuggestFor: []string{"ports", "forward", "expose"},
+		Long: `Serve a sandbox's port on this computer's loopback, and print the URL. Without
+PORT, list its ports.`,
 		Example: "  draftbox port work 3000\n  draftbox port work 8080:3000\n  draftbox port work 3000 --close", ValidArgsFunction: completeSandbox,
 		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) < 1 || len(args) > 2 || closing && len(args) < 2 {
+			if len(args) == 0 {
+				return errNoSandboxNamed(cmd)
+			} else if len(args) > 2 || closing && len(args) < 2 {
 				return usageError(cmd, "port takes a sandbox's name, and one port to forward or to close")
 			}
 			return nil
@@ -44,10 +47,9 @@ func portCommand() *cobra.Command {
 			return printJSON(port)
 		}
 		if !port.Listening {
-			fmt.Fprintf(os.Stderr, "nothing listens on port %d yet; the address works once something does\n", port.Port)
+			say(os.Stderr, "nothing listens on port %d yet; the address works once something does", port.Port)
 		}
-		_, err = fmt.Println(port.URL)
-		return err
+		return printLine(port.URL)
 	})
 	cmd.Flags().BoolVar(&closing, "close", false, "end the forward and its connections")
 	jsonFlag(cmd, &asJSON)

@@ -1,9 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"hash/crc32"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -18,6 +22,8 @@ func initCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use: "init", Short: "Write a commented draftbox.yaml to the project",
+		Example: `  draftbox init
+  draftbox init --rootfs rootfs.tar.gz`,
 		Args: takes("", 0), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: withManager(func(ctx context.Context, manager *client.Client, _ []string) error {
 			project, err := findProject(named)
@@ -92,22 +98,11 @@ func profileCommand() *cobra.Command {
 }
 
 func profileLsCommand() *cobra.Command {
-	var asJSON bool
-	cmd := &cobra.Command{
-		Use: "ls", Short: "List the built-in profiles and your own", SuggestFor: []string{"list"},
-		Args: takes("", 0), ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: withManager(func(ctx context.Context, manager *client.Client, _ []string) error {
-			profiles, err := manager.Profiles(ctx)
-			if err != nil {
-				return err
-			}
-			return printList(profiles, asJSON, "no profiles", []string{"NAME", "SOURCE", "DESCRIPTION"}, func(p api.Profile) []string {
-				return []string{p.Name, string(p.Source), p.Description}
-			})
-		}),
-	}
-	jsonFlag(cmd, &asJSON)
-	return cmd
+	return listing[api.Profile]{
+		short: "List the built-in profiles and your own", fetch: (*client.Client).Profiles, none: "no profiles",
+		header: []string{"NAME", "SOURCE", "DESCRIPTION"},
+		row:    func(p api.Profile) []string { return []string{p.Name, string(p.Source), p.Description} },
+	}.command()
 }
 
 // loadCommand returns a command that loads one profile and shows it.
@@ -195,4 +190,28 @@ func inLines(items []string) (lines []string) {
 		}
 	}
 	return lines
+}
+
+// initProject is `init`, which first imports rootfs unless that is "".
+func initProject(ctx context.Context, manager *client.Client, project, rootfs string) (api.ProjectFile, error) {
+	if rootfs == "" {
+		return manager.InitProject(ctx, project)
+	}
+	image, err := importImage(ctx, manager, rootfs, rootfsName(project))
+	if err != nil {
+		return api.ProjectFile{}, err
+	}
+	say(os.Stderr, "imported the image %s", image.Name)
+	file, err := manager.InitProjectOn(ctx, project, image.Name)
+	if (err != nil || !file.Created) && file.Profile.Image != image.Name {
+		sayHint(os.Stderr, fmt.Sprintf("To use it, put `image: %s` in draftbox.yaml and run `draftbox trust`.", image.Name))
+	}
+	return file, err
+}
+
+// rootfsName differs for two projects whose folders have one name.
+func rootfsName(project string) string {
+	words := strings.FieldsFunc(strings.ToLower(filepath.Base(project)), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
+	prefix := strings.TrimSuffix(fmt.Sprintf("%.40s", strings.Join(words, "-")), "-")
+	return fmt.Sprintf("%s-rootfs:%08x", cmp.Or(prefix, "project"), crc32.ChecksumIEEE([]byte(project)))
 }

@@ -167,3 +167,6 @@ func absoluteMount(mount string) (string, error) {
 func projectFlag(cmd *cobra.Command, value *string) {
 	cmd.Flags().StringVar(value, "project", "", "the project's `DIR` (default: the git root, else the current folder)")
 }
+
+// isTooWide reports whether dir is the home folder or the root, where clients without a project start their servers.
+func isTooWide(dir string) bool { return isHome(dir) || filepath.Dir(dir) == dir }

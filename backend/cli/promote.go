@@ -19,7 +19,7 @@ func promoteCommand() *cobra.Command {
 		force, asJSON bool
 	)
 	cmd := &cobra.Command{
-		Use: "promote NAME --artifact PATH --to DIR", Short: "Copy build output from a sandbox into a folder, all of it or none",
+		Use: "promote NAME --artifact PATH --to DIR", Short: "Copy build output from a sandbox into a folder, all or nothing",
 		Args: takes(aSandbox, 1), ValidArgsFunction: completeFirstSandbox,
 		Example: `  draftbox promote work --artifact dist --to .
   draftbox promote work --artifact target/release/app --artifact /tmp/report.html --to ~/out --force`,
@@ -50,7 +50,7 @@ func promoteCommand() *cobra.Command {
 		reportHeld(os.Stderr, result.Held, result.LeftOut, len(result.Held))
 		return nil
 	})
-	cmd.Flags().StringArrayVar(&artifacts, "artifact", nil, "a `PATH` of the sandbox, relative to the draft or absolute; repeatable")
+	cmd.Flags().StringArrayVar(&artifacts, "artifact", nil, "a `PATH` of the sandbox, relative to the draft or absolute (repeatable)")
 	cmd.Flags().StringVar(&to, "to", "", "the host's `DIR` to copy into, made if need be")
 	cmd.Flags().BoolVarP(&force, "force", "f", false, "replace files that are there")
 	jsonFlag(cmd, &asJSON)

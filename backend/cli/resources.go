@@ -93,6 +93,8 @@ func updateCommand() *cobra.Command {
 	var serial bool
 	cmd := &cobra.Command{
 		Use: "update NAME", Short: "Change a sandbox's limits, while it runs", Example: "  draftbox update work --cpu 2 --mem 4g",
+		Long: `Change a sandbox's limits, while it runs. Memory cannot go below what is in use,
+and /dev/shm follows at the next start.`,
 		Args: takes(aSandbox, 1), ValidArgsFunction: completeSandbox,
 	}
 	cmd.RunE = withManager(func(ctx context.Context, manager *client.Client, args []string) error {
@@ -105,9 +107,9 @@ func updateCommand() *cobra.Command {
 		_, err := manager.Update(ctx, args[0], request)
 		return err
 	})
-	cmd.Flags().StringVar(&request.CPU, "cpu", "", "the most CPUs, `N`, such as 1.5")
-	cmd.Flags().StringVar(&request.Memory, "mem", "", "the most memory, a `SIZE` such as 256m")
-	cmd.Flags().IntVar(&request.Pids, "pids", 0, "the most processes and threads, `N`")
+	cmd.Flags().StringVar(&request.CPU, "cpu", "", "at most `N` cores, such as 1.5")
+	cmd.Flags().StringVar(&request.Memory, "mem", "", "at most this `SIZE` of memory, such as 256m")
+	cmd.Flags().IntVar(&request.Pids, "pids", 0, "at most `N` processes and threads")
 	cmd.Flags().BoolVar(&serial, "serial", false, "run one command at a time, and queue the rest; --serial=false ends that")
 	return cmd
 }
@@ -116,6 +118,8 @@ func mountCommand() *cobra.Command {
 	var readOnly, writable []string
 	cmd := &cobra.Command{
 		Use: "mount NAME --ro|--rw HOST:GUEST", Short: "Show a file or folder of the host in a sandbox",
+		Long: `Show a file or folder of the host in a sandbox. That takes a restart, so it is
+refused while the sandbox has processes.`,
 		Example: "  draftbox mount work --ro ~/datasets:/mnt/data", Args: takes(aSandbox, 1), ValidArgsFunction: completeSandbox,
 	}
 	cmd.RunE = withManager(func(ctx context.Context, manager *client.Client, args []string) error {
@@ -139,34 +143,5 @@ func mountCommand() *cobra.Command {
 	})
 	cmd.Flags().StringArrayVar(&readOnly, "ro", nil, "mount `HOST:GUEST` read-only")
 	cmd.Flags().StringArrayVar(&writable, "rw", nil, "mount `HOST:GUEST` so that writes go straight to the host")
-	return cmd
-}
-
-func gcCommand() *cobra.Command {
-	var request api.Collect
-	var asJSON bool
-	cmd := &cobra.Command{
-		Use: "gc", Short: "Remove old, stopped sandboxes that hold nothing to review", SuggestFor: []string{"prune", "clean"},
-		Args: takes("", 0), ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: withManager(func(ctx context.Context, manager *client.Client, _ []string) error {
-			collected, err := manager.Collect(ctx, request)
-			if err != nil {
-				return err
-			}
-			none := "no stopped sandbox has gone unused for " + cmp.Or(request.OlderThan, "a day") + "; see --older-than"
-			return printList(collected, asJSON, none, []string{"NAME", "DISK", "RESULT"}, func(c api.Collected) []string {
-				result := "kept for " + c.KeptFor
-				if c.Removed && request.DryRun {
-					result = "would be removed"
-				} else if c.Removed {
-					result = "removed"
-				}
-				return []string{c.Name, formatSize(c.DiskBytes), result}
-			})
-		}),
-	}
-	cmd.Flags().StringVar(&request.OlderThan, "older-than", "", "how long, `D`, a sandbox must have gone unused (default 24h)")
-	cmd.Flags().BoolVarP(&request.DryRun, "dry-run", "n", false, "only say what would be removed")
-	jsonFlag(cmd, &asJSON)
 	return cmd
 }

@@ -23,10 +23,10 @@ limit is deleted at once. Drafts, snapshots and the audit log never are.`,
 		Args: takes("", 0), ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&request.RunAge, "run-age", "", "delete a run and its output this `TIME` after its end")
+	flags.StringVar(&request.RunAge, "run-age", "", "delete a run and its output this `DURATION` after its end")
 	runs := flags.Int("runs", 0, "keep the last `N` runs of each sandbox")
 	events := flags.Int("events", 0, "keep the last `N` events")
-	flags.StringVar(&request.SampleAge, "sample-age", "", "keep a sandbox's samples for this `TIME`")
+	flags.StringVar(&request.SampleAge, "sample-age", "", "keep a sandbox's samples for this `DURATION`")
 	jsonFlag(cmd, &asJSON)
 	cmd.RunE = withManager(func(ctx context.Context, manager *client.Client, _ []string) (err error) {
 		if flags.Changed("runs") {

@@ -18,10 +18,12 @@ func runCommand() *cobra.Command {
 		Use: "run [flags] -- CMD...", Short: "Run one command in a new sandbox",
 		Long: `Run one command in a new sandbox, on a draft of the project.
 
-If the command changes files, the sandbox is kept for you to diff and apply.
-Otherwise it is removed. Without CMD, the profile's entrypoint runs.`,
+If the draft then holds a change or a commit, the sandbox is kept, stopped, for
+you to diff and apply. Otherwise it is removed. Without CMD, the profile's
+entrypoint runs.`,
 		Example: `  draftbox run -- npm test
   draftbox run --apply -- gofmt -w .
+  draftbox run --allow packages -- sh -c 'npm ci && npm run build'
   draftbox run --rm --mem 256m --timeout 30s -- python3 job.py`,
 	}
 	cmd.RunE = withManager(func(ctx context.Context, manager *client.Client, argv []string) error {

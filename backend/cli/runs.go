@@ -46,23 +46,31 @@ func runRow(run api.Run) []string {
 	return []string{run.ID, state, ago(run.StartedAt), took, string(command)}
 }
 
-// needRunID catches a sandbox's name where a run is meant.
-func needRunID(arg string) error {
+// findRun takes a run's id as it is, and for a sandbox finds its newest run.
+func findRun(ctx context.Context, manager *client.Client, arg string) (id string, _ error) {
 	if isRunID(arg) {
-		return nil
+		return arg, nil
 	}
-	return api.Errorf(api.CodeNotFound, "%s is not the id of a run", arg).Hintf("Ids start with run_, and `draftbox runs NAME` lists those of a sandbox.")
+	runs, err := manager.Runs(ctx, arg)
+	if err != nil {
+		return "", err
+	} else if len(runs) == 0 {
+		return "", api.Errorf(api.CodeNotFound, "sandbox %s has no runs", arg).Hintf("`draftbox exec %s -- CMD...` starts one.", arg)
+	}
+	return runs[0].ID, nil
 }
 
 func logsCommand() *cobra.Command {
 	var follow, raw, asJSON bool
 	cmd := &cobra.Command{
-		Use: "logs RUN", Short: "Print a run's output, with keys of known formats masked",
-		Example: `  draftbox logs --follow "$(draftbox exec work -d -- make)"`,
-		Args:    takes(aRun, 1), ValidArgsFunction: cobra.NoFileCompletions,
+		Use: "logs RUN|NAME", Short: "Print a run's output, with keys of known formats masked",
+		Long: `Print the output of a run, or of a sandbox's newest one, with keys of known formats masked.`,
+		Example: `  draftbox logs work
+  draftbox logs --follow "$(draftbox exec work -d -- make)"`,
+		Args: takes(aRun+" or "+aSandbox, 1), ValidArgsFunction: completeSandbox,
 		RunE: withManager(func(ctx context.Context, manager *client.Client, args []string) error {
-			id := args[0]
-			if err := needRunID(id); err != nil {
+			id, err := findRun(ctx, manager, args[0])
+			if err != nil {
 				return err
 			}
 			masking, read := api.MaskOn, manager.Output
@@ -92,17 +100,13 @@ func logsCommand() *cobra.Command {
 }
 
 func killCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "kill RUN...", Short: "End runs and all that they started, with TERM and then KILL",
-		Args: takes(aRun, many), ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: withManager(func(ctx context.Context, manager *client.Client, args []string) error {
-			return forEach(args, func(id string) error {
-				if err := needRunID(id); err != nil {
-					return err
-				}
-				_, err := manager.Kill(ctx, id)
-				return err
-			})
-		}),
-	}
+	return eachCommand("kill RUN...", "End runs and all that they started, with TERM and then KILL", aRun, cobra.NoFileCompletions,
+		func(manager *client.Client, ctx context.Context, id string) error {
+			if !isRunID(id) {
+				return api.Errorf(api.CodeNotFound, "%s is not the id of a run", id).
+					Hintf("Ids start with run_. If it is a sandbox, `draftbox runs %[1]s` lists its runs, and `draftbox stop %[1]s` ends them all.", commandLine([]string{id}))
+			}
+			_, err := manager.Kill(ctx, id)
+			return err
+		})
 }

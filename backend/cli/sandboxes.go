@@ -20,6 +20,7 @@ func lsCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use: "ls", Short: "List sandboxes", SuggestFor: []string{"list", "status"},
+		Long: `List sandboxes. Each one's machine, or its pod, is named unless all are on local or all on lima.`,
 		Args: takes("", 0), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: withManager(func(ctx context.Context, manager *client.Client, _ []string) error {
 			sandboxes, err := manager.Sandboxes(ctx)
@@ -51,7 +52,8 @@ func inspectCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use: "inspect NAME", Short: "Show a sandbox's settings and limits", SuggestFor: []string{"show", "info"},
-		Args: takes(aSandbox, 1), ValidArgsFunction: completeSandbox,
+		Example: `  draftbox inspect work --json`,
+		Args:    takes(aSandbox, 1), ValidArgsFunction: completeSandbox,
 		RunE: withManager(func(ctx context.Context, manager *client.Client, args []string) error {
 			sandbox, err := manager.Sandbox(ctx, args[0])
 			if err != nil {
@@ -138,14 +140,10 @@ func describeMounts(t *table, mounts []api.Mount) {
 	t.field("mounts", lines...)
 }
 
-// eachSandbox returns a command that does the same to every sandbox it is given.
 func eachSandbox(use, short string, do func(context.Context, *client.Client, string) error) *cobra.Command {
-	return &cobra.Command{
-		Use: use, Short: short, Args: takes(aSandbox, many), ValidArgsFunction: completeSandboxes,
-		RunE: withManager(func(ctx context.Context, manager *client.Client, args []string) error {
-			return forEach(args, func(name string) error { return do(ctx, manager, name) })
-		}),
-	}
+	return eachCommand(use, short, aSandbox, completeSandboxes, func(manager *client.Client, ctx context.Context, name string) error {
+		return withNearestSandbox(ctx, do(ctx, manager, name))
+	})
 }
 
 func stopCommand() *cobra.Command {
@@ -176,7 +174,35 @@ func rmCommand() *cobra.Command {
 		}
 		return nil
 	})
-	cmd.SuggestFor = []string{"remove", "delete"}
 	cmd.Flags().BoolVarP(&force, "force", "f", false, "remove unapplied changes too, and pass over a missing sandbox")
+	cmd.Long = `Remove sandboxes with their drafts. One that holds unapplied changes is refused, unless you force it.`
+	cmd.Example = `  draftbox rm work`
 	return cmd
+}
+
+// agentColumns returns what ls adds to its header and its rows, which is nothing unless a sandbox has an agent.
+func agentColumns(ctx context.Context, manager *client.Client, sandboxes []api.Sandbox, asJSON bool) (header []string, row func(api.Sandbox) []string) {
+	if asJSON || !slices.ContainsFunc(sandboxes, func(s api.Sandbox) bool { return s.Agent != nil }) {
+		return nil, func(api.Sandbox) []string { return nil }
+	}
+	// The list is worth showing without the counts.
+	glances, _ := manager.Overview(ctx)
+	changes := map[string]string{}
+	for _, g := range glances {
+		if g.Summary != nil {
+			if changes[g.ID] = count(g.Summary.Changes, "file"); g.Summary.Commits {
+				changes[g.ID] += ", commits"
+			}
+		}
+	}
+	return []string{"AGENT", "STATUS", "CHANGES"}, func(s api.Sandbox) []string {
+		cells := []string{"-", "-", "-"}
+		if s.Agent != nil {
+			cells[0], cells[1] = s.Agent.Preset, string(s.Agent.Status)
+		}
+		if counted, ok := changes[s.ID]; ok {
+			cells[2] = counted
+		}
+		return cells
+	}
 }

@@ -7,20 +7,21 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/client"
-	"github.com/draftbox-dev/draftbox/backend/paths"
 )
 
 const aSecret = "the name of a secret"
 
 func secretCommand() *cobra.Command {
-	return parent("secret", "Store keys that sandboxes use without holding them",
+	cmd := parent("secret", "Store keys that sandboxes use without holding them",
 		secretSetCommand(), secretLsCommand(), secretRmCommand(), secretKeyCommand(), secretUnlockCommand())
+	cmd.Example = `  draftbox secret set GITHUB_TOKEN --host api.github.com
+  draftbox run --secret GITHUB_TOKEN -- gh pr list`
+	return cmd
 }
 
 func secretSetCommand() *cobra.Command {
@@ -77,57 +78,44 @@ func secretSetArgs(cmd *cobra.Command, args []string) error {
 }
 
 func secretLsCommand() *cobra.Command {
-	var asJSON bool
-	cmd := &cobra.Command{
-		Use: "ls", Short: "List the secrets, without their values", SuggestFor: []string{"list", "get", "show"},
-		Args: takes("", 0), ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: withManager(func(ctx context.Context, manager *client.Client, _ []string) error {
-			secrets, err := manager.Secrets(ctx)
-			if err != nil {
-				return err
-			}
-			header := []string{"NAME", "HOSTS", "EXPIRES", "USED", "SANDBOXES", "SOURCE"}
-			err = printList(secrets, asJSON, "no secrets; `draftbox secret set NAME` stores one", header, func(s api.Secret) []string {
-				used := "never"
-				if s.UsedAt != nil {
-					used = ago(*s.UsedAt)
-				}
-				return []string{
-					s.Name, cmp.Or(strings.Join(s.Hosts, ", "), "-"), cmp.Or(formatTime(s.ExpiresAt), "never"), used,
-					cmp.Or(strings.Join(s.Sandboxes, ", "), "-"), cmp.Or(commandLine(api.Strings(s.Command)), s.Source),
-				}
-			})
-			told := map[api.Warning]bool{}
-			for _, s := range secrets {
-				if s.Problem != nil && !asJSON && !told[*s.Problem] {
-					told[*s.Problem] = true
-					say(os.Stderr, "%s", s.Problem.Message)
-					sayHint(os.Stderr, s.Problem.Hint)
-				}
-			}
-			return err
-		}),
-	}
-	jsonFlag(cmd, &asJSON)
+	cmd := listing[api.Secret]{
+		short: "List the secrets, without their values", fetch: (*client.Client).Secrets, none: "no secrets; `draftbox secret set NAME` stores one",
+		header: []string{"NAME", "HOSTS", "EXPIRES", "USED", "SANDBOXES", "SOURCE"}, row: secretRow, after: saySecretProblems,
+	}.command()
+	cmd.SuggestFor = append(cmd.SuggestFor, "get", "show")
 	return cmd
 }
 
-func secretRmCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "rm NAME...", Short: "Revoke secrets, in running sandboxes too", SuggestFor: []string{"revoke", "remove", "delete"},
-		Args: takes(aSecret, many), ValidArgsFunction: completeSecrets,
-		RunE: withManager(func(ctx context.Context, manager *client.Client, args []string) error {
-			return forEach(args, func(name string) error { return manager.RemoveSecret(ctx, name) })
-		}),
+func secretRow(s api.Secret) []string {
+	used := "never"
+	if s.UsedAt != nil {
+		used = ago(*s.UsedAt)
 	}
+	return []string{
+		s.Name, cmp.Or(strings.Join(s.Hosts, ", "), "-"), cmp.Or(formatTime(s.ExpiresAt), "never"), used,
+		cmp.Or(strings.Join(s.Sandboxes, ", "), "-"), cmp.Or(commandLine(api.Strings(s.Command)), s.Source),
+	}
+}
+
+func saySecretProblems(secrets []api.Secret) {
+	told := map[api.Warning]bool{}
+	for _, s := range secrets {
+		if s.Problem != nil && !told[*s.Problem] {
+			told[*s.Problem] = true
+			say(os.Stderr, "%s", s.Problem.Message)
+			sayHint(os.Stderr, s.Problem.Hint)
+		}
+	}
+}
+
+func secretRmCommand() *cobra.Command {
+	return eachCommand("rm NAME...", "Revoke secrets, in running sandboxes too", aSecret, completeSecrets, (*client.Client).RemoveSecret)
 }
 
 // secretFlag adds --secret.
 func secretFlag(cmd *cobra.Command, into *[]string) {
-	cmd.Flags().StringArrayVar(into, "secret", nil, "give a secret as `NAME[:file|:env]`; NAME alone is a placeholder (repeatable)")
-	_ = cmd.RegisterFlagCompletionFunc("secret", func(cmd *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
-		return completeSecrets(cmd, nil, prefix)
-	})
+	cmd.Flags().StringArrayVar(into, "secret", nil, "give a secret as `NAME[:file|:env]`: the real value as a file or a variable, or else a placeholder (repeatable)")
+	completeFlag(cmd, "secret", completeSecrets)
 }
 
 func secretEntries(given []api.GivenSecret) (entries []string) {
@@ -135,21 +123,4 @@ func secretEntries(given []api.GivenSecret) (entries []string) {
 		entries = append(entries, g.String())
 	}
 	return entries
-}
-
-// completeSecrets never starts the manager.
-func completeSecrets(cmd *cobra.Command, args []string, prefix string) (names []string, _ cobra.ShellCompDirective) {
-	home, err := paths.Find()
-	if err != nil {
-		return nil, cobra.ShellCompDirectiveNoFileComp
-	}
-	ctx, cancel := context.WithTimeout(cmd.Context(), 2*time.Second)
-	defer cancel()
-	secrets, _ := client.IfRunning(home).Secrets(ctx)
-	for _, s := range secrets {
-		if strings.HasPrefix(s.Name, prefix) && !slices.Contains(args, s.Name) {
-			names = append(names, s.Name)
-		}
-	}
-	return names, cobra.ShellCompDirectiveNoFileComp
 }

@@ -110,8 +110,3 @@ func whenUnlocked[T any](ctx context.Context, manager *client.Client, do func() 
 	}
 	return do()
 }
-
-// hostEnv is the caller's environment as the manager is sent it.
-func hostEnv() []api.Text {
-	return api.Texts(slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, api.PassphraseVar+"=") }))
-}

@@ -1,9 +1,8 @@
 package cli
 
 import (
-	"bufio"
 	"context"
-	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -22,16 +21,6 @@ func snapCommand() *cobra.Command {
 	cmd.Example = `  draftbox snap create work before-upgrade
   draftbox snap restore work before-upgrade`
 	return cmd
-}
-
-// takesSecond is [takes] for a command that needs another argument after the sandbox.
-func takesSecond(what string, most int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) == 1 {
-			return usageError(cmd, "`%s` needs %s too", cmd.CommandPath(), what)
-		}
-		return takes(aSandbox, most)(cmd, args)
-	}
 }
 
 const aSnapshot = "the name of a snapshot"
@@ -93,13 +82,14 @@ func snapRestoreCommand() *cobra.Command {
 		Long: `Put a sandbox's base, draft and home back as they were at a snapshot, with
 untracked and git-ignored files. It ends the sandbox's processes, and first
 takes a snapshot with which to undo it. The project is not touched.`,
-		Args: takesSecond(aSnapshot, 2), ValidArgsFunction: completeSnapshots(1),
+		Args: takesBoth(aSandbox, aSnapshot, 2), ValidArgsFunction: completeSnapshots(1),
 		RunE: withManager(func(ctx context.Context, manager *client.Client, args []string) error {
 			name, snap := args[0], args[1]
 			snapshots, err := manager.Snapshots(ctx, name)
+			stopped := func() {}
 			// One that does not exist is for the manager to refuse.
 			if slices.ContainsFunc(snapshots, func(s api.Snapshot) bool { return s.Name == snap || s.ID == snap }) {
-				err = confirmStop(ctx, manager, name, "restore", force)
+				stopped, err = confirmStop(ctx, manager, name, "restore", force)
 			}
 			if err != nil {
 				return err
@@ -108,7 +98,7 @@ takes a snapshot with which to undo it. The project is not touched.`,
 			if err != nil {
 				return err
 			}
-			if asJSON {
+			if stopped(); asJSON {
 				return printJSON(result)
 			}
 			say(os.Stderr, "restored %s to %s; to undo it: draftbox snap restore %s %s", name, snap, name, result.Before.Name)
@@ -120,37 +110,10 @@ takes a snapshot with which to undo it. The project is not touched.`,
 	return cmd
 }
 
-// confirmStop says what an action will end in a sandbox, and asks a person at a terminal.
-func confirmStop(ctx context.Context, manager *client.Client, name, action string, force bool) error {
-	runs, err := manager.LiveRuns(ctx, name)
-	if err != nil {
-		return err
-	}
-	what := count(len(runs), "run")
-	if len(runs) == 0 {
-		// A stopped sandbox has none to list.
-		if processes, _ := manager.Processes(ctx, name); len(processes) == 0 {
-			return nil
-		}
-		what = "the background processes"
-	}
-	say(os.Stderr, "the %s stops %s in %s", action, what, name)
-	if force || !isTerminal(os.Stdin) || !isTerminal(os.Stderr) {
-		return nil
-	}
-	_, _ = fmt.Fprint(os.Stderr, "Go on? [y/N] ")
-	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
-	if answer = strings.ToLower(strings.TrimSpace(answer)); answer == "y" || answer == "yes" {
-		return nil
-	}
-	say(os.Stderr, "nothing was changed")
-	return exitCode(1)
-}
-
 func snapRmCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "rm NAME SNAP...", Short: "Remove snapshots", SuggestFor: []string{"remove", "delete"},
-		Args: takesSecond(aSnapshot, many), ValidArgsFunction: completeSnapshots(many),
+		Args: takesBoth(aSandbox, aSnapshot, many), ValidArgsFunction: completeSnapshots(many),
 		RunE: withManager(func(ctx context.Context, manager *client.Client, args []string) error {
 			return forEach(args[1:], func(snap string) error { return manager.RemoveSnapshot(ctx, args[0], snap) })
 		}),
@@ -174,4 +137,39 @@ func removeSandbox(ctx context.Context, manager *client.Client, name string, for
 		say(os.Stderr, "removing %s would also delete %s (%s)", name, count(len(named), "named snapshot"), some(named, len(named)))
 	}
 	return err
+}
+
+func snapDiffCommand() *cobra.Command {
+	var format diffFormat
+	cmd := &cobra.Command{
+		Use: "diff NAME SNAP [SNAP]", Short: "Show how a snapshot differs from another, or from the present draft",
+		Long: "Show how a snapshot differs from another, or from the present draft.\n\n" +
+			"A SNAP can be of another sandbox, as OTHER@SNAP. OTHER@ is that sandbox's present draft.",
+		Example: `  draftbox snap diff work before
+  draftbox snap diff work before after --stat
+  draftbox snap diff work retry@`,
+		Args: takesBoth(aSandbox, aSnapshot, 3), ValidArgsFunction: completeSnapshots(2),
+		PreRunE: func(cmd *cobra.Command, _ []string) error { return exclusive(cmd, "name-status", "stat") },
+		RunE: withManager(func(ctx context.Context, manager *client.Client, args []string) error {
+			states := [2]string{1: args[0]}
+			for i, snap := range args[1:] {
+				if states[i] = strings.TrimSuffix(snap, "@"); !strings.Contains(snap, "@") {
+					states[i] = args[0] + "@" + snap
+				}
+			}
+			if format.isPatch() {
+				return printPatch(func(w io.Writer) error { return manager.CompareDiff(ctx, states[0], states[1], w) })
+			}
+			changes, err := manager.Compare(ctx, states[0], states[1], format.stat)
+			if err != nil {
+				return err
+			}
+			if err = format.list(changes); changes.Summary.Ignored > 0 && !format.json {
+				say(os.Stderr, "left out %s", count(changes.Summary.Ignored, "git-ignored file"))
+			}
+			return err
+		}),
+	}
+	format.flags(cmd)
+	return cmd
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strconv"
@@ -71,18 +70,6 @@ func chooseKey(preset api.Preset) (int, error) {
 			return n - 1, nil
 		}
 	}
-}
-
-// readAnswer reads no further than its line, since what follows is the agent's.
-func readAnswer() (string, error) {
-	var line []byte
-	for b := make([]byte, 1); b[0] != '\n'; line = append(line, b[0]) {
-		if _, err := io.ReadFull(os.Stdin, b); err != nil {
-			fmt.Fprintln(os.Stderr)
-			return "", api.Errorf(api.CodeKeyNeeded, "the input ended, and nothing was stored").Hintf("Run the command again to start over.")
-		}
-	}
-	return strings.TrimSpace(string(line)), nil
 }
 
 func pasteKey(ctx context.Context, manager *client.Client, key api.PresetKey) error {

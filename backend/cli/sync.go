@@ -19,17 +19,23 @@ func syncCommand() *cobra.Command {
 and rebase its commits. On a conflict it changes nothing. It ends the sandbox's
 processes, and first takes a snapshot with which to undo it. The project is not
 touched.`,
+		Example: `  draftbox sync work
+  draftbox sync work --take project`,
 		Args: takes(aSandbox, 1), ValidArgsFunction: completeSandbox,
 		RunE: withManager(func(ctx context.Context, manager *client.Client, args []string) error {
 			name := args[0]
 			request, err := syncRequest(ctx, manager, name, take)
-			if err == nil {
-				err = confirmStop(ctx, manager, name, "sync", force)
+			if err != nil {
+				return err
 			}
+			stopped, err := confirmStop(ctx, manager, name, "sync", force)
 			if err != nil {
 				return err
 			}
 			result, err := syncSandbox(ctx, manager, name, request)
+			if err == nil && result.Moved {
+				stopped()
+			}
 			switch {
 			case err != nil:
 			case asJSON:
@@ -44,7 +50,7 @@ touched.`,
 		}),
 	}
 	cmd.Flags().BoolVarP(&force, "force", "f", false, "do not ask before ending what runs")
-	cmd.Flags().StringVar(&take, "take", "", "settle each conflicting file with the whole version of the `draft` or the project")
+	cmd.Flags().StringVar(&take, "take", "", "settle each conflict with one `SIDE`'s whole file: draft or project")
 	jsonFlag(cmd, &asJSON)
 	return cmd
 }
@@ -57,11 +63,5 @@ func syncRequest(ctx context.Context, manager *client.Client, name, take string)
 		return request, api.Errorf(api.CodeInvalidRequest, "--take cannot be %q", take).Hintf("Give draft or project.")
 	}
 	changes, err := manager.Changes(ctx, name, false)
-	for _, c := range changes.Changes {
-		// A path that changes its kind is listed twice.
-		if n := len(request.Resolutions); c.Conflict != "" && (n == 0 || request.Resolutions[n-1].Path != c.Path) {
-			request.Resolutions = append(request.Resolutions, api.Resolution{Path: c.Path, Revision: c.Revision, Take: take})
-		}
-	}
-	return request, err
+	return api.Sync{Resolutions: taking(take, changes.Changes)}, err
 }

@@ -76,34 +76,18 @@ on this computer, since any program of yours can run draftbox as the owner.`,
 }
 
 func tokenLsCommand() *cobra.Command {
-	var asJSON bool
-	cmd := &cobra.Command{
-		Use: "ls", Short: "List the valid tokens", SuggestFor: []string{"list"},
-		Args: takes("", 0), ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: withManager(func(ctx context.Context, manager *client.Client, _ []string) error {
-			tokens, err := manager.Tokens(ctx)
-			if err != nil {
-				return err
+	return listing[api.Token]{
+		short: "List the valid tokens", fetch: (*client.Client).Tokens, none: "no tokens; `draftbox token create` issues one",
+		header: []string{"ID", "NAME", "ROLE", "CEILING", "EXPIRES", "PROJECTS"},
+		row: func(t api.Token) []string {
+			return []string{
+				t.ID, cmp.Or(t.Name, "-"), string(t.Role), cmp.Or(t.Ceiling, "-"),
+				cmp.Or(formatTime(t.ExpiresAt), "never"), cmp.Or(strings.Join(api.Strings(t.Projects), ", "), "-"),
 			}
-			header := []string{"ID", "NAME", "ROLE", "CEILING", "EXPIRES", "PROJECTS"}
-			return printList(tokens, asJSON, "no tokens; `draftbox token create` issues one", header, func(t api.Token) []string {
-				return []string{
-					t.ID, cmp.Or(t.Name, "-"), string(t.Role), cmp.Or(t.Ceiling, "-"),
-					cmp.Or(formatTime(t.ExpiresAt), "never"), cmp.Or(strings.Join(api.Strings(t.Projects), ", "), "-"),
-				}
-			})
-		}),
-	}
-	jsonFlag(cmd, &asJSON)
-	return cmd
+		},
+	}.command()
 }
 
 func tokenRmCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "rm ID...", Short: "Revoke tokens", SuggestFor: []string{"revoke", "remove", "delete"},
-		Args: takes("the id of a token", many), ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: withManager(func(ctx context.Context, manager *client.Client, args []string) error {
-			return forEach(args, func(id string) error { return manager.RevokeToken(ctx, id) })
-		}),
-	}
+	return eachCommand("rm ID...", "Revoke tokens", "the id of a token", cobra.NoFileCompletions, (*client.Client).RevokeToken)
 }

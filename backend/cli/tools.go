@@ -15,7 +15,6 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/client"
-	"github.com/draftbox-dev/draftbox/backend/paths"
 )
 
 const aToolServer = "the name of a tool server"
@@ -89,23 +88,13 @@ func toolAddArgs(cmd *cobra.Command, args []string) error {
 func toolSource(s api.ToolServer) string { return cmp.Or(s.URL, commandLine(api.Strings(s.Command))) }
 
 func toolLsCommand() *cobra.Command {
-	var asJSON bool
-	cmd := &cobra.Command{
-		Use: "ls", Short: "List the servers", SuggestFor: []string{"list"},
-		Args: takes("", 0), ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: withManager(func(ctx context.Context, manager *client.Client, _ []string) error {
-			servers, err := manager.ToolServers(ctx)
-			if err != nil {
-				return err
-			}
-			header := []string{"NAME", "STATE", "TOOLS", "SANDBOXES", "SOURCE"}
-			return printList(servers, asJSON, "no tool servers; `draftbox tool add NAME -- COMMAND` registers one", header, func(s api.ToolServer) []string {
-				return []string{s.Name, s.State, strconv.Itoa(s.ToolCount), cmp.Or(strings.Join(s.Sandboxes, ", "), "-"), toolSource(s)}
-			})
-		}),
-	}
-	jsonFlag(cmd, &asJSON)
-	return cmd
+	return listing[api.ToolServer]{
+		short: "List the tool servers", fetch: (*client.Client).ToolServers, none: "no tool servers; `draftbox tool add NAME -- COMMAND` registers one",
+		header: []string{"NAME", "STATE", "TOOLS", "SANDBOXES", "SOURCE"},
+		row: func(s api.ToolServer) []string {
+			return []string{s.Name, s.State, strconv.Itoa(s.ToolCount), cmp.Or(strings.Join(s.Sandboxes, ", "), "-"), toolSource(s)}
+		},
+	}.command()
 }
 
 func toolShowCommand() *cobra.Command {
@@ -145,34 +134,23 @@ func toolShowCommand() *cobra.Command {
 }
 
 func toolRestartCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "restart NAME...", Short: "Start servers anew, and list their tools again", SuggestFor: []string{"refresh", "start"},
-		Args: takes(aToolServer, many), ValidArgsFunction: completeToolServers,
-		RunE: withManager(func(ctx context.Context, manager *client.Client, args []string) error {
-			return forEach(args, func(name string) error {
-				_, err := whenUnlocked(ctx, manager, func() (api.ToolServer, error) { return manager.RestartToolServer(ctx, name) })
-				return err
-			})
-		}),
-	}
+	cmd := eachCommand("restart NAME...", "Start servers anew, and list their tools again", aToolServer, completeToolServers,
+		func(manager *client.Client, ctx context.Context, name string) error {
+			_, err := whenUnlocked(ctx, manager, func() (api.ToolServer, error) { return manager.RestartToolServer(ctx, name) })
+			return err
+		})
+	cmd.SuggestFor = []string{"refresh", "start"}
+	return cmd
 }
 
 func toolRmCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "rm NAME...", Short: "Stop servers and forget them, for running sandboxes too", SuggestFor: []string{"remove", "delete"},
-		Args: takes(aToolServer, many), ValidArgsFunction: completeToolServers,
-		RunE: withManager(func(ctx context.Context, manager *client.Client, args []string) error {
-			return forEach(args, func(name string) error { return manager.RemoveToolServer(ctx, name) })
-		}),
-	}
+	return eachCommand("rm NAME...", "Stop servers and forget them, for running sandboxes too", aToolServer, completeToolServers, (*client.Client).RemoveToolServer)
 }
 
 // toolFlag adds --tool.
 func toolFlag(cmd *cobra.Command, into *[]string) {
 	cmd.Flags().StringArrayVar(into, "tool", nil, "let it call `[ask:|deny:]SERVER[.TOOL]`, with * for any characters (repeatable)")
-	_ = cmd.RegisterFlagCompletionFunc("tool", func(cmd *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
-		return completeToolServers(cmd, nil, prefix)
-	})
+	completeFlag(cmd, "tool", completeToolServers)
 }
 
 func describeTools(t *table, rules *api.ToolRules) {
@@ -181,21 +159,4 @@ func describeTools(t *table, rules *api.ToolRules) {
 		t.field("tools.ask", inLines(rules.Ask)...)
 		t.field("tools.deny", inLines(rules.Deny)...)
 	}
-}
-
-// completeToolServers never starts the manager.
-func completeToolServers(cmd *cobra.Command, args []string, prefix string) (names []string, _ cobra.ShellCompDirective) {
-	home, err := paths.Find()
-	if err != nil {
-		return nil, cobra.ShellCompDirectiveNoFileComp
-	}
-	ctx, cancel := context.WithTimeout(cmd.Context(), 2*time.Second)
-	defer cancel()
-	servers, _ := client.IfRunning(home).ToolServers(ctx)
-	for _, s := range servers {
-		if strings.HasPrefix(s.Name, prefix) && !slices.Contains(args, s.Name) {
-			names = append(names, s.Name)
-		}
-	}
-	return names, cobra.ShellCompDirectiveNoFileComp
 }

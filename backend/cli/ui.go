@@ -5,7 +5,6 @@ import (
 	"net/url"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -21,8 +20,12 @@ func uiCommand() *cobra.Command {
 	var printOnly bool
 	cmd := &cobra.Command{
 		Use: "ui [NAME]", Short: "Open the UI in a browser, by a one-time sign-in link",
-		Long: `Print a one-time sign-in link to the UI and, where there is a display, open it.
-Whoever uses the link first is signed in as you.`,
+		Long: `Print a link to the UI and, where there is a display, open it. The UI opens on
+the sandbox NAME, or else offers the current project.
+
+The link signs one browser in as you, within ten minutes. Opening it puts it on a
+command line that other users can read, so on a shared computer use --print and
+paste it.`,
 		Example: `  draftbox ui
   draftbox ui NAME --tab changes --print`,
 		Args: takes("", 1), ValidArgsFunction: completeSandbox,
@@ -60,7 +63,7 @@ func tabs() []string {
 
 func tabFlag(cmd *cobra.Command, tab *string) {
 	cmd.Flags().StringVar(tab, "tab", "", "the sandbox's `TAB` to open: "+strings.Join(tabs(), ", "))
-	_ = cmd.RegisterFlagCompletionFunc("tab", cobra.FixedCompletions(tabs(), cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(cmd, "tab", completeWords(tabs()...))
 }
 
 // routeFor returns where the UI opens: on the named sandbox, or else offering the current project.
@@ -76,7 +79,7 @@ func routeFor(cmd *cobra.Command, manager *client.Client, args []string, tab str
 	}
 	// The UI needs no project, so one that cannot be found or named is just not offered.
 	project, _ := findProject("")
-	if project == "" || project == filepath.Dir(project) || isHome(project) || !utf8.ValidString(project) {
+	if project == "" || isTooWide(project) || !utf8.ValidString(project) {
 		return "", nil
 	}
 	return "/?project=" + escapeValue(project), nil

@@ -18,7 +18,8 @@ func undoCommand() *cobra.Command {
 		Long: `Take a sandbox's last apply out of the project, and show its changes in the
 draft again. Repeat it to go further back. If you have since changed one of
 those files, nothing is done.`,
-		Args: takes(aSandbox, 1), ValidArgsFunction: completeSandbox,
+		Example: `  draftbox undo work`,
+		Args:    takes(aSandbox, 1), ValidArgsFunction: completeSandbox,
 		RunE: withManager(func(ctx context.Context, manager *client.Client, args []string) error {
 			result, err := manager.Undo(ctx, args[0])
 			if err != nil {
@@ -38,7 +39,8 @@ those files, nothing is done.`,
 
 func reportUndo(w io.Writer, name string, result api.UndoResult) {
 	if len(result.Undone) > 0 || len(result.Reopened) == 0 {
-		say(w, "took %s out of the project", count(len(result.Undone), "change"))
+		back := only(len(result.Undone) > 0 && len(result.Missing) == 0, ", and back into the draft")
+		say(w, "took %s out of the project%s", count(len(result.Undone), "change"), back)
 	}
 	if len(result.Reopened) > 0 {
 		say(w, "took back the choice of the project's side in %s", count(len(result.Reopened), "conflict"))

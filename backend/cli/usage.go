@@ -28,6 +28,9 @@ func flagError(cmd *cobra.Command, err error) error {
 	if !ok {
 		return usageError(cmd, "%v", err)
 	}
+	if hint := habitHint(cmd, unknown.GetSpecifiedName()); hint != "" {
+		return usageError(cmd, "%v", err).Hintf("%s", hint)
+	}
 	var known []string
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 		if !flag.Hidden {
@@ -54,40 +57,6 @@ func unknownCommand(cmd *cobra.Command, word string) error {
 	return suggest(usageError(cmd, "unknown command %q", word), cmd.CommandPath()+" ", word, known)
 }
 
-// parent returns a command that only holds others.
-func parent(use, short string, children ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{
-		Use: use, Short: short, Args: cobra.ArbitraryArgs, DisableFlagsInUseLine: true,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) > 0 {
-				return unknownCommand(cmd, args[0])
-			}
-			return cmd.Help()
-		},
-	}
-	// A misspelt command is the mistake to report, not the flags that follow it.
-	cmd.Flags().SetInterspersed(false)
-	cmd.AddCommand(children...)
-	return cmd
-}
-
-func helpCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "help [COMMAND]", Short: "Show the help of a command",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			topic, rest, err := cmd.Root().Find(args)
-			if err != nil {
-				return err
-			}
-			if len(rest) > 0 {
-				return unknownCommand(topic, rest[0])
-			}
-			topic.InitDefaultHelpFlag()
-			return topic.Help()
-		},
-	}
-}
-
 // many is the most arguments of a command that takes any number.
 const many = 1 << 30
 
@@ -96,6 +65,8 @@ const many = 1 << 30
 func takes(what string, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		switch {
+		case what == aSandbox && len(args) == 0:
+			return errNoSandboxNamed(cmd)
 		case what != "" && len(args) == 0:
 			return usageError(cmd, "`%s` needs %s", cmd.CommandPath(), what)
 		case len(args) > most:
@@ -104,6 +75,16 @@ func takes(what string, most int) cobra.PositionalArgs {
 			return usageError(cmd, "an argument is empty")
 		}
 		return nil
+	}
+}
+
+// takesBoth is [takes] for a command that needs two arguments.
+func takesBoth(first, second string, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) == 1 {
+			return usageError(cmd, "`%s` needs %s too", cmd.CommandPath(), second)
+		}
+		return takes(first, most)(cmd, args)
 	}
 }
 

@@ -121,7 +121,7 @@ func (w *watch) announce(ctx context.Context, a api.Approval) {
 	if len(action) > longest {
 		action = action[:longest] + "..."
 	}
-	text := fmt.Sprintf("%s waits for an answer (%s %s); see `draftbox approvals` in another terminal", visible(a.Sandbox), visible(a.Kind), action)
+	text := fmt.Sprintf("%s waits for an answer (%s %s); see `draftbox approvals` in another terminal, or the UI: typing here does not answer", visible(a.Sandbox), visible(a.Kind), action)
 	untrusted := program.Finder{string(a.Project), w.home.State}
 	if sandbox, err := w.manager.Sandbox(ctx, a.SandboxID); err == nil {
 		for _, m := range sandbox.Mounts {

@@ -1,45 +1,12 @@
 package cli
 
 import (
-	"context"
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
-
-	"github.com/draftbox-dev/draftbox/backend/api"
-	"github.com/draftbox-dev/draftbox/backend/client"
-	"github.com/draftbox-dev/draftbox/backend/paths"
 )
-
-func completeMachine(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
-	if len(args) > 0 {
-		return nil, cobra.ShellCompDirectiveNoFileComp
-	}
-	return machineNames(cmd, prefix, true), cobra.ShellCompDirectiveNoFileComp
-}
-
-// machineNames never starts the manager.
-func machineNames(cmd *cobra.Command, prefix string, withPods bool) (names []string) {
-	home, err := paths.Find()
-	if err != nil {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(cmd.Context(), 2*time.Second)
-	defer cancel()
-	machines, err := client.IfRunning(home).Machines(ctx)
-	if err != nil {
-		machines = []api.Machine{{Name: api.MachineLima}}
-	}
-	for _, m := range machines {
-		if strings.HasPrefix(m.Name, prefix) && (withPods || m.Pool == "") {
-			names = append(names, cobra.CompletionWithDesc(visible(m.Name), string(m.State)))
-		}
-	}
-	return names
-}
 
 func (o *addOptions) completeContext(_ *cobra.Command, _ []string, prefix string) (names []string, _ cobra.ShellCompDirective) {
 	files, _ := kubeconfigs(o.kubeconfig)
