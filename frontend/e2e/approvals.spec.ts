@@ -182,3 +182,16 @@ test("the inbox keeps what was missed, a click answers one question, and an appl
   await expect(prompt).toBeHidden();
   await expect.poll(() => existsSync(join(project, "Makefile"))).toBe(true);
 });
+
+test("a missed question does not lead to a later sandbox of the same name", async ({ page, world }) => {
+  const project = await world.project("shop");
+  await world.create("work", project);
+  await expect(world.sh("work", "git push")).rejects.toThrow();
+  await world.open(page, "/inbox");
+  const missed = page.getByRole("region", { name: "Missed" });
+  await expect(missed.getByRole("link", { name: "A run" })).toBeVisible();
+  await world.cli("rm", "work");
+  await world.create("work", project);
+  await expect(missed).toContainText("since removed");
+  await expect(missed.getByRole("link", { name: "A run" })).toBeHidden();
+});

@@ -112,6 +112,8 @@ test("the keyboard reaches every place, and the theme is remembered", async ({ p
   await world.open(page, "/sandboxes/newer/activity");
   const title = page.getByRole("heading", { level: 1 });
   await expect(title).toHaveText("newer");
+  const labels = page.getByRole("navigation", { name: "Main" }).locator(".sidebar-label");
+  expect(new Set(await labels.evaluateAll((all) => all.map((label) => label.clientHeight))).size).toBe(1);
   await page.keyboard.press("j");
   await expect(title).toHaveText("older");
   await page.keyboard.press("5");

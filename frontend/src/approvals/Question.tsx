@@ -1,7 +1,9 @@
 import "./approvals.css";
+import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { makerOf } from "../activity/makers";
 import { useShortPath } from "../create/projects";
+import { sandboxesQuery } from "../data/queries";
 import { count, formatTime } from "../kit/format";
 import { Exact, Literal, Prose } from "../kit/Text";
 import { useNow } from "../kit/Waiting";
@@ -18,11 +20,14 @@ export function Question({ approval, tools }: { approval: Approval; tools?: Reac
   const decides = useDecides();
   const maker = makerOf(approval.asked_by, approval.asked_as);
   const waits = state === "waiting";
+  // A missed question outlasts its sandbox, whose name may be another's by now.
+  const gone = useQuery(sandboxesQuery).data?.every(({ id }) => id !== approval.sandbox_id) && !waits;
   // Of a run's question, the manager knows who made the sandbox.
   const asker = run && sandbox && (
     <>
-      <a href={`#${sandboxRoute(sandbox, "terminals", { run })}`}>A run</a>
+      {gone ? "A run" : <a href={`#${sandboxRoute(sandbox, "terminals", { run })}`}>A run</a>}
       {maker && <Literal text={` in a sandbox made by ${maker}`} />}
+      {gone && <span className="soft"> · since removed</span>}
     </>
   );
   return (

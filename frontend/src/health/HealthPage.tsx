@@ -54,7 +54,7 @@ export function HealthPage() {
                 </span>
               </div>
               <ul className="card health-list">
-                {checks.map(({ name, status, message, hint }) => (
+                {checks.map(({ name, status, message, hint }, i) => (
                   <li key={name} className="health-check">
                     <Mark status={status} />
                     <h3>{titleOf(name)}</h3>
@@ -62,7 +62,7 @@ export function HealthPage() {
                       <p className={status === "ok" ? "soft" : undefined}>
                         <Prose text={message} />
                       </p>
-                      {hint && <Fix hint={hint} />}
+                      {hint && hint !== checks[i + 1]?.hint && <Fix hint={hint} />}
                     </div>
                   </li>
                 ))}
