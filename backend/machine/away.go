@@ -79,7 +79,7 @@ func (m *Machine) errAway() *api.Error {
 
 // awayProblem is the cause alone, to stand beside the state. It needs the lock.
 func (m *Machine) awayProblem() *api.Warning {
-	cause := problemOf(m.cause)
+	cause := ProblemOf(m.cause)
 	if cause.Code != string(api.CodeMachineUnreachable) || cause.Hint == "" {
 		cause.Code, cause.Hint = string(api.CodeMachineUnreachable), "Check the network, and see `draftbox machine logs "+m.Name+"`."
 	}
@@ -199,5 +199,6 @@ func (m *Machine) Leave(ctx context.Context, stop func(context.Context) error) e
 		}
 	}
 	m.Close()
-	return api.Errorf(api.CodeUnavailable, "machine %s does not answer, and is left as it is", m.Name)
+	return api.Errorf(api.CodeUnavailable, "machine %s does not answer, so what runs there goes on", m.Name).
+		Hintf("Run `draftbox machine stop %s` once it can be reached.", m.Head().Name)
 }

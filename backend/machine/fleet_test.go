@@ -274,8 +274,8 @@ func TestMachinesAreAddedKeptAndRemoved(t *testing.T) {
 			a.fails(add(name, aHost), api.CodeInvalidRequest, "cannot be the name")
 		}
 		bare := add("far", api.MachineAddress{})
-		if a.fails(bare, api.CodeInvalidRequest, "one address"); !strings.Contains(problemOf(bare).Hint, "--ssh HOST or --kube CONTEXT") {
-			a.Errorf("the hint is %q", problemOf(bare).Hint)
+		if a.fails(bare, api.CodeInvalidRequest, "one address"); !strings.Contains(ProblemOf(bare).Hint, "--ssh HOST or --kube CONTEXT") {
+			a.Errorf("the hint is %q", ProblemOf(bare).Hint)
 		}
 		a.fails(add("far", api.MachineAddress{SSH: aHost.SSH, Kube: aPool.Kube}), api.CodeInvalidRequest, "one address")
 		a.network("down")

@@ -135,5 +135,5 @@ func (u unreadable) Delete(context.Context) error                     { return u
 func (u unreadable) Log() []string                                    { return []string{u.why.Error()} }
 
 func (u unreadable) Status(context.Context) api.Machine {
-	return api.Machine{Kind: api.MachineUnknown, State: api.MachineUnreachable, Problem: problemOf(u.why)}
+	return api.Machine{Kind: api.MachineUnknown, State: api.MachineUnreachable, Problem: ProblemOf(u.why)}
 }

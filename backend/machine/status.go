@@ -34,12 +34,13 @@ func (m *Machine) Status(ctx context.Context) api.Machine {
 	case m.level == away:
 		status.State, status.Problem = api.MachineUnreachable, m.awayProblem()
 	case m.failure != nil && status.Problem == nil:
-		status.State, status.Problem = api.MachineBroken, problemOf(m.failure)
+		status.State, status.Problem = api.MachineBroken, ProblemOf(m.failure)
 	}
 	return status
 }
 
-func problemOf(err error) *api.Warning {
+// ProblemOf is an error as the Problem of a status.
+func ProblemOf(err error) *api.Warning {
 	problem := &api.Warning{Code: string(api.CodeUnavailable), Message: err.Error()}
 	if e, ok := errors.AsType[*api.Error](err); ok {
 		problem.Code, problem.Hint = string(e.Code), e.Hint

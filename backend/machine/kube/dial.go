@@ -13,15 +13,18 @@ import (
 
 // Dial implements machine.Driver.
 func (m *member) Dial(ctx context.Context) (io.ReadWriteCloser, error) {
-	r, err := m.recall()
-	if err != nil {
-		return nil, err
+	r, err := m.record.Get()
+	if err == nil && r.On && r.Pod == "" {
+		r, err = m.relearn(ctx)
 	}
-	if !r.On {
+	if err == nil && !r.On {
 		return nil, m.errOff(r)
 	}
+	if err == nil {
+		err = m.checkOn(ctx, r)
+	}
 	var link *stream
-	if err = m.checkOn(ctx, r); err == nil {
+	if err == nil {
 		if link, err = m.exec(ctx); err != nil {
 			// It may have gone just now.
 			err = cmp.Or(m.checkOn(ctx, r), err)
@@ -68,7 +71,7 @@ func restarted(pod *core.Pod, r record) bool {
 
 // wentOff records why the guest no longer runs, and whether its drafts are left. pod is nil if there is none.
 func (m *member) wentOff(ctx context.Context, pod *core.Pod) (record, error) {
-	r, err := m.recall()
+	r, err := m.record.Get()
 	if err != nil {
 		return r, err
 	}
@@ -103,8 +106,8 @@ func (m *member) wentOff(ctx context.Context, pod *core.Pod) (record, error) {
 	m.tell(cause)
 	m.set(func() { m.silence = nil })
 	// If the disk is full, the next manager finds out for itself.
-	_ = m.update(func(r *record) { r.On, r.Gone, r.Cause = false, gone, cause })
-	return m.recall()
+	_ = m.record.Observe(func(r *record) { r.On, r.Gone, r.Cause = false, gone, cause })
+	return m.record.Get()
 }
 
 // mind watches the pod while link lasts. An evicted pod takes the cause with it, and one on a dead node never hangs up.
@@ -118,7 +121,7 @@ func (m *member) mind(link *stream, r record) {
 			_ = link.Close()
 		case isRunning(pod) && link.life.Err() == nil:
 			// A restart that this link has outlived came before it, and was told late.
-			_ = m.update(func(r *record) { r.Restarts = guestStatus(pod).RestartCount })
+			_ = m.record.Observe(func(r *record) { r.Restarts = guestStatus(pod).RestartCount })
 		}
 	})
 }

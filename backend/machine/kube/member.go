@@ -13,6 +13,7 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/machine"
+	"github.com/draftbox-dev/draftbox/backend/machine/recordfile"
 	"github.com/draftbox-dev/draftbox/backend/machine/steps"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
@@ -24,9 +25,9 @@ type member struct {
 	id, name, object string
 	room             machine.Room
 	progress         *steps.Tracker
+	record           *recordfile.File[record]
 
-	mu   sync.Mutex
-	kept *record
+	mu sync.Mutex
 	// silence is why the last dial learnt nothing.
 	silence error
 	// parting is what the watch heard of the pod's end, which goes with the pod.
@@ -35,6 +36,7 @@ type member struct {
 
 func (p *pool) member(id, name string, room machine.Room) *member {
 	m := &member{pool: p, id: id, name: name, object: objectName(p.spec, id), room: room}
+	m.record = m.openRecord()
 	m.progress = steps.New(func() string { return m.file(".log") }, stepTitles)
 	return m
 }
@@ -50,12 +52,13 @@ func (m *member) Status(ctx context.Context) api.Machine {
 	status := m.pool.Status(ctx)
 	status.MachineSize = api.MachineSize{CPUs: int(math.Ceil(m.room.CPUs)), MemoryBytes: m.room.MemoryBytes, DiskBytes: m.room.DiskBytes}
 	status.Where, status.Steps = api.Text("pod "+m.object), m.progress.Snapshot()
-	r, problem := m.recall()
+	r, problem := m.record.Get()
 	var silence error
 	m.set(func() { silence = m.silence })
 	switch {
 	case problem != nil:
-		status.State = api.MachineBroken
+		// Nothing is known of it, so its runs stay live.
+		status.State = api.MachineUnreachable
 	case r.On && silence != nil:
 		status.State, problem = api.MachineUnreachable, silence
 	case r.On:
@@ -65,8 +68,8 @@ func (m *member) Status(ctx context.Context) api.Machine {
 	default:
 		status.State = api.MachineAbsent
 	}
-	if e, ok := errors.AsType[*api.Error](problem); ok {
-		status.Problem = &api.Warning{Code: string(e.Code), Message: e.Detail, Hint: e.Hint}
+	if problem != nil {
+		status.Problem = machine.ProblemOf(problem)
 	}
 	if r.Cause != "" {
 		status.Warnings = append(status.Warnings, api.Warning{Code: api.WarningWentOff, Message: r.Cause, Hint: r.hint()})
@@ -125,7 +128,7 @@ func isKept(claim *core.PersistentVolumeClaim) bool {
 
 // Stop implements machine.Managed. A pod stays if the drafts would go with it.
 func (m *member) Stop(ctx context.Context) error {
-	r, err := m.recall()
+	r, err := m.record.Get()
 	if err != nil {
 		return err
 	}
@@ -137,7 +140,7 @@ func (m *member) Stop(ctx context.Context) error {
 		return err
 	}
 	m.set(func() { m.silence = nil })
-	return m.update(func(r *record) {
+	return m.record.Observe(func(r *record) {
 		if r.On = false; !r.Gone {
 			r.Cause = ""
 		}
@@ -193,7 +196,7 @@ func (m *member) dismiss(ctx context.Context) error {
 
 // Delete implements machine.Managed. The cluster finishes it, and keeps the claim until the pod has gone.
 func (m *member) Delete(ctx context.Context) error {
-	if _, err := m.recall(); err != nil {
+	if _, err := m.record.Get(); err != nil {
 		return err
 	}
 	resources := []string{pods}
@@ -209,11 +212,8 @@ func (m *member) Delete(ctx context.Context) error {
 			return m.explain("delete "+m.object, err)
 		}
 	}
-	m.set(func() { m.kept, m.silence = &record{}, nil })
+	m.set(func() { m.silence = nil })
 	m.progress.Plan()
 	_ = os.Remove(m.file(".log"))
-	if err := os.Remove(m.file(".json")); !errors.Is(err, os.ErrNotExist) {
-		return errRecord(err)
-	}
-	return nil
+	return m.record.Remove()
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -233,6 +234,69 @@ func TestDoubtIsNeverTakenForLoss(t *testing.T) {
 	other.point(s.kubeconfig, "{token: made-up}")
 	dial(t, m)
 	is(t, m, api.MachineRunning, "")
+}
+
+func TestARecordThatCannotBeReadEndsNoRun(t *testing.T) {
+	t.Parallel()
+	for _, volume := range []string{volumePersistent, volumeNone} {
+		s, ctx := newServer(t), t.Context()
+		m := s.pool(api.KubeAddress{Volume: volume}).plain("a")
+		must(t, m.Start(ctx))
+		first := s.peek(pods, m).GetUID()
+		rewrite := func(content string) {
+			must(t, os.WriteFile(m.file(".json"), []byte(content), 0o600))
+			m = m.anew()
+		}
+
+		rewrite(`{"version": 2}`)
+		is(t, m, api.MachineUnreachable, "")
+		_, err := m.Dial(ctx)
+		fails(t, err, api.CodeMachineUnreachable, "newer Draftbox")
+		fails(t, m.Delete(ctx), api.CodeUnsupported, "newer Draftbox")
+
+		rewrite(`{"vers`)
+		is(t, m, api.MachineRunning, "")
+		s.edit(func() { s.outage = http.StatusBadGateway })
+		_, err = m.Dial(ctx)
+		fails(t, err, api.CodeMachineUnreachable)
+		s.edit(func() { s.outage = 0 })
+		must(t, dial(t, m).Close())
+		if r, err := m.anew().record.Get(); err != nil || !r.On || r.Pod != first {
+			t.Errorf("%s: the next manager has %+v: %v", volume, r, err)
+		}
+
+		rewrite(`{"vers`)
+		s.drop(pods, m)
+		isOff(t, m, api.MachineStopped, "")
+	}
+}
+
+func TestAWatchTellsHowThePodIsAndThenEachChange(t *testing.T) {
+	t.Parallel()
+	s := newServer(t)
+	p := s.pool(api.KubeAddress{})
+	m := p.plain("a")
+	for _, id := range []string{"a", "other"} {
+		must(t, p.create(t.Context(), pods, newPod(p.spec, id, m.room), nil, false))
+	}
+	told := make(chan string, 16)
+	go m.watch(t.Context(), m.object, func(pod *core.Pod, deleted bool) { told <- fmt.Sprintln(pod.Name, pod.Status.Phase, deleted) })
+	hears := func(phase core.PodPhase, deleted bool) {
+		t.Helper()
+		select {
+		case got := <-told:
+			if want := fmt.Sprintln(m.object, phase, deleted); got != want {
+				t.Fatalf("heard %q, want %q", got, want)
+			}
+		case <-time.After(time.Minute):
+			t.Fatalf("never heard of %s", phase)
+		}
+	}
+	hears(core.PodRunning, false)
+	s.editPod(m, func(pod *core.Pod) { pod.Status.Phase = core.PodFailed })
+	hears(core.PodFailed, false)
+	s.drop(pods, m)
+	hears(core.PodFailed, true)
 }
 
 func TestAPendingPodShowsTheClustersReason(t *testing.T) {

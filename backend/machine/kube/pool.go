@@ -126,7 +126,7 @@ func (p *pool) Collect(ctx context.Context, known func(id string) bool) (map[str
 	keep := func(object meta.ObjectMeta, r record) error {
 		id, room := object.Labels[labelMember], p.roomOf(object)
 		found[id] = room
-		return p.member(id, "", room).update(func(kept *record) { *kept = r })
+		return p.member(id, "", room).record.Observe(func(kept *record) { *kept = r })
 	}
 	for _, pod := range allPods {
 		if !orphan(pod.ObjectMeta) {

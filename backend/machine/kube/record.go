@@ -1,27 +1,24 @@
 package kube
 
 import (
-	"encoding/json"
-	"errors"
-	"os"
+	"context"
 	"path/filepath"
 
+	core "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/draftbox-dev/draftbox/backend/api"
-	"github.com/draftbox-dev/draftbox/backend/paths"
+	"github.com/draftbox-dev/draftbox/backend/machine/recordfile"
 )
 
 const recordVersion = 1
 
 // record is what was last seen of a member, for the next manager. Losing it loses no draft.
 type record struct {
-	Version int `json:"version"`
 	// Made says that a guest has run there, so that an empty volume will not do in place of its own.
 	Made bool `json:"made,omitempty"`
 	// Gone says that its drafts were found to be gone.
 	Gone bool `json:"gone,omitempty"`
-	// On says that its guest was left running, in this pod after so many restarts.
+	// On says that its guest was left running, in this pod after so many restarts. With no pod, it may have been.
 	On       bool      `json:"on,omitempty"`
 	Pod      types.UID `json:"pod,omitempty"`
 	Restarts int32     `json:"restarts,omitempty"`
@@ -31,49 +28,28 @@ type record struct {
 
 func (m *member) file(suffix string) string { return filepath.Join(m.dir, m.id+suffix) }
 
-func (m *member) recall() (record, error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.read()
+func (m *member) openRecord() *recordfile.File[record] {
+	// Runs may be live there, so the cluster is asked: see [member.relearn].
+	damaged := func() record { return record{Made: true, On: true} }
+	return recordfile.New(func() string { return m.file(".json") }, recordVersion, damaged)
 }
 
-// read needs the lock.
-func (m *member) read() (record, error) {
-	if m.kept != nil {
-		return *m.kept, nil
+// running is the record of a member whose guest runs in pod.
+func running(pod *core.Pod) record {
+	return record{Made: true, On: true, Pod: pod.UID, Restarts: guestStatus(pod).RestartCount}
+}
+
+// relearn replaces a damaged record with what the cluster says.
+func (m *member) relearn(ctx context.Context) (record, error) {
+	pod, err := m.pod(ctx)
+	if err != nil {
+		return record{}, err
 	}
-	data, err := os.ReadFile(m.file(".json"))
-	if err != nil && !errors.Is(err, os.ErrNotExist) {
-		return record{}, errRecord(err)
+	r := record{Made: true}
+	if pod != nil && ending(pod) == "" && isRunning(pod) {
+		r = running(pod)
 	}
-	var r record
-	if unreadable := json.Unmarshal(data, &r); r.Version > recordVersion {
-		return record{}, api.Errorf(api.CodeUnsupported, "%s was written by a newer Draftbox", m.file(".json")).Hintf("Upgrade Draftbox. The pod is untouched.")
-	} else if err == nil && unreadable != nil {
-		r = record{Made: true}
-	}
-	m.kept = &r
+	// If the disk is full, the next manager asks again.
+	_ = m.record.Observe(func(kept *record) { *kept = r })
 	return r, nil
-}
-
-// update keeps the change in memory even if the disk is full, since it is what was seen.
-func (m *member) update(change func(*record)) error {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	old, err := m.read()
-	r := old
-	if change(&r); err != nil || r == old {
-		return err
-	}
-	r.Version = recordVersion
-	m.kept = &r
-	data, _ := json.Marshal(r)
-	return errRecord(paths.Replace(m.file(".json"), data, nil))
-}
-
-func errRecord(err error) error {
-	if err == nil {
-		return nil
-	}
-	return api.Errorf(api.CodeUnavailable, "the record of a pod cannot be kept: %v", err).Hintf("Check the folder's owner and mode, and the disk's free space.")
 }

@@ -14,6 +14,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -42,6 +43,8 @@ type server struct {
 	events  []core.Event
 	changed chan struct{}
 	serial  int
+	// version counts the changes, as a list's resourceVersion does.
+	version int
 	// class is the default storage class, and denied the rights that are withheld.
 	class, denied string
 	// admit stands for admission, the scheduler and the kubelet. It may refuse.
@@ -88,6 +91,11 @@ func (s *server) edit(change func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	change()
+	s.advance()
+}
+
+func (s *server) advance() {
+	s.version++
 	close(s.changed)
 	s.changed = make(chan struct{})
 }
@@ -184,7 +192,8 @@ func (s *server) answer(r *http.Request, path string, body []byte) any {
 	case verb == "list":
 		var items []any
 		for key, o := range s.objects {
-			if strings.HasPrefix(key, resource+"/") && query.Get("labelSelector") == labelOwner+"="+o.GetLabels()[labelOwner] {
+			chosen := query.Get("labelSelector") == labelOwner+"="+o.GetLabels()[labelOwner] || query.Get("fieldSelector") == "metadata.name="+o.GetName()
+			if strings.HasPrefix(key, resource+"/") && chosen {
 				items = append(items, o)
 			}
 		}
@@ -193,7 +202,7 @@ func (s *server) answer(r *http.Request, path string, body []byte) any {
 				items = append(items, e)
 			}
 		}
-		return map[string]any{"items": items}
+		return map[string]any{"items": items, "metadata": meta.ListMeta{ResourceVersion: strconv.Itoa(s.version)}}
 	case verb == "create":
 		return s.create(group, body, query.Has("dryRun"))
 	case object == nil:
@@ -229,23 +238,29 @@ func (s *server) create(group schema.GroupResource, body []byte, dryRun bool) an
 	}
 	if !dryRun {
 		s.objects[key] = object
-		close(s.changed)
-		s.changed = make(chan struct{})
+		s.advance()
 	}
 	return object
 }
 
+// watch tells only of what came after the version that it is given.
 func (s *server) watch(w http.ResponseWriter, r *http.Request) {
 	key := pods + "/" + strings.TrimPrefix(r.URL.Query().Get("fieldSelector"), "metadata.name=")
-	s.edit(func() { s.watches++ })
+	since, err := strconv.Atoi(r.URL.Query().Get("resourceVersion"))
+	if err != nil {
+		s.t.Errorf("a watch names no version, so it would time out on an old etcd: %s", r.URL)
+	}
+	s.mu.Lock()
+	s.watches++
+	s.mu.Unlock()
 	defer s.edit(func() { s.watches-- })
 	var last meta.Object
 	for {
 		s.mu.Lock()
 		now, changed := s.objects[key], s.changed
-		if now != nil {
+		if now != nil && s.version > since {
 			_ = json.NewEncoder(w).Encode(map[string]any{"type": "MODIFIED", "object": now})
-		} else if last != nil {
+		} else if now == nil && last != nil {
 			_ = json.NewEncoder(w).Encode(map[string]any{"type": "DELETED", "object": last})
 		}
 		s.mu.Unlock()

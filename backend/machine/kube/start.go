@@ -21,7 +21,7 @@ const tidyWithin = 10 * time.Second
 
 // Start implements machine.Managed.
 func (m *member) Start(ctx context.Context) error {
-	before, err := m.recall()
+	before, err := m.record.Get()
 	if err != nil {
 		return err
 	}
@@ -130,9 +130,7 @@ func (s *start) look(ctx context.Context) (ready bool, _ error) {
 		return false, s.replace(ctx, pod)
 	case isRunning(pod) && (s.made == "" || lastExit(pod) == ""):
 		s.set(func() { s.silence, s.parting = nil, "" })
-		return true, s.update(func(r *record) {
-			*r = record{Made: true, On: true, Pod: pod.UID, Restarts: guestStatus(pod).RestartCount}
-		})
+		return true, s.record.Observe(func(r *record) { *r = running(pod) })
 	case served && s.persistent():
 		// A new pod is quicker than the kubelet's pause before a restart.
 		return false, s.replace(ctx, pod)
@@ -267,6 +265,6 @@ func (s *start) tidy(ctx context.Context, cause error) {
 	if err != nil {
 		s.tell("pod " + s.object + " could not be deleted: " + err.Error())
 	} else if s.asked {
-		_ = s.update(func(r *record) { r.On = false })
+		_ = s.record.Observe(func(r *record) { r.On = false })
 	}
 }

@@ -25,7 +25,7 @@ const (
 func (d *Driver) create(ctx context.Context, t tools) error {
 	d.progress.Begin(stepDownload)
 	l := d.layout()
-	if err := d.records.update(func(r *record) { r.Disposable = true }); err != nil {
+	if err := d.record.Update(func(r *record) { r.Disposable = true }); err != nil {
 		return err
 	}
 	if err := d.writeTemplate(l.template()); err != nil {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/machine"
+	"github.com/draftbox-dev/draftbox/backend/machine/recordfile"
 	"github.com/draftbox-dev/draftbox/backend/machine/shell"
 	"github.com/draftbox-dev/draftbox/backend/machine/steps"
 	"github.com/draftbox-dev/draftbox/backend/paths"
@@ -37,7 +38,7 @@ type Driver struct {
 	host host
 	// The VM's files are not looked at until something asks about it.
 	layout   func() layout
-	records  records
+	record   *recordfile.File[record]
 	guest    shell.Guest
 	progress *steps.Tracker
 	// Tests put this computer to sleep with these.
@@ -60,7 +61,7 @@ func New(home paths.Home) *Driver { return newDriver(home, thisHost()) }
 
 func newDriver(home paths.Home, h host) *Driver {
 	d := &Driver{host: h, layout: sync.OnceValue(func() layout { return findLayout(home, h) }), now: time.Now, clockEvery: clockEvery}
-	d.records.path = func() string { return d.layout().record() }
+	d.record = openRecord(d.layout)
 	d.progress = steps.New(func() string { return d.layout().log() }, stepTitles)
 	d.guest.Find = paths.GuestFor
 	return d
@@ -103,8 +104,8 @@ func (d *Driver) Status(ctx context.Context) api.Machine {
 			problem = err
 		}
 	}
-	if e, ok := errors.AsType[*api.Error](problem); ok {
-		m.Problem = &api.Warning{Code: string(e.Code), Message: e.Detail, Hint: e.Hint}
+	if problem != nil {
+		m.Problem = machine.ProblemOf(problem)
 	}
 	return m
 }
@@ -117,7 +118,7 @@ func (d *Driver) usable() (tools, error) {
 	if err := d.layout().check(); err != nil {
 		return tools{}, err
 	}
-	if _, err := d.records.get(); err != nil {
+	if _, err := d.record.Get(); err != nil {
 		return tools{}, err
 	}
 	return d.host.findTools()
@@ -147,12 +148,12 @@ func (d *Driver) alive(ctx context.Context) bool {
 
 // ready reports whether a start has finished since the VM last booted.
 func (d *Driver) ready() bool {
-	r, _ := d.records.get()
+	r, _ := d.record.Get()
 	return r.ReadyBoot != "" && r.ReadyBoot == d.layout().boot()
 }
 
 func (d *Driver) arch() string {
-	if r, _ := d.records.get(); r.Arch != "" {
+	if r, _ := d.record.Get(); r.Arch != "" {
 		return r.Arch
 	}
 	return d.host.goarch

@@ -131,7 +131,7 @@ func (d *Driver) vet(ctx context.Context, t tools) error {
 }
 
 func (d *Driver) remember(i instance) error {
-	return d.records.update(func(r *record) {
+	return d.record.Update(func(r *record) {
 		r.Size = overlay(api.MachineSize{CPUs: i.CPUs, MemoryBytes: i.Memory, DiskBytes: i.Disk}, r.Size)
 		r.Arch = cmp.Or(map[string]string{"x86_64": "amd64", "aarch64": "arm64"}[i.Arch], r.Arch)
 	})

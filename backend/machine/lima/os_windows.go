@@ -1,7 +1,6 @@
 package lima
 
 import (
-	"cmp"
 	"os"
 	"unsafe"
 
@@ -22,13 +21,3 @@ func totalMemory() int64 {
 
 // private trusts any real folder, since what lies in a user's profile is closed to others.
 func private(info os.FileInfo) bool { return info.IsDir() }
-
-// rename returns once the new name is on the disk.
-func rename(from, to string) error {
-	source, sourceErr := windows.UTF16PtrFromString(from)
-	target, targetErr := windows.UTF16PtrFromString(to)
-	if err := cmp.Or(sourceErr, targetErr); err != nil {
-		return err
-	}
-	return windows.MoveFileEx(source, target, windows.MOVEFILE_REPLACE_EXISTING|windows.MOVEFILE_WRITE_THROUGH)
-}

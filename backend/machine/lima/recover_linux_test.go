@@ -70,6 +70,20 @@ func TestAVMThatHeldDraftsIsNeverRemade(t *testing.T) {
 	r.wantCalls("limactl create", 1)
 }
 
+func TestADamagedRecordEndsNoRun(t *testing.T) {
+	r := newRig(t)
+	r.start()
+	r.write(r.layout().record(), "\x00\x00")
+	r.newManager()
+	r.wantState(api.MachineRunning)
+	conn, err := r.Dial(r.ctx)
+	check(t, err)
+	check(t, conn.Close())
+	check(t, r.Stop(r.ctx))
+	r.newManager()
+	r.wantState(api.MachineStopped)
+}
+
 func TestABootOutlastsLimactlAndTheManager(t *testing.T) {
 	r := newRig(t)
 	r.on("hold-boot", "late-boot")

@@ -39,7 +39,7 @@ func overlay(size, beneath api.MachineSize) api.MachineSize {
 }
 
 func (d *Driver) size() api.MachineSize {
-	r, _ := d.records.get()
+	r, _ := d.record.Get()
 	return overlay(r.Size, d.host.defaultSize())
 }
 
@@ -59,7 +59,7 @@ func (d *Driver) Resize(ctx context.Context, size api.MachineSize) error {
 	if err := d.layout().make(); err != nil {
 		return explain("resized", err)
 	}
-	return explain("resized", d.records.update(func(r *record) { r.Size = overlay(size, r.Size) }))
+	return explain("resized", d.record.Update(func(r *record) { r.Size = overlay(size, r.Size) }))
 }
 
 // CheckSize implements machine.Managed.

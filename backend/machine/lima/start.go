@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/machine/recordfile"
 	"github.com/draftbox-dev/draftbox/backend/machine/shell"
 	limatemplates "github.com/draftbox-dev/draftbox/lima-templates"
 )
@@ -46,7 +47,7 @@ var stepFailures = map[string]struct{ undone, hint string }{
 
 // Start implements machine.Managed. If ctx ends, a VM that is booting goes on, and the next start takes it up.
 func (d *Driver) Start(ctx context.Context) error {
-	if r, _ := d.records.get(); r.Disposable || !d.exists() {
+	if r, _ := d.record.Get(); r.Disposable || !d.exists() {
 		d.progress.Plan(stepDownload, stepBoot, stepProvision, stepGuest)
 	} else {
 		d.progress.Plan(stepBoot, stepProvision, stepGuest)
@@ -118,7 +119,7 @@ func (d *Driver) bringUp(ctx context.Context, t tools) error {
 	if err != nil {
 		return err
 	}
-	if err := d.records.update(func(r *record) { r.Disposable = false }); err != nil {
+	if err := d.record.Update(func(r *record) { r.Disposable = false }); err != nil {
 		return err
 	}
 	d.progress.Begin(stepProvision)
@@ -135,7 +136,7 @@ func (d *Driver) bringUp(ctx context.Context, t tools) error {
 	if err != nil {
 		return err
 	}
-	return d.records.update(func(r *record) { r.ReadyBoot = d.layout().boot() })
+	return d.record.Update(func(r *record) { r.ReadyBoot = d.layout().boot() })
 }
 
 // reach gets the VM to answer, from whatever state it is in, and returns what is installed there.
@@ -183,7 +184,7 @@ func (d *Driver) mend(ctx context.Context, t tools) error {
 	if !d.exists() {
 		return nil
 	}
-	r, _ := d.records.get()
+	r, _ := d.record.Get()
 	if r.Disposable {
 		d.progress.Begin(stepDownload)
 		d.progress.Say("Deleting a VM that was left half made")
@@ -211,7 +212,7 @@ func (d *Driver) writeTemplate(path string) error {
 	if old, _ := os.ReadFile(path); err != nil || slices.Equal(old, text) {
 		return err
 	}
-	return replaceFile(path, text)
+	return recordfile.Replace(path, text)
 }
 
 // await asks a running VM until it answers. One that is booting gets more time.

@@ -30,7 +30,7 @@ func (d *Driver) Stop(ctx context.Context) error {
 func (d *Driver) Delete(ctx context.Context) error {
 	err := d.turnOff(ctx, d.destroy)
 	if err == nil {
-		err = d.records.update(func(r *record) { *r = record{Version: r.Version} })
+		err = d.record.Update(func(r *record) { *r = record{} })
 	}
 	return explain("deleted", err)
 }

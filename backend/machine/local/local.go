@@ -16,7 +16,7 @@ import (
 )
 
 // Name is the machine's name.
-const Name = "local"
+const Name = api.MachineLocal
 
 // Driver runs the guest that keeps its state in Dir.
 type Driver struct{ Dir string }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/machine"
+	"github.com/draftbox-dev/draftbox/backend/machine/recordfile"
 	"github.com/draftbox-dev/draftbox/backend/machine/shell"
 	"github.com/draftbox-dev/draftbox/backend/machine/steps"
 )
@@ -21,13 +22,11 @@ const WarningNoLinger = "no_linger"
 type driver struct {
 	spec     machine.Spec
 	address  api.SSHAddress
-	dir      string
+	record   *recordfile.File[record]
 	guest    shell.Guest
 	progress *steps.Tracker
 
 	mu sync.Mutex
-	// record is nil until it is read.
-	record *record
 	// busy is starting or stopping, while that lasts.
 	busy api.MachineState
 	// failure is that of the last start, stop or dial.
@@ -47,9 +46,10 @@ func (*driver) Resize(context.Context, api.MachineSize) error { return errSize()
 
 func (d *driver) Status(context.Context) api.Machine {
 	d.mu.Lock()
-	r, err := d.load()
 	busy, failure := d.busy, d.failure
 	d.mu.Unlock()
+	// Second, since a start or a stop writes it before it ends.
+	r, err := d.record.Get()
 	if unread, ok := errors.AsType[*api.Error](err); ok {
 		failure = unread
 	}
@@ -60,7 +60,7 @@ func (d *driver) Status(context.Context) api.Machine {
 	switch {
 	case busy != "":
 		m.State = busy
-	case failure != nil && r.On:
+	case failure != nil && r.On, err != nil:
 		m.State = api.MachineUnreachable
 	case failure != nil:
 		m.State = api.MachineBroken
@@ -72,7 +72,7 @@ func (d *driver) Status(context.Context) api.Machine {
 		m.State = api.MachineAbsent
 	}
 	if failure != nil && busy == "" {
-		m.Problem = &api.Warning{Code: string(failure.Code), Message: failure.Detail, Hint: failure.Hint}
+		m.Problem = machine.ProblemOf(failure)
 	}
 	if r.WentOff != "" {
 		m.Warnings = append(m.Warnings, api.Warning{Code: api.WarningWentOff, Message: r.WentOff, Hint: "The machine starts again when it is needed."})
@@ -123,7 +123,7 @@ func (d *driver) Dial(ctx context.Context) (io.ReadWriteCloser, error) {
 }
 
 func (d *driver) dial(ctx context.Context) (*shell.Session, error) {
-	r, err := d.recorded()
+	r, err := d.record.Get()
 	if err != nil {
 		return nil, err
 	} else if !r.On {
@@ -166,11 +166,11 @@ func (d *driver) stillOn(v visit, r record) (program string, err error) {
 	default:
 		if program, err = v.program(d.address.Host, &d.guest); err == nil {
 			// These facts are not worth failing for.
-			_ = d.update(v.note)
+			_ = d.record.Update(v.note)
 		}
 		return program, err
 	}
-	if err := d.update(func(r *record) { r.On, r.WentOff = false, why }); err != nil {
+	if err := d.record.Update(func(r *record) { r.On, r.WentOff = false, why }); err != nil {
 		return "", err
 	}
 	d.set(func() { d.failure = nil })

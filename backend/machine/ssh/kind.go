@@ -48,7 +48,7 @@ func (Kind) Check(ctx context.Context, spec machine.Spec) (machine.Spec, error) 
 
 // Open implements machine.Opener.
 func (Kind) Open(spec machine.Spec, dir string) machine.Managed {
-	d := &driver{spec: spec, address: *spec.Address.SSH, dir: dir, guest: shell.Guest{Find: paths.GuestFor}}
+	d := &driver{spec: spec, address: *spec.Address.SSH, record: openRecord(dir), guest: shell.Guest{Find: paths.GuestFor}}
 	d.progress = steps.New(func() string { return filepath.Join(dir, "log") }, stepTitles)
 	return d
 }

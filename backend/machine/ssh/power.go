@@ -47,7 +47,7 @@ func (d *driver) Start(ctx context.Context) error {
 }
 
 func (d *driver) start(ctx context.Context) error {
-	if _, err := d.recorded(); err != nil {
+	if _, err := d.record.Get(); err != nil {
 		return err
 	}
 	d.progress.Begin(stepConnect)
@@ -66,7 +66,7 @@ func (d *driver) start(ctx context.Context) error {
 			return err
 		}
 	}
-	return d.update(func(r *record) {
+	return d.record.Update(func(r *record) {
 		v.note(r)
 		r.On, r.WentOff = true, ""
 	})
@@ -87,23 +87,26 @@ func (d *driver) finish(ctx context.Context, v visit, within time.Duration, undo
 
 // Stop ends the guest, if the manager could not ask it to leave. The host stays on.
 func (d *driver) Stop(ctx context.Context) error {
-	r, err := d.recorded()
+	r, err := d.record.Get()
 	if err == nil && r.On {
 		err = d.turnOff(ctx, stopWithin, "the guest could not be stopped", stopScript+"true")
 	}
 	if err == nil {
 		d.progress.Plan()
-		err = d.update(func(r *record) { r.On, r.WentOff = false, "" })
+		err = d.record.Update(func(r *record) { r.On, r.WentOff = false, "" })
 	}
 	return d.settle(ctx, err)
 }
 
 // Delete removes the machine's own folder from the host, and leaves the one around it.
 func (d *driver) Delete(ctx context.Context) error {
-	err := d.turnOff(ctx, deleteWithin, "the machine's folder could not be deleted", deleteScript)
+	_, err := d.record.Get()
+	if err == nil {
+		err = d.turnOff(ctx, deleteWithin, "the machine's folder could not be deleted", deleteScript)
+	}
 	if err == nil {
 		d.progress.Plan()
-		err = d.update(func(r *record) { *r = record{Version: r.Version} })
+		err = d.record.Update(func(r *record) { *r = record{} })
 	}
 	return d.settle(ctx, err)
 }

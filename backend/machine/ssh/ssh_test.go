@@ -3,6 +3,7 @@ package ssh
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -82,16 +83,29 @@ func TestFailuresHaveCauseAndFix(t *testing.T) {
 	says(t, facts{"folder": "foreign"}.owned("build"), "another user's")
 }
 
-func TestStatusComesFromTheRecord(t *testing.T) {
-	status := func(content string) api.Machine {
-		d := Kind{}.Open(machine.Spec{Address: api.MachineAddress{SSH: &api.SSHAddress{Host: "build"}}}, t.TempDir()).(*driver)
-		if err := os.WriteFile(d.recordPath(), []byte(content), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		return d.Status(t.Context())
+func withRecord(t *testing.T, content string) machine.Managed {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, recordName), []byte(content), 0o600); err != nil {
+		t.Fatal(err)
 	}
+	return Kind{}.Open(machine.Spec{Address: api.MachineAddress{SSH: &api.SSHAddress{Host: "build"}}}, dir)
+}
+
+func TestANewerRecordKeepsTheHostUntouched(t *testing.T) {
+	// With no ssh to be found, going to the host would fail with other words.
+	t.Setenv("PATH", "")
+	t.Setenv("SYSTEMROOT", t.TempDir())
+	d := withRecord(t, `{"version":2}`)
+	_, dialErr := d.Dial(t.Context())
+	for _, err := range []error{dialErr, d.Start(t.Context()), d.Stop(t.Context()), d.Delete(t.Context())} {
+		says(t, err, "newer Draftbox")
+	}
+}
+
+func TestStatusComesFromTheRecord(t *testing.T) {
+	status := func(content string) api.Machine { return withRecord(t, content).Status(t.Context()) }
 	for content, want := range map[string]api.MachineState{
-		`{"version":1,"arch":"amd64"}`: api.MachineStopped, `{"version":1,"on":true}`: api.MachineRunning, `{"vers`: api.MachineRunning, `{"version":2}`: api.MachineBroken,
+		`{"version":1,"arch":"amd64"}`: api.MachineStopped, `{"version":1,"on":true}`: api.MachineRunning, `{"vers`: api.MachineRunning, `{"version":2}`: api.MachineUnreachable,
 	} {
 		if got := status(content).State; got != want {
 			t.Errorf("%s: the state is %s, want %s", content, got, want)
