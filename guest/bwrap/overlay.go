@@ -152,7 +152,11 @@ func (s step) mountsFolder() (bool, error) {
 
 // withUpper mounts lowers beneath the writes that the sandbox has under s.name.
 func (b *builder) withUpper(s step, mode uint32, lowers ...*os.File) (*os.File, error) {
-	upper, err := b.makeDir(b.Dir.Upper(s.name), mode)
+	return b.withUpperAt(b.Dir.Upper(s.name), s, mode, lowers)
+}
+
+func (b *builder) withUpperAt(path string, s step, mode uint32, lowers []*os.File) (*os.File, error) {
+	upper, err := b.makeDir(path, mode)
 	if err != nil {
 		return nil, err
 	}

@@ -162,12 +162,17 @@ func planMount(m wire.Mount, target string, private []string) []step {
 	if !m.Writable {
 		return []step{{action: mountReadOnly, target: target, source: m.Source}}
 	}
-	steps := []step{{action: mountWritable, target: target, source: m.Source}}
-	for _, path := range m.Protected {
+	mount := []step{{action: mountWritable, target: target, source: m.Source}}
+	return slices.Concat(mount, planProtected(target, m.Protected), coverPrivate(private, m.Source, target, true))
+}
+
+// planProtected keeps paths beneath a mount read-only, and where they are.
+func planProtected(target string, paths []string) (steps []step) {
+	for _, path := range paths {
 		steps = append(steps, pinParents(target, path)...)
 		steps = append(steps, step{action: protect, target: filepath.Join(target, path)})
 	}
-	return append(steps, coverPrivate(private, m.Source, target, true)...)
+	return steps
 }
 
 // coverPrivate hides Draftbox's own folders in a bind of source at target.

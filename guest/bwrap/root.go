@@ -46,27 +46,6 @@ type builder struct {
 	tools   *net.UnixListener
 }
 
-// view is a mounted overlay whose folders may change beneath it.
-type view struct {
-	source string
-	mount  *os.File
-	// mask is nil where this overlay lies on another that has it.
-	mask *layer.Mask
-	// complete adds the guest's own part to what the mask is to hold.
-	complete func(wire.Mask) wire.Mask
-	// frozen is set where the host has no part in it.
-	frozen bool
-	// sent names the overlay of a mount that was sent. It is changed only through itself.
-	sent string
-}
-
-func (v view) close() {
-	_ = v.mount.Close()
-	if v.mask != nil {
-		v.mask.Close()
-	}
-}
-
 func (b *builder) build() error {
 	if err := b.enterStage(); err != nil {
 		if errors.Is(err, unix.EPERM) || errors.Is(err, unix.EACCES) || errors.Is(err, unix.ENOSYS) {

@@ -4,7 +4,6 @@ package bwrap
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"os"
@@ -13,8 +12,6 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/draftbox-dev/draftbox/guest/cgroup"
 	"github.com/draftbox-dev/draftbox/guest/layer"
@@ -36,28 +33,6 @@ type Host struct {
 	RunsDieFirst, BoundsTasks bool
 
 	lastIndex atomic.Pointer[rootsIndex]
-}
-
-// CopySelf returns this program in memory that no process can change.
-func CopySelf() (*os.File, error) {
-	self, err := os.Open("/proc/self/exe")
-	if err != nil {
-		return nil, err
-	}
-	defer self.Close()
-	const flags = unix.MFD_CLOEXEC | unix.MFD_ALLOW_SEALING
-	fd, err := unix.MemfdCreate("draftbox-guest", flags|unix.MFD_EXEC)
-	if errors.Is(err, unix.EINVAL) {
-		fd, err = unix.MemfdCreate("draftbox-guest", flags)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("copy the guest to memory: %w", err)
-	}
-	memory := os.NewFile(uintptr(fd), "draftbox-guest")
-	if _, err = io.Copy(memory, self); err == nil {
-		_, err = unix.FcntlInt(memory.Fd(), unix.F_ADD_SEALS, unix.F_SEAL_SEAL|unix.F_SEAL_SHRINK|unix.F_SEAL_GROW|unix.F_SEAL_WRITE)
-	}
-	return memory, err
 }
 
 // Sandbox is a running bwrap with its PID 1.
@@ -203,41 +178,6 @@ func (s *Sandbox) launch(h *Host, c Config, program string, args []string, stder
 		}
 	}()
 	return <-started
-}
-
-// Refresh applies masks, and lets all show that was changed from outside, in the draft too.
-func (s *Sandbox) Refresh(masks wire.Masks) error { return s.refreshViews(masks, true) }
-
-// FollowHost applies masks, and lets what the host has changed show. It leaves a frozen base alone.
-func (s *Sandbox) FollowHost(masks wire.Masks) error { return s.refreshViews(masks, false) }
-
-func (s *Sandbox) refreshViews(masks wire.Masks, frozenToo bool) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.jobs == nil {
-		return pid1.ErrGone
-	}
-	// The kernel refreshes an overlay only from a mount namespace that the guest owns.
-	done := make(chan error)
-	s.jobs <- func() { done <- s.refresh(masks, frozenToo) }
-	return <-done
-}
-
-func (s *Sandbox) refresh(masks wire.Masks, frozenToo bool) error {
-	for _, v := range s.views {
-		if v.frozen && !frozenToo || v.sent != "" {
-			continue
-		}
-		if mask, ok := masks[v.source]; ok && v.mask != nil {
-			if err := v.mask.Apply(v.complete(mask)); err != nil {
-				return err
-			}
-		}
-		if err := layer.Refresh(v.mount); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // Close ends every process, and releases the mounts and the cgroup. It can be

@@ -32,18 +32,7 @@ func (b *builder) ownFolder(s step) (*os.File, error) {
 		return nil, err
 	}
 	defer layer.CloseAll(lowers)
-	upper, err := b.makeDir(b.Dir.Path(s.name), ownMode(s.name))
-	if err != nil {
-		return nil, err
-	}
-	defer upper.Close()
-	work, err := b.freshDir(b.Dir.Work(s.name))
-	if err != nil {
-		return nil, err
-	}
-	defer work.Close()
-	mount, err := layer.Overlay(lowers, upper, work, layer.Writable)
-	return mount, explainOverlay(s, err)
+	return b.withUpperAt(b.Dir.Path(s.name), s, ownMode(s.name), lowers)
 }
 
 // cacheOverlay lays what setup fetched between the user's cache and the sandbox's writes.

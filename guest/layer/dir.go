@@ -141,10 +141,9 @@ func isWhiteout(st unix.Stat_t) bool { return st.Mode&unix.S_IFMT == unix.S_IFCH
 // OpaqueAttr with the value "y" makes a folder hide the same folder of the layers beneath.
 const OpaqueAttr = "user.overlay.opaque"
 
-const opaqueAttr = OpaqueAttr
-
-func isOpaque(dir *os.File) bool {
+// IsOpaque reports whether a folder hides the same folder of the layers beneath.
+func IsOpaque(dir *os.File) bool {
 	var value [1]byte
-	n, err := unix.Fgetxattr(FD(dir), opaqueAttr, value[:])
+	n, err := unix.Fgetxattr(FD(dir), OpaqueAttr, value[:])
 	return err == nil && n == 1 && value[0] == 'y'
 }

@@ -51,7 +51,7 @@ func (e *Editor) Unchanged(scanned tree.Entry) bool {
 	}
 	defer dir.Close()
 	st, err := lstat(FD(dir), name)
-	now := describe(scanned.Path, st)
+	now := Describe(scanned.Path, st)
 	if scanned.Kind == tree.Dir {
 		return err == nil && now.Inode == scanned.Inode && now.Perm == scanned.Perm
 	}
@@ -107,7 +107,7 @@ func (e *Editor) clear(path string) error {
 	}
 	if base, err := openDir(FD(e.base), path); err == nil {
 		defer base.Close()
-		_ = unix.Fremovexattr(FD(dir), opaqueAttr)
+		_ = unix.Fremovexattr(FD(dir), OpaqueAttr)
 		return copyMode(base, dir)
 	}
 	return nil
@@ -186,7 +186,7 @@ func (e *Editor) emptyFolder(dir *os.File, name string, base *os.File) error {
 	return unix.Renameat2(unix.AT_FDCWD, spare, FD(dir), name, unix.RENAME_EXCHANGE)
 }
 
-func setOpaque(dir *os.File) error { return unix.Fsetxattr(FD(dir), opaqueAttr, []byte("y"), 0) }
+func setOpaque(dir *os.File) error { return unix.Fsetxattr(FD(dir), OpaqueAttr, []byte("y"), 0) }
 
 // reveal turns a folder that hides the base's as a whole into one whose entries
 // are deleted one by one. What it holds looks the same at every step. With
@@ -219,7 +219,7 @@ func (e *Editor) reveal(path string, restore bool) error {
 		return err
 	}
 	defer dir.Close()
-	if !isOpaque(dir) {
+	if !IsOpaque(dir) {
 		return nil
 	}
 	names, err := base.Readdirnames(-1)
@@ -231,7 +231,7 @@ func (e *Editor) reveal(path string, restore bool) error {
 	if err != nil {
 		return err
 	}
-	return unix.Fremovexattr(FD(dir), opaqueAttr)
+	return unix.Fremovexattr(FD(dir), OpaqueAttr)
 }
 
 // cover keeps the base's entry of this name out of sight.

@@ -42,7 +42,7 @@ func (u Writes) Holds(path string, scanned tree.Entry) bool {
 		// Any change beneath a folder copies it up.
 		return scanned.Kind == 0 || scanned.Kind == tree.Dir
 	}
-	return scanned.Untouched(describe(path, st))
+	return scanned.Untouched(Describe(path, st))
 }
 
 // WouldEmpty reports whether putting e would take away what a folder holds.

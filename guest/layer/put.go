@@ -123,7 +123,7 @@ func (p Putter) reach(path string, force bool) (*spot, error) {
 			return nil, dir.Close()
 		}
 		dir, err = p.folder(at)
-		shows = shows && err == nil && !isOpaque(dir)
+		shows = shows && err == nil && !IsOpaque(dir)
 		_ = at.dir.Close()
 	}
 	return nil, err

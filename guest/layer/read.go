@@ -34,7 +34,7 @@ func (u Writes) openWritten(path string) (*os.File, tree.Entry, error) {
 		return nil, tree.Entry{}, ErrChanged(path)
 	}
 	st, err := lstat(FD(file), "")
-	if e := describe(path, st); err == nil && e.Kind == tree.File {
+	if e := Describe(path, st); err == nil && e.Kind == tree.File {
 		return file, e, nil
 	}
 	_ = file.Close()
@@ -71,7 +71,7 @@ func (u Writes) Read(scanned tree.Entry, w io.Writer) error {
 	if _, err := io.CopyBuffer(w, io.LimitReader(file, now.Size), buf); err != nil {
 		return err
 	}
-	if st, err := lstat(FD(file), ""); err != nil || !scanned.Untouched(describe(scanned.Path, st)) {
+	if st, err := lstat(FD(file), ""); err != nil || !scanned.Untouched(Describe(scanned.Path, st)) {
 		return ErrChanged(scanned.Path)
 	}
 	return nil

@@ -120,7 +120,7 @@ func holds(root *os.File, path string, content []byte) bool {
 // dropSpecials deletes sockets and FIFOs, which no layer holds, and returns the size of the rest.
 func dropSpecials(root string) (size int64, _ error) {
 	err := walkPath(root, "", func(f found) error {
-		if size += f.stat.Blocks * 512; describe(f.path, f.stat).Kind != tree.Special {
+		if size += f.stat.Blocks * 512; Describe(f.path, f.stat).Kind != tree.Special {
 			return nil
 		}
 		_, name := tree.Split(f.path)

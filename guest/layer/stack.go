@@ -54,7 +54,7 @@ func (s Stack) find(path string) (folder string, mode uint32) {
 				return "", 0
 			}
 			var value [1]byte
-			n, _ := unix.Lgetxattr(folder+"/"+parent, opaqueAttr, value[:])
+			n, _ := unix.Lgetxattr(folder+"/"+parent, OpaqueAttr, value[:])
 			last = last || n == 1 && value[0] == 'y'
 		}
 		if reached {
@@ -70,6 +70,3 @@ func (s Stack) find(path string) (folder string, mode uint32) {
 	}
 	return "", 0
 }
-
-// IsOpaque reports whether a folder hides the same folder of the layers beneath.
-func IsOpaque(dir *os.File) bool { return isOpaque(dir) }

@@ -75,9 +75,7 @@ func Walk(dir *os.File, visit func(path string, st unix.Stat_t, in *os.File) err
 }
 
 // Describe is the entry of a write, less its Target and Opaque.
-func Describe(path string, st unix.Stat_t) tree.Entry { return describe(path, st) }
-
-func describe(path string, st unix.Stat_t) tree.Entry {
+func Describe(path string, st unix.Stat_t) tree.Entry {
 	e := tree.Entry{
 		Path: path, Kind: tree.Special, Perm: fs.FileMode(st.Mode).Perm(),
 		Modified: st.Mtim.Nano(), Changed: st.Ctim.Nano(), Inode: st.Ino,
@@ -114,8 +112,8 @@ func asEntries(yield func(tree.Entry) error) func(found) error {
 		if IsUpload(f.path, f.stat) {
 			return nil
 		}
-		e := describe(f.path, f.stat)
-		e.Opaque = f.self != nil && isOpaque(f.self)
+		e := Describe(f.path, f.stat)
+		e.Opaque = f.self != nil && IsOpaque(f.self)
 		if e.Kind == tree.Link {
 			_, name := tree.Split(f.path)
 			var target [unix.PathMax]byte

@@ -50,11 +50,6 @@ type Store struct {
 
 // Open also returns the folders that a crash left behind, for the caller to delete.
 func Open(dir string, user layer.User) (_ *Store, leftovers []string, _ error) {
-	boot, err := os.ReadFile("/proc/sys/kernel/random/boot_id")
-	if err != nil {
-		// Without it, only this process can vouch for what it has not synced.
-		boot = []byte(rand.Text())
-	}
 	if err := errors.Join(os.MkdirAll(dir, 0o700), os.MkdirAll(filepath.Join(dir, emptyDir), 0o755)); err != nil {
 		return nil, nil, err
 	}
@@ -64,7 +59,7 @@ func Open(dir string, user layer.User) (_ *Store, leftovers []string, _ error) {
 			leftovers = append(leftovers, filepath.Join(dir, entry.Name()))
 		}
 	}
-	return &Store{dir: dir, user: user, boot: boot, clone: unix.IoctlFileClone}, leftovers, err
+	return &Store{dir: dir, user: user, boot: []byte(layer.BootID()), clone: unix.IoctlFileClone}, leftovers, err
 }
 
 func (s *Store) path(id, name string) string { return filepath.Join(s.dir, id, name) }

@@ -3,7 +3,6 @@
 package layerstore
 
 import (
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -42,32 +41,19 @@ func (s *Store) Sync(id string) error {
 		return nil
 	})
 	if err != nil {
-		err = syncWith(unix.Syncfs, s.dir)
+		err = layer.Sync(unix.Syncfs, s.dir)
 	} else {
-		err = syncWith(unix.Fsync, append(paths, s.path(id, ""), s.dir, filepath.Dir(s.dir))...)
+		err = layer.Sync(unix.Fsync, append(paths, s.path(id, ""), s.dir, filepath.Dir(s.dir))...)
 	}
 	if err != nil {
 		return err
 	}
 	mark := s.path(id, syncedFile)
 	if err = os.WriteFile(mark, nil, 0o600); err == nil {
-		err = syncWith(unix.Fsync, mark, s.path(id, ""))
+		err = layer.Sync(unix.Fsync, mark, s.path(id, ""))
 	}
 	if err != nil {
 		_ = os.Remove(mark)
 	}
 	return err
-}
-
-func syncWith(sync func(fd int) error, paths ...string) error {
-	for _, path := range paths {
-		file, err := os.Open(path)
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(sync(layer.FD(file)), file.Close()); err != nil {
-			return &fs.PathError{Op: "sync", Path: path, Err: err}
-		}
-	}
-	return nil
 }

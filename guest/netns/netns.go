@@ -7,7 +7,6 @@ package netns
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -15,10 +14,11 @@ import (
 	"os"
 	"runtime"
 	"sync"
-	"time"
 
 	"github.com/mdlayher/netlink"
 	"golang.org/x/sys/unix"
+
+	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
 const (
@@ -135,38 +135,25 @@ func (n *Net) listen(addr netip.Addr, port uint16, serve func(*net.TCPConn)) err
 }
 
 func (n *Net) accept(listener *net.TCPListener, serve func(*net.TCPConn)) {
-	for {
-		conn, err := listener.AcceptTCP()
-		if errors.Is(err, net.ErrClosed) {
-			return
-		} else if err != nil {
-			// Descriptors have run out, and some will come back.
-			time.Sleep(50 * time.Millisecond)
-			continue
-		}
+	for conn := range wire.Accepted(listener) {
 		select {
 		case <-n.served:
 		case <-n.ctx.Done():
-			reset(conn)
+			wire.Reset(conn)
 			return
 		}
 		select {
 		case n.slots <- struct{}{}:
 			go func() {
 				defer func() { <-n.slots }()
-				defer reset(conn)
-				defer context.AfterFunc(n.ctx, func() { reset(conn) })()
+				// It does nothing to a connection that has been closed.
+				defer wire.Reset(conn)
+				defer context.AfterFunc(n.ctx, func() { wire.Reset(conn) })()
 				serve(conn)
 			}()
 		default:
 			n.handler.Overflow()
-			reset(conn)
+			wire.Reset(conn)
 		}
 	}
-}
-
-// reset does nothing to a connection that has been closed.
-func reset(conn *net.TCPConn) {
-	_ = conn.SetLinger(0)
-	_ = conn.Close()
 }

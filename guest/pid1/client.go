@@ -18,6 +18,9 @@ import (
 // ErrGone means that PID 1 has ended or no longer answers.
 var ErrGone = errors.New("the sandbox has stopped")
 
+// errNoDescriptors explains a reply that lacks some, since the kernel drops those for which there is no room.
+var errNoDescriptors = errors.New("the guest has run out of file descriptors")
+
 // answerWithin is far more than any request needs on a machine that works.
 const answerWithin = 30 * time.Second
 
@@ -156,7 +159,7 @@ func (c *Client) Spawn(command Command) (*Process, error) {
 	a, err := c.call(request{Spawn: &command}, nil)
 	if err == nil && (len(a.fds) == 0 || !command.TTY && len(a.fds) < 2) {
 		closeAll(a.fds)
-		err = errors.New("the guest has run out of file descriptors")
+		err = errNoDescriptors
 	}
 	if err != nil {
 		c.mu.Lock()

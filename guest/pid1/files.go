@@ -52,7 +52,7 @@ func (c *Client) File(r FileRequest, given ...int) ([]*os.File, error) {
 	}
 	if len(a.fds) != [...]int{Inspect: 1, Read: 1, Stage: 2, Commit: 0, Make: 0}[r.Action] {
 		closeAll(a.fds)
-		return nil, errors.New("the guest has run out of file descriptors")
+		return nil, errNoDescriptors
 	}
 	var files []*os.File
 	for _, fd := range a.fds {

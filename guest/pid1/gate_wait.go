@@ -6,8 +6,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
-	"os"
-	"strconv"
 	"strings"
 	"time"
 
@@ -128,30 +126,6 @@ func (g *gate) stuck() map[int]bool {
 		pids[s.number("Tgid")], pids[s.number("PPid")] = true, true
 	}
 	return pids
-}
-
-// status is the text of /proc/PID/status.
-type status string
-
-func readStatus(pid int) status {
-	data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/status")
-	return status(data)
-}
-
-func (s status) field(name string) string {
-	_, rest, _ := strings.Cut(string(s), "\n"+name+":\t")
-	value, _, _ := strings.Cut(rest, "\n")
-	return value
-}
-
-func (s status) number(name string) int {
-	n, _ := strconv.Atoi(s.field(name))
-	return n
-}
-
-func (s status) signals(name string) uint64 {
-	set, _ := strconv.ParseUint(s.field(name), 16, 64)
-	return set
 }
 
 // toldToEnd reports whether a thread has such a signal pending. One that has a

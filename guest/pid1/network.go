@@ -3,7 +3,6 @@
 package pid1
 
 import (
-	"errors"
 	"os"
 	"strconv"
 
@@ -21,7 +20,7 @@ func (c *Client) Network() (*os.File, error) {
 	}
 	if len(a.fds) != 1 {
 		closeAll(a.fds)
-		return nil, errors.New("the guest has run out of file descriptors")
+		return nil, errNoDescriptors
 	}
 	return os.NewFile(uintptr(a.fds[0]), "network"), nil
 }

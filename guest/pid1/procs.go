@@ -3,39 +3,12 @@
 package pid1
 
 import (
-	"fmt"
 	"os"
 	"strconv"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
-
-// A run's processes are known by their RLIMIT_LOCKS, which the kernel no
-// longer uses, children inherit and seccomp forbids them to set. Unlike a
-// session it survives setsid, and unlike a cgroup it works on every machine.
-const markBase = 1 << 30
-
-func markNextRun(run int) error {
-	var limit unix.Rlimit
-	if err := unix.Getrlimit(unix.RLIMIT_LOCKS, &limit); err != nil {
-		return err
-	}
-	limit.Cur = uint64(markBase + run)
-	if err := unix.Setrlimit(unix.RLIMIT_LOCKS, &limit); err != nil {
-		return fmt.Errorf("mark the run (the hard limit of `ulimit -x` must be unlimited): %w", err)
-	}
-	return nil
-}
-
-// runOf returns the run that started a process, or 0 if the process is gone.
-func runOf(pid int) int {
-	var limit unix.Rlimit
-	if unix.Prlimit(pid, unix.RLIMIT_LOCKS, nil, &limit) != nil {
-		return 0
-	}
-	return int(limit.Cur - markBase)
-}
 
 func listDir(path string) []string {
 	dir, err := os.Open(path)

@@ -42,3 +42,27 @@ func (s stat) number(field int) (n int) {
 	}
 	return n
 }
+
+// status is the text of /proc/PID/status.
+type status string
+
+func readStatus(pid int) status {
+	data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/status")
+	return status(data)
+}
+
+func (s status) field(name string) string {
+	_, rest, _ := strings.Cut(string(s), "\n"+name+":\t")
+	value, _, _ := strings.Cut(rest, "\n")
+	return value
+}
+
+func (s status) number(name string) int {
+	n, _ := strconv.Atoi(s.field(name))
+	return n
+}
+
+func (s status) signals(name string) uint64 {
+	set, _ := strconv.ParseUint(s.field(name), 16, 64)
+	return set
+}

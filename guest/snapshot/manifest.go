@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/draftbox-dev/draftbox/guest/layer"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
@@ -64,13 +65,6 @@ type header struct {
 	Uses    map[packID][]span `cbor:"3,keyasint"`
 }
 
-var boot = sync.OnceValue(func() string {
-	if id, err := os.ReadFile("/proc/sys/kernel/random/boot_id"); err == nil {
-		return string(id)
-	}
-	return time.Now().String()
-})
-
 type manifest struct {
 	header
 	// nodes come parents first, and by name.
@@ -91,7 +85,7 @@ func newManifest(nodes []node) *manifest {
 	for id, spans := range uses {
 		uses[id] = merged(spans)
 	}
-	return &manifest{header: header{Boot: boot(), Written: time.Now().UnixNano(), Uses: uses}, nodes: nodes}
+	return &manifest{header: header{Boot: layer.BootID(), Written: time.Now().UnixNano(), Uses: uses}, nodes: nodes}
 }
 
 func (m *manifest) index() *manifest {
@@ -109,7 +103,7 @@ func (m *manifest) index() *manifest {
 
 // vouch returns the node of a file that is sure to be as it was when m was made.
 func (m *manifest) vouch(now *node) *node {
-	if n := m.index().byInode[now.Inode]; n != nil && m.Boot == boot() && n.untouched(now) {
+	if n := m.index().byInode[now.Inode]; n != nil && m.Boot == layer.BootID() && n.untouched(now) {
 		return n
 	}
 	return nil

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/draftbox-dev/draftbox/guest/layer"
+	"github.com/draftbox-dev/draftbox/guest/tree"
 )
 
 // node is one name of a snapshot.
@@ -206,4 +207,17 @@ func recent(changed, tick int64) bool {
 	const second = 1e9
 	// Some file systems keep whole seconds.
 	return changed >= tick || changed%second == 0 && changed+second > tick
+}
+
+// entry describes a node as a scan of the draft does. It has no Kind for one that is no part of that.
+func (n *node) entry() tree.Entry {
+	part, path, beneath := strings.Cut(n.Path, "/")
+	if !beneath || part == layer.Home {
+		return tree.Entry{}
+	} else if part == gitPart {
+		path = ".git/" + path
+	}
+	e := layer.Describe(path, unix.Stat_t{Mode: n.Mode, Size: n.Size, Ino: n.Inode, Mtim: n.modified(), Ctim: unix.NsecToTimespec(n.Changed)})
+	e.Target, e.Opaque = n.Target, e.Kind == tree.Dir && n.Attrs[layer.OpaqueAttr] == "y"
+	return e
 }

@@ -5,18 +5,13 @@ package snapshot
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
-	"io"
 	"os"
 	"slices"
 	"strings"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/draftbox-dev/draftbox/guest/layer"
-	"github.com/draftbox-dev/draftbox/guest/tree"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
@@ -34,17 +29,13 @@ func (s *Store) Review(ctx context.Context, id string, skip []string, live Live)
 	if err != nil || s.has(name) {
 		return wire.Taken{Snapshot: id}, err
 	}
-	root, err := s.enter()
+	a, err := s.attempt(name)
 	if err != nil {
 		return wire.Taken{}, err
 	}
-	defer root.Close()
-	packs := s.packs(s.floor)
-	defer packs.close()
-	kept := false
-	defer func() { s.settle(packs, name, kept) }()
+	defer a.close()
 
-	l := look{ctx: ctx, packs: packs, earlier: []*manifest{s.seen()}, skip: map[string]bool{gitPart: true}}
+	l := look{ctx: ctx, packs: a.packs, earlier: []*manifest{s.seen()}, skip: map[string]bool{gitPart: true}}
 	for _, path := range skip {
 		l.skip[strings.TrimSuffix(draftPart+"/"+path, "/")] = true
 	}
@@ -56,7 +47,7 @@ func (s *Store) Review(ctx context.Context, id string, skip []string, live Live)
 			l.earlier = []*manifest{newest, l.earlier[0]}
 		}
 	}
-	m, err := l.walk(root, []string{draftPart, gitPart}, live)
+	m, err := l.walk(a.root, []string{draftPart, gitPart}, live)
 	if err != nil {
 		return wire.Taken{}, err
 	}
@@ -68,15 +59,14 @@ func (s *Store) Review(ctx context.Context, id string, skip []string, live Live)
 		step{"review.manifest", func() error { return m.write(s.path(name + scratchSuffix)) }},
 		step{"review.commit", func() error { return s.admit(name, era) }},
 	)
-	if kept = err == nil; !kept {
+	if err != nil {
 		return wire.Taken{}, err
 	}
 	s.touch(name)
-	s.remember(name, m)
 	for _, old := range reviews[:max(len(reviews)+1-wire.MaxReviews, 0)] {
 		s.remove(old.id + reviewSuffix)
 	}
-	return wire.Taken{Snapshot: id, Bytes: s.added(name, m, packs)}, nil
+	return wire.Taken{Snapshot: id, Bytes: a.keep(m)}, nil
 }
 
 func (s *Store) admit(name string, era int) error {
@@ -99,7 +89,7 @@ func (s *Store) reviews() (all []review, _ error) {
 	names, err := s.list(reviewSuffix)
 	for _, name := range names {
 		h, errHeader := readHeader(s.path(name))
-		if info, err := os.Stat(s.path(name)); err == nil && errHeader == nil && h.Boot == boot() {
+		if info, err := os.Stat(s.path(name)); err == nil && errHeader == nil && h.Boot == layer.BootID() {
 			all = append(all, review{strings.TrimSuffix(name, reviewSuffix), h.Written, info.ModTime()})
 		} else {
 			s.remove(name)
@@ -127,78 +117,4 @@ func (s *Store) EndReviews() error {
 		s.swept.Store(false)
 	}
 	return err
-}
-
-// entry describes a node as a scan of the draft does. It has no Kind for one that is no part of that.
-func (n *node) entry() tree.Entry {
-	part, path, beneath := strings.Cut(n.Path, "/")
-	if !beneath || part == layer.Home {
-		return tree.Entry{}
-	} else if part == gitPart {
-		path = ".git/" + path
-	}
-	e := layer.Describe(path, unix.Stat_t{Mode: n.Mode, Size: n.Size, Ino: n.Inode, Mtim: n.modified(), Ctim: unix.NsecToTimespec(n.Changed)})
-	e.Target, e.Opaque = n.Target, e.Kind == tree.Dir && n.Attrs[layer.OpaqueAttr] == "y"
-	return e
-}
-
-// View reads the draft of one snapshot or review, as [layer.Dir] reads the present one.
-type View struct {
-	store    *Store
-	id, name string
-	manifest *manifest
-}
-
-// View finds a snapshot or a review.
-func (s *Store) View(id string) (*View, error) {
-	name := id + snapshotSuffix
-	isReview := !s.has(name)
-	if isReview {
-		name = id + reviewSuffix
-		s.touch(name)
-	}
-	m, err := s.load(name)
-	if isReview && (errors.Is(err, errDamaged) || err == nil && m.Boot != boot()) {
-		err = errNone(id)
-	}
-	return &View{s, id, name, m}, explain("read the snapshot", err)
-}
-
-// Scan lists the writes to the draft, parents first.
-func (v *View) Scan(yield func(tree.Entry) error) error {
-	for i := range v.manifest.nodes {
-		if e := v.manifest.nodes[i].entry(); e.Kind != 0 {
-			if err := yield(e); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// Read copies a file to w. It fails unless the file is as scanned.
-func (v *View) Read(scanned tree.Entry, w io.Writer) error {
-	n := v.manifest.index().byPath[draftPart+"/"+scanned.Path]
-	if n == nil || !n.is(unix.S_IFREG) || n.Skipped || !scanned.Untouched(n.entry()) {
-		return wire.Errorf("draft_changed", "the snapshot or review does not hold this version of %q", scanned.Path).Hintf("Look at the changes again.")
-	}
-	packs := v.store.packs(0)
-	defer packs.close()
-	buf := buffers.Get().(*buffer)
-	defer buffers.Put(buf)
-	_, err := io.CopyBuffer(w, io.NewSectionReader(content{packs, n}, 0, n.Size), buf[:])
-	// Content is freed only after its manifest has gone, and then reads as zeros.
-	if !v.store.has(v.name) {
-		return errNone(v.id)
-	}
-	return explain("read the snapshot", err)
-}
-
-// Hash returns the SHA-256 of a file, or nil if it cannot be read.
-func (v *View) Hash(path string) []byte {
-	hash := sha256.New()
-	if n := v.manifest.index().byPath[draftPart+"/"+path]; n == nil || v.Read(n.entry(), hash) != nil {
-		return nil
-	}
-	return hash.Sum(nil)
 }

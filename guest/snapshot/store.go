@@ -220,3 +220,11 @@ func (s *Store) Bytes() (total int64, _ error) {
 	}
 	return total, err
 }
+
+// enter makes the store if need be, and opens the sandbox's folder.
+func (s *Store) enter() (*os.File, error) {
+	if err := os.Mkdir(s.dir.Snapshots(), 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+		return nil, err
+	}
+	return os.Open(string(s.dir))
+}

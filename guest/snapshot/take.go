@@ -5,7 +5,6 @@ package snapshot
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"slices"
 	"time"
@@ -25,7 +24,7 @@ type Live interface {
 }
 
 // maxPause is how long processes may be kept from running.
-var maxPause = 10 * time.Second
+const maxPause = 10 * time.Second
 
 // Take saves the writes as the snapshot id, unless they are as the snapshot
 // unless has them. It counts as taken only once ready has returned.
@@ -37,22 +36,18 @@ func (s *Store) Take(ctx context.Context, id, unless string, live Live, ready fu
 	if s.has(name) {
 		return wire.Taken{Snapshot: id}, errors.Join(ready(), syncAll(os.Open, s.dir.Snapshots()))
 	}
-	root, err := s.enter()
+	a, err := s.attempt(name)
 	if err != nil {
 		return wire.Taken{}, err
 	}
-	defer root.Close()
-	packs := s.packs(s.floor)
-	defer packs.close()
-	kept := false
-	defer func() { s.settle(packs, name, kept) }()
+	defer a.close()
 
 	earlier := []*manifest{s.seen()}
 	last, _ := s.load(unless + snapshotSuffix)
 	if last != nil && last != earlier[0] {
 		earlier = append(earlier, last)
 	}
-	m, err := capture(ctx, root, packs, earlier, live)
+	m, err := capture(ctx, a.root, a.packs, earlier, live)
 	if err != nil {
 		return wire.Taken{}, err
 	}
@@ -62,22 +57,12 @@ func (s *Store) Take(ctx context.Context, id, unless string, live Live, ready fu
 		}
 		return wire.Taken{Snapshot: unless}, errors.Join(err, ready())
 	}
-	if err := s.commit(name, m, packs, ready); err != nil {
+	if err := s.commit(name, m, a.packs, ready); err != nil {
 		return wire.Taken{}, err
 	}
-	kept = true
-	s.remember(name, m)
 	// An older look is still true of the files that it vouches for.
 	_ = s.setSeen(m, func(path string) error { return os.Link(s.path(name), path) })
-	return wire.Taken{Snapshot: id, Bytes: s.added(name, m, packs)}, nil
-}
-
-// enter makes the store if need be, and opens the sandbox's folder.
-func (s *Store) enter() (*os.File, error) {
-	if err := os.Mkdir(s.dir.Snapshots(), 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
-		return nil, err
-	}
-	return os.Open(string(s.dir))
+	return wire.Taken{Snapshot: id, Bytes: a.keep(m)}, nil
 }
 
 // capture copies while the processes run, and pauses them only for what changed meanwhile.
@@ -155,30 +140,4 @@ func steps(all ...step) error {
 		}
 	}
 	return nil
-}
-
-// settle removes what a call has written, unless its manifest is kept.
-func (s *Store) settle(packs *packs, name string, kept bool) {
-	if kept {
-		return
-	}
-	_ = os.Remove(s.path(name + scratchSuffix))
-	if unlessAbsent(os.Remove(s.path(name))) == nil && packs.file != nil {
-		_ = os.Remove(packs.file.Name())
-	}
-}
-
-// added is what a new manifest holds that no other does. The rest of its pack is left to a sweep.
-func (s *Store) added(name string, m *manifest, packs *packs) (bytes int64) {
-	spans := m.Uses[packs.id]
-	for _, used := range spans {
-		bytes += used.To - used.From
-	}
-	if bytes < packs.copied {
-		s.swept.Store(false)
-	}
-	if info, err := os.Stat(s.path(name)); err == nil {
-		bytes += info.Size()
-	}
-	return bytes
 }

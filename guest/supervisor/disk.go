@@ -227,3 +227,34 @@ func (in *instance) pollDisk(free space) {
 		}
 	}()
 }
+
+func (in *instance) diskLimit() int64 {
+	in.disk.mu.Lock()
+	defer in.disk.mu.Unlock()
+	return in.disk.limit
+}
+
+// reserveDisk refuses a write before it takes the sandbox past its limit,
+// which would end its runs. It walks only when the estimate leaves no room.
+func (in *instance) reserveDisk(size int64) error {
+	d := &in.disk
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.limit == 0 {
+		return nil
+	}
+	free := freeSpace(string(in.config.Dir))
+	if free.bytes-size < freeFloor {
+		return noteDiskFull()
+	}
+	if d.due(free, false) || d.used+d.taken+size+entryCost > d.limit {
+		if tooDeep, unmeasured := errors.AsType[*wire.Error](in.walkDisk()); unmeasured {
+			return tooDeep
+		}
+		if d.used+size+entryCost > d.limit {
+			return noteDiskLimit(d.limit)
+		}
+	}
+	d.taken += size
+	return nil
+}

@@ -36,9 +36,3 @@ func (g *guest) feedRun(_ context.Context, feed wire.Feed) (wire.Nothing, error)
 	}
 	return wire.Nothing{}, nil
 }
-
-func (in *input) isOpen() bool {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	return !in.closed && !in.eof
-}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -26,20 +25,15 @@ const (
 	unsyncedFile = "unsynced"
 )
 
-var bootID = sync.OnceValue(func() string {
-	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
-	return string(id)
-})
-
 // markUnsynced comes before a write, and needs the lock of s.
 func (s *sandbox) markUnsynced(in *instance) error {
 	if s.writes++; !in.config.Spec.Flush || s.unsynced.Load() {
 		return nil
 	}
 	path := s.dir.Path(unsyncedFile)
-	err := os.WriteFile(path, []byte(bootID()), 0o600)
+	err := os.WriteFile(path, []byte(layer.BootID()), 0o600)
 	if err == nil {
-		err = syncPaths(unix.Fsync, path, s.dir.Label(), string(s.dir))
+		err = layer.Sync(unix.Fsync, path, s.dir.Label(), string(s.dir))
 	}
 	s.unsynced.Store(err == nil)
 	if errors.Is(err, unix.ENOSPC) {
@@ -54,7 +48,7 @@ func (s *sandbox) cutOff() bool {
 	s.unmarking.Lock()
 	defer s.unmarking.Unlock()
 	boot, err := os.ReadFile(s.dir.Path(unsyncedFile))
-	if err == nil && string(boot) == bootID() {
+	if err == nil && string(boot) == layer.BootID() {
 		// It may be an earlier guest's mark.
 		s.unsynced.Store(true)
 		return false
@@ -109,7 +103,7 @@ func (g *guest) flush() {
 	if !due {
 		return
 	}
-	if err := syncPaths(unix.Syncfs, g.dir); err != nil {
+	if err := layer.Sync(unix.Syncfs, g.dir); err != nil {
 		g.warn("sync the drafts", err)
 		return
 	}
@@ -122,22 +116,9 @@ func (g *guest) flush() {
 			s.unsynced.Store(false)
 			err := os.Remove(s.dir.Path(unsyncedFile))
 			if s.unmarking.Unlock(); !errors.Is(err, fs.ErrNotExist) {
-				g.warn("unmark a draft", errors.Join(err, syncPaths(unix.Fsync, string(s.dir))))
+				g.warn("unmark a draft", errors.Join(err, layer.Sync(unix.Fsync, string(s.dir))))
 			}
 		}
 		s.mu.Unlock()
 	}
-}
-
-func syncPaths(sync func(fd int) error, paths ...string) error {
-	for _, path := range paths {
-		file, err := os.Open(path)
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(sync(layer.FD(file)), file.Close()); err != nil {
-			return err
-		}
-	}
-	return nil
 }

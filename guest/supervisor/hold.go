@@ -160,12 +160,5 @@ func listener() (pid int, ok bool) {
 		return 0, false
 	}
 	defer conn.Close()
-	if raw, err := conn.SyscallConn(); err == nil {
-		_ = raw.Control(func(fd uintptr) {
-			if peer, err := unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED); err == nil {
-				pid, ok = int(peer.Pid), true
-			}
-		})
-	}
-	return pid, ok
+	return peerOf(conn)
 }

@@ -124,3 +124,9 @@ func (in *input) consumed(offset int64) (int64, bool) {
 	}
 	return in.received - int64(in.pending), !in.closed
 }
+
+func (in *input) isOpen() bool {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return !in.closed && !in.eof
+}

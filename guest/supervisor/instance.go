@@ -33,7 +33,8 @@ type instance struct {
 	limits   atomic.Pointer[wire.Limits]
 	solitude atomic.Pointer[solitude]
 
-	mu      sync.Mutex
+	mu sync.Mutex
+	// lastRun changes only under the sandbox's lock too, so either will do for reading it.
 	lastRun int
 	// runs holds those whose ending is not yet on disk.
 	runs map[string]*run

@@ -24,6 +24,7 @@ import (
 	"github.com/draftbox-dev/draftbox/guest/bwrap"
 	"github.com/draftbox-dev/draftbox/guest/cgroup"
 	"github.com/draftbox-dev/draftbox/guest/layer"
+	"github.com/draftbox-dev/draftbox/guest/logfile"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
@@ -109,7 +110,7 @@ func launch(ownScope bool) error {
 	}
 	defer lock.Close()
 	// Whoever holds the lock is either about to listen or about to exit.
-	for deadline := time.Now().Add(time.Minute); unix.Flock(layer.FD(lock), unix.LOCK_EX|unix.LOCK_NB) != nil; time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); !barGuests(lock); time.Sleep(5 * time.Millisecond) {
 		if listening() {
 			return nil
 		}
@@ -152,7 +153,7 @@ func account() bwrap.Account {
 }
 
 func fork(lock *os.File, s settings, ownScope bool) error {
-	log, err := os.OpenFile(logFile, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	log, err := logfile.Open(logFile)
 	if err != nil {
 		return err
 	}
@@ -199,23 +200,4 @@ func fork(lock *os.File, s settings, ownScope bool) error {
 		_ = s.Cgroups.Destroy()
 	}
 	return err
-}
-
-// Relay joins in and out to the guest in dir, until either side hangs up.
-func Relay(dir string, in io.Reader, out io.Writer) error {
-	if err := Launch(dir); err != nil {
-		return Report(out, err)
-	}
-	conn, err := net.Dial("unix", wire.SocketName)
-	if err != nil {
-		return Report(out, err)
-	}
-	go func() {
-		_, _ = io.Copy(conn, in)
-		_ = conn.Close()
-	}()
-	if _, err := io.Copy(out, conn); !errors.Is(err, net.ErrClosed) {
-		return err
-	}
-	return nil
 }

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/draftbox-dev/draftbox/guest/layer"
-	"github.com/draftbox-dev/draftbox/guest/tree"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
@@ -152,18 +151,8 @@ func (g *guest) scanLayer(ctx context.Context, id string, stream *wire.Stream) e
 	if err != nil {
 		return err
 	}
-	var batch []tree.Entry
-	err = layer.ScanFolder(folders[0], func(e tree.Entry) error {
-		if batch = append(batch, e); len(batch) < scanBatch {
-			return ctx.Err()
-		}
-		defer func() { batch = batch[:0] }()
-		return stream.SendMessage(wire.Scan{Entries: batch, More: true})
-	})
-	if err != nil {
-		return err
-	}
-	return stream.SendMessage(wire.Scan{Entries: batch})
+	// A layer is laid out as an upper folder is.
+	return sendScan(ctx, layer.Writes(folders[0]), stream)
 }
 
 func (g *guest) readLayer(_ context.Context, file wire.LayerFile, stream *wire.Stream) error {

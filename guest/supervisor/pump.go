@@ -6,11 +6,13 @@ import (
 	"errors"
 	"io"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/draftbox-dev/draftbox/guest/output"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
@@ -80,4 +82,24 @@ func (r *run) copyToLog(from *os.File, kind wire.Kind) (open bool) {
 		}
 	}
 	return true
+}
+
+// logWriter returns what adds to one of the run's streams, and what ends it.
+// Known values are masked first, so that no log and no reader has them.
+func (r *run) logWriter(kind wire.Kind) (write func([]byte), end func()) {
+	log := func(data []byte) {
+		for piece := range slices.Chunk(data, largeRead) {
+			if err := r.log.Write(wire.Frame{Kind: kind, Payload: piece}); err != nil {
+				cause := causeLogFailed(err)
+				// A command that has exited already must not pass for one whose output is whole.
+				r.overDisk.Store(cause.note)
+				go r.kill(cause)
+			}
+		}
+	}
+	if !r.masked {
+		return log, func() {}
+	}
+	mask, secrets := &output.Mask{Eager: r.tty}, &r.in.secrets
+	return func(data []byte) { log(mask.Write(secrets.values(), data)) }, func() { log(mask.End(secrets.values())) }
 }

@@ -6,12 +6,13 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"net"
 	"os"
 	"time"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/draftbox-dev/draftbox/guest/layer"
+	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
 const (
@@ -20,6 +21,25 @@ const (
 	// leaveWithin is how long a guest has to stop its sandboxes and sync, and then to die.
 	leaveWithin = time.Minute
 )
+
+// Relay joins in and out to the guest in dir, until either side hangs up.
+func Relay(dir string, in io.Reader, out io.Writer) error {
+	if err := Launch(dir); err != nil {
+		return Report(out, err)
+	}
+	conn, err := net.Dial("unix", wire.SocketName)
+	if err != nil {
+		return Report(out, err)
+	}
+	go func() {
+		_, _ = io.Copy(conn, in)
+		_ = conn.Close()
+	}()
+	if _, err := io.Copy(out, conn); !errors.Is(err, net.ErrClosed) {
+		return err
+	}
+	return nil
+}
 
 // TakeOver is [Relay], and first ends the relay that took over before. When a link dies in
 // silence, that one's session would hold on to runs and transfers until its keep-alives fail.
@@ -60,7 +80,7 @@ func Stop(dir string) error {
 	}
 	defer lock.Close()
 	var guest *os.Process
-	for began := time.Now(); unix.Flock(layer.FD(lock), unix.LOCK_EX|unix.LOCK_NB) != nil; time.Sleep(10 * time.Millisecond) {
+	for began := time.Now(); !barGuests(lock); time.Sleep(10 * time.Millisecond) {
 		switch waited := time.Since(began); {
 		case waited > 2*leaveWithin:
 			return errors.New("the guest does not end")

@@ -97,7 +97,9 @@ func (in *instance) start(spec wire.RunSpec, trace *wire.Trace) (wire.Started, e
 	}
 	trace.Mark(wire.StepFollow)
 	defer trace.Mark(wire.StepSpawn)
+	in.mu.Lock()
 	in.lastRun++
+	in.mu.Unlock()
 	r := &run{
 		id: spec.Run, number: in.lastRun, in: in, tty: spec.TTY, before: in.counters(),
 		log:    output.New(logDir(in.config.Dir, spec.Run), pace(spec.TTY), spec.Owned),
@@ -281,11 +283,4 @@ func (g *guest) resizeRun(_ context.Context, size wire.Resize) (wire.Nothing, er
 		})
 	}
 	return wire.Nothing{}, nil
-}
-
-// control lends the descriptor of f, if that is still open, and keeps its deadlines working.
-func control(f *os.File, use func(fd int)) {
-	if raw, err := f.SyscallConn(); err == nil {
-		_ = raw.Control(func(fd uintptr) { use(int(fd)) })
-	}
 }

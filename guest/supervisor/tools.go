@@ -114,7 +114,8 @@ func (g *guest) relayTool(s *sandbox, in *instance, conn *net.UnixConn) ([]byte,
 		return nil, err
 	}
 	request := wire.ToolRequest{RunRef: wire.RunRef{Sandbox: s.id}}
-	if number := pid1.RunOfProcess(peerOf(raw)); number != 0 {
+	peer, _ := peerOf(conn)
+	if number := pid1.RunOfProcess(peer); number != 0 {
 		request.Run = s.nameOf(in, number)
 	}
 	if request.Line, err = readToolRequest(conn); err != nil {
@@ -157,16 +158,6 @@ func readToolRequest(conn *net.UnixConn) ([]byte, error) {
 		return nil, wire.Errorf("invalid_request", "no whole request came within %v", toolPatience).Hintf("End it with a line break.")
 	}
 	return line, conn.SetReadDeadline(time.Time{})
-}
-
-// peerOf returns the process that connected, or 0.
-func peerOf(raw syscall.RawConn) (pid int) {
-	_ = raw.Control(func(fd uintptr) {
-		if peer, err := unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED); err == nil {
-			pid = int(peer.Pid)
-		}
-	})
-	return pid
 }
 
 // awaitHangUp returns once either side has closed. A program that has only ended its writing still listens.

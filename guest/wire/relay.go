@@ -5,8 +5,11 @@ import (
 	"context"
 	"errors"
 	"io"
+	"iter"
+	"net"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // Socket is a connection that can be closed for writing alone.
@@ -102,6 +105,21 @@ func (c *Conn) deliverTo(socket Socket, count *atomic.Int64) error {
 		count.Add(int64(n))
 		if c.piece = nil; err != nil {
 			return errNotTaken
+		}
+	}
+}
+
+// Accepted yields a listener's connections until it is closed.
+func Accepted(listener *net.TCPListener) iter.Seq[*net.TCPConn] {
+	return func(yield func(*net.TCPConn) bool) {
+		for {
+			conn, err := listener.AcceptTCP()
+			if errors.Is(err, net.ErrClosed) || err == nil && !yield(conn) {
+				return
+			} else if err != nil {
+				// Descriptors have run out, and some will come back.
+				time.Sleep(50 * time.Millisecond)
+			}
 		}
 	}
 }
