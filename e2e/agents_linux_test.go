@@ -19,22 +19,13 @@ func stdioRun(script string) string {
 	return fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"run","arguments":{"command":%q}}}`+"\n", script)
 }
 
-func agentsSay(t *testing.T, text string, wants ...string) {
-	t.Helper()
-	for _, want := range wants {
-		if !strings.Contains(text, want) {
-			t.Errorf("no %s in\n%s", want, text)
-		}
-	}
-}
-
 func TestStdioAgent(t *testing.T) {
 	t.Parallel()
 	harness.Each(t, func(t *testing.T, w *harness.World) {
 		w.Repo(map[string]string{"sub/a.txt": "one\n"})
 		for _, dir := range []string{w.Home, "/", w.State} {
 			got := w.CLI("mcp").In(dir).Stdin(stdioHello).Run()
-			agentsSay(t, got.Stdout, `"error":`, "cannot be a project", "--project DIR", `"id":0`)
+			wantText(t, got.Stdout, `"error":`, "cannot be a project", "--project DIR", `"id":0`)
 			if got.Code != 1 {
 				t.Errorf("in %s: %s", dir, got)
 			}
@@ -45,36 +36,36 @@ func TestStdioAgent(t *testing.T) {
 			agent.Send(line)
 			return agent.ExpectMatch(`(.+)\n`)[1]
 		}
-		agentsSay(t, ask(stdioHello), `"protocolVersion":"2025-06-18"`)
-		agentsSay(t, ask(`{"jsonrpc":"2.0","id":1,"method":"no/such"}`+"\n"), `"code":-32601`)
-		agentsSay(t, ask(stdioRun("echo drafted > sub/a.txt")), `"exit_code":0`)
+		wantText(t, ask(stdioHello), `"protocolVersion":"2025-06-18"`)
+		wantText(t, ask(`{"jsonrpc":"2.0","id":1,"method":"no/such"}`+"\n"), `"code":-32601`)
+		wantText(t, ask(stdioRun("echo drafted > sub/a.txt")), `"exit_code":0`)
 		w.Kill(w.ManagerPID())
-		agentsSay(t, ask(stdioRun("cat sub/a.txt")), `"stdout":"drafted\n"`)
+		wantText(t, ask(stdioRun("cat sub/a.txt")), `"stdout":"drafted\n"`)
 
 		// With the agent's empty sandbox and its token, a manager still leaves.
 		w.Kill(w.ManagerPID())
 		if got := w.CLI("serve", "--idle-exit", "100ms").Run(); got.Code != 0 {
 			t.Fatal(got)
 		}
-		agentsSay(t, ask(stdioRun("cat sub/a.txt")), `"stdout":"drafted\n"`)
+		wantText(t, ask(stdioRun("cat sub/a.txt")), `"stdout":"drafted\n"`)
 
 		// A second session is the same agent, and one with another name is not.
-		agentsSay(t, w.CLI("mcp").Stdin(stdioHello+stdioRun("cat sub/a.txt")).Must(), `"stdout":"drafted\n"`)
-		agentsSay(t, w.CLI("mcp", "--name", "other").Stdin(stdioHello+stdioRun("cat sub/a.txt")).Must(), `"stdout":"one\n"`)
-		agentsSay(t, w.CLI("mcp", "--name", "other", "--folder", w.Path("sub")).In("/").Stdin(stdioHello+stdioRun("cat sub/a.txt")).Must(), `"stdout":"one\n"`)
+		wantText(t, w.CLI("mcp").Stdin(stdioHello+stdioRun("cat sub/a.txt")).Must(), `"stdout":"drafted\n"`)
+		wantText(t, w.CLI("mcp", "--name", "other").Stdin(stdioHello+stdioRun("cat sub/a.txt")).Must(), `"stdout":"one\n"`)
+		wantText(t, w.CLI("mcp", "--name", "other", "--folder", w.Path("sub")).In("/").Stdin(stdioHello+stdioRun("cat sub/a.txt")).Must(), `"stdout":"one\n"`)
 		var tokens []api.Token
 		w.CLI("token", "ls", "--json").JSON(&tokens)
 		if len(tokens) != 2 || tokens[0].Name != "my-editor" || tokens[0].Role != api.Agent || !tokens[0].Stdio {
 			t.Fatalf("the tokens are %+v", tokens)
 		}
-		agentsSay(t, w.MustDraftbox("audit"), "my-editor")
+		wantText(t, w.MustDraftbox("audit"), "my-editor")
 		named := api.AgentHeader + ": " + tokens[0].ID
 		apiProblem(t, w.HTTP("").Do("GET", "/v1/sandboxes", nil, named), 401, api.CodeUnauthorized)
 		apiProblem(t, w.HTTP(w.Token("viewer")).Do("GET", "/v1/sandboxes", nil, named), 403, api.CodeForbidden)
 
 		w.MustDraftbox("token", "rm", tokens[0].ID)
-		agentsSay(t, ask(stdioRun("true")), `"error":`, "was revoked")
-		agentsSay(t, ask(stdioHello), `"error":`, "was revoked")
+		wantText(t, ask(stdioRun("true")), `"error":`, "was revoked")
+		wantText(t, ask(stdioHello), `"error":`, "was revoked")
 		agent.CloseInput()
 		for line := range strings.Lines(agent.Wait().Stdout) {
 			if !json.Valid([]byte(line)) || !strings.Contains(line, `"jsonrpc":"2.0"`) {
@@ -94,27 +85,27 @@ func TestInstallInAClientAndAtLogin(t *testing.T) {
 		link := w.Symlink("../../../dotfiles/mcp.json", "../.config/Code/User/mcp.json")
 		w.MustDraftbox("mcp", "install", "cursor", "--project", w.Project)
 		w.MustDraftbox("mcp", "install", "cursor", "--profile", "strict")
-		agentsSay(t, w.Read(filepath.Join(w.Home, ".cursor/mcp.json")), `"--project"`, `"strict"`)
+		wantText(t, w.Read(filepath.Join(w.Home, ".cursor/mcp.json")), `"--project"`, `"strict"`)
 		w.MustDraftbox("mcp", "uninstall", "cursor")
-		agentsSay(t, w.MustDraftbox("mcp", "install", "vscode", "--print"), `"${workspaceFolder}"`, filepath.Join(w.Bin, "draftbox"), w.State)
+		wantText(t, w.MustDraftbox("mcp", "install", "vscode", "--print"), `"${workspaceFolder}"`, filepath.Join(w.Bin, "draftbox"), w.State)
 		if w.Read(kept) != mine {
 			t.Error("--print wrote")
 		}
 		w.MustDraftbox("mcp", "install", "VSCode")
-		agentsSay(t, w.Read(kept), "// mine\r\n", `"draftbox": {`)
+		wantText(t, w.Read(kept), "// mine\r\n", `"draftbox": {`)
 		w.MustDraftbox("mcp", "uninstall", "vscode")
 		info, err := os.Stat(kept)
 		if _, linkErr := os.Readlink(link); err != nil || linkErr != nil || info.Mode() != 0o640 || int(info.Sys().(*syscall.Stat_t).Uid) != w.UID || w.Read(kept) != mine {
 			t.Errorf("the config is now %q: %v, %v, %v", w.Read(kept), info, err, linkErr)
 		}
 		w.Chmod(kept, 0o440)
-		agentsSay(t, w.Draftbox("mcp", "install", "vscode").Stderr, "read-only")
+		wantText(t, w.Draftbox("mcp", "install", "vscode").Stderr, "read-only")
 
 		// The manager runs already, without this variable.
 		w.CLI("mcp", "install", "codex", "--profile", "strict").Env("CODEX_HOME=" + w.Path("../codex")).Must()
-		agentsSay(t, w.Read("../codex/config.toml"), "[mcp_servers.draftbox]", `"--profile", "strict"`)
-		agentsSay(t, w.CLI("mcp", "install", "claude-desktop").In(w.Home).Run().Stderr, "--project DIR")
-		agentsSay(t, w.Draftbox("mcp", "install", "cursr").Stderr, "`cursor`")
+		wantText(t, w.Read("../codex/config.toml"), "[mcp_servers.draftbox]", `"--profile", "strict"`)
+		wantText(t, w.CLI("mcp", "install", "claude-desktop").In(w.Home).Run().Stderr, "--project DIR")
+		wantText(t, w.Draftbox("mcp", "install", "cursr").Stderr, "`cursor`")
 
 		// What is written is all that a client needs.
 		w.MustDraftbox("mcp", "install", "claude-desktop")
@@ -130,14 +121,14 @@ func TestInstallInAClientAndAtLogin(t *testing.T) {
 		}
 		entry := config.MCPServers["draftbox"]
 		start := append([]string{"env", "-i", "DRAFTBOX_HOME=" + entry.Env["DRAFTBOX_HOME"], entry.Command}, entry.Args...)
-		agentsSay(t, w.Host(start...).In("/").Stdin(stdioHello).Must(), `"serverInfo"`)
-		agentsSay(t, w.MustDraftbox("token", "ls"), "claude-desktop", w.Project)
+		wantText(t, w.Host(start...).In("/").Stdin(stdioHello).Must(), `"serverInfo"`)
+		wantText(t, w.MustDraftbox("token", "ls"), "claude-desktop", w.Project)
 
 		entries := func() string {
 			return w.Shell(`find ~/.config -path '*/autostart/*' -o -name '*.service' | sort | xargs -r grep -H '^Exec'`).Must()
 		}
 		w.CLI("serve", "--at-login").Env("XDG_RUNTIME_DIR=").Must()
-		agentsSay(t, entries(), "autostart/draftbox-", "DRAFTBOX_HOME="+w.State, filepath.Join(w.Bin, "draftbox"))
+		wantText(t, entries(), "autostart/draftbox-", "DRAFTBOX_HOME="+w.State, filepath.Join(w.Bin, "draftbox"))
 		// A folder is all that this systemd is.
 		session := "XDG_RUNTIME_DIR=" + filepath.Dir(w.Mkdir("../session/systemd"))
 		w.CLI("serve", "--at-login").Env(session).Must()

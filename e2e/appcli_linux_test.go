@@ -37,15 +37,6 @@ func appCopy(w *harness.World, programs ...string) string {
 	return dir
 }
 
-func appRefused(t *testing.T, r harness.Result, words ...string) {
-	t.Helper()
-	for _, word := range append(words, "\nhint: ") {
-		if r.Code != 1 || r.Stdout != "" || !strings.Contains(r.Stderr, word) || strings.Contains(r.Stderr, "goroutine") {
-			t.Errorf("want exit code 1 and %q; got %s", word, r)
-		}
-	}
-}
-
 func TestUIPrintsAOneTimeLink(t *testing.T) {
 	t.Parallel()
 	w := harness.New(t, harness.User)
@@ -89,27 +80,27 @@ func TestUIPrintsAOneTimeLink(t *testing.T) {
 	if r := w.CLI("ui").Env("DISPLAY=none").Run(); r.Code != 0 || !strings.HasPrefix(r.Stdout, "http://") || strings.Contains(r.Stdout, "noise") {
 		t.Errorf("want the link though the browser fails: %s", r)
 	}
-	appRefused(t, w.Draftbox("ui", "nothing"), "nothing")
-	appRefused(t, w.Draftbox("ui", "box", "--tab", "change"), "--tab changes")
-	appRefused(t, w.Draftbox("ui", "--tab", "changes"), "name of a sandbox")
+	wantRefusal(t, w.Draftbox("ui", "nothing"), 1, "nothing")
+	wantRefusal(t, w.Draftbox("ui", "box", "--tab", "change"), 1, "--tab changes")
+	wantRefusal(t, w.Draftbox("ui", "--tab", "changes"), 1, "name of a sandbox")
 }
 
 func TestAppSaysWhyItDoesNotOpen(t *testing.T) {
 	t.Parallel()
 	w := harness.New(t, harness.User)
 	w.InstallApp()
-	appRefused(t, w.Draftbox("app"), "no display", "draftbox ui")
-	appRefused(t, w.Host("draftbox-app").Run(), "no display", "draftbox ui")
-	appRefused(t, w.Host("draftbox-app", "https://example.com").Run(), "not a route")
+	wantRefusal(t, w.Draftbox("app"), 1, "no display", "draftbox ui")
+	wantRefusal(t, w.Host("draftbox-app").Run(), 1, "no display", "draftbox ui")
+	wantRefusal(t, w.Host("draftbox-app", "https://example.com").Run(), 1, "not a route")
 
 	w.Setenv("DISPLAY", "none")
-	appRefused(t, w.Draftbox("app"), "did not start: the display cannot be opened", "draftbox ui")
-	appRefused(t, w.Draftbox("app", "nothing"), "nothing")
+	wantRefusal(t, w.Draftbox("app"), 1, "did not start: the display cannot be opened", "draftbox ui")
+	wantRefusal(t, w.Draftbox("app", "nothing"), 1, "nothing")
 	alone := w.Host(filepath.Join(appCopy(w, "draftbox"), "draftbox"), "app")
-	appRefused(t, alone.Run(), "draftbox-app is not beside", "make app", "draftbox ui")
+	wantRefusal(t, alone.Run(), 1, "draftbox-app is not beside", "make app", "draftbox ui")
 	appScript(w, "bin/draftbox-app", `printf 'error while loading\n\033[31mlibwebkit' >&2; exit 127`)
 	r := alone.Run()
-	if appRefused(t, r, "error while loading", "libwebkit", "make app"); strings.Contains(r.Stderr, "\x1b") {
+	if wantRefusal(t, r, 1, "error while loading", "libwebkit", "make app"); strings.Contains(r.Stderr, "\x1b") {
 		t.Errorf("an escape code got through: %q", r.Stderr)
 	}
 }

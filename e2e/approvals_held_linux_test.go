@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -15,12 +14,10 @@ import (
 
 // approvalServer returns the port of a server on loopback, and the flags that give it some names.
 func approvalServer(t *testing.T, names ...string) (port string, flags []string) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "served;") }))
-	t.Cleanup(server.Close)
 	for _, name := range names {
 		flags = append(flags, "--add-host", name+":127.0.0.1")
 	}
-	return strings.TrimPrefix(server.URL, "http://127.0.0.1:"), flags
+	return egressHTTP(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "served;") }), flags
 }
 
 func TestApprovalOfConnections(t *testing.T) {

@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"strings"
 	"testing"
@@ -52,15 +51,13 @@ func clusterRunsOutliveTheLink(t *testing.T, c *harness.Cluster) {
 	before := link.Cuts()
 	link.CutAfter(harness.Inward, 1<<20)
 	got := runsSh(w, "head -c 8M /dev/urandom | tee /tmp/flood").Run()
-	if sum := runsSh(w, "sha256sum </tmp/flood").Must(); got.Code != 0 || link.Cuts() == before || sum != clusterSum(got.Stdout) {
+	if sum := runsSh(w, "sha256sum </tmp/flood").Must(); got.Code != 0 || link.Cuts() == before || sum != sumLine(got.Stdout) {
 		t.Errorf("%d bytes of output came, with exit code %d: %s", len(got.Stdout), got.Code, got.Stderr)
 	}
 	if clusterPod(t, c, w, "box").UID != pod.UID {
 		t.Error("the pod was replaced")
 	}
 }
-
-func clusterSum(data string) string { return fmt.Sprintf("%x  -\n", sha256.Sum256([]byte(data))) }
 
 func clusterTransfersAreCut(t *testing.T, c *harness.Cluster) {
 	link := c.Link()
@@ -86,18 +83,18 @@ func clusterTransfersAreCut(t *testing.T, c *harness.Cluster) {
 		}
 	}
 	cut(harness.Outward, func() { runsWant(t, runsSh(w, "cat in; ls -A").Run(), 0, "old\n.git\na.txt\nin\n", "") }, "cp", w.Write("../big", data), "box:in")
-	snapEqual(t, "the copy", runsSh(w, "sha256sum <in").Must(), clusterSum(data))
+	wantEqual(t, "the copy", runsSh(w, "sha256sum <in").Must(), sumLine(data))
 
-	cut(harness.Inward, func() { snapEqual(t, "the host's file", clusterSum(w.Read("../out")), clusterSum("old\n")) }, "cp", "box:in", "../out")
-	snapEqual(t, "the copy back", clusterSum(w.Read("../out")), clusterSum(data))
+	cut(harness.Inward, func() { wantEqual(t, "the host's file", sumLine(w.Read("../out")), sumLine("old\n")) }, "cp", "box:in", "../out")
+	wantEqual(t, "the copy back", sumLine(w.Read("../out")), sumLine(data))
 
-	cut(harness.Inward, func() { snapEqual(t, "the project", w.Shell("git status --porcelain --ignored").Must(), "") }, "apply", "box")
-	snapEqual(t, "the applied file", clusterSum(w.Read("in")), clusterSum(data))
+	cut(harness.Inward, func() { wantEqual(t, "the project", w.Shell("git status --porcelain --ignored").Must(), "") }, "apply", "box")
+	wantEqual(t, "the applied file", sumLine(w.Read("in")), sumLine(data))
 
 	data = runsNoise(12 << 20)[6<<20:]
 	w.Write("in", data)
-	cut(harness.Outward, func() { snapEqual(t, "the sandboxes", fmt.Sprint(len(runsStates(w))), "1") }, "create", "--name", "later")
-	snapEqual(t, "the base", snapSh(w, "later", "sha256sum <in"), clusterSum(data))
+	cut(harness.Outward, func() { wantEqual(t, "the sandboxes", fmt.Sprint(len(runsStates(w))), "1") }, "create", "--name", "later")
+	wantEqual(t, "the base", snapSh(w, "later", "sha256sum <in"), sumLine(data))
 }
 
 func clusterDraftsOutliveThePod(t *testing.T, c *harness.Cluster) {
@@ -121,8 +118,8 @@ func clusterDraftsOutliveThePod(t *testing.T, c *harness.Cluster) {
 
 		loss.of(pod.Name)
 		wallsMentions(t, busy.Wait(), 137, "lost", loss.told, "hint:")
-		snapEqual(t, "the diff after the pod was "+loss.name, w.MustDraftbox("diff", "work"), diff)
-		snapEqual(t, "the draft after the pod was "+loss.name, snapState(w, "work"), state)
+		wantEqual(t, "the diff after the pod was "+loss.name, w.MustDraftbox("diff", "work"), diff)
+		wantEqual(t, "the draft after the pod was "+loss.name, snapState(w, "work"), state)
 		if clusterPod(t, c, w, "work").UID == pod.UID || runsProcess(w, "sleep 800") != 0 {
 			t.Fatalf("the pod that was %s is still at work", loss.name)
 		}
@@ -131,7 +128,7 @@ func clusterDraftsOutliveThePod(t *testing.T, c *harness.Cluster) {
 	w.MustDraftbox("apply", "work")
 	w.Shell("for f in deleted forced evicted; do seq 1000 | cmp - $f && grep -qx $f copied-$f || exit; done").Must()
 	w.MustDraftbox("snap", "restore", "work", "early")
-	snapEqual(t, "the snapshot", snapState(w, "work"), early)
+	wantEqual(t, "the snapshot", snapState(w, "work"), early)
 }
 
 func clusterNoVolume(t *testing.T, c *harness.Cluster) {

@@ -5,15 +5,12 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
-	"io"
-	"log"
 	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 
-	"github.com/google/go-containerregistry/pkg/registry"
 	core "k8s.io/api/core/v1"
 	meta "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -49,11 +46,11 @@ func clusterPodsComeAndGo(t *testing.T, c *harness.Cluster) {
 	runsWant(t, runsSh(w, `cat /proc/[0-9]*/environ 2>/dev/null | tr '\0' '\n' | grep -i kubernetes; env | grep -i kubernetes
 		ls -d /var/run/secrets/kubernetes.io /var/lib/draftbox/* 2>/dev/null; echo nothing`).Run(), 0, "nothing\n", "")
 
-	clusterDoctorSays(t, w, map[string]api.Check{
-		"cpu limit":    {Status: api.CheckWarn, Message: "not enforced", Hint: "--per-pod 1"},
-		"memory limit": {Status: api.CheckWarn, Message: "not enforced", Hint: "--per-pod 1"},
-		"pids limit":   {Status: api.CheckOK, Message: "RLIMIT_NPROC"},
-	})
+	wantChecks(t, w,
+		api.Check{Name: "cpu limit", Status: api.CheckWarn, Message: "not enforced", Hint: "--per-pod 1"},
+		api.Check{Name: "memory limit", Status: api.CheckWarn, Message: "not enforced", Hint: "--per-pod 1"},
+		api.Check{Name: "pids limit", Status: api.CheckOK, Message: "RLIMIT_NPROC"},
+	)
 	wallsMentions(t, w.Draftbox("run", "--mem", "64m", "--", "true"), 125, "cannot enforce", "--per-pod 1")
 
 	w.MustDraftbox("rm", "three")
@@ -65,27 +62,13 @@ func clusterPodsComeAndGo(t *testing.T, c *harness.Cluster) {
 	w.Eventually("nothing is left in the namespace", func() bool { return clusterHolds(c) == "" })
 }
 
-// clusterDoctorSays takes each message and hint as a part of what is said.
-func clusterDoctorSays(t *testing.T, w *harness.World, wanted map[string]api.Check) {
-	t.Helper()
-	var checks []api.Check
-	w.CLI("doctor", "--json").JSON(&checks)
-	for name, want := range wanted {
-		if !slices.ContainsFunc(checks, func(c api.Check) bool {
-			return c.Name == name && c.Status == want.Status && strings.Contains(c.Message, want.Message) && strings.Contains(c.Hint, want.Hint)
-		}) {
-			t.Errorf("want the check %q to be like %+v: %+v", name, want, checks)
-		}
-	}
-}
-
 func clusterLimitsAreThePods(t *testing.T, c *harness.Cluster) {
 	w := clusterWorld(c, "--per-pod", "1")
-	clusterDoctorSays(t, w, map[string]api.Check{
-		"cpu limit":    {Status: api.CheckOK, Message: "by the pod"},
-		"memory limit": {Status: api.CheckOK, Message: "by the pod"},
-		"pids limit":   {Status: api.CheckOK, Message: "RLIMIT_NPROC"},
-	})
+	wantChecks(t, w,
+		api.Check{Name: "cpu limit", Status: api.CheckOK, Message: "by the pod"},
+		api.Check{Name: "memory limit", Status: api.CheckOK, Message: "by the pod"},
+		api.Check{Name: "pids limit", Status: api.CheckOK, Message: "RLIMIT_NPROC"},
+	)
 	// The doctor's pod has half of a small node.
 	w.MustDraftbox("machine", "stop", harness.Pool)
 	b := limitsCreate(w, "--name", "box", "--profile", w.Write("../p.yaml", "cpu: 0.5\nmem: 200m\npids: 24\n"))
@@ -93,9 +76,9 @@ func clusterLimitsAreThePods(t *testing.T, c *harness.Cluster) {
 	if limits.Cpu().MilliValue() != 500 || limits.Memory().Value() != 200<<20+wire.SoleOverhead {
 		t.Errorf("the pod has %v CPUs and %v of memory", limits.Cpu(), limits.Memory())
 	}
-	usageRefused(t, w.Draftbox("fork", "box", "copy"), "no room")
+	wantRefusal(t, w.Draftbox("fork", "box", "copy"), 1, "no room")
 	for _, change := range [][2]string{{"--mem", "96m"}, {"--mem", "400m"}, {"--cpu", "0.25"}, {"--cpu", "1"}} {
-		usageRefused(t, w.Draftbox("update", "box", change[0], change[1]), "is the pod's")
+		wantRefusal(t, w.Draftbox("update", "box", change[0], change[1]), 1, "is the pod's")
 	}
 	if now := clusterSandbox(w, "box").Limits; now != b.Limits {
 		t.Errorf("the limits went from %+v to %+v", b.Limits, now)
@@ -119,7 +102,7 @@ func clusterLimitsAreThePods(t *testing.T, c *harness.Cluster) {
 	if n := usageStats(w, "box").Pids; n > most {
 		t.Errorf("the bomb has %d processes", n)
 	}
-	usageRefused(t, w.Draftbox("update", "box", "--pids", "100"), "cannot change")
+	wantRefusal(t, w.Draftbox("update", "box", "--pids", "100"), 1, "cannot change")
 	w.MustDraftbox("kill", bomb)
 	b.works(t)
 }
@@ -161,7 +144,7 @@ func clusterOptionsArrive(t *testing.T, c *harness.Cluster) {
 func clusterMissingImage(t *testing.T, c *harness.Cluster) {
 	w := c.World()
 	w.Setenv("DRAFTBOX_MEMBER_IDLE", "1s")
-	image := "127.0.0.1:" + egressHTTP(t, registry.New(registry.Logger(log.New(io.Discard, "", 0))).ServeHTTP) + "/absent:1"
+	image := registryServe(t) + "/absent:1"
 	wallsMentions(t, clusterAdd(c, w, "--image", image).Run(), 1, image, "not found", "make image")
 	w.Eventually("nothing is left in the namespace", func() bool { return clusterHolds(c) == "" })
 }

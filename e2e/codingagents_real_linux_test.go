@@ -17,8 +17,7 @@ import (
 func codingInstall(t *testing.T, w *harness.World) {
 	t.Helper()
 	source, prefix := strings.TrimSpace(outputAtRoot(t, nil, "build/agents.sh")), filepath.Join(w.Dir, "npm")
-	// The user may not reach the checkout, and links spare a copy of 700 MB.
-	outputAtRoot(t, nil, "sh", "-c", `cp -al "$0" "$1" 2>/dev/null || { rm -rf "$1" && cp -a "$0" "$1"; }`, source, prefix)
+	copyTool(t, source, prefix)
 	for _, name := range []string{"claude", "codex"} {
 		if _, err := os.Stat(filepath.Join(prefix, "bin", name)); err != nil {
 			t.Fatal(err)

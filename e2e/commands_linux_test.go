@@ -19,14 +19,6 @@ func commandsPrint(t *testing.T, w *harness.World, line, want string) {
 	}
 }
 
-// commandsRefused checks that a command failed with a cause, a hint and no data.
-func commandsRefused(t *testing.T, r harness.Result, code int, cause string) {
-	t.Helper()
-	if r.Code != code || r.Stdout != "" || !strings.HasPrefix(r.Stderr, "draftbox") || !strings.Contains(r.Stderr, cause) || !strings.Contains(r.Stderr, "\nhint: ") {
-		t.Errorf("want exit code %d, %q and a hint, got %s", code, cause, r)
-	}
-}
-
 // commandsShape checks that a command prints an object with the keys, or with list a list of them.
 func commandsShape(t *testing.T, w *harness.World, line string, list bool, keys ...string) map[string]any {
 	t.Helper()
@@ -90,7 +82,7 @@ func TestCommandsEachOnce(t *testing.T) {
 		if r := attached.Wait(); r.Code != 128+15 {
 			t.Errorf("attach: %s", r)
 		}
-		commandsRefused(t, w.Draftbox("rm", "work"), 1, "unapplied")
+		wantRefusal(t, w.Draftbox("rm", "work"), 1, "unapplied")
 		token := commandsShape(t, w, "token create --role viewer --name board --json", false, "id", "token")
 		for _, step := range [][2]string{
 			{"discard work c.txt", "c.txt"}, {"apply work", "b.txt"}, {"rm work", ""}, {"rm -f work", ""}, {"ls --json", "[]"},
@@ -127,9 +119,9 @@ func TestCommandsFindTheProject(t *testing.T) {
 		}
 	}
 	for dir, cause := range map[string]string{w.Home: "home folder", w.Dir: "home folder", "/": "root folder", w.State: "own folder"} {
-		commandsRefused(t, w.CLI("run", "--", "true").In(dir).Run(), 125, cause)
-		commandsRefused(t, w.Draftbox("create", "--project", dir), 1, cause)
-		commandsRefused(t, w.CLI("init").In(dir).Run(), 1, cause)
+		wantRefusal(t, w.CLI("run", "--", "true").In(dir).Run(), 125, cause)
+		wantRefusal(t, w.Draftbox("create", "--project", dir), 1, cause)
+		wantRefusal(t, w.CLI("init").In(dir).Run(), 1, cause)
 	}
 }
 
@@ -137,7 +129,7 @@ func TestCommandsTrust(t *testing.T) {
 	t.Parallel()
 	w := harness.New(t, harness.User)
 	w.Repo(map[string]string{"secret.txt": "hidden\n"})
-	commandsRefused(t, w.Draftbox("trust"), 1, "draftbox init")
+	wantRefusal(t, w.Draftbox("trust"), 1, "draftbox init")
 	w.MustDraftbox("init")
 	commandsPrint(t, w, "run -- cat secret.txt", "hidden")
 
@@ -155,7 +147,7 @@ func TestCommandsTrust(t *testing.T) {
 	w.Write("draftbox.yaml", "extends: ./base.yaml\nenv: {ALSO: own}\n")
 	untrusted := func() {
 		t.Helper()
-		commandsRefused(t, w.Draftbox("run", "--", "true"), 125, "draftbox trust")
+		wantRefusal(t, w.Draftbox("run", "--", "true"), 125, "draftbox trust")
 	}
 	for _, file := range []string{"draftbox.yaml", "base.yaml"} {
 		untrusted()
@@ -173,8 +165,8 @@ func TestCommandsTrust(t *testing.T) {
 	untrusted()
 
 	w.Write("draftbox.yaml", "hide: [unclosed\n")
-	commandsRefused(t, w.Draftbox("run", "--profile", "strict", "--", "true"), 125, "draftbox.yaml:")
-	commandsRefused(t, w.Draftbox("trust"), 1, "draftbox.yaml:")
+	wantRefusal(t, w.Draftbox("run", "--profile", "strict", "--", "true"), 125, "draftbox.yaml:")
+	wantRefusal(t, w.Draftbox("trust"), 1, "draftbox.yaml:")
 }
 
 func TestCommandsProfileFiles(t *testing.T) {
@@ -188,7 +180,7 @@ func TestCommandsProfileFiles(t *testing.T) {
 		t.Errorf("the job wrote %q", got)
 	}
 	commandsPrint(t, w, "profile check locked.yaml", "ok")
-	commandsRefused(t, w.Draftbox("run", "--profile", "locked.yaml", "--", "git", "push"), 126, "blocked the command git push")
+	wantRefusal(t, w.Draftbox("run", "--profile", "locked.yaml", "--", "git", "push"), 126, "blocked the command git push")
 
 	w.Write(filepath.Join(w.Paths().Profiles(), "mine.yaml"), "extends: strict\nenv: [MINE=yes]\n")
 	commandsPrint(t, w, "profile ls", "mine")
@@ -226,8 +218,8 @@ func TestCommandsBadInputLeavesNothing(t *testing.T) {
 			"--profile caps.yaml": "caps", "--profile filter.yaml": "NONSENSE",
 		} {
 			t.Run(flags, func(t *testing.T) {
-				commandsRefused(t, w.For(t).Draftbox(strings.Fields("run "+flags+" -- true")...), 125, cause)
-				commandsRefused(t, w.For(t).Draftbox(strings.Fields("create "+flags)...), 1, cause)
+				wantRefusal(t, w.For(t).Draftbox(strings.Fields("run "+flags+" -- true")...), 125, cause)
+				wantRefusal(t, w.For(t).Draftbox(strings.Fields("create "+flags)...), 1, cause)
 			})
 		}
 		for code, lines := range map[int]map[string]string{
@@ -244,7 +236,7 @@ func TestCommandsBadInputLeavesNothing(t *testing.T) {
 			},
 		} {
 			for line, cause := range lines {
-				t.Run(line, func(t *testing.T) { commandsRefused(t, w.For(t).Draftbox(strings.Fields(line)...), code, cause) })
+				t.Run(line, func(t *testing.T) { wantRefusal(t, w.For(t).Draftbox(strings.Fields(line)...), code, cause) })
 			}
 		}
 		// Tearing down goes on after the reply.

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -37,25 +36,21 @@ func TestDiskIsMeasuredAndCapped(t *testing.T) {
 		}
 
 		_, alerts = measure("--alert", "6m", "--cap", fmt.Sprintf("%db", disk.TotalBytes+mib/2))
-		snapEqual(t, "near the cap", alerts, "disk_near_cap sandbox_large ")
+		wantEqual(t, "near the cap", alerts, "disk_near_cap sandbox_large ")
 		snapRefused(t, w, "disk --cap 1g --alert lots", "alert: ")
 		_, alerts = measure("--cap", "8m")
-		snapEqual(t, "past the cap", alerts, "disk_cap sandbox_large ")
+		wantEqual(t, "past the cap", alerts, "disk_cap sandbox_large ")
 		w.MustDraftbox("shutdown")
 		for _, line := range []string{"create", "fork work new", "snap create work more", "create --template work@big"} {
 			snapRefused(t, w, line, "its cap is 8 MiB")
 		}
 		w.MustDraftbox("run", "--", "true")
 		w.MustDraftbox("run", "--no-project", "--", "true")
-		var checks []api.Check
-		w.CLI("doctor", "--json").JSON(&checks)
-		if !slices.ContainsFunc(checks, func(c api.Check) bool { return c.Status == api.CheckWarn && strings.Contains(c.Message, "its cap is") }) {
-			t.Errorf("the doctor found %+v", checks)
-		}
+		wantChecks(t, w, api.Check{Status: api.CheckWarn, Message: "its cap is"})
 
 		w.MustDraftbox("snap", "rm", "work", "big")
 		_, alerts = measure()
-		snapEqual(t, "after a snapshot is removed", alerts, "")
+		wantEqual(t, "after a snapshot is removed", alerts, "")
 		w.MustDraftbox("create")
 		if disk, _ = measure("--cap", "none"); disk.Limits != (api.DiskLimits{AlertBytes: 6 * mib}) {
 			t.Errorf("the limits are %+v", disk.Limits)

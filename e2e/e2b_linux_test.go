@@ -37,9 +37,7 @@ func TestE2BProgramsRunUnchanged(t *testing.T) {
 	e2bTemplates(w)
 	tests := filepath.Join(w.Dir, "tests")
 	w.Copy(filepath.Join("testdata", "e2b"), tests)
-	// The user may not reach the checkout.
-	outputAtRoot(t, nil, "sh", "-c", `from=$(build/agents.sh e2b)/node_modules && { cp -al "$from" "$0" 2>/dev/null || { rm -rf "$0" && cp -a "$from" "$0"; }; }`,
-		filepath.Join(tests, "node_modules"))
+	copyTool(t, strings.TrimSpace(outputAtRoot(t, nil, "build/agents.sh", "e2b"))+"/node_modules", filepath.Join(tests, "node_modules"))
 
 	result := w.Shell(`eval "$(draftbox endpoint --e2b)" && exec node --test-reporter=spec "$TESTS/sdk.test.mjs"`).
 		Env("TESTS="+tests, "CANARY="+w.Write(filepath.Join(w.Home, "canary"), "the user's")).Within(5 * time.Minute).Run()

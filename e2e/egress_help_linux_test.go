@@ -4,13 +4,7 @@ import (
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
-	"crypto/tls"
-	"crypto/x509"
-	"crypto/x509/pkix"
-	"encoding/pem"
 	"io"
-	"log"
-	"math/big"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -19,7 +13,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"golang.org/x/crypto/ssh"
 
@@ -55,26 +48,6 @@ func egressHTTP(t *testing.T, handler http.HandlerFunc) string {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	return egressPort(server.Listener)
-}
-
-// egressHTTPS serves api.test and files.test, and returns its port and its CA.
-func egressHTTPS(t *testing.T, handler http.Handler) (port, caPEM string) {
-	key := egressMust(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
-	ca := &x509.Certificate{
-		SerialNumber: big.NewInt(1), Subject: pkix.Name{CommonName: "Test CA"}, NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour),
-		IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign,
-	}
-	ca = egressMust(x509.ParseCertificate(egressMust(x509.CreateCertificate(rand.Reader, ca, ca, key.Public(), key))))
-	leafKey := egressMust(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
-	leaf := egressMust(x509.CreateCertificate(rand.Reader, &x509.Certificate{
-		SerialNumber: big.NewInt(2), Subject: pkix.Name{CommonName: "api.test"}, NotBefore: ca.NotBefore, NotAfter: ca.NotAfter, DNSNames: []string{"api.test", "files.test"},
-	}, ca, leafKey.Public(), key))
-	server := httptest.NewUnstartedServer(handler)
-	server.Config.ErrorLog, server.EnableHTTP2 = log.New(io.Discard, "", 0), true
-	server.TLS = &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{leaf}, PrivateKey: leafKey}}, NextProtos: []string{"h2", "http/1.1"}}
-	server.StartTLS()
-	t.Cleanup(server.Close)
-	return egressPort(server.Listener), string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: ca.Raw}))
 }
 
 // egressSSH answers every command with git's upload-pack for one repository.

@@ -34,7 +34,8 @@ func TestEgressServesEveryToolchain(t *testing.T) {
 	t.Parallel()
 	harness.Each(t, func(t *testing.T, w *harness.World) {
 		repo, mux := egressRepo(t), http.NewServeMux()
-		port, ca := egressHTTPS(t, mux)
+		server := w.ServeUntrustedTLS(mux, "api.test", "files.test")
+		port, ca := server.Port, server.CA
 		for path, body := range map[string]string{
 			"/hello": "hello\n", "/example.test/hello/@v/list": "v1.0.0\n", "/example.test/hello/@v/v1.0.0.info": `{"Version":"v1.0.0"}`,
 			"/example.test/hello/@v/v1.0.0.mod": "module example.test/hello\n",

@@ -3,9 +3,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
-	"strings"
 	"syscall"
 	"testing"
 
@@ -32,11 +30,7 @@ func TestHold(t *testing.T) {
 	}
 
 	wallsMentions(t, w.Draftbox("run", "--mem", "64m", "--", "true"), 125, "cannot enforce the memory limit", "--per-pod 1")
-	var checks []api.Check
-	w.CLI("doctor", "--json").JSON(&checks)
-	if !slices.ContainsFunc(checks, func(c api.Check) bool { return c.Name == "pids limit" && strings.Contains(c.Message, "per sandbox") }) {
-		t.Errorf("doctor does not say how processes are limited: %+v", checks)
-	}
+	wantChecks(t, w, api.Check{Name: "pids limit", Message: "per sandbox"})
 
 	name := wallsCreate(w, "--pids", "24")
 	sh := wallsIn(w, name)

@@ -22,18 +22,18 @@ func machineWorld(t *testing.T) *harness.World {
 	return w
 }
 
-func machineNow(t *testing.T, w *harness.World) api.Machine {
+func machineNow(t *testing.T, w *harness.World, name string) api.Machine {
 	t.Helper()
-	m, err := w.Client().Machine(w.Context(), api.MachineLima)
+	m, err := w.Client().Machine(w.Context(), name)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return m
 }
 
-func machineBecomes(t *testing.T, w *harness.World, state api.MachineState) {
+func machineBecomes(t *testing.T, w *harness.World, name string, state api.MachineState) {
 	t.Helper()
-	w.Eventually("the machine is "+string(state), func() bool { return machineNow(t, w).State == state })
+	w.Eventually(name+" is "+string(state), func() bool { return machineNow(t, w, name).State == state })
 }
 
 // machineSays checks a command's code, and that it printed each of the patterns.
@@ -194,15 +194,15 @@ func TestMachineBreaksHangsAndDies(t *testing.T) {
 
 	vm.PowerCut()
 	machineSays(t, run.Wait(), 137, "the run was lost: machine lima is not running")
-	machineBecomes(t, w, api.MachineStopped)
-	w.Eventually("the sandbox is stopped", func() bool { return machineNow(t, w).Running == 0 })
+	machineBecomes(t, w, api.MachineLima, api.MachineStopped)
+	w.Eventually("the sandbox is stopped", func() bool { return machineNow(t, w, api.MachineLima).Running == 0 })
 	var runs []api.Run
 	w.CLI("runs", "work", "--json").JSON(&runs)
 	machineSays(t, w.Draftbox("logs", runs[0].ID), 0, "up\ngot it\n")
 	machineSays(t, w.Draftbox("exec", "work", "--", "cat", "new.txt"), 0, "^kept\n")
 
 	vm.On("hang")
-	machineBecomes(t, w, api.MachineBroken)
+	machineBecomes(t, w, api.MachineLima, api.MachineBroken)
 	machineSays(t, w.Draftbox("run", "--machine", "local", "--", "cat", "a.txt"), 0, "^one\n")
 	machineSays(t, w.Draftbox("exec", "work", "--", "cat", "new.txt"), 0, "^kept\n", "starting machine lima")
 }
@@ -219,7 +219,7 @@ func TestMachineStopsWhenIdle(t *testing.T) {
 	w.MustDraftbox("exec", "work", "--", "sh", "-c", "setsid sleep 1000 >/dev/null 2>&1 &")
 	// Only the tending that also looks for idleness removes it, and that needs the machine on.
 	w.MustDraftbox("create", "--name", "tick", "--ttl", "1100ms")
-	w.Eventually("the sandbox has expired", func() bool { return machineNow(t, w).Sandboxes == 1 })
+	w.Eventually("the sandbox has expired", func() bool { return machineNow(t, w, api.MachineLima).Sandboxes == 1 })
 	processes := usageProcesses(w, "work")
 	if len(processes) != 1 {
 		t.Fatalf("a process did not keep the machine on: %+v", processes)

@@ -132,11 +132,7 @@ func (u *toolUser) refused(tool string, arguments apiObject, code api.Code, part
 
 func (u *toolUser) holds(text string, parts ...string) {
 	u.t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			u.t.Errorf("want %q in %.2000s", part, text)
-		}
-	}
+	wantText(u.t, text, parts...)
 }
 
 func (u *toolUser) same(what string, got, want any) {

@@ -34,26 +34,11 @@ func (d draftCase) awaitFile(path, content string) {
 	d.Eventually(path+" is written back", func() bool { return d.Exists(path) && d.Read(path) == content })
 }
 
-const reportJob = `name: report-job
-driver: bwrap
-cpu: "1"
-mem: "256m"
-net: "none"
-mounts:
-  - {host: ./src, guest: /workspace/src, mode: ro}
-  - {host: ./out, guest: /workspace/out, mode: rw}
-seccomp: minimal
-caps: []
-lifetime: "300s"
-env: [PYTHONUNBUFFERED=1]
-entrypoint: ["/usr/bin/python3", "/workspace/src/main.py"]
-`
-
 func TestMounts(t *testing.T) {
 	draftCases(t, map[string]func(draftCase){
 		"the profile report-job": func(d draftCase) {
 			d.Mkdir("out")
-			d.WriteAll(map[string]string{"job.yaml": reportJob, ".gitignore": "out\n", "src/main.py": `open("/workspace/out/report", "w").write("done")`})
+			d.WriteAll(map[string]string{"job.yaml": hostJobProfile, ".gitignore": "out\n", "src/main.py": `open("/workspace/out/report", "w").write("done")`})
 			d.says(d.Draftbox("run", "--machine", d.LimitingMachine(), "--profile", "./job.yaml"), 0)
 			d.is(d.host("ls -A out; cat out/report"), "report\ndone")
 			if left := d.MustDraftbox("ls"); strings.Contains(left, d.name+"-") {

@@ -47,7 +47,7 @@ func TestPolicyTest(t *testing.T) {
 				policySays(d, []string{"--profile", locked, "--", line}, want)
 			}
 			policySays(d, []string{"--profile", locked, "dd"}, "deny", "too sharp")
-			commandsRefused(d.t, d.Draftbox("policy", "test"), 1, "either a command or --connect")
+			wantRefusal(d.t, d.Draftbox("policy", "test"), 1, "either a command or --connect")
 			commandsPrint(d.t, d.World, "profile show", "npm publish")
 		},
 		"grants": func(d draftCase) {
@@ -66,7 +66,7 @@ func TestPolicyTest(t *testing.T) {
 			policySays(d, []string{"--profile", listed, "--connect", "a.example.test:22"}, "deny")
 			policySays(d, strings.Fields("--connect a.example.test:443"), "ask", "net:egress:a.example.test:443")
 			policySays(d, strings.Fields("--profile strict --connect a.example.test:443"), "deny")
-			commandsRefused(d.t, d.Draftbox("policy", "test", "--connect", "a.example.test"), 1, "HOST:PORT")
+			wantRefusal(d.t, d.Draftbox("policy", "test", "--connect", "a.example.test"), 1, "HOST:PORT")
 		},
 	})
 }

@@ -60,9 +60,7 @@ func TestPortsAreForwarded(t *testing.T) {
 		}
 		refused := func(why string, args ...string) {
 			t.Helper()
-			if r := w.Draftbox(args...); r.Code != 1 || !strings.Contains(r.Stderr, why) {
-				t.Errorf("%q: %s", args, r)
-			}
+			wantRefusal(t, w.Draftbox(args...), 1, why)
 		}
 		second := "127.0.1.1"
 		if listener, err := net.Listen("tcp", "[::1]:0"); err == nil {
@@ -103,7 +101,7 @@ func TestPortsAreForwarded(t *testing.T) {
 		_ = socket.CloseNow()
 
 		for _, origin := range []string{one, ports[0].PageURL, "http://localhost:" + portOfURL(one)} {
-			if r := owner.Do("GET", "/v1/sandboxes", nil, "Origin", origin); r.Status != http.StatusForbidden {
+			if r := owner.Do("GET", "/v1/sandboxes", nil, "Origin: "+origin); r.Status != http.StatusForbidden {
 				t.Errorf("a page of %s: %s", origin, r)
 			}
 		}
@@ -174,15 +172,7 @@ for family, kind, to in (socket.AF_INET, socket.SOCK_DGRAM, "192.0.2.1"), (socke
 func TestTheGuestCarriesConnections(t *testing.T) {
 	t.Parallel()
 	harness.Each(t, func(t *testing.T, w *harness.World) {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer listener.Close()
-		go func() {
-			_ = http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "served ") }))
-		}()
-		port := portOfURL(listener.Addr().String())
+		port := egressHTTP(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "served ") })
 		address := "http://site.test:" + port
 		create := func(name string) harness.Result {
 			return w.Draftbox("create", "--no-project", "--name", name, "--net", "listed", "--allow", "site.test:"+port, "--add-host", "site.test:127.0.0.1")

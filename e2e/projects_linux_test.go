@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"archive/tar"
 	"bytes"
 	"compress/gzip"
 	"crypto/sha256"
@@ -64,15 +63,6 @@ func projectsListing(w *harness.World, dir string) string {
 	return w.Host("find", dir, "-printf", `%p %s %m %U %C@\n`).Must()
 }
 
-func projectsWant(t *testing.T, output string, texts ...string) {
-	t.Helper()
-	for _, text := range texts {
-		if !strings.Contains(output, text) {
-			t.Errorf("%q is not in\n%s", text, output)
-		}
-	}
-}
-
 // projectsPaths lists the user's PATH, and the system's too where that gives
 // another program: a version manager's and the distribution's both count.
 func projectsPaths(w *harness.World, program string) (paths []string) {
@@ -94,7 +84,7 @@ func projectsEach(t *testing.T, w *harness.World, project, program, script strin
 	}
 	for _, path := range paths {
 		version := w.Host(program, "--version").In(dir).Env(path).Must()
-		projectsWant(t, projectsBuild(t, w, dir, program+" --version; "+script, path), append(want, version)...)
+		wantText(t, projectsBuild(t, w, dir, program+" --version; "+script, path), append(want, version)...)
 	}
 }
 
@@ -124,7 +114,7 @@ func projectsJava(t *testing.T, w *harness.World) {
 			"<version>1</version><packaging>pom</packaging></project>")
 	output := projectsBuild(t, w, projectsCopy(w, "java"),
 		"javac -d out src/main/java/example/Total.java; java -cp out example.Total; mvn -o -B validate")
-	projectsWant(t, output, "total 5050", "BUILD SUCCESS")
+	wantText(t, output, "total 5050", "BUILD SUCCESS")
 }
 
 func projectsNode(t *testing.T, w *harness.World) {
@@ -135,7 +125,7 @@ func projectsNode(t *testing.T, w *harness.World) {
 	w.Remove(filepath.Join(dir, "node_modules"))
 	cache := filepath.Join(w.Home, ".npm")
 	before := projectsListing(w, cache)
-	projectsWant(t, projectsBuild(t, w, dir, "npm ci && npm test"), "added 1 package", "pass 1")
+	wantText(t, projectsBuild(t, w, dir, "npm ci && npm test"), "added 1 package", "pass 1")
 	if projectsListing(w, cache) != before {
 		t.Error("the user's npm cache has changed")
 	}
@@ -158,20 +148,14 @@ func projectsCargoCache(t *testing.T, w *harness.World) {
 	})
 	w.Commit(index)
 	w.Host("cargo", "fetch").In(dir).Must()
-	projectsWant(t, projectsBuild(t, w, dir, "cargo run"), "Compiling shout", "LOUD")
+	wantText(t, projectsBuild(t, w, dir, "cargo run"), "Compiling shout", "LOUD")
 }
 
 func projectsTarball(t *testing.T, files map[string]string) []byte {
 	var tarball bytes.Buffer
 	zipped := gzip.NewWriter(&tarball)
-	archive := tar.NewWriter(zipped)
-	var err error
-	for name, content := range files {
-		headerErr := archive.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(content))})
-		_, writeErr := archive.Write([]byte(content))
-		err = errors.Join(err, headerErr, writeErr)
-	}
-	if err := errors.Join(err, archive.Close(), zipped.Close()); err != nil {
+	_, err := zipped.Write(rootfsTar(files))
+	if err := errors.Join(err, zipped.Close()); err != nil {
 		t.Fatal(err)
 	}
 	return tarball.Bytes()
@@ -223,7 +207,7 @@ func TestProjectsDraftboxItself(t *testing.T) {
 		output := projectsBuild(t, w, w.Project, "export GOCACHE=$GOMODCACHE/compiled GOFLAGS='"+strings.ReplaceAll(flags, "'", `'\''`)+"'; "+
 			"go test -vet=off -short "+strings.Join(packages, " "))
 		for _, name := range packages {
-			projectsWant(t, output, "ok  \t"+name)
+			wantText(t, output, "ok  \t"+name)
 		}
 		if projectsListing(w, w.Getenv("GOMODCACHE")) != before {
 			t.Error("the user's module cache has changed")

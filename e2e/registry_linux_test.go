@@ -1,12 +1,9 @@
 package e2e
 
 import (
-	"archive/tar"
-	"bytes"
 	"io"
 	"log"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -21,29 +18,14 @@ import (
 
 func registryHandler() http.Handler { return registry.New(registry.Logger(log.New(io.Discard, "", 0))) }
 
-// registryServe returns the address of a server on loopback.
-func registryServe(t *testing.T, handler http.Handler) string {
-	server := httptest.NewServer(handler)
-	t.Cleanup(server.Close)
-	return server.Listener.Addr().String()
-}
-
-// registryTar returns a tar of one file.
-func registryTar(t *testing.T, name, content string) string {
-	var out bytes.Buffer
-	archive := tar.NewWriter(&out)
-	if err := archive.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(content))}); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := io.WriteString(archive, content); err != nil || archive.Close() != nil {
-		t.Fatal("cannot write a tar", err)
-	}
-	return out.String()
+// registryServe returns the address of an empty registry on loopback.
+func registryServe(t *testing.T) string {
+	return "127.0.0.1:" + egressHTTP(t, registryHandler().ServeHTTP)
 }
 
 // registryFillRoutes gives the routes of images something to act on.
 func registryFillRoutes(t *testing.T, owner *harness.Caller, routes map[string]apiRoute) {
-	archive, there := registryTar(t, "etc/hello", "hello"), registryServe(t, registryHandler())+"/team/kept"
+	archive, there := string(rootfsTar(map[string]string{"etc/hello": "hello"})), registryServe(t)+"/team/kept"
 	for _, name := range []string{"kept", "doomed"} {
 		apiWant(t, owner.Do("POST", "/v1/images/import?name="+name, archive), 200)
 	}
@@ -61,7 +43,7 @@ func TestRegistryImagesComeAndGo(t *testing.T) {
 	harness.Each(t, func(t *testing.T, w *harness.World) {
 		var stalls atomic.Bool
 		backend := registryHandler()
-		host := registryServe(t, http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
+		host := "127.0.0.1:" + egressHTTP(t, func(out http.ResponseWriter, r *http.Request) {
 			switch user, password, _ := r.BasicAuth(); {
 			case user != "me" || password != "made-up":
 				out.Header().Set("WWW-Authenticate", `Basic realm="test"`)
@@ -71,27 +53,25 @@ func TestRegistryImagesComeAndGo(t *testing.T) {
 			default:
 				backend.ServeHTTP(out, r)
 			}
-		}))
+		})
 		there := host + "/team/tools:1"
 		refused := func(want string, args ...string) {
 			t.Helper()
-			if r := w.Draftbox(args...); r.Code != 1 || !strings.Contains(r.Stderr, want) {
-				t.Errorf("%q does not fail with %q: %s", args, want, r)
-			}
+			wantRefusal(t, w.Draftbox(args...), 1, want)
 		}
 		images := func() (list []api.Image) {
 			w.CLI("image", "ls", "--json").JSON(&list)
 			return list
 		}
 		w.Repo(map[string]string{"a.txt": "one\n"})
-		rootfs := w.Write("../rootfs.tar", registryTar(t, "./etc/hello", "hello"))
+		rootfs := w.Write("../rootfs.tar", string(rootfsTar(map[string]string{"./etc/hello": "hello"})))
 
 		var mine, again api.Image
 		w.CLI("image", "import", rootfs, "mine:latest", "--json").JSON(&mine)
 		if mine.Name != "mine" || mine.Layers != 1 || mine.Source != "import" {
 			t.Errorf("imported %+v", mine)
 		}
-		refused("could lead out", "image", "import", w.Write("../bad.tar", registryTar(t, "../out", "")), "bad")
+		refused("could lead out", "image", "import", w.Write("../bad.tar", string(rootfsTar(map[string]string{"../out": ""}))), "bad")
 		refused("no such file", "image", "import", "missing.tar", "bad")
 		refused("own system folders", "image", "import", rootfs, "host")
 		refused("docker login "+host, "image", "push", "mine", there)

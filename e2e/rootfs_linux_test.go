@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"io"
-	"log"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -11,19 +9,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-containerregistry/pkg/registry"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/e2e/harness"
 )
-
-func rootfsWant(t *testing.T, got harness.Result, stdout string) {
-	t.Helper()
-	if got.Code != 0 || got.Stdout != stdout {
-		t.Errorf("want %q, got %s", stdout, got)
-	}
-}
 
 func TestDebianImageInstallsAPackage(t *testing.T) {
 	t.Parallel()
@@ -34,7 +24,7 @@ func TestDebianImageInstallsAPackage(t *testing.T) {
 		t.Helper()
 		return w.CLI(args...).Within(10 * time.Minute).Must()
 	}
-	ref := "127.0.0.1:" + egressHTTP(t, registry.New(registry.Logger(log.New(io.Discard, "", 0))).ServeHTTP) + "/debian:13"
+	ref := registryServe(t) + "/debian:13"
 	slow("image", "import", w.Write(filepath.Join(w.Dir, "debian.tar"), rootfsTool(t, "debian.tar")), ref)
 	slow("image", "push", ref)
 	slow("image", "rm", ref)
@@ -83,21 +73,24 @@ func TestImageIsTheRoot(t *testing.T) {
 		layers := func() []string { return egressMust(filepath.Glob(filepath.Join(w.State, "guest/layers/im_*"))) }
 		in := func(name, script string) harness.Result { return egressRun(w, name, script) }
 
-		rootfsWant(t, w.Draftbox("run", "--image", "tiny", "--no-project"), "entered\n/data\n")
-		rootfsWant(t, w.Draftbox("run", "--image", "tiny", "--env", "FROM=flag", "--", "sh", "-c", "echo $FROM; cat /workspace/a.txt"), "entered\nflag\na\n")
+		wantResult(t, w.Draftbox("run", "--image", "tiny", "--no-project"), 0, "entered\n/data\n")
+		wantResult(t, w.Draftbox("run", "--image", "tiny", "--env", "FROM=flag", "--", "sh", "-c", "echo $FROM; cat /workspace/a.txt"), 0, "entered\nflag\na\n")
 		w.CLI("secret", "set", "KEY", "--host", "api.test").Stdin("made-up-value").Must()
 		w.CLI("secret", "set", "FILE").Stdin("made-up-content").Must()
 		w.MustDraftbox("create", "--name", "work", "--image", "tiny", "--disk", "16m", "--secret", "KEY", "--secret", "FILE:file")
-		rootfsWant(t, in("work", `test -s /run/secrets/FILE -a -s "$SSL_CERT_FILE"`), "")
-		rootfsWant(t, in("work", `echo $FROM $SHELL; id -un; cd /data; echo * dir/* /root/*; cat count; [ /bin/sh2 -ef /bin/busybox ] && echo linked; touch "$HOME/own" /tmp/own; grep -c nameserver /etc/resolv.conf`),
+		wantResult(t, in("work", `test -s /run/secrets/FILE -a -s "$SSL_CERT_FILE"`), 0, "")
+		wantResult(t, in("work", `echo $FROM $SHELL; id -un; cd /data; echo * dir/* /root/*; cat count; [ /bin/sh2 -ef /bin/busybox ] && echo linked; touch "$HOME/own" /tmp/own; grep -c nameserver /etc/resolv.conf`), 0,
 			"image /bin/sh\nroot\ncount dir kept replaced dir/new /root/tool\n0\nlinked\n1\n")
-		rootfsWant(t, w.CLI("shell", "work").Stdin("echo $0\n").Run(), "/bin/sh\n")
+
+		wantResult(t, w.CLI("shell", "work").Stdin("echo $0\n").Run(), 0, "/bin/sh\n")
 
 		// The walls.
-		rootfsWant(t, in("work", `grep -E '^(CapPrm|CapEff|CapBnd|NoNewPrivs|Seccomp):' /proc/self/status | cut -f2 | xargs
+		wantResult(t, in("work", `grep -E '^(CapPrm|CapEff|CapBnd|NoNewPrivs|Seccomp):' /proc/self/status | cut -f2 | xargs
 			touch /f; chown 7:7 /f; chmod 6711 /f; stat -c '%u %a' /f
-			for try in 'mknod /n c 1 3' 'unshare -U true' 'chroot / true' 'touch /dev/f' 'touch /run/draftbox/f' 'rmdir /proc'; do ! $try 2>/dev/null || echo $try; done`),
+			for try in 'mknod /n c 1 3' 'unshare -U true' 'chroot / true' 'touch /dev/f' 'touch /run/draftbox/f' 'rmdir /proc'; do ! $try 2>/dev/null || echo $try; done`), 0,
+
 			"0000000000000000 0000000000000000 0000000000000000 1 2\n0 711\n")
+
 		if owners := w.Shell(`find "$DRAFTBOX_HOME"/guest/sandboxes/*/root.upper/f -printf '%U %m'`).Must(); strings.HasPrefix(owners, "0 ") || !strings.HasSuffix(owners, " 711") {
 			t.Errorf("on the host the sandbox's file has the owner and mode %s", owners)
 		}
@@ -108,23 +101,25 @@ func TestImageIsTheRoot(t *testing.T) {
 		approvalResult(t, w.Draftbox("run", "--image", "tiny", "--mount", canary+":/lib/x:ro", "--", "true"), 125, "/lib is a link")
 
 		// The writes last, and are part of snapshots, forks and templates.
-		rootfsWant(t, in("work", `cd /data; rm kept; rm -r replaced; mkdir replaced; seq 99999 > replaced/new; ln replaced/new same; ln -s same link; mv dir moved
-			echo generated >> /etc/hosts; echo draft > /workspace/b.txt`), "")
+		wantResult(t, in("work", `cd /data; rm kept; rm -r replaced; mkdir replaced; seq 99999 > replaced/new; ln replaced/new same; ln -s same link; mv dir moved
+			echo generated >> /etc/hosts; echo draft > /workspace/b.txt`), 0,
+			"")
+
 		const look, seen = `cd /data; echo * replaced/* moved/*; tail -n1 link; stat -c %h same`, "count link moved replaced same replaced/new moved/new\n99999\n2\n"
 		w.MustDraftbox("snap", "create", "work", "edited")
-		rootfsWant(t, in("work", "rm -r /data"), "")
+		wantResult(t, in("work", "rm -r /data"), 0, "")
 		w.MustDraftbox("snap", "restore", "work", "edited")
 		w.MustDraftbox("stop", "work")
 		w.MustDraftbox("fork", "work", "fork")
 		w.MustDraftbox("create", "--name", "copy", "--template", "work@edited")
 		approvalResult(t, w.Draftbox("create", "--template", "work@edited", "--image", "host"), 1, "on image tiny")
 		for _, name := range []string{"work", "fork", "copy"} {
-			rootfsWant(t, in(name, look), seen)
+			wantResult(t, in(name, look), 0, seen)
 		}
 
 		var made api.Image
 		w.CLI("image", "commit", "work", "edited", "--json").JSON(&made)
-		rootfsWant(t, w.Draftbox("run", "--image", "edited", "--", "sh", "-ec", look), "entered\n"+seen)
+		wantResult(t, w.Draftbox("run", "--image", "edited", "--", "sh", "-ec", look), 0, "entered\n"+seen)
 		top := w.Shell(`cd "$DRAFTBOX_HOME"/guest/layers; cd "$(dirname im_*/files/f)"; find . ! -type d | sort | xargs`).Must()
 		if want := "./data/dir ./data/kept ./data/link ./data/moved/new ./data/replaced/new ./data/same ./f\n"; top != want || made.Source != "commit" || made.Layers != 14 {
 			t.Errorf("the commit %+v holds %s", made, top)
@@ -136,7 +131,7 @@ func TestImageIsTheRoot(t *testing.T) {
 			return
 		}
 
-		rootfsWant(t, in("copy", "touch /data/.wh.same"), "")
+		wantResult(t, in("copy", "touch /data/.wh.same"), 0, "")
 		approvalResult(t, w.Draftbox("image", "commit", "copy", "bad"), 1, ".wh.same")
 		approvalResult(t, in("fork", "for i in 1 2 3 4; do dd if=/dev/zero of=/big$i bs=1M count=8; done; sleep 20"), 137, "disk limit")
 		rootfsImport(w, "foreign", "s390x", v1.Config{}, map[string]string{"f": ""})
@@ -162,7 +157,7 @@ func TestImageIsTheRoot(t *testing.T) {
 				w.Shell("rm -f synced boot").In(dir).Must()
 			}
 		}
-		rootfsWant(t, in("work", look), seen)
+		wantResult(t, in("work", look), 0, seen)
 		for _, name := range []string{"work", "fork", "copy", "agents"} {
 			w.MustDraftbox("rm", "-f", name)
 		}
@@ -190,9 +185,9 @@ func TestImageKeepsGitsIndexFresh(t *testing.T) {
 	for _, version := range []string{"2", "4"} {
 		w.Shell("touch -d 200" + version + "-01-01 a.txt sub/*; git update-index --index-version " + version + " --refresh; echo " + version + " > sub/b.txt").Must()
 		// This compares what stat says, and reads no file.
-		rootfsWant(t, w.Draftbox("exec", "work", "--", "git", "diff-files", "--name-only"), "sub/b.txt\n")
+		wantResult(t, w.Draftbox("exec", "work", "--", "git", "diff-files", "--name-only"), 0, "sub/b.txt\n")
 		w.Shell("git add -u").Must()
 	}
-	rootfsWant(t, w.Draftbox("exec", "work", "--", "git", "config", "user.name"), harness.GitName+"\n")
+	wantResult(t, w.Draftbox("exec", "work", "--", "git", "config", "user.name"), 0, harness.GitName+"\n")
 	w.MustDraftbox("exec", "work", "--", "git", "commit", "-q", "-m", "inside")
 }

@@ -3,7 +3,6 @@ package e2e
 import (
 	"reflect"
 	"runtime"
-	"slices"
 	"strings"
 	"testing"
 
@@ -53,13 +52,11 @@ func TestDoctorPasses(t *testing.T) {
 	w := harness.New(t, harness.User)
 	// The doctor makes no VM.
 	w.MustDraftbox("run", "--", "true")
-	var checks []api.Check
-	w.CLI("doctor", "--json").JSON(&checks)
+	var passes []api.Check
 	for _, name := range []string{"guest", "sandbox", "cpu limit", "memory limit", "pids limit"} {
-		if !slices.ContainsFunc(checks, func(c api.Check) bool { return c.Name == name && c.Status == api.CheckOK }) {
-			t.Errorf("the check %q does not pass: %+v", name, checks)
-		}
+		passes = append(passes, api.Check{Name: name, Status: api.CheckOK})
 	}
+	wantChecks(t, w, passes...)
 }
 
 func TestNpmTestNeedsNoSetUp(t *testing.T) {

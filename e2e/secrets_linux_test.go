@@ -1,10 +1,8 @@
 package e2e
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -23,26 +21,6 @@ func secretsSet(w *harness.World, value string, args ...string) {
 	w.CLI(append([]string{"secret", "set"}, args...)...).Stdin(value).Must()
 }
 
-func secretsSum(value string) string { return fmt.Sprintf("%x  -\n", sha256.Sum256([]byte(value))) }
-
-func secretsInside(w *harness.World, sandbox, script string) string {
-	return w.MustDraftbox("exec", sandbox, "--", "sh", "-c", script)
-}
-
-func secretsEqual(t *testing.T, what, got, want string) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %q, want %q", what, got, want)
-	}
-}
-
-func secretsRefused(t *testing.T, got harness.Result, says string) {
-	t.Helper()
-	if got.Code == 0 || !strings.Contains(got.Stderr, says) || !strings.Contains(got.Stderr, "hint:") {
-		t.Errorf("want a refusal with %q: %s", says, got)
-	}
-}
-
 func secretsNowhere(t *testing.T, w *harness.World, words ...string) {
 	t.Helper()
 	for _, word := range words {
@@ -59,9 +37,9 @@ func TestSecretsAreHandedOverAndRevoked(t *testing.T) {
 		secretsSet(w, "\ufeff"+secretsFile+"\r\n", "ON_FILE")
 		secretsSet(w, secretsEnv+"\n", "IN_ENV")
 		w.MustDraftbox("create", "--name", "work", "--secret", "ON_FILE:file", "--secret", " IN_ENV:Env", "--env", "IN_ENV=plain")
-		secretsEqual(t, "the values", secretsInside(w, "work", `sha256sum < /run/secrets/ON_FILE; printf %s "$IN_ENV" | sha256sum
-			stat -c %a /run/secrets/ON_FILE; stat -fc %T /run/secrets; rm -f /run/secrets/ON_FILE 2>&- || echo read-only; cat /run/secrets/ON_FILE; echo " $IN_ENV"`),
-			secretsSum(secretsFile)+secretsSum(secretsEnv)+"400\ntmpfs\nread-only\n[masked] [masked]\n")
+		wantEqual(t, "the values", shIn(w, "work", `sha256sum < /run/secrets/ON_FILE; printf %s "$IN_ENV" | sha256sum
+			stat -c %a /run/secrets/ON_FILE; stat -fc %T /run/secrets; rm -f /run/secrets/ON_FILE 2>&- || echo read-only; cat /run/secrets/ON_FILE; echo " $IN_ENV"`).Must(),
+			sumLine(secretsFile)+sumLine(secretsEnv)+"400\ntmpfs\nread-only\n[masked] [masked]\n")
 		w.MustDraftbox("snap", "create", "work", "with")
 
 		// One run sees both changes, so no start of another can have made them.
@@ -73,7 +51,7 @@ func TestSecretsAreHandedOverAndRevoked(t *testing.T) {
 		watcher.Expect("open\n")
 		w.MustDraftbox("secret", "rm", "ON_FILE", "IN_ENV")
 		watcher.Send("\n")
-		secretsEqual(t, "a run across the changes", watcher.Wait().Stdout, "ready\n"+secretsSum("second-"+secretsFile)+"[masked]\nopen\n0\n[masked]\n")
+		wantEqual(t, "a run across the changes", watcher.Wait().Stdout, "ready\n"+sumLine("second-"+secretsFile)+"[masked]\nopen\n0\n[masked]\n")
 		if got := w.Draftbox("exec", "work", "--", "printenv", "IN_ENV"); got.Code != 1 || !strings.Contains(got.Stderr, "IN_ENV has expired or was removed") {
 			t.Errorf("a later run: %s", got)
 		}
@@ -92,14 +70,14 @@ func TestSecretsShowToNoReader(t *testing.T) {
 	const halves = `printf 'a %.14s' "$IN_ENV"; sleep 1; echo "${IN_ENV#??????????????} b"`
 	onPipe, onTerminal := w.CLI("exec", "work", "--", "sh", "-c", halves).Start(), w.CLI("exec", "work", "-t", "--", "sh", "-c", halves).StartPTY()
 	id := strings.TrimSpace(w.MustDraftbox("exec", "work", "-d", "--", "sh", "-c", halves))
-	secretsEqual(t, "a follower", w.MustDraftbox("logs", "--follow", id), "a [masked] b\n")
-	secretsEqual(t, "the owner's pipe", onPipe.Wait().Stdout, "a [masked] b\n")
+	wantEqual(t, "a follower", w.MustDraftbox("logs", "--follow", id), "a [masked] b\n")
+	wantEqual(t, "the owner's pipe", onPipe.Wait().Stdout, "a [masked] b\n")
 	if got := onTerminal.Wait().Stdout; !strings.Contains(got, "a [masked] b\r\n") {
 		t.Errorf("a terminal shows %q", got)
 	}
-	secretsEqual(t, "the log", w.MustDraftbox("logs", id), "a [masked] b\n")
+	wantEqual(t, "the log", w.MustDraftbox("logs", id), "a [masked] b\n")
 	for _, role := range []string{"owner", "viewer"} {
-		secretsEqual(t, role, fmt.Sprint(apiWant(t, w.HTTP(w.Token(role)).Do("GET", "/v1/runs/"+id+"/output", nil), 200)["stdout"]), "a [masked] b\n")
+		wantEqual(t, role, fmt.Sprint(apiWant(t, w.HTTP(w.Token(role)).Do("GET", "/v1/runs/"+id+"/output", nil), 200)["stdout"]), "a [masked] b\n")
 	}
 
 	// Nor does a command line bring it into a record.
@@ -122,7 +100,7 @@ func TestSecretsShowToNoReader(t *testing.T) {
 	secretsSet(w, secretsFile, "BRIEF", "--ttl", "2s")
 	w.Kill(w.ManagerPID())
 	w.Eventually("the file goes with no manager", func() bool { return w.Holding("seen 42 times") != "" })
-	secretsRefused(t, w.Draftbox("run", "--secret", "BRIEF:file", "--", "true"), "has expired")
+	wantRefusal(t, w.Draftbox("run", "--secret", "BRIEF:file", "--", "true"), 125, "has expired")
 	w.Eventually("the expiry is audited", func() bool { return strings.Contains(w.MustDraftbox("audit"), api.EventSecretExpired) })
 	secretsNowhere(t, w, secretsEnv[:14], secretsEnv[14:], secretsFile)
 }
@@ -138,26 +116,26 @@ func TestSecretsStayWithTheOwner(t *testing.T) {
 		t.Fatalf("the prompt: %s", got)
 	}
 	secretsSet(w, secretsEnv, "HOSTLESS")
-	secretsRefused(t, w.Draftbox("create", "--secret", "HOSTLESS"), "--host HOST")
-	secretsRefused(t, w.Draftbox("create", "--secret", "ABSENT:env"), "draftbox secret set ABSENT")
-	secretsRefused(t, w.Draftbox("create", "--secret", "KEY:disk"), "neither file nor env")
-	secretsRefused(t, w.Draftbox("secret", "set", "EMPTY"), "is empty")
+	wantRefusal(t, w.Draftbox("create", "--secret", "HOSTLESS"), 1, "--host HOST")
+	wantRefusal(t, w.Draftbox("create", "--secret", "ABSENT:env"), 1, "draftbox secret set ABSENT")
+	wantRefusal(t, w.Draftbox("create", "--secret", "KEY:disk"), 1, "neither file nor env")
+	wantRefusal(t, w.Draftbox("secret", "set", "EMPTY"), 1, "is empty")
 
 	w.CLI("create", "--name", "work", "--secret", "KEY", "--env", "KEY").Env("KEY=" + secretsKept).Must()
 	w.MustDraftbox("fork", "work", "copy")
 	w.MustDraftbox("snap", "create", "work", "ready")
 	w.MustDraftbox("create", "--name", "bare", "--template", "work@ready")
-	one, two := secretsInside(w, "work", "echo $KEY"), secretsInside(w, "copy", "echo $KEY")
+	one, two := shIn(w, "work", "echo $KEY").Must(), shIn(w, "copy", "echo $KEY").Must()
 	if !strings.HasPrefix(one, "sk-ant-api03-draftbox") || !strings.HasPrefix(two, "sk-ant-api03-draftbox") || one == two {
 		t.Errorf("the placeholders are %q and %q", one, two)
 	}
-	secretsEqual(t, "a run's own variable", w.CLI("exec", "--env", "KEY", "work", "--", "printenv", "KEY").Env("KEY="+secretsKept).Must(), one)
-	secretsEqual(t, "a template's copy", secretsInside(w, "bare", "echo $KEY"), "\n")
+	wantEqual(t, "a run's own variable", w.CLI("exec", "--env", "KEY", "work", "--", "printenv", "KEY").Env("KEY="+secretsKept).Must(), one)
+	wantEqual(t, "a template's copy", shIn(w, "bare", "echo $KEY").Must(), "\n")
 	owner := w.HTTP(w.Token("owner"))
 	ask := func() any {
 		return apiWant(t, owner.Do("POST", "/v1/sandboxes/work/approvals", apiObject{"kind": "connection", "action": "api.example.test:443"}), 201)["state"]
 	}
-	secretsEqual(t, "its host", fmt.Sprint(ask()), api.ApprovalApproved)
+	wantEqual(t, "its host", fmt.Sprint(ask()), api.ApprovalApproved)
 
 	// An agent gets one only through its ceiling.
 	w.Write(filepath.Join(w.Paths().Profiles(), "keyed.yaml"), "secrets: [KEY]")
@@ -167,36 +145,26 @@ func TestSecretsStayWithTheOwner(t *testing.T) {
 	w.Write(filepath.Join(w.Paths().Profiles(), "keyed.yaml"), "")
 	apiProblem(t, keyed.Do("POST", "/v1/sandboxes/granted/fork", nil), 403, api.CodeForbidden)
 	w.Write("draftbox.yaml", "secrets: [KEY:env]\n")
-	secretsRefused(t, w.Draftbox("run", "--", "true"), "secrets needs your trust")
+	wantRefusal(t, w.Draftbox("run", "--", "true"), 125, "secrets needs your trust")
 	w.MustDraftbox("trust")
 	apiProblem(t, agent.Do("POST", "/v1/sandboxes", apiObject{"project": w.Project}), 403, api.CodeForbidden)
 
 	const passphrase = "otter granite violin"
-	doctor := func(status, says string) {
-		t.Helper()
-		var checks []api.Check
-		w.CLI("doctor", "--json").JSON(&checks)
-		if !slices.ContainsFunc(checks, func(c api.Check) bool {
-			return c.Name == "secrets" && c.Status == status && strings.Contains(c.Message, says)
-		}) {
-			t.Errorf("the doctor does not say %q: %+v", says, checks)
-		}
-	}
-	doctor("warn", "owner-only key file")
+	wantChecks(t, w, api.Check{Name: "secrets", Status: api.CheckWarn, Message: "owner-only key file"})
 	w.CLI("secret", "key", "passphrase").Stdin(passphrase + "\n").Must()
 	w.Kill(w.ManagerPID())
-	secretsEqual(t, "the key", w.MustDraftbox("secret", "key"), "passphrase (locked)\n")
-	secretsRefused(t, w.Draftbox("run", "--", "true"), "draftbox secret unlock")
-	secretsRefused(t, w.CLI("secret", "unlock").Stdin("other words").Run(), "is wrong")
+	wantEqual(t, "the key", w.MustDraftbox("secret", "key"), "passphrase (locked)\n")
+	wantRefusal(t, w.Draftbox("run", "--", "true"), 125, "draftbox secret unlock")
+	wantRefusal(t, w.CLI("secret", "unlock").Stdin("other words").Run(), 1, "is wrong")
 	given := api.PassphraseVar + "=" + passphrase
-	secretsEqual(t, "unlocked by the variable", w.CLI("run", "--", "sh", "-c", `printf %s "$KEY" | sha256sum; ! env | grep otter`).Env(given).Must(), secretsSum(secretsKept))
-	secretsRefused(t, w.CLI("run", "--env", api.PassphraseVar, "--", "true").Env(given).Run(), "no sandbox gets it")
+	wantEqual(t, "unlocked by the variable", w.CLI("run", "--", "sh", "-c", `printf %s "$KEY" | sha256sum; ! env | grep otter`).Env(given).Must(), sumLine(secretsKept))
+	wantRefusal(t, w.CLI("run", "--env", api.PassphraseVar, "--", "true").Env(given).Run(), 125, "no sandbox gets it")
 	w.Kill(w.ManagerPID())
 	w.CLI("secret", "set", "PRINTED", "--", "sh", "-c", "echo found:$"+api.PassphraseVar).Env(given).Must()
-	secretsEqual(t, "a command's environment", w.MustDraftbox("run", "--secret", "PRINTED:env", "--", "sh", "-c", `printf %s "$PRINTED" | sha256sum`), secretsSum("found:"))
-	doctor("ok", "passphrase")
+	wantEqual(t, "a command's environment", w.MustDraftbox("run", "--secret", "PRINTED:env", "--", "sh", "-c", `printf %s "$PRINTED" | sha256sum`), sumLine("found:"))
+	wantChecks(t, w, api.Check{Name: "secrets", Status: api.CheckOK, Message: "passphrase"})
 
 	w.MustDraftbox("secret", "rm", "KEY")
-	secretsEqual(t, "its host afterwards", fmt.Sprint(ask()), api.ApprovalMissed)
+	wantEqual(t, "its host afterwards", fmt.Sprint(ask()), api.ApprovalMissed)
 	secretsNowhere(t, w, secretsKept, secretsEnv, passphrase)
 }

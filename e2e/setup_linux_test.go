@@ -17,22 +17,6 @@ import (
 	"github.com/draftbox-dev/draftbox/e2e/harness"
 )
 
-func setupWant(t *testing.T, got harness.Result, code int, stdout string, inStderr ...string) {
-	t.Helper()
-	if got.Code != code || got.Stdout != stdout {
-		t.Errorf("want code %d and %q, got %s", code, stdout, got)
-	}
-	for _, text := range inStderr {
-		if !strings.Contains(got.Stderr, text) {
-			t.Errorf("want %q on stderr, got %s", text, got)
-		}
-	}
-}
-
-func setupIn(w *harness.World, name, script string) harness.Result {
-	return w.Draftbox("exec", name, "--", "sh", "-c", script)
-}
-
 func setupRun(w *harness.World, script string, flags ...string) harness.Result {
 	return w.Draftbox(append(append([]string{"run"}, flags...), "--", "sh", "-c", script)...)
 }
@@ -63,11 +47,11 @@ func TestSetupRunsOnce(t *testing.T) {
 			"  - echo spoilt > main.js; echo $EXTRA made > web/a.gen; mkdir -p ~/.local; echo tool > ~/.local/tool\n",
 	})
 	w.Write("web/node_modules/hosts", "")
-	setupWant(t, w.Draftbox("create"), 1, "", "setup needs your trust")
+	wantResult(t, w.Draftbox("create"), 1, "", "setup needs your trust")
 	w.MustDraftbox("trust")
 	w.MustDraftbox("allow", "net:host:"+port)
-	setupWant(t, w.Draftbox("create", "--base", "live"), 1, "", "--no-setup")
-	setupWant(t, setupRun(w, "ls web/node_modules", "--no-setup"), 0, "hosts\n")
+	wantResult(t, w.Draftbox("create", "--base", "live"), 1, "", "--no-setup")
+	wantResult(t, setupRun(w, "ls web/node_modules", "--no-setup"), 0, "hosts\n")
 
 	var creates []*harness.Process
 	for _, name := range []string{"a", "b", "c"} {
@@ -79,10 +63,10 @@ func TestSetupRunsOnce(t *testing.T) {
 	close(proceed)
 	const look = "cat web/node_modules/* web/a.gen ~/.local/tool main.js; ls web/node_modules; git status --porcelain"
 	for i, name := range []string{"a", "b", "c"} {
-		setupWant(t, creates[i].Wait(), 0, name+"\n", "running setup", `"main.js" was dropped`)
-		setupWant(t, setupIn(w, name, look), 0, "install 1\nmade\ntool\nold\nlib\n")
+		wantResult(t, creates[i].Wait(), 0, name+"\n", "running setup", `"main.js" was dropped`)
+		wantResult(t, shIn(w, name, look).Run(), 0, "install 1\nmade\ntool\nold\nlib\n")
 	}
-	setupWant(t, w.Draftbox("diff", "a"), 0, "")
+	wantResult(t, w.Draftbox("diff", "a"), 0, "")
 	if held := setupHeld(w); held != 3 {
 		t.Errorf("the machine holds %d sandboxes", held)
 	}
@@ -94,22 +78,22 @@ func TestSetupRunsOnce(t *testing.T) {
 	}
 
 	// What a sandbox does to the result is its own, and goes with its copies.
-	setupWant(t, setupIn(w, "a", "rm -r ~/.local web/node_modules; echo mine > web/mine"), 0, "")
+	wantResult(t, shIn(w, "a", "rm -r ~/.local web/node_modules; echo mine > web/mine").Run(), 0, "")
 	w.MustDraftbox("snap", "create", "a", "bare")
 	w.MustDraftbox("fork", "a", "fork")
-	setupWant(t, setupIn(w, "fork", "ls -A web; test ! -e ~/.local"), 0, "a.gen\nmine\npackage-lock.json\n")
-	setupWant(t, w.Draftbox("diff", "a", "--name-status"), 0, "A\tweb/mine\n")
+	wantResult(t, shIn(w, "fork", "ls -A web; test ! -e ~/.local").Run(), 0, "a.gen\nmine\npackage-lock.json\n")
+	wantResult(t, w.Draftbox("diff", "a", "--name-status"), 0, "A\tweb/mine\n")
 	w.MustDraftbox("apply", "a")
 	if w.Read("web/mine") != "mine\n" || w.Exists("web/a.gen") || !w.Exists("web/node_modules/hosts") {
 		t.Error("the apply did not bring exactly the sandbox's own change")
 	}
 	w.MustDraftbox("discard", "fork")
-	setupWant(t, setupIn(w, "fork", "cat web/node_modules/lib"), 0, "install 1\n")
+	wantResult(t, shIn(w, "fork", "cat web/node_modules/lib").Run(), 0, "install 1\n")
 	w.MustDraftbox("sync", "b")
 	w.MustDraftbox("snap", "create", "b", "ready")
 	w.MustDraftbox("create", "--name", "copy", "--template", "b@ready")
 	w.MustDraftbox("gc")
-	setupWant(t, setupIn(w, "copy", "cat web/node_modules/lib ~/.local/tool main.js"), 0, "install 1\ntool\nnew\n")
+	wantResult(t, shIn(w, "copy", "cat web/node_modules/lib ~/.local/tool main.js").Run(), 0, "install 1\ntool\nnew\n")
 
 	// An agent uses the owner's result, and what it shapes is its own.
 	agent := w.HTTP(w.Token("agent", "--project", w.Project))
@@ -124,14 +108,14 @@ func TestSetupRunsOnce(t *testing.T) {
 	asAgent(api.CreateSandbox{SetupMode: api.SetupAgain}, http.StatusForbidden, "only the owner")
 	w.Write("web/package-lock.json", "2\n")
 	asAgent(api.CreateSandbox{Net: "listed"}, http.StatusCreated, `"setup":"ran"`)
-	setupWant(t, setupRun(w, "cat web/node_modules/lib"), 0, "install 3\n", "running setup")
-	setupWant(t, setupRun(w, "cat web/node_modules/lib", "--redo-setup"), 0, "install 4\n")
+	wantResult(t, setupRun(w, "cat web/node_modules/lib"), 0, "install 3\n", "running setup")
+	wantResult(t, setupRun(w, "cat web/node_modules/lib", "--redo-setup"), 0, "install 4\n")
 
 	// A path that git comes to track is never covered.
 	w.Write("web/a.gen", "tracked\n")
 	w.Shell("git add -f web/a.gen").Must()
-	setupWant(t, w.Draftbox("sync", "c"), 1, "", `would cover the project's "web/a.gen"`)
-	setupWant(t, setupRun(w, "cat web/node_modules/lib web/a.gen"), 0, "install 5\ntracked\n")
+	wantResult(t, w.Draftbox("sync", "c"), 1, "", `would cover the project's "web/a.gen"`)
+	wantResult(t, setupRun(w, "cat web/node_modules/lib web/a.gen"), 0, "install 5\ntracked\n")
 }
 
 func TestSetupThatFailsLeavesNothing(t *testing.T) {
@@ -141,10 +125,10 @@ func TestSetupThatFailsLeavesNothing(t *testing.T) {
 		return w.CLI("create", "--profile", w.Write(filepath.Join(w.Dir, "p.yaml"), yaml))
 	}
 	for range 2 {
-		setupWant(t, with(`setup: "printf 'no \\033[2Jsuch package'; exit 3"`).Run(), 1, "", "ended with code 3", `no \x1b[2Jsuch package`, "--no-setup")
+		wantResult(t, with(`setup: "printf 'no \\033[2Jsuch package'; exit 3"`).Run(), 1, "", "ended with code 3", `no \x1b[2Jsuch package`, "--no-setup")
 	}
-	setupWant(t, with("setup: sleep 100\nsetup_timeout: 100ms").Run(), 1, "", "code 124", "setup_timeout")
-	setupWant(t, with("setup: uname\ncommands: {deny: [uname]}").Run(), 1, "", "code 126")
+	wantResult(t, with("setup: sleep 100\nsetup_timeout: 100ms").Run(), 1, "", "code 124", "setup_timeout")
+	wantResult(t, with("setup: uname\ncommands: {deny: [uname]}").Run(), 1, "", "code 126")
 	w.Eventually("nothing is left of failures", func() bool { return setupHeld(w) == 0 })
 
 	left := with("setup: echo begun; sleep 100").Start()
@@ -156,7 +140,7 @@ func TestSetupThatFailsLeavesNothing(t *testing.T) {
 	removed.ExpectStderr("  begun")
 	builds := setupList(w)
 	w.MustDraftbox("rm", builds[len(builds)-1].Sandboxes[0])
-	setupWant(t, removed.Wait(), 1, "", "was removed while it waited")
+	wantResult(t, removed.Wait(), 1, "", "was removed while it waited")
 	w.Eventually("rm ends the setup", func() bool { return setupHeld(w) == 0 })
 
 	w.Write("draftbox.yaml", "setup: echo private; exit 3\n")
@@ -172,7 +156,7 @@ func TestSetupThatFailsLeavesNothing(t *testing.T) {
 	cut.Signal(syscall.SIGSTOP)
 	w.Kill(w.ManagerPID())
 	w.Kill(cut.PID())
-	setupWant(t, w.Draftbox("ls", "--json"), 0, "[]\n")
+	wantResult(t, w.Draftbox("ls", "--json"), 0, "[]\n")
 	w.Eventually("the next manager clears it", func() bool { return setupHeld(w) == 0 })
 }
 
@@ -187,7 +171,7 @@ func TestSetupKeepsTheRootAndTheCaches(t *testing.T) {
 		if first.Code != 0 || first.Stdout == "" {
 			t.Fatal(first)
 		}
-		setupWant(t, setupRun(w, look, "--profile", p), 0, first.Stdout)
+		wantResult(t, setupRun(w, look, "--profile", p), 0, first.Stdout)
 		agent := w.HTTP(w.Token("agent", "--project", w.Project))
 		if listed := agent.Do("GET", "/v1/images", nil); !strings.Contains(listed.Body, "tiny") || strings.Contains(listed.Body, "draftbox-setup") {
 			t.Errorf("an agent's list is %s", listed)
@@ -213,7 +197,7 @@ func TestSetupKeepsTheRootAndTheCaches(t *testing.T) {
 			if want := []string{api.SetupRan, api.SetupCached}[i]; err != nil || made.Setup != want {
 				t.Fatalf("setup is %q and not %s: %v", made.Setup, want, err)
 			}
-			setupWant(t, setupIn(w, made.Name, "cat ~/saw ~/.npm/_cacache/*"), 0, "fetched\nuser's\n")
+			wantResult(t, shIn(w, made.Name, "cat ~/saw ~/.npm/_cacache/*").Run(), 0, "fetched\nuser's\n")
 		}
 	})
 }
@@ -228,7 +212,7 @@ func TestSetupOnAnotherMachine(t *testing.T) {
 	if first.Code != 0 || first.Stdout == "" {
 		t.Fatal(first)
 	}
-	setupWant(t, setupRun(w, look, "--profile", p), 0, first.Stdout)
+	wantResult(t, setupRun(w, look, "--profile", p), 0, first.Stdout)
 	for _, home := range egressMust(filepath.Glob(filepath.Join(w.StandIn().Guest(), "layers/*/files/home"))) {
 		egressMust(0, harness.RemoveAll(filepath.Dir(filepath.Dir(home))))
 	}

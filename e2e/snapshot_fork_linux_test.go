@@ -27,23 +27,23 @@ func TestForkIsACopyThatOutlivesItsSource(t *testing.T) {
 		if fork.State != api.Running || fork.ForkOf != "work@auto-1" || fork.Limits.DiskBytes != 1<<30 || fork.ExpiresAt != nil {
 			t.Errorf("the fork is %+v", fork)
 		}
-		snapEqual(t, "the name", strings.TrimSpace(w.MustDraftbox("fork", "work@early", "then")), "then")
+		wantEqual(t, "the name", strings.TrimSpace(w.MustDraftbox("fork", "work@early", "then")), "then")
 		if runs, err := w.Client().LiveRuns(w.Context(), "work"); len(runs) != 1 {
 			t.Errorf("the source has %d runs, %v", len(runs), err)
 		}
 		snapSh(w, "then", "echo mine >>a.txt; echo mine >>~/.rc")
-		snapEqual(t, "the source", snapState(w, "work"), late)
+		wantEqual(t, "the source", snapState(w, "work"), late)
 
 		w.MustDraftbox("rm", "-f", "work")
 		w.EndManager()
-		snapEqual(t, "the fork", snapState(w, "now"), late)
-		snapEqual(t, "its diff", w.MustDraftbox("diff", "now"), diff)
-		snapEqual(t, "its settings", strings.TrimSpace(snapSh(w, "now", "echo $KEPT")), "yes")
+		wantEqual(t, "the fork", snapState(w, "now"), late)
+		wantEqual(t, "its diff", w.MustDraftbox("diff", "now"), diff)
+		wantEqual(t, "its settings", strings.TrimSpace(snapSh(w, "now", "echo $KEPT")), "yes")
 		if r := w.Draftbox("undo", "now"); r.Code != 1 || w.Read("a.txt") != "applied\n" {
 			t.Errorf("the fork undid its source's apply: %s", r)
 		}
 		w.MustDraftbox("snap", "restore", "then", "auto-1")
-		snapEqual(t, "the other fork's start", snapState(w, "then"), early)
+		wantEqual(t, "the other fork's start", snapState(w, "then"), early)
 	})
 }
 
@@ -63,8 +63,8 @@ func TestTemplateTakesItsOwnSettings(t *testing.T) {
 	if string(made.Project) != w.Project || made.ForkOf != "work@ready" || made.Limits.DiskBytes != 1<<30 || made.Hides != 1 {
 		t.Errorf("made %+v", made)
 	}
-	snapEqual(t, "the state", snapState(w, "new"), state)
-	snapEqual(t, "the variables", strings.TrimSpace(snapSh(w, "new", "echo $OLD$NEW")), "new")
+	wantEqual(t, "the state", snapState(w, "new"), state)
+	wantEqual(t, "the variables", strings.TrimSpace(snapSh(w, "new", "echo $OLD$NEW")), "new")
 
 	hiding, harmless := w.Write("../hiding.yaml", "hide: [secrets/**]"), w.Write("../harmless.yaml", "hide: ['*.pem']")
 	w.MustDraftbox("create", "--template", "work@ready", "--name", "harmless", "--profile", harmless)
@@ -116,7 +116,7 @@ func TestSnapshotsOfAnAgent(t *testing.T) {
 		last = apiRun(t, agent, "work", "echo "+n+" >a.txt")
 	}
 	w.Eventually("one follows the last run", func() bool { return snapList(w, "work")[0].Run == last["id"] })
-	snapEqual(t, "after a run that changed nothing", snapNames(w, "idle"), "auto-1:run")
+	wantEqual(t, "after a run that changed nothing", snapNames(w, "idle"), "auto-1:run")
 
 	// It becomes the way back, which later runs do not push out.
 	newest := snapList(w, "work")[0]
@@ -124,7 +124,7 @@ func TestSnapshotsOfAnAgent(t *testing.T) {
 	if now := snapList(w, "work")[0]; now.ID != newest.ID || newest.Reason != api.SnapshotRun || now.Reason != api.SnapshotRestore {
 		t.Errorf("%+v became %+v", newest, now)
 	}
-	snapEqual(t, "restored", strings.TrimSpace(snapSh(w, "work", "cat a.txt")), "1")
+	wantEqual(t, "restored", strings.TrimSpace(snapSh(w, "work", "cat a.txt")), "1")
 
 	w.MustDraftbox("snap", "create", "work", "owners")
 	apiProblem(t, agent.Do("DELETE", work+"/snapshots/owners", nil), 403, api.CodeForbidden)

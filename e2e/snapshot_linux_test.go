@@ -43,18 +43,9 @@ func snapNames(w *harness.World, name string) string {
 	return strings.Join(names, " ")
 }
 
-func snapEqual(t *testing.T, what, got, want string) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got\n%s\nwant\n%s", what, got, want)
-	}
-}
-
 func snapRefused(t *testing.T, w *harness.World, line, cause string) {
 	t.Helper()
-	if r := w.Draftbox(strings.Fields(line)...); r.Code != 1 || !strings.Contains(r.Stderr, cause) || !strings.Contains(r.Stderr, "hint: ") {
-		t.Errorf("%s: want %q and a hint, got %s", line, cause, r)
-	}
+	wantRefusal(t, w.Draftbox(strings.Fields(line)...), 1, cause)
 }
 
 func TestSnapshotRestoresAllAndCanBeUndone(t *testing.T) {
@@ -63,8 +54,8 @@ func TestSnapshotRestoresAllAndCanBeUndone(t *testing.T) {
 			mkdir out empty; echo built >out/bin; ln -s a.txt link; echo token >~/.rc`)
 		early, earlyDiff := snapState(w, "work"), w.MustDraftbox("diff", "work")
 		snapSh(w, "work", `mkfifo /tmp/in /tmp/out; (while read line </tmp/in; do echo "got $line" >/tmp/out; done) >/dev/null 2>&1 &`)
-		snapEqual(t, "the name", strings.TrimSpace(w.MustDraftbox("snap", "create", "work", "early")), "early")
-		snapEqual(t, "a server after a snapshot", strings.TrimSpace(snapSh(w, "work", "echo it >/tmp/in; cat /tmp/out")), "got it")
+		wantEqual(t, "the name", strings.TrimSpace(w.MustDraftbox("snap", "create", "work", "early")), "early")
+		wantEqual(t, "a server after a snapshot", strings.TrimSpace(snapSh(w, "work", "echo it >/tmp/in; cat /tmp/out")), "got it")
 
 		snapSh(w, "work", `echo later >a.txt; git commit -qam second; rm -r untracked link empty; echo back >sub/b.txt; echo more >other
 			echo rebuilt >out/bin; echo x >out/extra; rm ~/.rc; echo y >~/.later`)
@@ -75,16 +66,16 @@ func TestSnapshotRestoresAllAndCanBeUndone(t *testing.T) {
 		if sandbox, err := w.Client().Sandbox(w.Context(), "work"); err != nil || sandbox.State != api.Running {
 			t.Errorf("after the restore: %s, %v", sandbox.State, err)
 		}
-		snapEqual(t, "restored", snapState(w, "work"), early)
-		snapEqual(t, "the diff", w.MustDraftbox("diff", "work"), earlyDiff)
+		wantEqual(t, "restored", snapState(w, "work"), early)
+		wantEqual(t, "the diff", w.MustDraftbox("diff", "work"), earlyDiff)
 
 		w.MustDraftbox("stop", "work")
 		w.MustDraftbox("snap", "restore", "work", "auto-1")
 		if sandbox, err := w.Client().Sandbox(w.Context(), "work"); err != nil || sandbox.State != api.Stopped {
 			t.Errorf("after the restore of a stopped sandbox: %s, %v", sandbox.State, err)
 		}
-		snapEqual(t, "undone", snapState(w, "work"), late)
-		snapEqual(t, "the project", w.Shell("git status --porcelain --ignored").Must(), "")
+		wantEqual(t, "undone", snapState(w, "work"), late)
+		wantEqual(t, "the project", w.Shell("git status --porcelain --ignored").Must(), "")
 	})
 }
 
@@ -101,18 +92,18 @@ func TestSnapshotKeepsItsBase(t *testing.T) {
 	w.Write("sub/b.txt", "the host's\n")
 	w.Write(".env", "SECRET=1\n")
 	w.MustDraftbox("sync", "work")
-	snapEqual(t, "the snapshots, with nothing changed before the sync", snapNames(w, "work"), "old:named")
-	snapEqual(t, "synced", strings.TrimSpace(snapSh(w, "work", "cat sub/b.txt")), "the host's")
+	wantEqual(t, "the snapshots, with nothing changed before the sync", snapNames(w, "work"), "old:named")
+	wantEqual(t, "synced", strings.TrimSpace(snapSh(w, "work", "cat sub/b.txt")), "the host's")
 	synced := snapState(w, "work")
 
 	w.MustDraftbox("snap", "restore", "work", "old")
-	snapEqual(t, "restored", snapState(w, "work"), state)
-	snapEqual(t, "the diff against what was applied", w.MustDraftbox("diff", "work"), diff)
+	wantEqual(t, "restored", snapState(w, "work"), state)
+	wantEqual(t, "the diff against what was applied", w.MustDraftbox("diff", "work"), diff)
 	if sandbox, err := w.Client().Sandbox(w.Context(), "work"); err != nil || sandbox.Hides != 0 {
 		t.Errorf("the old base hides %q, %v", sandbox.Hidden, err)
 	}
 	w.MustDraftbox("snap", "restore", "work", "auto-1")
-	snapEqual(t, "undone", snapState(w, "work"), synced)
+	wantEqual(t, "undone", snapState(w, "work"), synced)
 }
 
 func TestSnapshotCommandsRefuseAndAsk(t *testing.T) {
@@ -142,7 +133,7 @@ func TestSnapshotCommandsRefuseAndAsk(t *testing.T) {
 	} {
 		snapRefused(t, w, line, cause)
 	}
-	snapEqual(t, "after the refusals", snapNames(w, "work"), "one:named")
+	wantEqual(t, "after the refusals", snapNames(w, "work"), "one:named")
 	for _, line := range []string{"snap restore work o", "fork work@o", "create --template work@o"} {
 		if offered := w.MustDraftbox(strings.Fields("__complete " + line)...); !strings.Contains(offered, "one\tnamed") {
 			t.Errorf("%s completes to %q", line, offered)
@@ -189,9 +180,9 @@ func TestSnapshotsOutliveCleanUp(t *testing.T) {
 	w.Kill(w.ManagerPID())
 	w.Endpoint()
 	w.Eventually("the orphan goes", func() bool { return !w.Exists(orphan) })
-	snapEqual(t, "applied content", fmt.Sprint(len(applied())), "1")
+	wantEqual(t, "applied content", fmt.Sprint(len(applied())), "1")
 	runsWant(t, w.Draftbox("rm", "work"), 0, "", "removed with work: 1 named snapshot (keep)")
-	snapEqual(t, "applied content after rm", fmt.Sprint(applied()), "[]")
+	wantEqual(t, "applied content after rm", fmt.Sprint(applied()), "[]")
 }
 
 func TestSnapshotsAreKeptByCount(t *testing.T) {
@@ -212,5 +203,5 @@ func TestSnapshotsAreKeptByCount(t *testing.T) {
 	}
 	// The snapshot before this restore would push out the very one to be restored.
 	w.MustDraftbox("snap", "restore", "work", "auto-2")
-	snapEqual(t, "the oldest", strings.TrimSpace(snapSh(w, "work", "cat n")), "2")
+	wantEqual(t, "the oldest", strings.TrimSpace(snapSh(w, "work", "cat n")), "2")
 }

@@ -75,7 +75,7 @@ for line in sys.stdin.buffer:
 		}
 		for _, word := range []string{"bbb", "aaa", "ccc"} {
 			w.MustDraftbox("snap", "restore", "work", word)
-			snapEqual(t, "restored", snapSh(w, "work", "cat a.txt"), word+"\n")
+			wantEqual(t, "restored", snapSh(w, "work", "cat a.txt"), word+"\n")
 		}
 	})
 }
@@ -91,15 +91,15 @@ func TestSnapshotDiffsAndTheWayBack(t *testing.T) {
 	w.MustDraftbox("sync", "work")
 	beforeDiscard := snapState(w, "work")
 	w.MustDraftbox("discard", "work")
-	snapEqual(t, "the snapshots", snapNames(w, "work"), "auto-2:discard auto-1:sync one:named")
+	wantEqual(t, "the snapshots", snapNames(w, "work"), "auto-2:discard auto-1:sync one:named")
 
 	for snapshots, want := range map[string]string{
 		"one auto-1": "A\tnew.txt\n", "auto-2 one": "D\tnew.txt\nA\tsub/b.txt\n", "one": "M\ta.txt\nD\tsub/b.txt\n", "one one": "",
 	} {
-		snapEqual(t, snapshots, w.MustDraftbox(strings.Fields("snap diff --name-status work "+snapshots)...), want)
+		wantEqual(t, snapshots, w.MustDraftbox(strings.Fields("snap diff --name-status work "+snapshots)...), want)
 	}
 	for name, want := range map[string]string{"auto-1": beforeSync, "auto-2": beforeDiscard} {
 		w.MustDraftbox("snap", "restore", "work", name)
-		snapEqual(t, name, snapState(w, "work"), want)
+		wantEqual(t, name, snapState(w, "work"), want)
 	}
 }

@@ -11,20 +11,6 @@ import (
 	"github.com/draftbox-dev/draftbox/e2e/harness"
 )
 
-func sshNow(t *testing.T, w *harness.World) api.Machine {
-	t.Helper()
-	m, err := w.Client().Machine(w.Context(), harness.SSHName)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return m
-}
-
-func sshBecomes(t *testing.T, w *harness.World, state api.MachineState) {
-	t.Helper()
-	w.Eventually("the host is "+string(state), func() bool { return sshNow(t, w).State == state })
-}
-
 func TestSSHLinkBreaks(t *testing.T) {
 	t.Parallel()
 	w := harness.New(t, harness.User)
@@ -99,15 +85,15 @@ func TestSSHLinkBreaks(t *testing.T) {
 	answers("first")
 
 	host.Down()
-	sshBecomes(t, w, api.MachineUnreachable)
+	machineBecomes(t, w, harness.SSHName, api.MachineUnreachable)
 	machineSays(t, runsSh(w, "true").Run(), 125, "draftbox: machine far cannot be reached: ssh to far failed", "hint:")
 	machineSays(t, w.Draftbox("machine", "ls"), 0, "far .*unreachable")
 	machineSays(t, w.Draftbox("ls"), 0, "box +running")
 	// Nor does a manager that has never reached the host give its runs up.
 	w.Kill(w.ManagerPID())
-	sshBecomes(t, w, api.MachineUnreachable)
+	machineBecomes(t, w, harness.SSHName, api.MachineUnreachable)
 	host.Up()
-	sshBecomes(t, w, api.MachineRunning)
+	machineBecomes(t, w, harness.SSHName, api.MachineRunning)
 	answers("after the outage")
 
 	w.Kill(w.ManagerPID())

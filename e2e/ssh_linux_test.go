@@ -102,7 +102,7 @@ func TestSSHHostFromAddToRemove(t *testing.T) {
 		if lingers := w.Who == harness.Root || w.Exists("/var/lib/systemd/linger/"+w.Username); strings.Contains(added.Stderr, "enable-linger") == lingers {
 			t.Errorf("the user lingers: %v, and add said %s", lingers, added)
 		}
-		if m := sshNow(t, w); m.State != api.MachineRunning || m.Kind != api.MachineSSH || m.Resizable || m.CPUs == 0 || m.MemoryBytes == 0 || m.SSH.Dir != dir {
+		if m := machineNow(t, w, harness.SSHName); m.State != api.MachineRunning || m.Kind != api.MachineSSH || m.Resizable || m.CPUs == 0 || m.MemoryBytes == 0 || m.SSH.Dir != dir {
 			t.Errorf("after add: %+v", m)
 		}
 		w.MustDraftbox("create", "--name", "box", "--profile", profile)
@@ -132,7 +132,7 @@ func TestSSHHostFromAddToRemove(t *testing.T) {
 		machineSays(t, w.Draftbox("machine", "stop", "far", "-f"), 0)
 		run.Wait()
 		runsAwaitEnd(w, guest)
-		sshBecomes(t, w, api.MachineStopped)
+		machineBecomes(t, w, harness.SSHName, api.MachineStopped)
 		known := w.Read(host.KnownHosts)
 		w.Write(host.KnownHosts, "far "+host.NewKey(filepath.Join(w.Home, "other")))
 		machineSays(t, w.Draftbox("machine", "start", "far"), 1, "has changed")

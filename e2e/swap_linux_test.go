@@ -28,10 +28,6 @@ func swapHandler(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func swapSetKey(w *harness.World, host string) {
-	w.CLI("secret", "set", "KEY", "--host", host).Stdin(swapValue).Must()
-}
-
 const swapCurl = `curl -sSN -H "Authorization: Bearer $KEY" `
 
 func TestPlaceholdersAreSwapped(t *testing.T) {
@@ -41,7 +37,7 @@ func TestPlaceholdersAreSwapped(t *testing.T) {
 		forged := w.ServeUntrustedTLS(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a forged server was asked") }), "api.test")
 		plain, url := egressHTTP(t, swapHandler), "https://"+server.Host("api.test")
 		w.Write("server.pem", server.CA)
-		swapSetKey(w, "api.test")
+		secretsSet(w, swapValue, "KEY", "--host", "api.test")
 		w.MustDraftbox(append([]string{"create", "--name", "work", "--secret", "KEY", "--net", "listed", "--allow", "other.test"}, server.AddHosts()...)...)
 		placeholder := egressRun(w, "work", "echo $KEY").Stdout
 
@@ -105,7 +101,7 @@ func TestProgramsAcceptTheCA(t *testing.T) {
 	url := "https://" + server.Host("api.test")
 	outputAtRoot(t, []string{"CGO_ENABLED=0"}, "go", "build", "-ldflags=-s -w", "-o", w.Path("get"), "./e2e/testdata/swap")
 	w.Write("Get.java", string(egressMust(os.ReadFile("testdata/swap/Get.java"))))
-	swapSetKey(w, server.Host("api.test"))
+	secretsSet(w, swapValue, "KEY", "--host", server.Host("api.test"))
 	create := func(name string, flags ...string) {
 		w.MustDraftbox(slices.Concat([]string{"create", "--name", name, "--secret", "KEY", "--env", "URL=" + url}, server.AddHosts(), flags)...)
 	}

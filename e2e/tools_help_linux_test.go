@@ -18,7 +18,7 @@ import (
 func toolsEverything(t *testing.T, w *harness.World) string {
 	t.Helper()
 	source, dir := strings.TrimSpace(outputAtRoot(t, nil, "build/agents.sh", "everything")), filepath.Join(w.Dir, "everything")
-	outputAtRoot(t, nil, "sh", "-c", `cp -al "$0" "$1" 2>/dev/null || { rm -rf "$1" && cp -a "$0" "$1"; }`, source, dir)
+	copyTool(t, source, dir)
 	return filepath.Join(dir, "node_modules/@modelcontextprotocol/server-everything/dist/index.js")
 }
 

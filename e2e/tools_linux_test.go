@@ -61,12 +61,13 @@ func TestToolsAsCode(t *testing.T) {
 	secretsSet(w, toolsKey, "OTHER_KEY", "--host", "other.example.test")
 	w.MustDraftbox("tool", "add", "everything", "--secret", "API_KEY=TOOL_KEY", "--env", "LEVEL=low", "--", "node", script)
 	w.MustDraftbox("tool", "add", "brief", "--timeout", "1s", "--", "node", script)
-	secretsRefused(t, w.Draftbox("tool", "add", "web", "--url", address), "Unauthorized")
-	secretsRefused(t, w.Draftbox("tool", "add", "web", "--url", address, "--header", "Authorization: Bearer {OTHER_KEY}"), "is not for 127.0.0.1")
+	wantRefusal(t, w.Draftbox("tool", "add", "web", "--url", address), 1, "Unauthorized")
+	wantRefusal(t, w.Draftbox("tool", "add", "web", "--url", address, "--header", "Authorization: Bearer {OTHER_KEY}"), 1, "is not for 127.0.0.1")
 	w.MustDraftbox("tool", "add", "web", "--url", address, "--header", "Authorization: Bearer {TOOL_KEY}")
-	secretsRefused(t, w.Draftbox("tool", "add", "web", "--", "true"), "already")
-	secretsRefused(t, w.Draftbox("tool", "add", "broken", "--secret", "TOOL_KEY", "--", "sh", "-c", `echo "bad key $TOOL_KEY" >&2; exit 3`),
+	wantRefusal(t, w.Draftbox("tool", "add", "web", "--", "true"), 1, "already")
+	wantRefusal(t, w.Draftbox("tool", "add", "broken", "--secret", "TOOL_KEY", "--", "sh", "-c", `echo "bad key $TOOL_KEY" >&2; exit 3`), 1,
 		"it ended (exit status 3). It last wrote: bad key "+strings.Repeat("*", len(toolsKey)))
+
 	w.Write(filepath.Join(w.Paths().Profiles(), "tools.rego"), toolsPolicy)
 	w.Write(filepath.Join(w.Paths().Profiles(), "tooled.yaml"), toolsProfile)
 	w.MustDraftbox("create", "--name", "work", "--profile", "tooled")
@@ -75,15 +76,15 @@ func TestToolsAsCode(t *testing.T) {
 	}
 
 	// Through the modules and the command.
-	secretsEqual(t, "Node", w.MustDraftbox("exec", "work", "--", "node", "use.mjs"), "50\n36 The sum of 1 and 2 is 3.\ntrue false\ntoo_large\n")
-	secretsEqual(t, "Python", w.MustDraftbox("exec", "work", "--", "python3", "use.py"), "33 Echo: é\n"+strings.Repeat("denied_by_policy\n", 4)+"None\n")
-	secretsEqual(t, "the command", tool("web", "echo", "-").Stdin("\ufeff{\r\n\"message\": \"hi\"}\r\n").Must(), "Echo: hi\n")
-	secretsEqual(t, "the list", secretsInside(w, "work", "draftbox-tool list web | cut -f 1,2"), "web\techo\nweb\tget-sum\n")
+	wantEqual(t, "Node", w.MustDraftbox("exec", "work", "--", "node", "use.mjs"), "50\n36 The sum of 1 and 2 is 3.\ntrue false\ntoo_large\n")
+	wantEqual(t, "Python", w.MustDraftbox("exec", "work", "--", "python3", "use.py"), "33 Echo: é\n"+strings.Repeat("denied_by_policy\n", 4)+"None\n")
+	wantEqual(t, "the command", tool("web", "echo", "-").Stdin("\ufeff{\r\n\"message\": \"hi\"}\r\n").Must(), "Echo: hi\n")
+	wantEqual(t, "the list", shIn(w, "work", "draftbox-tool list web | cut -f 1,2").Must(), "web\techo\nweb\tget-sum\n")
 	approvalResult(t, tool("everything", "echo").Run(), 1, "message")
 	approvalResult(t, tool("everything", "echo", "[").Run(), 125, "not a JSON object")
 	approvalResult(t, tool("everything", "get-none").Run(), 125, "has no tool")
 	approvalResult(t, tool("everything", "echo", `{"message": "rude"}`).Run(), 126, "that is rude", "blocked the tool everything.echo")
-	secretsEqual(t, "the draft", w.MustDraftbox("diff", "work"), "")
+	wantEqual(t, "the draft", w.MustDraftbox("diff", "work"), "")
 	if listed := toolsShow(w, "everything"); !slices.Equal(listed.Sandboxes, []string{"work"}) ||
 		slices.ContainsFunc(listed.Tools, func(each api.Tool) bool {
 			return strings.Contains(each.Name, "roots") || strings.Contains(each.Name, "-request")
@@ -96,7 +97,7 @@ func TestToolsAsCode(t *testing.T) {
 	if !strings.Contains(env, `"API_KEY": "`+strings.Repeat("*", len(toolsKey))+`"`) || !strings.Contains(env, `"LEVEL": "low"`) || strings.Contains(env, "CANARY") {
 		t.Errorf("the server's environment: %s", env)
 	}
-	secretsEqual(t, "the key inside", secretsInside(w, "work", "grep -rlsF -D skip made-up-tool-ke''y /run /proc/[0-9]*/environ | wc -l"), "0\n")
+	wantEqual(t, "the key inside", shIn(w, "work", "grep -rlsF -D skip made-up-tool-ke''y /run /proc/[0-9]*/environ | wc -l").Must(), "0\n")
 	secretsNowhere(t, w, toolsKey)
 
 	toolsAskAPerson(t, w, tool)
@@ -109,7 +110,7 @@ func TestToolsAsCode(t *testing.T) {
 		problem := toolsShow(w, "everything").Problem
 		return problem != nil && strings.Contains(problem.Message, "(signal: killed). It last wrote: Starting")
 	})
-	secretsEqual(t, "after the crash", tool("everything", "echo", `{"message": "again"}`).Must(), "Echo: again\n")
+	wantEqual(t, "after the crash", tool("everything", "echo", `{"message": "again"}`).Must(), "Echo: again\n")
 	hung := toolsShow(w, "brief").PID
 	egressMust(0, syscall.Kill(hung, syscall.SIGSTOP))
 	approvalResult(t, tool("brief", "echo", `{"message": "`+strings.Repeat("x", 100_000)+`"}`).Run(), 124, "did not answer within 1s", "starts it again")
@@ -136,8 +137,8 @@ func TestToolsAsCode(t *testing.T) {
 			t.Errorf("the server %d of %v outlives the manager", pid, pids)
 		}
 	}
-	secretsEqual(t, "the list of a server that is not running", secretsInside(w, "work", "draftbox-tool list brief | cut -f 2"), "echo\n")
-	secretsEqual(t, "its state", toolsShow(w, "brief").State, api.ToolServerIdle)
+	wantEqual(t, "the list of a server that is not running", shIn(w, "work", "draftbox-tool list brief | cut -f 2").Must(), "echo\n")
+	wantEqual(t, "its state", toolsShow(w, "brief").State, api.ToolServerIdle)
 }
 
 func toolsAskAPerson(t *testing.T, w *harness.World, tool func(...string) *harness.Command) {
@@ -180,5 +181,5 @@ func toolsReachOnlyWhatIsNamed(t *testing.T, w *harness.World) {
 
 	// The image has no program at all.
 	w.MustDraftbox("image", "import", w.Write(filepath.Join(w.Dir, "bare.tar"), string(rootfsTar(map[string]string{"bare": ""}))), "bare")
-	secretsEqual(t, "on an image", w.MustDraftbox("run", "--no-project", "--image", "bare", "--tool", "WEB", "--", "draftbox-tool", "web", "echo", `{"message": "bare"}`), "Echo: bare\n")
+	wantEqual(t, "on an image", w.MustDraftbox("run", "--no-project", "--image", "bare", "--tool", "WEB", "--", "draftbox-tool", "web", "echo", `{"message": "bare"}`), "Echo: bare\n")
 }

@@ -21,13 +21,6 @@ func usageStats(w *harness.World, name string) (stats api.Stats) {
 	return stats
 }
 
-func usageRefused(t *testing.T, r harness.Result, cause string) {
-	t.Helper()
-	if r.Code != 1 || !strings.Contains(r.Stderr, cause) || !strings.Contains(r.Stderr, "hint: ") {
-		t.Errorf("want a refusal that says %q; got %s", cause, r)
-	}
-}
-
 func TestStatsAndUpdateFollowALoad(t *testing.T) {
 	t.Parallel()
 	harness.Each(t, func(t *testing.T, w *harness.World) {
@@ -44,7 +37,7 @@ func TestStatsAndUpdateFollowALoad(t *testing.T) {
 		}
 		// The disk is polled, and more rarely where a walk is slow.
 		w.Eventually("the file is counted", func() bool { return usageStats(w, "load").DiskBytes >= 8<<20 })
-		usageRefused(t, w.Draftbox("update", "load", "--mem", "16m"), "holds")
+		wantRefusal(t, w.Draftbox("update", "load", "--mem", "16m"), 1, "holds")
 		w.MustDraftbox("update", "load", "--cpu", "0.05", "--mem", "96m")
 		w.Eventually("the spin is throttled", func() bool {
 			s := usageStats(w, "load")
@@ -75,8 +68,8 @@ func TestStatsAndUpdateFollowALoad(t *testing.T) {
 		}
 		w.MustDraftbox("update", "load", "--mem", "256m")
 		w.MustDraftbox(hog...)
-		usageRefused(t, w.Draftbox("update", "load"), "needs --cpu")
-		usageRefused(t, w.Draftbox("update", "load", "--mem", "lots"), "memory")
+		wantRefusal(t, w.Draftbox("update", "load"), 1, "needs --cpu")
+		wantRefusal(t, w.Draftbox("update", "load", "--mem", "lots"), 1, "memory")
 	})
 }
 
@@ -120,7 +113,7 @@ func TestPsTracesProcessesToRunsAndSparesPID1(t *testing.T) {
 	if s := usageStats(w, "procs"); s.Pids != 2 || s.MemoryBytes == 0 {
 		t.Errorf("without cgroups: %+v", s)
 	}
-	usageRefused(t, w.Draftbox("update", "procs", "--mem", "1g"), "cannot enforce")
+	wantRefusal(t, w.Draftbox("update", "procs", "--mem", "1g"), 1, "cannot enforce")
 }
 
 func TestMountAddsToASandboxThatIsIdle(t *testing.T) {
@@ -137,11 +130,11 @@ func TestMountAddsToASandboxThatIsIdle(t *testing.T) {
 			t.Errorf("the sandbox printed %q", got)
 		}
 
-		usageRefused(t, w.Draftbox("mount", "m", "--ro", "../missing:/mnt/x"), "nothing at")
-		usageRefused(t, w.Draftbox("mount", "m", "--ro", "../data:/workspace/link/x"), "link")
-		usageRefused(t, w.Draftbox("mount", "m"), "needs --ro or --rw")
+		wantRefusal(t, w.Draftbox("mount", "m", "--ro", "../missing:/mnt/x"), 1, "nothing at")
+		wantRefusal(t, w.Draftbox("mount", "m", "--ro", "../data:/workspace/link/x"), 1, "link")
+		wantRefusal(t, w.Draftbox("mount", "m"), 1, "needs --ro or --rw")
 		w.MustDraftbox("exec", "m", "-d", "--", "sleep", "300")
-		usageRefused(t, w.Draftbox("mount", "m", "--ro", "../data:/mnt/more"), "has processes")
+		wantRefusal(t, w.Draftbox("mount", "m", "--ro", "../data:/mnt/more"), 1, "has processes")
 		var s api.Sandbox
 		if w.CLI("inspect", "m", "--json").JSON(&s); len(s.Mounts) != 2 || len(usageProcesses(w, "m")) != 1 {
 			t.Errorf("a refused mount changed something: %+v", s)
@@ -202,5 +195,5 @@ func TestGcKeepsAllThatHoldsWork(t *testing.T) {
 		names() != "changed committed held running scratch" {
 		t.Errorf("gc printed %q; left are %s", text, names())
 	}
-	usageRefused(t, w.Draftbox("gc", "--older-than", "soon"), "older_than")
+	wantRefusal(t, w.Draftbox("gc", "--older-than", "soon"), 1, "older_than")
 }

@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -42,12 +41,6 @@ func TestVM(t *testing.T) {
 
 func vmDo(w *harness.World, verb string, flags ...string) harness.Result {
 	return w.CLI(append([]string{"machine", verb, api.MachineLima}, flags...)...).Within(harness.BootTime).Run()
-}
-
-func vmStatus(w *harness.World) api.Machine {
-	var machines []api.Machine
-	w.CLI("machine", "ls", "--json").JSON(&machines)
-	return machines[slices.IndexFunc(machines, func(m api.Machine) bool { return m.Name == api.MachineLima })]
 }
 
 func vmSeesNothingOfTheHost(t *testing.T, w *harness.World) {
@@ -122,10 +115,10 @@ func vmDraftsOutliveAPowerCut(t *testing.T, w *harness.World) {
 	if got.Code != 0 || got.Stdout != diff || strings.Contains(got.Stderr, "went down") {
 		t.Fatalf("the diff of a draft that was at rest: %s", got)
 	}
-	snapEqual(t, "the draft", snapState(w, "work"), late)
+	wantEqual(t, "the draft", snapState(w, "work"), late)
 	snapSh(w, "work", "git fsck")
 	w.MustDraftbox("snap", "restore", "work", "early")
-	snapEqual(t, "the snapshot", snapState(w, "work"), early)
+	wantEqual(t, "the snapshot", snapState(w, "work"), early)
 
 	// What a long run wrote before the last sync is there, and nobody vouches for the rest.
 	runsWant(t, w.Draftbox("diff", "box", "--name-status"), 0, "A\tlong\n", "went down")
@@ -144,7 +137,7 @@ func vmStopResizeAndRemove(t *testing.T, w *harness.World) {
 	wallsMentions(t, vmDo(w, "rm"), 1, "box", "hint:")
 
 	wallsMentions(t, vmDo(w, "resize", "--cpu", "1", "--mem", "2g", "--disk", "12g"), 0, "")
-	if m := vmStatus(w); m.State != api.MachineStopped || m.MachineSize != (api.MachineSize{CPUs: 1, MemoryBytes: 2 << 30, DiskBytes: 12 << 30}) {
+	if m := machineNow(t, w, api.MachineLima); m.State != api.MachineStopped || m.MachineSize != (api.MachineSize{CPUs: 1, MemoryBytes: 2 << 30, DiskBytes: 12 << 30}) {
 		t.Errorf("after the resize: %+v", m)
 	}
 	wallsMentions(t, vmDo(w, "start"), 0, "")
@@ -158,7 +151,7 @@ func vmStopResizeAndRemove(t *testing.T, w *harness.World) {
 
 	wallsMentions(t, w.Draftbox("apply", "box"), 0, "")
 	wallsMentions(t, vmDo(w, "rm"), 0, "removed with it: box")
-	if m := vmStatus(w); m.State != api.MachineAbsent || w.Read("copy") != "only\n" {
+	if m := machineNow(t, w, api.MachineLima); m.State != api.MachineAbsent || w.Read("copy") != "only\n" {
 		t.Errorf("after rm: %+v", m)
 	}
 }

@@ -35,7 +35,7 @@ func wallsCreate(w *harness.World, options ...string) string {
 }
 
 func wallsIn(w *harness.World, name string) wallsShell {
-	return func(script string) harness.Result { return w.Draftbox("exec", name, "--", "sh", "-c", script) }
+	return func(script string) harness.Result { return shIn(w, name, script).Run() }
 }
 
 func wallsSandbox(w *harness.World, options ...string) wallsShell {

@@ -23,12 +23,24 @@ const exitTime = 15 * time.Second
 // Alive reports whether a process exists and has not yet exited.
 func Alive(pid int) bool {
 	// The first thread may be a zombie while others still hold the process's files.
-	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/stat", pid))
-	return slices.ContainsFunc(threads, func(path string) bool {
-		stat := readOrEmpty(path)
-		state := strings.TrimSpace(stat[strings.LastIndexByte(stat, ')')+1:])
-		return state != "" && state[0] != 'Z' && state[0] != 'X'
+	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*", pid))
+	return slices.ContainsFunc(threads, func(dir string) bool {
+		state := stateIn(dir)
+		return state != 0 && state != 'Z' && state != 'X'
 	})
+}
+
+// stateIn reads the state from a folder of /proc. It is 0 for a task that has gone.
+func stateIn(dir string) byte {
+	stat := readOrEmpty(dir + "/stat")
+	if rest := strings.TrimSpace(stat[strings.LastIndexByte(stat, ')')+1:]); rest != "" {
+		return rest[0]
+	}
+	return 0
+}
+
+func commandOf(pid int) string {
+	return strings.TrimSpace(strings.ReplaceAll(readOrEmpty(fmt.Sprintf("/proc/%d/cmdline", pid)), "\x00", " "))
 }
 
 // Kill sends SIGKILL to one of [World.Processes], and waits until it is gone.
@@ -63,7 +75,7 @@ func (w *World) Processes() map[int]string {
 	found := map[int]string{}
 	for _, id := range ids {
 		if pid, err := strconv.Atoi(id); err == nil && pid != os.Getpid() && Alive(pid) {
-			found[pid] = strings.TrimSpace(strings.ReplaceAll(readOrEmpty("/proc/"+id+"/cmdline"), "\x00", " "))
+			found[pid] = commandOf(pid)
 		}
 	}
 	return found

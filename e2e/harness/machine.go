@@ -89,9 +89,8 @@ func (w *World) Tasks() map[int]Task {
 	tasks := map[int]Task{}
 	if w.outpost == nil {
 		for pid, command := range w.Processes() {
-			stat := readOrEmpty(fmt.Sprintf("/proc/%d/stat", pid))
-			if state := strings.TrimSpace(stat[strings.LastIndexByte(stat, ')')+1:]); state != "" {
-				tasks[pid] = Task{command, state[0]}
+			if state := stateIn(fmt.Sprint("/proc/", pid)); state != 0 {
+				tasks[pid] = Task{command, state}
 			}
 		}
 		return tasks

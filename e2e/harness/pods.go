@@ -39,9 +39,8 @@ func (w *World) Controls(sandboxID, file string, pid int) bool {
 func podTasks(p pods) map[int]Task {
 	tasks := map[int]Task{}
 	for _, pid := range p.pids() {
-		stat := readOrEmpty(fmt.Sprintf("/proc/%d/stat", pid))
-		if state := strings.TrimSpace(stat[strings.LastIndexByte(stat, ')')+1:]); state != "" && state[0] != 'Z' {
-			tasks[pid] = Task{strings.TrimSpace(strings.ReplaceAll(readOrEmpty(fmt.Sprintf("/proc/%d/cmdline", pid)), "\x00", " ")), state[0]}
+		if state := stateIn(fmt.Sprint("/proc/", pid)); state != 0 && state != 'Z' {
+			tasks[pid] = Task{commandOf(pid), state}
 		}
 	}
 	return tasks

@@ -68,12 +68,6 @@ func (s StandIn) Set(name, value string) { s.w.Write(s.file(name), value) }
 // Off turns a switch off.
 func (s StandIn) Off(name string) { os.Remove(s.file(name)) }
 
-// IsOn reports whether a switch is still on.
-func (s StandIn) IsOn(name string) bool {
-	_, err := os.Stat(s.file(name))
-	return err == nil
-}
-
 // Calls counts the calls so far that start with prefix, as "limactl start".
 func (s StandIn) Calls(prefix string) int {
 	return strings.Count("\n"+readOrEmpty(s.file("calls")), "\n"+prefix)

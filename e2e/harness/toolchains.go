@@ -27,26 +27,6 @@ func WithToolchains() Option {
 	}
 }
 
-// WithCaches adds those of the caller's download caches that the user can
-// reach, without the settings and keys that lie beside them. A user whom the
-// tests created reaches none in root's home; see [World.CopyGoModules].
-func WithCaches() Option {
-	return func(w *World) {
-		modules, err := output(exec.Command("go", "env", "GOMODCACHE"))
-		w.check(err)
-		w.offer("GOMODCACHE", modules)
-		w.offer("npm_config_cache", callersFolder("npm_config_cache", ".npm"))
-		for link, dir := range map[string]string{
-			".cargo/registry": filepath.Join(callersFolder("CARGO_HOME", ".cargo"), "registry"),
-			".m2/repository":  filepath.Join(os.Getenv("HOME"), ".m2/repository"),
-		} {
-			if w.reaches(dir) {
-				w.Symlink(dir, filepath.Join(w.Home, link))
-			}
-		}
-	}
-}
-
 // CopyGoModules gives the user a module cache of their own, as if they had
 // downloaded what some of Draftbox's packages and their tests need.
 func (w *World) CopyGoModules(packages ...string) {
