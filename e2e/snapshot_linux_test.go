@@ -62,7 +62,7 @@ func TestSnapshotRestoresAllAndCanBeUndone(t *testing.T) {
 		late := snapState(w, "work")
 		w.MustDraftbox("exec", "work", "-d", "--", "sleep", "1000")
 		runsWant(t, w.Draftbox("snap", "restore", "work", "early"), 0, "",
-			"the restore stops 1 run in work\ndraftbox: restored work to early; to undo it: draftbox snap restore work auto-1")
+			"the restore stopped 1 run in work\ndraftbox: restored work to early; to undo it: draftbox snap restore work auto-1")
 		if sandbox, err := w.Client().Sandbox(w.Context(), "work"); err != nil || sandbox.State != api.Running {
 			t.Errorf("after the restore: %s, %v", sandbox.State, err)
 		}
@@ -147,7 +147,10 @@ func TestSnapshotCommandsRefuseAndAsk(t *testing.T) {
 		w.MustDraftbox("stop", "work")
 		w.MustDraftbox("exec", "work", "-d", "--", "sleep", "1000")
 		p := w.CLI(strings.Fields("snap restore work one " + test.flags)...).StartPTY()
-		if p.Expect("stops 1 run"); test.answer != "" {
+		if test.answer == "" {
+			p.Expect("stopped 1 run")
+		} else {
+			p.Expect("stops 1 run")
 			p.Expect("[y/N]")
 			p.Send(test.answer)
 		}

@@ -129,7 +129,7 @@ func TestSync(t *testing.T) {
 			before := d.inside(describeTree)
 			d.MustDraftbox("exec", d.name, "-d", "--", "sleep", "100")
 			result := d.do("sync")
-			d.says(result, 0, "stops 1 run")
+			d.says(result, 0, "stopped 1 run")
 			d.is(d.inside("tr -d '\\0' <bin; cat d/n d/mine out/o ~/h; find d l .env 2>/dev/null | sort"), "hostnew\nhost\nbuilt\nhome\nd\nd/e\nd/e/k\nd/mine\nd/n\n")
 			d.changes("D\td/e/g\nD\td/h\nA\td/n\n")
 			d.says(d.do("sync"), 0, "has not changed")
