@@ -38,9 +38,11 @@ const (
 
 var errSilent = fmt.Errorf("no answer within %v", answerWithin)
 
-// codecs knows only the cluster's errors: objects are plain JSON. It also keeps client-go from writing to stderr.
+// client-go would write to stderr. Its logger has no lock, so it is set before any use.
+func init() { klog.SetSlogLogger(slog.New(slog.DiscardHandler)) }
+
+// codecs knows only the cluster's errors: objects are plain JSON.
 var codecs = sync.OnceValue(func() runtime.NegotiatedSerializer {
-	klog.SetSlogLogger(slog.New(slog.DiscardHandler))
 	scheme := runtime.NewScheme()
 	scheme.AddUnversionedTypes(core.SchemeGroupVersion, &meta.Status{})
 	return serializer.NewCodecFactory(scheme).WithoutConversion()
@@ -75,13 +77,12 @@ func (c *cluster) load() (_ *client, pin string, _ error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if stamp := configStamp(c.address); c.last == nil || stamp != c.stamp {
-		serialiser := codecs()
 		found, err := loadContext(c.address)
 		if err != nil {
 			return nil, "", err
 		}
 		config := found.config
-		config.GroupVersion, config.NegotiatedSerializer, config.ContentType = &core.SchemeGroupVersion, serialiser, runtime.ContentTypeJSON
+		config.GroupVersion, config.NegotiatedSerializer, config.ContentType = &core.SchemeGroupVersion, codecs(), runtime.ContentTypeJSON
 		config.QPS, config.UserAgent, config.WarningHandler = -1, "draftbox/"+api.Version, rest.NoWarnings{}
 		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return bounded{next, c.most} })
 		made, err := rest.RESTClientFor(config)
