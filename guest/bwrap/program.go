@@ -24,14 +24,19 @@ import (
 
 const installHint = "Install bubblewrap 0.4 or later: `sudo apt install bubblewrap`, `sudo dnf install bubblewrap` or `sudo pacman -S bubblewrap`."
 
+// AppArmorProfile lets the guest at a path use user namespaces. Each path has a profile of its own,
+// since a host may have the guests of several homes. The packages install this very one.
+func AppArmorProfile(guest string) (name, text string) {
+	name = "draftbox-guest-" + strconv.FormatUint(uint64(crc32.ChecksumIEEE([]byte(guest))), 10)
+	return name, "abi <abi/4.0>, profile " + name + " " + strconv.Quote(guest) + " flags=(unconfined) { userns, }"
+}
+
 // ErrNoNamespaces explains a machine that withholds user namespaces or their powers.
 func ErrNoNamespaces(cause error) error {
 	hint := "Draftbox needs Linux 5.12 or later with unprivileged user namespaces: check `sysctl user.max_user_namespaces`. A container must allow them too."
 	if on, _ := os.ReadFile("/proc/sys/kernel/apparmor_restrict_unprivileged_userns"); strings.TrimSpace(string(on)) == "1" {
 		self, _ := os.Executable()
-		// Each path has a profile of its own, since a host may have the guests of several homes.
-		name := "draftbox-guest-" + strconv.FormatUint(uint64(crc32.ChecksumIEEE([]byte(self))), 10)
-		profile := "abi <abi/4.0>, profile " + name + " " + strconv.Quote(self) + " flags=(unconfined) { userns, }"
+		name, profile := AppArmorProfile(self)
 		hint = "AppArmor restricts user namespaces here. Allow them for Draftbox: echo '" + strings.ReplaceAll(profile, "'", `'\''`) +
 			"' | sudo tee /etc/apparmor.d/" + name + " && sudo apparmor_parser -r /etc/apparmor.d/" + name
 	}
