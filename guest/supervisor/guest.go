@@ -59,6 +59,7 @@ type guest struct {
 	chores sync.WaitGroup
 
 	toolCommand toolCommand
+	questions   questions
 
 	mu        sync.Mutex
 	sandboxes map[string]*sandbox
@@ -227,6 +228,7 @@ func (g *guest) accept(listener net.Listener) {
 			defer release()
 			if session, err := wire.Accept(conn, g.hello()); err == nil {
 				g.managers.add(session)
+				g.questions.resume()
 				defer g.managers.remove(session)
 				session.Serve(context.Background(), handlers)
 			}
@@ -241,7 +243,7 @@ func (g *guest) hello() wire.Hello {
 	cgroups := g.host.Cgroups
 	hello := wire.Hello{
 		CPUs: runtime.NumCPU(), Memory: int64(info.Totalram) * int64(info.Unit), Kernel: unix.ByteSliceToString(name.Release[:]),
-		Arch: runtime.GOARCH, Cgroup: cgroups.Version, Unenforced: cgroups.Missing, UnenforcedHint: cgroups.Hint(),
+		Build: wire.Build, Arch: runtime.GOARCH, Cgroup: cgroups.Version, Unenforced: cgroups.Missing, UnenforcedHint: cgroups.Hint(),
 		HostVars: append([]string{"SHELL"}, hostimage.Vars...), Gates: true, Users: true, Setups: true, Trusts: true, Sends: true, Packs: true, Secrets: true, Tools: true,
 	}
 	if g.pod != nil {
@@ -252,6 +254,7 @@ func (g *guest) hello() wire.Hello {
 
 func (g *guest) handlers() wire.Handlers {
 	h := wire.Handlers{}
+	wire.HoldQuestions.Handle(h, g.questions.hold)
 	wire.ListSandboxes.Handle(h, g.listSandboxes)
 	wire.StartSandbox.Handle(h, g.startSandbox)
 	wire.WaitSandbox.Handle(h, g.waitSandbox)

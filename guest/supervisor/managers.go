@@ -59,6 +59,11 @@ func ask[Request any](ctx context.Context, g *guest, op wire.Op[Request, wire.Ve
 // askThen is ask, and calls held once if a person is being asked.
 func askThen[Request any](ctx context.Context, g *guest, op wire.Op[Request, wire.Verdict], request Request, about wire.RunRef, held func()) (wire.Verdict, *wire.Stream, error) {
 	held = sync.OnceFunc(held)
+	end, err := g.questions.begin(ctx)
+	if err != nil {
+		return wire.Verdict{}, nil, err
+	}
+	defer end()
 	session, err := g.managers.newest()
 	if err != nil {
 		return wire.Verdict{}, nil, err

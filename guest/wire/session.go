@@ -51,6 +51,8 @@ type Hello struct {
 	Setups bool
 	// Arch is its architecture as Go spells it. One that has none does not obey [Spec.Root].
 	Arch string
+	// Build is its [Build], or "" if it is too old to tell.
+	Build string
 }
 
 // Session is one connection between a manager and a guest.
