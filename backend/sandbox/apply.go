@@ -33,13 +33,12 @@ func (s *Service) Apply(ctx context.Context, caller auth.Caller, ref Ref, select
 }
 
 func (s *Service) apply(ctx context.Context, b *box, selection api.Selection, byPerson bool) (result api.ApplyResult, _ error) {
-	// Or two drafts could each find a file unchanged, and both write it.
-	s.applying.Lock()
-	defer s.applying.Unlock()
 	r := b.row()
-	if err := s.recoverJournals(r.Project); err != nil {
+	release, err := s.takeTurn(r.Project)
+	if err != nil {
 		return result, err
 	}
+	defer release()
 	v, err := s.review(ctx, b, "apply", selection, draft.ToApply)
 	if err != nil {
 		return result, err

@@ -15,7 +15,7 @@ import (
 
 // writeProject carries out a plan in a folder of the user's, all of it or none,
 // and with it saves the update that done returns. It fills in the plan's Staging,
-// Begin and Commit, and needs the box's lock and then s.applying.
+// Begin and Commit, and needs the box's lock and then the folder's turn.
 func (s *Service) writeProject(ctx context.Context, b *box, dir string, plan project.Plan, done func(written map[string]project.Written) update) error {
 	return s.writeJournalled(ctx, b.row().ID, dir, plan, func(written map[string]project.Written, forget func(store.Tx) error) error {
 		u := done(written)
@@ -24,11 +24,8 @@ func (s *Service) writeProject(ctx context.Context, b *box, dir string, plan pro
 	})
 }
 
-// writeJournalled needs only s.applying. Its commit must write forget durably.
+// writeJournalled needs only the folder's turn. Its commit must write forget durably.
 func (s *Service) writeJournalled(ctx context.Context, sandbox, dir string, plan project.Plan, commit func(written map[string]project.Written, forget func(store.Tx) error) error) error {
-	if err := s.recoverJournals(dir); err != nil {
-		return err
-	}
 	door := s.doorOf(dir)
 	door.Lock()
 	defer door.Unlock()
@@ -82,15 +79,18 @@ func (s *Service) forgetJournal(b *box, dir, staging string, restored map[string
 	return s.Store.Write(together(putBase(b.row().ID, base), forget))
 }
 
-// recoverJournals rolls back what a crash cut short. It fails if that is not yet possible in dir.
-func (s *Service) recoverJournals(dir string) error {
+// recoverJournals rolls back what a crash cut short in the chosen folders. It fails if that is not yet possible.
+func (s *Service) recoverJournals(chosen func(dir string) bool) error {
 	rows, err := s.Store.ListJournals(context.Background())
 	for _, row := range rows {
+		if !chosen(row.Project) {
+			continue
+		}
 		restored, problem := project.Recover(row.Project, row.Staging, row.Journal)
 		s.warn("roll back an apply", problem)
 		b := s.boxByID(row.SandboxID)
 		if errors.Is(problem, project.ErrUnfinished) {
-			if len(row.Journal) > 0 && (within(dir, row.Project) || within(row.Project, dir)) {
+			if len(row.Journal) > 0 {
 				err = problem
 			}
 			continue

@@ -24,7 +24,7 @@ const (
 // sending is what a box needs for mounts that must be sent to its machine.
 type sending struct {
 	// mu is held while their bases are in use. It comes after the box's lock and before
-	// s.applying. A run's end takes it alone, since a stop holds the box's lock and waits for that.
+	// a folder's turn. A run's end takes it alone, since a stop holds the box's lock and waits for that.
 	mu sync.Mutex
 	// due is set while a write-back waits to start.
 	due atomic.Bool

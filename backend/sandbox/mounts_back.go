@@ -199,8 +199,11 @@ func (s *Service) writeMount(r record, source draft.Mount, w *draft.WriteBack, b
 	for _, step := range w.Steps {
 		plan.Steps = append(plan.Steps, project.Step{Path: step.Path, Before: step.Before.Entry, After: step.After.Entry})
 	}
-	s.applying.Lock()
-	defer s.applying.Unlock()
+	release, err := s.takeTurn(source.Dir)
+	if err != nil {
+		return err
+	}
+	defer release()
 	// Again, now that no other sandbox's writes can put a link in the way.
 	if _, err := s.sourceOf(r, base); err != nil {
 		return err

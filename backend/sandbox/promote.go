@@ -28,22 +28,25 @@ func (s *Service) Promote(ctx context.Context, caller auth.Caller, ref Ref, requ
 	if err := r.usable("promote from"); err != nil {
 		return none, err
 	}
-	// A start may write mounts back, so it comes before the lock. None is made for a destination that is refused.
+	// A start may write mounts back, so it comes before the turn. None is made for a destination that is refused.
 	job := promote.Job{Force: request.Force}
-	if _, _, err = s.destination(r, string(request.To)); err == nil {
+	first, _, err := s.destination(r, string(request.To))
+	if err == nil {
 		job.Source, err = s.artifactsOf(ctx, b)
 	}
 	if err != nil {
 		return none, err
 	}
-	s.applying.Lock()
-	defer s.applying.Unlock()
-	if job.To, job.Barred, err = s.destination(r, string(request.To)); err != nil {
+	release, err := s.takeTurn(first.Root)
+	if err != nil {
 		return none, err
 	}
-	// Or the plan would count on files that a rollback is about to take away.
-	if err := s.recoverJournals(job.To.Root); err != nil {
+	defer release()
+	// Again, now that no other sandbox's writes can put a link in the way.
+	if job.To, job.Barred, err = s.destination(r, string(request.To)); err != nil {
 		return none, err
+	} else if !within(job.To.Root, first.Root) {
+		return none, api.Errorf(api.CodeConflict, "nothing was promoted: the way to %.300q changed a moment ago", request.To).Hintf("Look at the folder, and try again.")
 	}
 	plan, result, err := job.Plan(ctx, request.Artifacts)
 	if err == nil {

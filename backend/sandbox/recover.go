@@ -41,7 +41,7 @@ func (s *Service) load(ctx context.Context) error {
 	if err := s.openDesk(ctx); err != nil {
 		return err
 	}
-	s.warn("roll back an apply", s.recoverJournals(""))
+	s.warn("roll back what a crash cut short", s.recoverJournals(func(string) bool { return true }))
 	for _, b := range s.boxes() {
 		s.resumeMirror(b)
 		if listed, err := s.Store.HasBase(ctx, b.row().ID); err == nil && listed == 0 {

@@ -86,8 +86,7 @@ type Service struct {
 	private []string
 	// warned is set once a sandbox has been told which limits the machine lacks.
 	warned atomic.Bool
-	// applying is held for each apply, after the lock of its sandbox.
-	applying sync.Mutex
+	turns  turns
 	// doors holds a lock for each project, which is taken last.
 	doors sync.Map
 	// starting holds, by run id, a channel that is closed once that run is tracked or has failed.

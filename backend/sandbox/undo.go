@@ -59,12 +59,12 @@ func (s *Service) missingFromDraft(ctx context.Context, r record, a *draft.Appli
 }
 
 func (s *Service) undo(ctx context.Context, b *box) (*draft.Application, error) {
-	s.applying.Lock()
-	defer s.applying.Unlock()
 	r := b.row()
-	if err := s.recoverJournals(r.Project); err != nil {
+	release, err := s.takeTurn(r.Project)
+	if err != nil {
 		return nil, err
 	}
+	defer release()
 	v, err := s.review(ctx, b, "undo an apply of", api.Selection{}, draft.ToApply)
 	if err != nil {
 		return nil, err

@@ -47,7 +47,7 @@ func (s *Service) takeBack(ctx context.Context, owner, r record, a *draft.Applic
 	return together(writes...), nil
 }
 
-// takeBackInForks needs the lock of owner's box, and not s.applying. It locks
+// takeBackInForks needs the lock of owner's box, and not the project's turn. It locks
 // only sandboxes that descend from owner, so two undos cannot wait for each other.
 func (s *Service) takeBackInForks(owner record, a *draft.Application) (warnings []string) {
 	seen := map[string]bool{owner.ID: true}
