@@ -180,9 +180,8 @@ func (s *Service) reserve(r record, asked string) (*box, error) {
 	for r.Name == "" || s.byName[r.Name] != nil {
 		r.Name = makeName(r.Project)
 	}
-	b := newBox(r)
+	b := s.enlist(r)
 	b.mu.Lock()
-	s.byName[r.Name], s.byID[r.ID] = b, b
 	return b, nil
 }
 

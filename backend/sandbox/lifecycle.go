@@ -292,7 +292,6 @@ func (s *Service) forget(b *box, r record) error {
 	s.warn("delete a sandbox's applied content", os.RemoveAll(s.Home.Blobs(r.ID)))
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.byName, r.Name)
-	delete(s.byID, r.ID)
+	s.delist(b)
 	return nil
 }

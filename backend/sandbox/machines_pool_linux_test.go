@@ -166,6 +166,11 @@ func TestAPoolHoldsSandboxes(t *testing.T) {
 
 	c, err := create("c")
 	m.must(err)
+	for name, want := range map[string]int{"far": 3, warm: 2, c.Member: 1, api.MachineLocal: 1} {
+		if got, err := m.GetMachine(ctx, auth.Owner, name); err != nil || got.Sandboxes != want {
+			t.Errorf("machine %s has %d sandboxes, want %d: %v", name, got.Sandboxes, want, err)
+		}
+	}
 	_, err = m.RemoveMachine(ctx, auth.Owner, "far", false)
 	m.refuses(err, api.CodeUnapplied, "unapplied")
 	m.must(pool.pod(c.Member).Delete(ctx))
@@ -187,7 +192,7 @@ func TestAPoolHoldsSandboxes(t *testing.T) {
 	})
 
 	_, err = m.RemoveMachine(ctx, auth.Owner, "far", true)
-	if m.must(err); len(m.boxes()) != 1 || len(m.Machine.Listed()) != 1 || pool.pod(warm).Status(ctx).State != api.MachineAbsent {
+	if m.must(err); len(m.boxes()) != 1 || len(m.byMachine) != 1 || len(m.Machine.Listed()) != 1 || pool.pod(warm).Status(ctx).State != api.MachineAbsent {
 		t.Errorf("%d sandboxes and %d machines are left", len(m.boxes()), len(m.Machine.Listed()))
 	}
 	_, err = create("a")

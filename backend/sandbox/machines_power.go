@@ -97,9 +97,8 @@ func (s *Service) halt(caller auth.Caller, m *machine.Machine, action string, fo
 
 // withLiveRuns names the sandboxes of a machine that have any.
 func (s *Service) withLiveRuns(m *machine.Machine) (names []string) {
-	live := s.countLiveRuns()
 	for _, b := range s.boxesOn(m) {
-		if r := b.row(); live[r.ID] > 0 {
+		if r := b.current.Load(); s.hasRuns(r.ID) {
 			names = append(names, r.Name)
 		}
 	}

@@ -3,6 +3,8 @@ package sandbox
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
@@ -11,6 +13,11 @@ import (
 )
 
 func (r record) machineName() string { return cmp.Or(r.Machine, api.MachineLocal) }
+
+// machineNames names the sandbox's machine and its pool, which for one in no pool is the same.
+func (r record) machineNames() [2]string {
+	return [2]string{r.machineName(), machine.HeadName(r.machineName())}
+}
 
 // placed is the value of [config.Machine] for the sandboxes of m.
 func placed(m *machine.Machine) string {
@@ -47,7 +54,9 @@ func (s *Service) isAway(id string) bool {
 func (s *Service) boxesOn(m *machine.Machine) []*box { return s.boxesOnNamed(m.Name) }
 
 func (s *Service) boxesOnNamed(name string) []*box {
-	return s.boxesWhere(func(r *record) bool { return r.machineName() == name || machine.HeadName(r.Machine) == name })
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Collect(maps.Keys(s.byMachine[name]))
 }
 
 // helloOf starts nothing. It guesses for a machine that is off, and marks r so.

@@ -32,8 +32,9 @@ func (s *Service) load(ctx context.Context) error {
 		if m, err := s.machineOf(r); err == nil {
 			r.seat = m.Keep(r.Need)
 		}
-		b := newBox(r)
-		s.byName[r.Name], s.byID[r.ID] = b, b
+		s.mu.Lock()
+		b := s.enlist(r)
+		s.mu.Unlock()
 		if r.Staging != "" && project.ClearStaging(r.Project, r.Staging) == nil {
 			s.warn("record a cleared apply", s.save(b, update{edit: func(r *record) { r.Staging = "" }}))
 		}
@@ -140,8 +141,7 @@ func (s *Service) listUnknown(m *machine.Machine, h wire.Held) (listed bool) {
 	if r.Name == "" || checkName(r.Name) != nil || s.byName[r.Name] != nil || s.byID[r.Name] != nil {
 		r.Name = r.ID
 	}
-	b := newBox(r)
-	s.byName[r.Name], s.byID[r.ID] = b, b
+	s.enlist(r)
 	return true
 }
 
@@ -248,8 +248,10 @@ func (s *Service) endAbandoned() {
 }
 
 func (s *Service) tendBoxes(m *machine.Machine) {
-	for _, b := range s.boxesWhere(func(r *record) bool { return mayFallDue(r) && r.machineName() == m.Name }) {
-		s.warn("tend a sandbox", s.tendBox(b))
+	for _, b := range s.boxesOn(m) {
+		if mayFallDue(b.current.Load()) {
+			s.warn("tend a sandbox", s.tendBox(b))
+		}
 	}
 }
 

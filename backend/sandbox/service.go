@@ -105,6 +105,8 @@ type Service struct {
 	mu     sync.Mutex
 	byName map[string]*box
 	byID   map[string]*box
+	// byMachine holds each box under its machine's name, and under its pool's.
+	byMachine map[string]map[*box]struct{}
 	// runs holds those that have not ended, and runsIn the same by their sandbox's id.
 	runs    map[string]*liveRun
 	runsIn  map[string][]*liveRun
@@ -118,7 +120,8 @@ func Open(ctx context.Context, parts Parts) (*Service, error) {
 	s := &Service{
 		Parts: parts, events: event.NewLog(parts.Store), profiles: profile.Library{Dir: parts.Home.Profiles()},
 		private: parts.Home.Private(),
-		byName:  map[string]*box{}, byID: map[string]*box{}, runs: map[string]*liveRun{}, runsIn: map[string][]*liveRun{},
+		byName:  map[string]*box{}, byID: map[string]*box{}, byMachine: map[string]map[*box]struct{}{},
+		runs: map[string]*liveRun{}, runsIn: map[string][]*liveRun{},
 		measuring: make(chan struct{}, maxMeasuring), counting: make(chan struct{}, maxCounting),
 	}
 	s.metrics = metrics.New()
@@ -253,6 +256,30 @@ func (s *Service) spawn(work func()) {
 func (s *Service) warn(doing string, err error) {
 	if err != nil && s.ctx.Err() == nil && !api.IsCode(err, api.CodeMachineOff) && !api.IsCode(err, api.CodeMachineUnreachable) {
 		s.Log.Warn("failed to "+doing, "error", err)
+	}
+}
+
+// enlist gives a record its box. It needs the service's lock, as does delist.
+func (s *Service) enlist(r record) *box {
+	b := newBox(r)
+	s.byName[r.Name], s.byID[r.ID] = b, b
+	for _, name := range r.machineNames() {
+		if s.byMachine[name] == nil {
+			s.byMachine[name] = map[*box]struct{}{}
+		}
+		s.byMachine[name][b] = struct{}{}
+	}
+	return b
+}
+
+func (s *Service) delist(b *box) {
+	r := b.row()
+	delete(s.byName, r.Name)
+	delete(s.byID, r.ID)
+	for _, name := range r.machineNames() {
+		if delete(s.byMachine[name], b); len(s.byMachine[name]) == 0 {
+			delete(s.byMachine, name)
+		}
 	}
 }
 
