@@ -66,6 +66,7 @@ func toolRuns(u *toolUser, w *harness.World) {
 	u.same("the handle", held.Handle, held.Run)
 	w.Eventually("the first output", func() bool { return u.begin("wait", apiObject{"handle": held.Handle}).Stdout == "begun\n" })
 	u.holds(u.must("status", nil).text, held.Run)
+	u.refused("send_input", apiObject{"run": held.Run, "text": "x"}, api.CodeWrongState, "takes no input", "background")
 	u.same("the killed run's reason", u.must("kill", apiObject{"run": held.Run}).Reason, "signaled")
 	u.refused("send_input", apiObject{"run": held.Run, "text": "x"}, api.CodeWrongState)
 

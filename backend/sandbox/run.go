@@ -10,7 +10,6 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/guard/profile"
-	"github.com/draftbox-dev/draftbox/backend/machine"
 	"github.com/draftbox-dev/draftbox/backend/store"
 	"github.com/draftbox-dev/draftbox/backend/store/db"
 	"github.com/draftbox-dev/draftbox/guest/wire"
@@ -46,7 +45,7 @@ func (s *Service) CreateRun(ctx context.Context, caller auth.Caller, name string
 		})
 	}
 	if request.Input != "" {
-		if err := s.feed(run, request); err != nil {
+		if err := s.feed(run, []byte(request.Input), !request.Stdin); err != nil {
 			return api.RunResult{}, err
 		}
 	}
@@ -196,17 +195,4 @@ func (s *Service) recordStart(b *box, run *liveRun, first bool) error {
 		return s.save(b, update{also: insert, edit: func(r *record) { r.FirstRun = run.ref.Run }})
 	}
 	return s.Store.Write(insert)
-}
-
-// feed sends the input that came with a request.
-func (s *Service) feed(run *liveRun, request api.CreateRun) error {
-	stream, err := machine.Open(s.ctx, s.Machine, run.ref.Sandbox, wire.AttachRun, wire.Attach{RunRef: run.ref, Follow: true})
-	if err != nil {
-		return err
-	}
-	defer stream.Close()
-	if err = stream.Send(wire.Frame{Kind: wire.Stdin, Payload: []byte(request.Input)}); err == nil && !request.Stdin {
-		err = stream.Send(wire.Frame{Kind: wire.StdinEOF})
-	}
-	return machine.Translate(err)
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
-	"github.com/draftbox-dev/draftbox/backend/sandbox"
 )
 
 const (
@@ -202,17 +201,10 @@ func (c *call) sendInput(in inputArgs) (result, error) {
 	if err != nil {
 		return nil, err
 	}
-	stream, err := c.Service.Attach(c.ctx, c.caller, run.ID, sandbox.AttachOptions{Offset: size, Follow: true})
-	if err != nil {
-		return nil, err
-	}
-	if in.Text != "" {
-		err = stream.Input([]byte(in.Text))
-	}
-	if err == nil && in.EOF {
-		err = stream.Control(c.ctx, api.Control{Type: api.ControlEOF})
-	}
-	if stream.Close(false); err != nil {
+	if err := c.Service.SendInput(c.ctx, c.caller, run.ID, []byte(in.Text), in.EOF); api.IsCode(err, api.CodeInvalidRequest) {
+		return nil, api.Errorf(api.CodeWrongState, "%s takes no input: it was not started in the background, or its input has been closed", run.ID).
+			Hintf("Start the command again with background: true, and send eof last.")
+	} else if err != nil {
 		return nil, err
 	}
 	return c.awaitRun(run.ID, size, cmp.Or(in.Seconds, new(glance)))
