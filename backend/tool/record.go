@@ -122,7 +122,7 @@ func (s *server) api() api.ToolServer {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	shown := api.ToolServer{
-		Name: s.name, Command: s.Command, URL: s.URL, Env: s.Env, Secrets: s.Secrets, Headers: s.Headers, TimeoutSeconds: s.Timeout.Seconds(),
+		Name: s.name, Command: s.shown.Command, URL: s.shown.URL, Env: s.Env, Secrets: s.Secrets, Headers: s.Headers, TimeoutSeconds: s.Timeout.Seconds(),
 		CreatedAt: s.createdAt, State: api.ToolServerIdle, ToolCount: len(s.tools), Tools: s.tools, ListedAt: s.listedAt, Sandboxes: []string{},
 	}
 	switch {

@@ -15,6 +15,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/guard/mask"
 	"github.com/draftbox-dev/draftbox/backend/paths"
 )
 
@@ -175,5 +176,33 @@ func TestHTTPServers(t *testing.T) {
 	down.Store(false)
 	if got := must(r.Call(t.Context(), "s", "a", json.RawMessage(`{"x":1}`))); string(got.Structured) != `{"x":1}` {
 		t.Errorf("%+v", got)
+	}
+}
+
+func TestKeysInACommandOrAURLAreUsedAndNotShown(t *testing.T) {
+	t.Parallel()
+	const key = "made-up-7c41d9e2"
+	server := mcp.NewServer(&mcp.Implementation{Name: "s"}, nil)
+	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: true})
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Query().Get("api_key") != key {
+			t.Errorf("the server was asked for %s", r.URL)
+		}
+		handler.ServeHTTP(w, r)
+	}))
+	defer web.Close()
+	dir := t.TempDir()
+	r := newRegistry(t, dir)
+	added := []api.ToolServer{
+		must(r.Add(t.Context(), api.AddToolServer{Name: "web", URL: web.URL + "/mcp?api_key=" + key + "&v=2"})),
+		must(r.Add(t.Context(), api.AddToolServer{Name: "s", Command: []api.Text{"sh", "-c", `echo "$@" > args; ` + script, "sh", "--token", key, "db://me:" + key + "@here"}})),
+	}
+	if got := string(must(os.ReadFile(filepath.Join(must(r.find("s")).folder(), "args")))); strings.Count(got, key) != 2 {
+		t.Errorf("the server got %q", got)
+	}
+	for _, list := range [][]api.ToolServer{added, newRegistry(t, dir).List()} {
+		if shown := string(must(Encode(list))); strings.Contains(shown, key) || strings.Count(shown, mask.Mark) != 3 || !strings.Contains(shown, "&v=2") {
+			t.Errorf("shown as %s", shown)
+		}
 	}
 }

@@ -19,6 +19,8 @@ const (
 // server is one that is registered, running or not.
 type server struct {
 	spec
+	// shown is the spec as anyone is told it.
+	shown      spec
 	registry   *Registry
 	name       string
 	createdAt  time.Time
@@ -53,7 +55,7 @@ type change struct {
 
 func newServer(r *Registry, name string, stored record) *server {
 	s := &server{
-		spec: stored.spec, registry: r, name: name, createdAt: stored.CreatedAt, unreadable: stored.unreadable,
+		spec: stored.spec, shown: stored.masked(), registry: r, name: name, createdAt: stored.CreatedAt, unreadable: stored.unreadable,
 		tools: stored.Tools, listedAt: stored.ListedAt, problem: stored.unreadable,
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())

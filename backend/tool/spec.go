@@ -135,6 +135,14 @@ func (s *spec) takeURL(request api.AddToolServer) error {
 	return nil
 }
 
+// masked hides the keys in a command or a URL. They are not refused, since some servers take one in no other way.
+func (s spec) masked() spec {
+	if s.URL = mask.Text(s.URL); len(s.Command) > 0 {
+		s.Command = api.Texts(mask.Args(api.Strings(s.Command)))
+	}
+	return s
+}
+
 func (s spec) secretNames() (names []string) {
 	for _, entry := range s.Secrets {
 		_, name, _ := strings.Cut(entry, "=")
