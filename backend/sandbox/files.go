@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,8 +45,8 @@ func (s *Service) openPath(ctx context.Context, caller auth.Caller, name string,
 	if err := r.usable("reach the files of"); err != nil {
 		return nil, info, err
 	}
-	if max(len(place.Path), len(place.Target)) > maxFilePath || strings.ContainsRune(place.Path+place.Target, 0) {
-		return nil, info, api.Errorf(api.CodeInvalidRequest, "a path is over %d bytes or holds a NUL byte", maxFilePath).Hintf("No file has such a path. Check how it was escaped.")
+	if err := cmp.Or(checkPath(place.Path), checkPath(place.Target)); err != nil {
+		return nil, info, err
 	}
 	if mode != "" {
 		bits, err := strconv.ParseUint(mode, 8, 9)
@@ -73,22 +74,31 @@ func (s *Service) openPath(ctx context.Context, caller auth.Caller, name string,
 	}
 	// A sandbox's home can hold tokens.
 	place.Sandbox, place.Masks, place.DraftOnly = r.ID, r.masks(view), !works
-	call := func() error {
-		if stream, err = machine.Open(ctx, s.Machine, r.ID, op, place); err != nil {
-			return err
-		}
-		if err = stream.ReceiveMessage(&info); err != nil {
-			_ = stream.Close()
-		}
-		return machine.Translate(err)
-	}
-	if err = call(); works && api.IsCode(err, wire.CodeNotRunning) {
+	if stream, info, err = callAbout(ctx, s.Machine, op, place); works && api.IsCode(err, wire.CodeNotRunning) {
 		// It has stopped by itself, and the news is still under way.
 		if err = s.startWith(b, view); err == nil {
-			err = call()
+			return callAbout(ctx, s.Machine, op, place)
 		}
 	}
 	return stream, info, err
+}
+
+func checkPath(at string) error {
+	if len(at) > maxFilePath || strings.ContainsRune(at, 0) {
+		return api.Errorf(api.CodeInvalidRequest, "a path is over %d bytes or holds a NUL byte", maxFilePath).Hintf("No file has such a path. Check how it was escaped.")
+	}
+	return nil
+}
+
+// callAbout makes a call about a path. It returns the first reply, and unless it fails the stream for the caller to close.
+func callAbout(ctx context.Context, on machine.Router, op wire.Op[wire.Place, wire.PathInfo], place wire.Place) (stream *wire.Stream, info wire.PathInfo, err error) {
+	if stream, err = machine.Open(ctx, on, place.Sandbox, op, place); err != nil {
+		return nil, info, err
+	}
+	if err = stream.ReceiveMessage(&info); err != nil {
+		_ = stream.Close()
+	}
+	return stream, info, machine.Translate(err)
 }
 
 func fileEntry(info wire.PathInfo) api.FileEntry {
@@ -127,19 +137,28 @@ func (s *Service) ReadFile(ctx context.Context, caller auth.Caller, name, at str
 	return max(info.Size, 0), func(w io.Writer) error {
 		defer stream.Close()
 		for left := info.Size; left > 0; {
-			f, err := stream.Receive()
+			piece, err := nextPiece(stream, &left)
 			if err != nil {
 				return err
 			}
-			if left -= int64(len(f.Payload)); f.Kind != wire.Data || left < 0 {
-				return errors.New("the guest sent something other than the file")
-			}
-			if _, err := w.Write(f.Payload); err != nil {
+			if _, err := w.Write(piece); err != nil {
 				return err
 			}
 		}
 		return nil
 	}, nil
+}
+
+// nextPiece reads on in a file of which left bytes are due, and counts them off. The piece is valid until the next call.
+func nextPiece(stream *wire.Stream, left *int64) ([]byte, error) {
+	f, err := stream.Receive()
+	if err != nil {
+		return nil, machine.Translate(err)
+	}
+	if *left -= int64(len(f.Payload)); f.Kind != wire.Data || len(f.Payload) == 0 || *left < 0 {
+		return nil, errors.New("the guest sent something other than the file")
+	}
+	return f.Payload, nil
 }
 
 // WriteFile puts content at a path of a sandbox, whole or not at all.

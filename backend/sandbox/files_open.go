@@ -3,14 +3,12 @@ package sandbox
 import (
 	"cmp"
 	"context"
-	"errors"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
-	"github.com/draftbox-dev/draftbox/backend/machine"
 	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
@@ -39,17 +37,11 @@ func (s *Service) openFiles(ctx context.Context, caller auth.Caller, name string
 	return openedFiles{ctx, s, r, r.masks(view)}, nil
 }
 
-func (o openedFiles) open(op wire.Op[wire.Place, wire.PathInfo], at string) (stream *wire.Stream, info wire.PathInfo, err error) {
-	if len(at) > maxFilePath || strings.ContainsRune(at, 0) {
-		return nil, info, api.Errorf(api.CodeInvalidRequest, "a path is over %d bytes or holds a NUL byte", maxFilePath).Hintf("No file has such a path. Check how it was escaped.")
+func (o openedFiles) open(op wire.Op[wire.Place, wire.PathInfo], at string) (*wire.Stream, wire.PathInfo, error) {
+	if err := checkPath(at); err != nil {
+		return nil, wire.PathInfo{}, err
 	}
-	if stream, err = machine.Open(o.ctx, o.service.Machine, o.record.ID, op, wire.Place{Sandbox: o.record.ID, Masks: o.masks, Path: at}); err != nil {
-		return nil, info, err
-	}
-	if err = stream.ReceiveMessage(&info); err != nil {
-		_ = stream.Close()
-	}
-	return stream, info, machine.Translate(err)
+	return callAbout(o.ctx, o.service.Machine, op, wire.Place{Sandbox: o.record.ID, Masks: o.masks, Path: at})
 }
 
 // stat gives a folder's entries by name, less any whose name no file can have.
@@ -76,15 +68,12 @@ func (o openedFiles) read(at string, limit int64) ([]byte, error) {
 		return nil, api.Errorf(api.CodeTooLarge, "%.200q is over %d MiB", at, limit>>20).Hintf("Use a command in the sandbox.")
 	}
 	data := make([]byte, 0, max(info.Size, 0))
-	for len(data) < cap(data) {
-		f, err := stream.Receive()
+	for left := info.Size; left > 0; {
+		piece, err := nextPiece(stream, &left)
 		if err != nil {
-			return nil, machine.Translate(err)
+			return nil, err
 		}
-		if f.Kind != wire.Data || len(f.Payload) > cap(data)-len(data) {
-			return nil, errors.New("the guest sent something other than the file")
-		}
-		data = append(data, f.Payload...)
+		data = append(data, piece...)
 	}
 	return data, nil
 }

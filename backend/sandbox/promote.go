@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"context"
-	"errors"
 	"io"
 	"path/filepath"
 	"strings"
@@ -122,17 +121,13 @@ func (a artifacts) Stat(ctx context.Context, path string) (wire.PathInfo, error)
 
 func (a artifacts) Open(ctx context.Context, path string, seen wire.PathInfo) (io.ReadCloser, error) {
 	a.place.Path = path
-	stream, err := machine.Open(ctx, a.machine, a.place.Sandbox, wire.ReadPath, a.place)
+	stream, now, err := callAbout(ctx, a.machine, wire.ReadPath, a.place)
 	if err != nil {
 		return nil, err
 	}
-	var now wire.PathInfo
-	if err = machine.Translate(stream.ReceiveMessage(&now)); err == nil && (now.Size != seen.Size || now.Modified != seen.Modified) {
-		err = promote.ErrChanged(path)
-	}
-	if err != nil {
+	if now.Size != seen.Size || now.Modified != seen.Modified {
 		_ = stream.Close()
-		return nil, err
+		return nil, promote.ErrChanged(path)
 	}
 	return &artifact{Stream: stream, left: seen.Size}, nil
 }
@@ -148,14 +143,10 @@ func (f *artifact) Read(p []byte) (int, error) {
 		if f.left == 0 {
 			return 0, io.EOF
 		}
-		frame, err := f.Receive()
-		if err != nil {
-			return 0, machine.Translate(err)
+		var err error
+		if f.piece, err = nextPiece(f.Stream, &f.left); err != nil {
+			return 0, err
 		}
-		if f.left -= int64(len(frame.Payload)); frame.Kind != wire.Data || len(frame.Payload) == 0 || f.left < 0 {
-			return 0, errors.New("the guest sent something other than the file")
-		}
-		f.piece = frame.Payload
 	}
 	n := copy(p, f.piece)
 	f.piece = f.piece[n:]

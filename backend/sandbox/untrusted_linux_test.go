@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"errors"
+	"io"
 	"io/fs"
 	"maps"
 	"math"
@@ -188,6 +189,19 @@ func TestFilesThatCannotFitAreRefusedUnread(t *testing.T) {
 	m.say(replies{scanDraft: listOf(writtenFile("a"), tree.Entry{Path: "vast", Kind: tree.File, Size: math.MaxInt64})})
 	if err := m.use("apply"); !api.IsCode(err, api.CodeTooLarge) || m.wasAsked(readFile) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAFileOfEndlessEmptinessEnds(t *testing.T) {
+	m := newMocked(t, api.BaseFrozen)
+	m.say(replies{readPath: inOrder(message(artifactInfo), endless(frame(wire.Data, nil)))})
+	_, write, err := m.ReadFile(t.Context(), auth.Owner, box1.Name, "f")
+	m.must(err)
+	_, _, editErr := m.EditFile(t.Context(), auth.Owner, box1.Name, "f", Edit{Old: "1", New: "2"})
+	for _, err := range []error{write(io.Discard), editErr} {
+		if err == nil || !strings.Contains(err.Error(), "other than the file") {
+			t.Errorf("got %v", err)
+		}
 	}
 }
 
