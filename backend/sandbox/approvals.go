@@ -114,7 +114,7 @@ func (s *Service) Answer(caller auth.Caller, id string, answer api.Answer) (api.
 	case q.Error != nil:
 		return api.Approval{}, new(*q.Error)
 	case q.Answer.Scope != api.ScopeOnce:
-		s.grantsChanged()
+		s.regrantNetwork()
 	}
 	return q.Approval, nil
 }

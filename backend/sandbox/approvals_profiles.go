@@ -21,11 +21,9 @@ func (s *Service) createOrAsk(ctx context.Context, caller auth.Caller, request a
 	if nameErr != nil {
 		return made, err
 	}
-	lifted, plan := caller, s.plan
-	if lifted.Ceiling = request.Profile; request.Template != "" {
-		plan = s.planTemplate
-	}
-	p, planErr := plan(ctx, lifted, request)
+	lifted := caller
+	lifted.Ceiling = request.Profile
+	p, planErr := s.planAny(ctx, lifted, request)
 	if planErr != nil {
 		return made, err
 	}

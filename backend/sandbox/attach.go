@@ -56,7 +56,7 @@ func (s *Service) Attach(ctx context.Context, caller auth.Caller, id string, o A
 		return nil, err
 	}
 	if o.Owner && a.box != nil {
-		leaveBox, leaveRun := a.box.own(), run.presence.enter()
+		leaveBox, leaveRun := a.box.owners.enter(), run.presence.enter()
 		a.release = func() { leaveRun(); leaveBox() }
 	}
 	if err := a.open(ctx); err != nil {
@@ -217,9 +217,6 @@ func (a *Attachment) Close(hungUp bool) {
 		})
 	}
 }
-
-// own counts an owner as attached until release is called.
-func (b *box) own() (release func()) { return b.owners.enter() }
 
 // awaitOwners gives the owners of ended runs a moment to read the last output.
 func (b *box) awaitOwners() {

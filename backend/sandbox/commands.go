@@ -47,17 +47,12 @@ func (c *rulesCache) get(commands *profile.Commands) (*policy.Rules, error) {
 	return rules, nil
 }
 
-func errNoGate() error {
-	return api.Errorf(api.CodeUnsupported, "the running guest is older than the manager, and cannot enforce command rules").
-		Hintf("Run `draftbox shutdown` once your runs have ended, and try again.")
-}
-
 // decideCommands needs the policies of r.
 func (s *Service) decideCommands(caller auth.Caller, request api.CreateSandbox, p profile.Profile, guest wire.Hello, r *record) error {
 	r.Commands, r.DryRun = p.Commands, request.DryRun
 	if !guest.Gates && p.Commands != nil {
 		if p.Commands.Explicit() {
-			return errNoGate()
+			return errOldGuest("enforce command rules")
 		}
 		r.Commands = nil
 		r.addWarning("no_command_rules", "Run `draftbox shutdown` once your runs have ended, and make the sandbox again.",
@@ -86,7 +81,7 @@ func (s *Service) gateSpec(r record) (gate wire.Gate, _ error) {
 	if err != nil {
 		return gate, err
 	} else if !guest.Gates {
-		return gate, errNoGate()
+		return gate, errOldGuest("enforce command rules")
 	}
 	rules, err := s.rules.get(r.Commands)
 	if err != nil {

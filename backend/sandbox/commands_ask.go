@@ -103,13 +103,8 @@ func (s *Service) answerCommand(ctx context.Context, ref wire.RunRef, stream *wi
 		return stream.SendMessage(wire.Verdict{Allowed: true, Vetted: d.Vetted})
 	}
 
-	ctx, withdraw := context.WithCancel(ctx)
+	ctx, withdraw := untilHangUp(ctx, stream)
 	defer withdraw()
-	go func() {
-		// The guest says nothing more, and hangs up if the command no longer waits.
-		_, _ = stream.Receive()
-		withdraw()
-	}()
 	q := commandQuestion(c, d)
 	if run != nil {
 		q.run = ref.Run
@@ -118,7 +113,7 @@ func (s *Service) answerCommand(ctx context.Context, ref wire.RunRef, stream *wi
 		q.why = strings.TrimSuffix(q.why, ".") + ". An approval covers each `" + strings.Join(d.Grants, "` and `") + "` that this line starts"
 	}
 	q.liftedBy = s.commandLiftedBy(r, c)
-	q.held = func() { _ = stream.SendMessage(wire.Verdict{Held: true}) }
+	q.held = tellHeld(stream)
 	blocked := &api.Blocked{Kind: q.kind, Action: api.Text(q.action), Why: q.why, Hint: "No grant lifts this. Only another profile allows it."}
 	switch {
 	case crowded:

@@ -3,7 +3,6 @@ package sandbox
 import (
 	"context"
 	"io"
-	"path"
 	"path/filepath"
 	"strings"
 
@@ -51,12 +50,10 @@ func (s *Service) compareStates(ctx context.Context, caller auth.Caller, c Compa
 	r, from, to := second.record, first.files, second.files
 	var paths []string
 	for _, given := range c.Paths {
-		switch cleaned := path.Clean(given); {
-		case cleaned == "." && given != "":
-			paths = append(paths, "")
-		case !tree.ValidPath(cleaned):
-			return nil, r, api.Errorf(api.CodeInvalidRequest, "%.200q is not a path in the project", given).Hintf("Give it relative to the project's root.")
-		case from.Lookup(cleaned).Kind == 0 && to.Lookup(cleaned).Kind == 0:
+		switch cleaned, err := projectPath(given); {
+		case err != nil:
+			return nil, r, err
+		case cleaned != "" && from.Lookup(cleaned).Kind == 0 && to.Lookup(cleaned).Kind == 0:
 			return nil, r, api.Errorf(api.CodeNotFound, "neither %s nor %s has %.200q", c.From, c.To, cleaned).Hintf("Compare them without a path.")
 		default:
 			paths = append(paths, cleaned)

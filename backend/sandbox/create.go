@@ -152,13 +152,21 @@ func (s *Service) plan(ctx context.Context, caller auth.Caller, request api.Crea
 	if err := s.decide(ctx, caller, request, &r); err != nil {
 		return planned{}, err
 	}
-	view, err := s.view(r)
-	if err = cmp.Or(err, r.checkWritable(view)); err != nil || r.Frozen != nil {
+	view, err := s.viewToStart(r)
+	if err != nil || r.Frozen != nil {
 		return planned{record: r, view: view}, err
 	}
 	tracked, err := s.tracked.Tracked(s.viewer(r), view.Hidden)
 	r.noteHidden(view.Hidden, tracked)
 	return planned{r, view, tracked}, err
+}
+
+// planAny is [Service.plan] for a request that may have a template.
+func (s *Service) planAny(ctx context.Context, caller auth.Caller, request api.CreateSandbox) (planned, error) {
+	if request.Template != "" {
+		return s.planTemplate(ctx, caller, request)
+	}
+	return s.plan(ctx, caller, request)
 }
 
 // noteHidden records what the user must be told. Tracked are the hidden paths that git tracks.
@@ -174,7 +182,7 @@ func (r *record) noteHidden(hidden, tracked []string) {
 func (s *Service) reserve(r record, asked string) (*box, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err := s.checkRoom(asked); err != nil {
+	if err := s.checkRoomLocked(asked); err != nil {
 		return nil, err
 	}
 	for r.Name == "" || s.byName[r.Name] != nil {
@@ -194,8 +202,14 @@ func checkName(name string) error {
 	return nil
 }
 
-// checkRoom refuses one more sandbox, whose name may be "". It needs the service's lock.
+// checkRoom refuses one more sandbox, whose name may be "".
 func (s *Service) checkRoom(name string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.checkRoomLocked(name)
+}
+
+func (s *Service) checkRoomLocked(name string) error {
 	switch {
 	case s.closing:
 		return errClosing()

@@ -21,6 +21,7 @@ const (
 	lowFree      = 2 << 30
 
 	makeRoom = "`draftbox disk` shows what holds it. Free some with `draftbox gc`, `draftbox rm` or `draftbox snap rm`"
+	orRaise  = makeRoom + ", or raise the cap with `draftbox disk --cap SIZE`."
 )
 
 func (s *Service) diskLimits() (api.DiskLimits, error) {
@@ -77,13 +78,12 @@ func (s *Service) checkCap(action string) error {
 		return err
 	}
 	return api.Errorf(api.CodeDiskCap, "cannot %s: Draftbox holds %s, and its cap is %s", action, wire.Size(disk.TotalBytes), wire.Size(disk.Limits.CapBytes)).
-		Hintf(makeRoom + ", or raise the cap with `draftbox disk --cap SIZE`.")
+		Hintf(orRaise)
 }
 
 func diskAlerts(disk api.Disk) []api.Warning {
 	var r record
 	total, limit := wire.Size(disk.TotalBytes), disk.Limits.CapBytes
-	const orRaise = makeRoom + ", or raise the cap with `draftbox disk --cap SIZE`."
 	if limit > 0 && disk.TotalBytes >= limit {
 		r.addWarning("disk_cap", orRaise, "Draftbox holds %s, and its cap is %s, so it makes no frozen sandbox, fork or named snapshot", total, wire.Size(limit))
 	} else if limit > 0 && disk.TotalBytes >= limit-limit/10 {

@@ -59,10 +59,7 @@ func (s *Service) openPath(ctx context.Context, caller auth.Caller, name string,
 		return nil, info, api.Errorf(api.CodeWrongState, "sandbox %s is stopped, and a viewer cannot start it to read its files", r.Name).
 			Hintf("Ask its owner to run `draftbox start %s`.", r.Name)
 	}
-	view, err := s.view(r)
-	if err == nil {
-		err = r.checkWritable(view)
-	}
+	view, err := s.viewToStart(r)
 	if err == nil && r.State != api.Running {
 		err = s.startWith(b, view)
 	}

@@ -32,10 +32,7 @@ func (s *Service) Fork(ctx context.Context, caller auth.Caller, ref Ref, request
 
 func (s *Service) fork(ctx context.Context, caller auth.Caller, source *box, request api.Fork) (_ *box, err error) {
 	from := source.row()
-	s.mu.Lock()
-	noRoom := s.checkRoom(request.Name)
-	s.mu.Unlock()
-	if err := cmp.Or(from.refuseBorrower(caller), from.needFrozen("fork"), checkName(request.Name), noRoom); err != nil {
+	if err := cmp.Or(from.refuseBorrower(caller), from.needFrozen("fork"), checkName(request.Name), s.checkRoom(request.Name)); err != nil {
 		return nil, err
 	}
 	if err := cmp.Or(s.checkForkLeave(ctx, caller, from), s.checkCap("fork a sandbox")); err != nil {
@@ -145,10 +142,7 @@ func (s *Service) copyFiles(from record, n snapshot, r record) error {
 	if err := copyBlobs(s.Home.Blobs(from.ID), s.Home.Blobs(r.ID)); err != nil {
 		return explain(err, "cannot copy what sandbox "+from.Name+" has applied")
 	}
-	view, err := s.view(r)
-	if err == nil {
-		err = r.checkWritable(view)
-	}
+	view, err := s.viewToStart(r)
 	if err != nil {
 		return err
 	}

@@ -6,7 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
+
+	"github.com/draftbox-dev/draftbox/backend/paths"
 )
 
 // copyBlobs gives a fork the applied content of its source, durably. A blob
@@ -32,7 +33,7 @@ func copyBlobs(from, to string) error {
 			return err
 		}
 	}
-	return errors.Join(syncFolder(to), syncFolder(filepath.Dir(to)))
+	return paths.SyncFolders(to, filepath.Dir(to))
 }
 
 func copyBlob(from, to string) error {
@@ -47,15 +48,4 @@ func copyBlob(from, to string) error {
 	}
 	_, err = io.Copy(target, source)
 	return errors.Join(err, target.Sync(), target.Close())
-}
-
-func syncFolder(path string) error {
-	if runtime.GOOS == "windows" {
-		return nil
-	}
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
 }

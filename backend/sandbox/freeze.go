@@ -82,9 +82,8 @@ func (s *Service) freeze(ctx context.Context, r record) (result frozenResult, re
 	if r.Project == "" {
 		return result, func() {}, nil
 	}
-	ctx, cancel := context.WithCancel(ctx)
+	ctx, cancel := s.untilClosed(ctx)
 	defer cancel()
-	defer context.AfterFunc(s.ctx, cancel)()
 	door := s.doorOf(r.Project)
 	door.RLock()
 	defer door.RUnlock()

@@ -12,8 +12,3 @@ func (s *Service) grantsFor(r record, prefix string) (granted []string) {
 	}
 	return granted
 }
-
-// grantsChanged makes a grant, or its end, take effect. It holds no lock.
-func (s *Service) grantsChanged() {
-	s.regrantNetwork()
-}

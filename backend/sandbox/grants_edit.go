@@ -75,7 +75,7 @@ func (s *Service) commandLiftedBy(r record, c judged) func(grant string) bool {
 }
 
 func (r record) checkNetwork() error {
-	if r.api().Net != profile.NetNone {
+	if r.netMode() != profile.NetNone {
 		return nil
 	}
 	return api.Errorf(api.CodeWrongState, "sandbox %s has no network, so no grant would let it connect", r.Name).
@@ -109,7 +109,7 @@ func (s *Service) Allow(caller auth.Caller, request api.CreateGrant) (api.Grant,
 	if err != nil {
 		return api.Grant{}, err
 	}
-	s.grantsChanged()
+	s.regrantNetwork()
 	return g.Grant, nil
 }
 
@@ -138,7 +138,7 @@ func (s *Service) Revoke(caller auth.Caller, id string) error {
 		err = s.desk.Revoke(id, caller.ID)
 	}
 	if err == nil {
-		s.grantsChanged()
+		s.regrantNetwork()
 	}
 	return err
 }

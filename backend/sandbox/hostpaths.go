@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
-	"github.com/draftbox-dev/draftbox/backend/draft"
 	"github.com/draftbox-dev/draftbox/backend/draft/gitrepo"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/guard/profile"
@@ -104,19 +103,6 @@ func (s *Service) resolveMount(project string, m profile.Mount) (string, error) 
 		return "", refuse("the sandbox needs that path itself").Hintf("Choose a path such as /mnt/data or /workspace/data.")
 	}
 	return source, nil
-}
-
-// checkWritable refuses to go on while an rw mount holds something hidden,
-// which the host may have added since the last run.
-func (r record) checkWritable(view draft.View) error {
-	for _, m := range r.Mounts {
-		if m.Mode == modeWritable {
-			if err := view.CheckWritable(string(m.Host)); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 // leavesByLink reports whether the way to path leaves the project through a

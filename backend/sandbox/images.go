@@ -42,9 +42,8 @@ func (s *Service) transferImage(ctx context.Context, caller auth.Caller, transfe
 	if err := caller.May(auth.Administer); err != nil {
 		return api.Image{}, err
 	}
-	ctx, cancel := context.WithCancel(imagesFor(ctx, caller))
+	ctx, cancel := s.untilClosed(imagesFor(ctx, caller))
 	defer cancel()
-	defer context.AfterFunc(s.ctx, cancel)()
 	moved, err := transfer(ctx)
 	if err != nil {
 		return api.Image{}, err

@@ -8,7 +8,6 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/image"
-	"github.com/draftbox-dev/draftbox/backend/store"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
@@ -33,7 +32,7 @@ func (s *Service) roomForImage(bytes int64) error {
 		return err
 	}
 	if free-bytes < imageFloor {
-		return api.Errorf("disk_full", "the image does not fit: the disk has %s free, and %s must stay so", wire.Size(free), wire.Size(imageFloor)).
+		return api.Errorf(api.CodeDiskFull, "the image does not fit: the disk has %s free, and %s must stay so", wire.Size(free), wire.Size(imageFloor)).
 			Hintf(makeRoom + ", or remove images with `draftbox image rm`.")
 	}
 	if limits, err := s.diskLimits(); err != nil || limits.CapBytes == 0 {
@@ -44,7 +43,7 @@ func (s *Service) roomForImage(bytes int64) error {
 		return err
 	}
 	return api.Errorf(api.CodeDiskCap, "the image does not fit: Draftbox would hold %s or more, and its cap is %s", wire.Size(disk.TotalBytes+bytes), wire.Size(disk.Limits.CapBytes)).
-		Hintf(makeRoom + ", or raise the cap with `draftbox disk --cap SIZE`.")
+		Hintf(orRaise)
 }
 
 type imageCaller struct{}
@@ -56,9 +55,7 @@ func imagesFor(ctx context.Context, caller auth.Caller) context.Context {
 
 func (s *Service) imageChanged(ctx context.Context, event, detail string) {
 	caller, _ := ctx.Value(imageCaller{}).(auth.Caller)
-	s.warn("record an event of an image", s.Store.Write(func(tx store.Tx) error {
-		return s.events.Add(tx, auth.Target{}, api.Event{Type: event, Detail: detail, By: caller.ID, As: caller.Holder})
-	}))
+	s.tell(auth.Target{}, api.Event{Type: event, Detail: detail, By: caller.ID, As: caller.Holder})
 }
 
 // shownImage names only the sandboxes that caller sees.
@@ -76,11 +73,9 @@ func (s *Service) shownImage(caller auth.Caller, i image.Image) api.Image {
 	for _, arg := range i.Cmd {
 		shown.Command = append(shown.Command, api.Text(arg))
 	}
-	if s.images.InUse != nil {
-		for _, name := range s.images.InUse(i.Digest) {
-			if _, err := s.find(caller, auth.Look, name); err == nil {
-				shown.Sandboxes = append(shown.Sandboxes, name)
-			}
+	for _, name := range s.sandboxesOn(i.Digest) {
+		if _, err := s.find(caller, auth.Look, name); err == nil {
+			shown.Sandboxes = append(shown.Sandboxes, name)
 		}
 	}
 	return shown

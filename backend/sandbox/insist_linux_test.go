@@ -4,7 +4,6 @@ import (
 	"database/sql"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
@@ -22,15 +21,6 @@ func (m *mocked) refusing(kind string, do func()) {
 	do()
 	_, err = database.Exec("DROP TRIGGER refuse")
 	m.must(err)
-}
-
-func (m *mocked) inTheEnd(what string, holds func() bool) {
-	m.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			m.Fatalf("waited for this in vain: %s", what)
-		}
-	}
 }
 
 func TestWhatAFaultKeptFromTheDatabaseIsMadeUp(t *testing.T) {
@@ -51,7 +41,7 @@ func TestWhatAFaultKeptFromTheDatabaseIsMadeUp(t *testing.T) {
 			t.Errorf("a run whose end is not stored yet: %+v, %v", run, err)
 		}
 	})
-	m.inTheEnd("the run's end is in the audit log", audited)
+	m.until("the run's end is in the audit log", audited)
 
 	_, err := m.Stop(auth.Owner, box1)
 	m.must(err)
@@ -59,7 +49,7 @@ func TestWhatAFaultKeptFromTheDatabaseIsMadeUp(t *testing.T) {
 		if _, err := m.Start(auth.Owner, box1); err == nil {
 			t.Fatal("it started")
 		}
-		m.inTheEnd("the machine is told to stop", func() bool { return m.wasAsked(string(wire.StopSandbox)) })
+		m.until("the machine is told to stop", func() bool { return m.wasAsked(string(wire.StopSandbox)) })
 	}
 	m.say(replies{string(wire.StartSandbox): inOrder()})
 	failToStart()

@@ -96,8 +96,7 @@ func (s *Service) recoverJournals(chosen func(dir string) bool) error {
 			continue
 		}
 		if problem != nil && b != nil {
-			event := b.row().eventAbout(api.EventRolledBack, problem.Error())
-			s.warn("tell of a rollback", s.Store.Write(func(tx store.Tx) error { return s.events.Add(tx, b.row().target(), event) }))
+			s.tell(b.row().target(), b.row().eventAbout(api.EventRolledBack, problem.Error()))
 		}
 		// A journal that stayed would undo a later apply of the same paths.
 		if failed := s.forgetJournal(b, row.Project, row.Staging, restored); failed != nil && len(row.Journal) > 0 {

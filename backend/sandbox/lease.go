@@ -130,8 +130,7 @@ func decideLease(ctx context.Context, guest wire.Hello, r *record) error {
 		return nil
 	}
 	if !guest.Users && !r.guessed {
-		return api.Errorf(api.CodeUnsupported, "the running guest is older than the manager, and cannot serve E2B's calls").
-			Hintf("Run `draftbox shutdown` once your runs have ended, and try again.")
+		return errOldGuest("serve E2B's calls")
 	}
 	r.User, r.Workdir = LeaseUser, cmp.Or(r.Workdir, LeaseHome)
 	r.Lease = &lease{

@@ -55,11 +55,8 @@ func (s *Service) start(b *box) error {
 }
 
 func (s *Service) startWith(b *box, view draft.View) error {
-	s.mu.Lock()
-	closing := s.closing
-	s.mu.Unlock()
-	if closing {
-		return errClosing()
+	if err := s.refuseIfClosing(); err != nil {
+		return err
 	}
 	r := b.row()
 	spec, err := s.spec(r, view)

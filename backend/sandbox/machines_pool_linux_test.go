@@ -24,13 +24,18 @@ type mockPool struct {
 }
 
 func (*mockPool) Reaches(address api.MachineAddress) bool { return address.Kube != nil }
-func (*mockPool) Log() []string                           { return nil }
-func (*mockPool) Delete(context.Context) error            { return nil }
+
+func (*mockPool) Log() []string { return nil }
+
+func (*mockPool) Delete(context.Context) error { return nil }
 
 func (*mockPool) Check(_ context.Context, spec machine.Spec) (machine.Spec, error) { return spec, nil }
-func (p *mockPool) OpenPool(machine.Spec, string) machine.Pool                     { return p }
-func (*mockPool) Plan(machine.Need) (machine.Room, error)                          { return machine.Room{Sandboxes: 2}, nil }
-func (p *mockPool) Member(_, name string, _ machine.Room) machine.Managed          { return p.pod(name) }
+
+func (p *mockPool) OpenPool(machine.Spec, string) machine.Pool { return p }
+
+func (*mockPool) Plan(machine.Need) (machine.Room, error) { return machine.Room{Sandboxes: 2}, nil }
+
+func (p *mockPool) Member(_, name string, _ machine.Room) machine.Managed { return p.pod(name) }
 
 func (*mockPool) Status(context.Context) api.Machine {
 	return api.Machine{Where: "a secret place", MachineSize: api.MachineSize{CPUs: 2, MemoryBytes: 4 << 30}, Warnings: []api.Warning{{Code: api.WarningNoVolume}}}
@@ -62,12 +67,17 @@ func (p *mockPod) become(state api.MachineState) error {
 	return nil
 }
 
-func (p *mockPod) Start(context.Context) error                 { return p.become(api.MachineRunning) }
-func (p *mockPod) Stop(context.Context) error                  { return p.become(api.MachineStopped) }
-func (p *mockPod) Delete(context.Context) error                { return p.become(api.MachineAbsent) }
-func (*mockPod) CheckSize(api.MachineSize) error               { return nil }
+func (p *mockPod) Start(context.Context) error { return p.become(api.MachineRunning) }
+
+func (p *mockPod) Stop(context.Context) error { return p.become(api.MachineStopped) }
+
+func (p *mockPod) Delete(context.Context) error { return p.become(api.MachineAbsent) }
+
+func (*mockPod) CheckSize(api.MachineSize) error { return nil }
+
 func (*mockPod) Resize(context.Context, api.MachineSize) error { return nil }
-func (*mockPod) Log() []string                                 { return nil }
+
+func (*mockPod) Log() []string { return nil }
 
 func (p *mockPod) Status(context.Context) api.Machine {
 	p.mu.Lock()
@@ -106,22 +116,6 @@ func (m *mocked) members() []string {
 	pool, err := m.GetMachine(m.Context(), auth.Owner, "far")
 	m.must(err)
 	return pool.Members
-}
-
-func (m *mocked) refuses(err error, code api.Code, part string) {
-	m.Helper()
-	if !api.IsCode(err, code) || !strings.Contains(err.Error(), part) {
-		m.Errorf("got %v, want %s with %q", err, code, part)
-	}
-}
-
-func (m *mocked) until(what string, done func() bool) {
-	m.Helper()
-	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			m.Fatalf("waited in vain until %s", what)
-		}
-	}
 }
 
 func warned(sandbox api.Sandbox, code string) (times int) {

@@ -11,7 +11,6 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/guard/approval"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/machine"
-	"github.com/draftbox-dev/draftbox/backend/store"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
@@ -55,9 +54,7 @@ func (s *Service) machineHooks(loaded <-chan struct{}) machine.Hooks {
 // teller records events in the name of caller, who is the zero one for the manager itself.
 func (s *Service) teller(caller auth.Caller, m *machine.Machine) machine.Teller {
 	return func(kind string) {
-		s.warn("record an event of a machine", s.Store.Write(func(tx store.Tx) error {
-			return s.events.Add(tx, auth.Target{}, api.Event{Type: kind, Detail: m.Name, By: caller.ID, As: caller.Holder})
-		}))
+		s.tell(auth.Target{}, api.Event{Type: kind, Detail: m.Name, By: caller.ID, As: caller.Holder})
 	}
 }
 

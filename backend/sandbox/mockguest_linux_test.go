@@ -302,3 +302,19 @@ func peakHeap(do func()) int {
 	close(done)
 	return <-peak - start
 }
+
+func (m *mocked) refuses(err error, code api.Code, part string) {
+	m.Helper()
+	if !api.IsCode(err, code) || !strings.Contains(err.Error(), part) {
+		m.Errorf("got %v, want %s with %q", err, code, part)
+	}
+}
+
+func (m *mocked) until(what string, done func() bool) {
+	m.Helper()
+	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			m.Fatalf("waited in vain until %s", what)
+		}
+	}
+}

@@ -10,7 +10,6 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/egress"
 	"github.com/draftbox-dev/draftbox/backend/guard/hostrule"
-	"github.com/draftbox-dev/draftbox/backend/store"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
@@ -19,25 +18,13 @@ const auditConnection = "net.connection"
 var errGaveUp = errors.New("the program gave up")
 
 // connect answers [wire.Connect], and lasts as long as the connection.
-func (s *Service) connect(ctx context.Context, request wire.Connection, stream *wire.Stream) error {
-	b, err := s.askingBox(ctx, request.Sandbox)
-	if err != nil {
-		return err
-	}
-	if !s.enterBackground() {
-		return errClosing()
-	}
-	defer s.background.Done()
-	ctx, cut := context.WithCancelCause(ctx)
-	defer cut(nil)
-	defer context.AfterFunc(s.ctx, func() { cut(errClosing()) })()
-
-	a := attempt{record: b.row(), host: "localhost", port: request.Port, toHost: request.Host == ""}
-	a.held = func() { _ = stream.SendMessage(wire.Verdict{Held: true}) }
+func (s *Service) connect(ctx context.Context, b *box, request wire.Connection, stream *wire.Stream, cut context.CancelCauseFunc) error {
+	a := attempt{record: b.row(), host: "localhost", port: request.Port, toHost: request.Host == "", held: tellHeld(stream)}
 	if run := s.runIn(a.ID, request.Run); run != nil {
 		a.run = request.Run
 	}
 	var blocked *api.Blocked
+	var err error
 	if !a.toHost {
 		a.host, err = hostrule.Normalise(request.Host)
 	}
@@ -107,9 +94,7 @@ func (s *Service) carry(ctx context.Context, b *box, a attempt, entry *egress.En
 	}
 	if b.network.connections.IsNew(a.action()) {
 		s.spawn(func() {
-			s.warn("record a connection", s.Store.Write(func(tx store.Tx) error {
-				return s.events.Add(tx, a.target(), a.eventAbout(api.EventConnected, a.action()))
-			}))
+			s.tell(a.target(), a.eventAbout(api.EventConnected, a.action()))
 		})
 	}
 	name := a.host

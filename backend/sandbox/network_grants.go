@@ -46,7 +46,7 @@ func (s *Service) networkSpec(r record) (network wire.Network) {
 	return network
 }
 
-// regrantNetwork cuts the connections that have lost their grant, and opens or closes ports of the host.
+// regrantNetwork cuts the connections that have lost their grant, and opens or closes ports of the host. It holds no lock.
 func (s *Service) regrantNetwork() {
 	var all sync.WaitGroup
 	for _, b := range s.boxes() {

@@ -37,7 +37,7 @@ func (s *Service) caFor(r record) ([]byte, error) {
 		return nil, err
 	}
 	if !guest.Trusts {
-		return nil, errOldForSecrets()
+		return nil, errOldGuest("hand over a secret")
 	}
 	// One that has expired counts too, since it may be stored again while the sandbox runs.
 	for _, stored := range s.vault.List() {

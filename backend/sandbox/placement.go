@@ -85,6 +85,11 @@ func guessHello(ctx context.Context, m *machine.Machine) wire.Hello {
 	return wire.Hello{CPUs: status.CPUs, Memory: status.MemoryBytes, Arch: status.Arch, Gates: true}
 }
 
+func errOldGuest(cannot string) error {
+	return api.Errorf(api.CodeUnsupported, "the running guest is older than the manager, and cannot %s", cannot).
+		Hintf("Run `draftbox shutdown` once your runs have ended, and try again.")
+}
+
 // planAwake plans before it starts a machine or asks for one, so that a bad request is refused at once.
 // Unless it fails, the caller must see to the plan's seat.
 func (s *Service) planAwake(ctx context.Context, caller auth.Caller, request api.CreateSandbox, trial bool) (planned, error) {
@@ -96,9 +101,7 @@ func (s *Service) planAwake(ctx context.Context, caller auth.Caller, request api
 	if err != nil || !m.Managed() && !m.IsPool() {
 		return p, err
 	}
-	s.mu.Lock()
 	err = s.checkRoom(request.Name)
-	s.mu.Unlock()
 	if err == nil && m.IsPool() && !trial {
 		err = s.checkCap("make a sandbox")
 	}
@@ -174,11 +177,8 @@ func (s *Service) lostDraft(id string) bool {
 
 // wakeMachine also keeps the machine on for as long as the caller's request lasts.
 func (s *Service) wakeMachine(caller auth.Caller, m *machine.Machine) (err error) {
-	s.mu.Lock()
-	closing := s.closing
-	s.mu.Unlock()
-	if closing {
-		return errClosing()
+	if err := s.refuseIfClosing(); err != nil {
+		return err
 	}
 	if m.Added() && caller.Role != api.Owner {
 		defer func() { err = withoutAddress(m, err) }()

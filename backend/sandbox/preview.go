@@ -14,18 +14,11 @@ func (s *Service) Preview(ctx context.Context, caller auth.Caller, request api.C
 	if err := caller.May(auth.Administer); err != nil {
 		return api.Preview{}, err
 	}
-	plan := s.plan
-	if request.Template != "" {
-		plan = s.planTemplate
-	}
-	p, err := plan(ctx, caller, request)
+	p, err := s.planAny(ctx, caller, request)
 	if err != nil {
 		return api.Preview{}, err
 	}
-	s.mu.Lock()
-	err = s.checkRoom(request.Name)
-	s.mu.Unlock()
-	if err != nil {
+	if err := s.checkRoom(request.Name); err != nil {
 		return api.Preview{}, err
 	}
 	if p.Frozen != nil && request.Template == "" {

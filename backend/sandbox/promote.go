@@ -97,10 +97,7 @@ type artifacts struct {
 // artifactsOf starts the sandbox if need be.
 func (s *Service) artifactsOf(ctx context.Context, b *box) (artifacts, error) {
 	r := b.row()
-	view, err := s.view(r)
-	if err == nil {
-		err = r.checkWritable(view)
-	}
+	view, err := s.viewToStart(r)
 	if err != nil {
 		return artifacts{}, err
 	}

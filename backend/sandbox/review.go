@@ -116,15 +116,24 @@ func selectedPaths(selection api.Selection) (paths []string, _ error) {
 		texts, split[h.Path] = append(texts, h.Path), true
 	}
 	for _, text := range texts {
-		cleaned := path.Clean(string(text))
-		if cleaned == "." && text != "" {
-			cleaned = ""
-		} else if !tree.ValidPath(cleaned) {
-			return nil, api.Errorf(api.CodeInvalidRequest, "%.200q is not a path in the project", text).Hintf("Give it relative to the project's root.")
+		cleaned, err := projectPath(string(text))
+		if err != nil {
+			return nil, err
 		}
 		paths = append(paths, cleaned)
 	}
 	return paths, nil
+}
+
+// projectPath cleans a path that a caller gave. The root is "".
+func projectPath(given string) (string, error) {
+	switch cleaned := path.Clean(given); {
+	case cleaned == "." && given != "":
+		return "", nil
+	case tree.ValidPath(cleaned):
+		return cleaned, nil
+	}
+	return "", api.Errorf(api.CodeInvalidRequest, "%.200q is not a path in the project", given).Hintf("Give it relative to the project's root.")
 }
 
 // View is part of a draft, as it is now or as a review pinned it.

@@ -56,7 +56,7 @@ func (s *Service) CreateRun(ctx context.Context, caller auth.Caller, name string
 		return api.RunResult{Run: run.started}, nil
 	}
 
-	defer b.own()()
+	defer b.owners.enter()()
 	var result api.RunResult
 	if result.Run, err = run.wait(ctx); err == nil {
 		result.Output, err = s.output(ctx, run.ref, result.Run, !readsKeys(caller))
@@ -121,10 +121,7 @@ func (s *Service) startRun(b *box, caller auth.Caller, request api.CreateRun, fi
 	if err != nil {
 		return nil, err
 	}
-	view, err := s.view(r, r.workdirInProject(spec.Dir))
-	if err == nil {
-		err = r.checkWritable(view)
-	}
+	view, err := s.viewToStart(r, r.workdirInProject(spec.Dir))
 	if err == nil && r.State != api.Running {
 		err = s.startWith(b, view)
 	}

@@ -94,7 +94,7 @@ func (s *Service) decideSecrets(caller auth.Caller, request api.CreateSandbox, p
 		case err != nil:
 			return err
 		case g.real() && !guest.Secrets && !r.guessed:
-			return errOldForSecrets()
+			return errOldGuest("hand over a secret")
 		case g.real() && info.Source == api.SecretSignedIn:
 			return api.Errorf(api.CodeInvalidRequest, "the secret %s is a sign-in, which only the manager holds", g.Name).Hintf("Give it as a placeholder, with `--secret %s`.", g.Name)
 		case !g.real() && len(info.Hosts) == 0:
@@ -106,11 +106,6 @@ func (s *Service) decideSecrets(caller auth.Caller, request api.CreateSandbox, p
 	}
 	r.Env = r.withoutSecrets(r.Env)
 	return nil
-}
-
-func errOldForSecrets() error {
-	return api.Errorf(api.CodeUnsupported, "the running guest is older than the manager, and cannot hand over a secret").
-		Hintf("Run `draftbox shutdown` once your runs have ended, and try again.")
 }
 
 // mintSecrets gives a sandbox that is about to be made placeholders of its own.

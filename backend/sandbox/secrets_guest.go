@@ -55,7 +55,7 @@ func (s *Service) startOnGuest(b *box, spec wire.RunSpec) (wire.Started, error) 
 	b.mu.releaseSlot()
 	guest, err := s.Machine.Guest(s.ctx, r.ID)
 	if err == nil && !guest.Secrets {
-		err = errOldForSecrets()
+		err = errOldGuest("hand over a secret")
 	}
 	for err == nil {
 		// Outside the lock, since a secret's command must not hold up a revocation.

@@ -252,6 +252,13 @@ func (s *Service) spawn(work func()) {
 	}
 }
 
+// untilClosed returns a context that also ends with the service.
+func (s *Service) untilClosed(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	stop := context.AfterFunc(s.ctx, cancel)
+	return ctx, func() { stop(); cancel() }
+}
+
 // warn passes over a machine that is off or away, since the background catches up later.
 func (s *Service) warn(doing string, err error) {
 	if err != nil && s.ctx.Err() == nil && !api.IsCode(err, api.CodeMachineOff) && !api.IsCode(err, api.CodeMachineUnreachable) {
@@ -311,6 +318,15 @@ func errClosing() error {
 	return api.Errorf(api.CodeUnavailable, "the manager is shutting down").Hintf("Try again in a moment.")
 }
 
+func (s *Service) refuseIfClosing() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closing {
+		return errClosing()
+	}
+	return nil
+}
+
 // LastEvent returns the sequence number from which a subscriber sees only what is new.
 func (s *Service) LastEvent(ctx context.Context, caller auth.Caller) (int64, error) {
 	if err := caller.May(auth.Look); err != nil {
@@ -322,4 +338,9 @@ func (s *Service) LastEvent(ctx context.Context, caller auth.Caller) (int64, err
 // FollowEvents sends the events after a sequence number until ctx ends.
 func (s *Service) FollowEvents(ctx context.Context, caller auth.Caller, after int64, send func(api.Event) error) error {
 	return s.events.Follow(ctx, caller, after, func(e api.Event) error { return send(shownEvent(caller, e)) })
+}
+
+// tell records an event that goes with no other write.
+func (s *Service) tell(about auth.Target, e api.Event) {
+	s.warn("record the event "+e.Type, s.Store.Write(func(tx store.Tx) error { return s.events.Add(tx, about, e) }))
 }

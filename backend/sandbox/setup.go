@@ -126,12 +126,10 @@ func (s *Service) setUp(ctx context.Context, b *box) error {
 	if err != nil {
 		return err
 	} else if !guest.Setups {
-		return api.Errorf(api.CodeUnsupported, "the running guest is older than the manager, and cannot run setup").
-			Hintf("Run `draftbox shutdown` once your runs have ended, and try again.")
+		return errOldGuest("run setup")
 	}
-	ctx, cancel := context.WithCancel(ctx)
+	ctx, cancel := s.untilClosed(ctx)
 	defer cancel()
-	defer context.AfterFunc(s.ctx, cancel)()
 	defer context.AfterFunc(r.setup.wanted, cancel)()
 	for _, step := range r.setup.steps {
 		switch err := s.setUpStep(ctx, b, step); {

@@ -38,12 +38,7 @@ func (s *Service) setupProject(ctx context.Context, r record) (_ setup.Project, 
 }
 
 func (r record) imageQuery() wire.ImageQuery {
-	query := wire.ImageQuery{Project: r.Project, HostEnv: map[string]string{}}
-	for _, entry := range r.HostEnv {
-		name, value, _ := strings.Cut(string(entry), "=")
-		query.HostEnv[name] = value
-	}
-	return query
+	return wire.ImageQuery{Project: r.Project, HostEnv: r.hostVars()}
 }
 
 func (s *Service) setupJob(ctx context.Context, r record, step setupStep) (setupJob, error) {

@@ -26,9 +26,8 @@ func (s *Service) startSetup(ctx context.Context, job setupJob, build *setup.Bui
 	release := s.layers.Pin(job.of.Frozen.Draft, job.of.Frozen.Git)
 	s.spawn(func() {
 		defer release()
-		ctx, cancel := context.WithCancel(ctx)
+		ctx, cancel := s.untilClosed(ctx)
 		defer cancel()
-		defer context.AfterFunc(s.ctx, cancel)()
 		result := s.buildSetup(ctx, job, build)
 		if result.Err != nil && ctx.Err() != nil {
 			// Whoever still waits did not ask for that.

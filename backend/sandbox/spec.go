@@ -35,6 +35,17 @@ func (s *Service) view(r record, moreWorkdirs ...string) (draft.View, error) {
 	return s.viewer(r).View(append(moreWorkdirs, r.workdirInProject(string(r.Workdir)))...)
 }
 
+// viewToStart is [Service.view], and refuses while an rw mount holds something hidden, which the host may have added since the last run.
+func (s *Service) viewToStart(r record, moreWorkdirs ...string) (draft.View, error) {
+	view, err := s.view(r, moreWorkdirs...)
+	for _, m := range r.Mounts {
+		if err == nil && m.Mode == modeWritable {
+			err = view.CheckWritable(string(m.Host))
+		}
+	}
+	return view, err
+}
+
 func (s *Service) live(ctx context.Context, r record) draft.Live {
 	live := s.viewer(r)
 	live.Excludes = s.gitUser.Settings(ctx, r.repo()).Excludes
@@ -57,6 +68,15 @@ func (r record) masks(view draft.View) wire.Masks {
 	return masks
 }
 
+func (r record) hostVars() map[string]string {
+	vars := map[string]string{}
+	for _, entry := range r.HostEnv {
+		name, value, _ := strings.Cut(string(entry), "=")
+		vars[name] = value
+	}
+	return vars
+}
+
 func (s *Service) spec(r record, view draft.View) (wire.Spec, error) {
 	stacks, err := s.stacksOf(r)
 	if err != nil {
@@ -68,7 +88,7 @@ func (s *Service) spec(r record, view draft.View) (wire.Spec, error) {
 		Masks: r.masks(view), Private: s.privateOn(r), Network: s.networkSpec(r),
 		Limits:   wireLimits(r.Limits),
 		Lifetime: seconds(r.Limits.LifetimeSeconds), Seccomp: r.Seccomp, SeccompJSON: r.SeccompJSON,
-		HostEnv: map[string]string{}, GitConfig: git.Config, GitIgnore: git.Excludes, Flush: r.remote(), Setup: r.SetupLayers,
+		HostEnv: r.hostVars(), GitConfig: git.Config, GitIgnore: git.Excludes, Flush: r.remote(), Setup: r.SetupLayers,
 	}
 	spec.SecretFiles, spec.User = r.hasSecretFiles(), r.User
 	spec.Tools = s.toolsSpec(r)
@@ -77,10 +97,6 @@ func (s *Service) spec(r record, view draft.View) (wire.Spec, error) {
 	}
 	if spec.Gate, err = s.gateSpec(r); err != nil {
 		return spec, err
-	}
-	for _, entry := range r.HostEnv {
-		name, value, _ := strings.Cut(string(entry), "=")
-		spec.HostEnv[name] = value
 	}
 	for _, m := range r.Mounts {
 		if r.remote() {

@@ -48,7 +48,7 @@ func (s *Service) signInPreset(caller auth.Caller, name string) (preset.Preset, 
 	if err := caller.May(auth.UseSecrets); err != nil {
 		return preset.Preset{}, err
 	}
-	p, err := preset.Library{Dir: s.Home.Presets()}.Get(name)
+	p, err := s.presets().Get(name)
 	if err == nil && p.SignIn == nil {
 		err = api.Errorf(api.CodeUnsupported, "Draftbox cannot sign in to a subscription of %s", p.Title).
 			Hintf("Use an API key. `draftbox agent %s` asks for one if it needs one.", p.Name)

@@ -10,7 +10,6 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/guard/policy"
 	"github.com/draftbox-dev/draftbox/backend/guard/profile"
-	"github.com/draftbox-dev/draftbox/backend/store"
 	"github.com/draftbox-dev/draftbox/backend/tool"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
@@ -34,9 +33,7 @@ func (s *Service) toolEvent(caller auth.Caller, kind, detail string) {
 		return
 	}
 	defer s.background.Done()
-	s.warn("record a change to a tool server", s.Store.Write(func(tx store.Tx) error {
-		return s.events.Add(tx, auth.Target{}, api.Event{Type: kind, Detail: detail, By: caller.ID, As: caller.Holder})
-	}))
+	s.tell(auth.Target{}, api.Event{Type: kind, Detail: detail, By: caller.ID, As: caller.Holder})
 }
 
 // withSandboxes completes what the registry says of a server.
@@ -124,8 +121,7 @@ func (s *Service) decideTools(p profile.Profile, guest wire.Hello, r *record) er
 		return nil
 	}
 	if !guest.Tools && !r.guessed {
-		return api.Errorf(api.CodeUnsupported, "the running guest is older than the manager, and cannot pass on a tool's calls").
-			Hintf("Run `draftbox shutdown` once your runs have ended, and try again.")
+		return errOldGuest("pass on a tool's calls")
 	}
 	unmatched := slices.Concat(r.Tools.Allow, r.Tools.Ask)
 	for _, server := range s.tools.List() {

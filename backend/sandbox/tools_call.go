@@ -17,7 +17,6 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/guard/policy"
 	"github.com/draftbox-dev/draftbox/backend/guard/policy/rego"
 	"github.com/draftbox-dev/draftbox/backend/guard/profile"
-	"github.com/draftbox-dev/draftbox/backend/store"
 	"github.com/draftbox-dev/draftbox/backend/tool"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
@@ -55,25 +54,11 @@ type toolCall struct {
 func (c toolCall) action() string { return c.ShownName() + " " + c.shown }
 
 // callTool answers [wire.CallTool].
-func (s *Service) callTool(ctx context.Context, request wire.ToolRequest, stream *wire.Stream) error {
-	b, err := s.askingBox(ctx, request.Sandbox)
-	if err != nil {
-		return err
-	}
-	if !s.enterBackground() {
-		return errClosing()
-	}
-	defer s.background.Done()
-	ctx, cancel := context.WithCancel(ctx)
+func (s *Service) callTool(ctx context.Context, b *box, request wire.ToolRequest, stream *wire.Stream) error {
+	ctx, cancel := untilHangUp(ctx, stream)
 	defer cancel()
-	defer context.AfterFunc(s.ctx, cancel)()
-	go func() {
-		// The guest says no more, and closes when the program has gone.
-		_, _ = stream.Receive()
-		cancel()
-	}()
 	decided := sync.OnceFunc(func() { _ = stream.SendMessage(wire.Verdict{}) })
-	result, err := s.serveTool(ctx, b, request, func() { _ = stream.SendMessage(wire.Verdict{Held: true}) }, decided)
+	result, err := s.serveTool(ctx, b, request, tellHeld(stream), decided)
 	reply := map[string]any{"result": result}
 	if known, ok := errors.AsType[*api.Error](err); ok {
 		reply = map[string]any{"error": map[string]any{"code": known.Code, "message": known.Detail, "hint": known.Hint}}
@@ -212,7 +197,5 @@ func (s *Service) toolCalled(c toolCall, outcome string, took time.Duration) {
 		arguments = strings.ToValidUTF8(arguments[:min(len(arguments), maxEventArguments)], "") + "…"
 	}
 	detail := fmt.Sprintf("%s %s after %v: %s", c.ShownName(), outcome, took.Round(time.Millisecond), arguments)
-	s.warn("record a tool's call", s.Store.Write(func(tx store.Tx) error {
-		return s.events.Add(tx, c.record.target(), c.record.eventAbout(api.EventToolInvoked, detail))
-	}))
+	s.tell(c.record.target(), c.record.eventAbout(api.EventToolInvoked, detail))
 }

@@ -139,8 +139,8 @@ func (s *Service) withMounts(r record, specs []api.Text) (record, error) {
 
 // tryStart starts and stops a stopped sandbox as r describes it.
 func (s *Service) tryStart(b *box, r record) error {
-	view, err := s.view(r)
-	if err = cmp.Or(err, r.checkWritable(view)); err != nil {
+	view, err := s.viewToStart(r)
+	if err != nil {
 		return err
 	}
 	spec, err := s.spec(r, view)
