@@ -35,6 +35,10 @@ var importRules = []importRule{
 		why: "every program and face shares these types, so they use only the standard library",
 	},
 	{
+		from: "backend/spelling", deny: "*",
+		why: "the CLI and the manager both suggest spellings, so it depends on neither",
+	},
+	{
 		from: "backend/paths", deny: "backend guest", allow: "backend/api backend/paths",
 		why: "the client and the manager both name files with it, so it depends on neither",
 	},
@@ -43,7 +47,7 @@ var importRules = []importRule{
 		why: "a client knows the manager only by its API",
 	},
 	{
-		from: "backend/cli backend/cmd/draftbox", deny: "backend guest", allow: "backend/cli backend/client backend/api backend/paths",
+		from: "backend/cli backend/cmd/draftbox", deny: "backend guest", allow: "backend/cli backend/client backend/api backend/paths backend/spelling",
 		why: "the CLI has no private door: all that it does is a documented route",
 	},
 	{
@@ -111,6 +115,10 @@ var importRules = []importRule{
 	{
 		from: "backend/server/e2b", deny: "*", allow: "backend/api backend/guard/auth backend/sandbox backend/tracing guest/wire",
 		why: "E2B's framing is a few lines, and a protobuf runtime would slow each start of the manager",
+	},
+	{
+		from: "backend/sandbox/", deny: "backend/store backend/event backend/guard/auth",
+		why: "sandbox checks the rights and keeps the records, and hands the packages in its folder only what they work on",
 	},
 	{from: "backend/draft", deny: workPackages, allow: "backend/draft", why: workReason},
 	{from: "backend/project", deny: workPackages, allow: "backend/project", why: workReason},

@@ -9,6 +9,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/machine"
+	"github.com/draftbox-dev/draftbox/backend/sandbox/masked"
 	"github.com/draftbox-dev/draftbox/backend/tracing"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
@@ -31,7 +32,7 @@ type Attachment struct {
 	// stream is nil where the run's output has gone with its sandbox.
 	stream *wire.Stream
 	// output reads stream, through a mask if the caller gets one.
-	output  frames
+	output  masked.Frames
 	masked  bool
 	release func()
 	// begun and held belong to Next. held is a frame that was read ahead.
@@ -96,7 +97,7 @@ func (a *Attachment) open(ctx context.Context) (err error) {
 
 func (a *Attachment) connect(ctx context.Context, ended bool) (err error) {
 	o := a.options
-	var masking *maskedFrames
+	var masking *masked.Reader
 	if a.masked {
 		if masking, err = a.mask(ctx, ended || o.Follow); err != nil {
 			return err
@@ -106,7 +107,7 @@ func (a *Attachment) connect(ctx context.Context, ended bool) (err error) {
 		RunRef: a.run.ref, Offset: o.Offset, InputOffset: o.InputOffset, Follow: o.Follow, Acks: o.Acks, Owner: o.Owner, Screen: o.Screen, Once: o.Once,
 	})
 	if a.output = a.stream; a.masked {
-		masking.from, a.output = a.stream, masking
+		masking.From, a.output = a.stream, masking
 	}
 	return err
 }

@@ -6,8 +6,6 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/draft"
@@ -78,11 +76,11 @@ func (s *Service) branch(ctx context.Context, b *box, repo branch.Repo, request 
 	if err != nil {
 		return result, err
 	}
-	drafted, err := s.draftRefs(ctx, b)
+	drafted, err := s.git(b).Refs(ctx)
 	if err != nil {
 		return result, err
 	}
-	tip := drafted.head
+	tip := drafted.Head
 	if tip == "" || len(r.Branches) == 0 && project["refs/heads/"+name] != tip && repo.Keeps(ctx, tip) {
 		return result, api.Errorf(api.CodeWrongState, "sandbox %s has no commits at its HEAD that the project lacks", r.Name).
 			Hintf("Commit inside, as with `draftbox exec %[1]s -- git commit -am MESSAGE`, or apply the files with `draftbox apply %[1]s`.", r.Name)
@@ -91,7 +89,7 @@ func (s *Service) branch(ctx context.Context, b *box, repo branch.Repo, request 
 	plan := branch.Plan{
 		Name: name, Sign: request.Sign, Force: request.Force, Tip: tip,
 		Check: func(c branch.Change) error { return cmp.Or(check.visit(c), s.regoCommit(ctx, r, c)) },
-		Pack:  func(w io.Writer) error { return s.packCommits(ctx, b, repo, tip, w) },
+		Pack:  func(w io.Writer) error { return s.git(b).Pack(ctx, repo, tip, w) },
 	}
 	plan.Known, plan.Marks = r.ownBranches(project)
 	done, err := repo.Update(ctx, plan)
@@ -129,23 +127,6 @@ func (r record) ownBranches(project map[string]string) (known []string, marks ma
 		}
 	}
 	return slices.DeleteFunc(slices.Collect(maps.Values(project)), func(id string) bool { return id == "" }), marks
-}
-
-// packCommits has the sandbox pack what the project lacks of a commit.
-func (s *Service) packCommits(ctx context.Context, b *box, repo branch.Repo, tip string, w io.Writer) error {
-	text, err := s.ask(ctx, b, nil, gitPrelude+`git rev-list -n "$1" "$2" --`, strconv.Itoa(branch.MaxCommits+1), tip)
-	if err != nil {
-		return err
-	}
-	history := strings.Fields(text)
-	if i := slices.IndexFunc(history, func(id string) bool { return !objectID.MatchString(id) }); i >= 0 {
-		return errGitAnswer(history[i])
-	}
-	common, err := repo.Present(ctx, history)
-	if err != nil {
-		return err
-	}
-	return s.scriptWith(ctx, b, revisions([]string{tip}, common), w, gitPrelude+"git pack-objects -q --revs --delta-base-offset --stdout")
 }
 
 // commitCheck holds commits to the rules of an apply, since a checkout will write them.

@@ -4,28 +4,12 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/project/branch"
+	"github.com/draftbox-dev/draftbox/backend/sandbox/draftgit"
 	"github.com/draftbox-dev/draftbox/guest/tree"
 )
-
-// printUncommitted takes $2 bytes of paths that are gone, and then those that may
-// not be. It prints the ones that differ from the commit $1. It has an index of
-// its own, since the draft's can be told to overlook a file.
-const printUncommitted = `
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-cat >"$scratch/paths"
-export GIT_INDEX_FILE="$scratch/index"
-here() { git -c core.splitIndex=false -c core.sparseCheckout=false -c core.ignoreStat=false -c core.safecrlf=false "$@"; }
-here read-tree $1
-head -c $2 "$scratch/paths" | here update-index --force-remove -z --stdin
-tail -c +$(($2 + 1)) "$scratch/paths" | here update-index --add --remove --replace --info-only -z --stdin
-here diff-index --cached --no-renames --name-only -z $1 --
-`
 
 // leftovers lists the draft's changes that a commit lacks. Committed adds paths
 // at which the draft may have gone back to its base, as [commitCheck] has them.
@@ -48,30 +32,18 @@ func (s *Service) leftovers(ctx context.Context, b *box, commit string, committe
 			mayExist[c.Path] = false
 		}
 	}
-	var gone, others []byte
-	for _, path := range slices.Sorted(maps.Keys(mayExist)) {
-		if mayExist[path] {
-			others = append(others, path+"\x00"...)
-		} else {
-			gone = append(gone, path+"\x00"...)
-		}
-	}
-	text, err := s.ask(ctx, b, append(gone, others...), gitPrelude+printUncommitted, commit, strconv.Itoa(len(gone)))
+	paths, err := s.git(b).Uncommitted(ctx, commit, mayExist)
 	if api.IsCode(err, codeScriptFailed) {
 		// Git cannot read one of them, so none is known to be safe.
 		return v.Paths(), nil
 	}
-	return slices.DeleteFunc(strings.Split(text, "\x00"), func(path string) bool {
-		_, asked := mayExist[path]
-		return !asked
-	}), err
+	return paths, err
 }
 
 // hasCommitsElsewhere reports whether a draft's repository holds work that is in no ref of the project.
-func (s *Service) hasCommitsElsewhere(ctx context.Context, b *box, repo branch.Repo, drafted refs) (bool, error) {
-	r := b.row()
-	written, err := s.scanGitWrites(ctx, r)
-	if err != nil || written.lfs || written.other != "" {
+func (s *Service) hasCommitsElsewhere(ctx context.Context, b *box, repo branch.Repo, drafted draftgit.Refs) (bool, error) {
+	r, git := b.row(), s.git(b)
+	if more, err := git.HasMoreThanCommits(ctx); err != nil || more {
 		return true, err
 	}
 	project, err := repo.Refs(ctx)
@@ -79,7 +51,7 @@ func (s *Service) hasCommitsElsewhere(ctx context.Context, b *box, repo branch.R
 		return true, err
 	}
 	// Only the newest of the project's stashes is a ref.
-	safe, err := repo.Present(ctx, refs{stashes: drafted.stashes}.tips())
+	safe, err := repo.Present(ctx, drafted.Stashes())
 	if err != nil {
 		return true, err
 	}
@@ -90,14 +62,13 @@ func (s *Service) hasCommitsElsewhere(ctx context.Context, b *box, repo branch.R
 		}
 	}
 	if r.Frozen != nil {
-		base, err := s.baseRefs(ctx, b)
+		base, err := git.BaseRefs(ctx)
 		if err != nil {
 			return true, err
 		}
-		safe = append(safe, base.tips()...)
+		safe = append(safe, base.Tips()...)
 	}
-	other, err := s.ask(ctx, b, revisions(drafted.tips(), safe), gitPrelude+"git rev-list -n 1 --ignore-missing --stdin")
-	return other != "", err
+	return git.Exceeds(ctx, drafted, safe)
 }
 
 // lessBranches takes out of a summary the commits that the project's branches
@@ -113,14 +84,14 @@ func (s *Service) lessBranches(ctx context.Context, b *box, summary api.Summary)
 		return summary, err
 	}
 	err = s.whileRunning(b, func() error {
-		drafted, err := s.draftRefs(ctx, b)
-		if err != nil || drafted.head == "" {
+		drafted, err := s.git(b).Refs(ctx)
+		if err != nil || drafted.Head == "" {
 			return err
 		}
 		if summary.Commits, err = s.hasCommitsElsewhere(ctx, b, repo, drafted); err != nil {
 			return err
 		}
-		leftovers, err := s.leftovers(ctx, b, drafted.head, nil)
+		leftovers, err := s.leftovers(ctx, b, drafted.Head, nil)
 		summary.Changes = len(leftovers)
 		return err
 	})

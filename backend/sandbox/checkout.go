@@ -14,23 +14,6 @@ import (
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
-// checkOut prints "unknown" if $1 is no commit. The refresh keeps git from
-// rewriting every file, since each has a new inode.
-const checkOut = `
-commit=$(git rev-parse -q --verify --end-of-options "$1^{commit}") || { echo unknown; exit; }
-git update-index -q --unmerged --ignore-missing --refresh >/dev/null || :
-rm -rf "$(git rev-parse --git-path rebase-merge)" "$(git rev-parse --git-path rebase-apply)" "$(git rev-parse --git-path sequencer)"
-if [ "$1" = HEAD ]; then git reset -q --hard
-elif git show-ref -q --verify "refs/heads/$1"; then git checkout -q -f --ignore-other-worktrees "$1" --
-else git checkout -q -f --detach "$commit" --; fi
-git clean -q -ffd
-git stash clear
-if [ -f .gitmodules ]; then
-	git submodule -q update --recursive --checkout --no-fetch --force >&2
-	git submodule -q foreach --recursive git clean -q -ffd >&2
-fi
-`
-
 // checkOutBase lays a clean checkout of ref on the base of a sandbox that has
 // not started. Git does that in the sandbox, as it must, and its writes become
 // a layer. The result is safe from clean-up until release is called.
@@ -77,10 +60,10 @@ func (s *Service) checkOutBase(ctx context.Context, b *box, ref string, base fro
 
 // checkOut takes the hidden paths that the commit holds out again, and returns them.
 func (s *Service) checkOut(ctx context.Context, b *box, ref string, barred func(tree.Entry) bool) (hidden []string, _ error) {
-	answer, err := s.ask(ctx, b, nil, gitPrelude+checkOut, ref)
+	known, err := s.git(b).CheckOut(ctx, ref)
 	if err != nil {
 		return nil, explain(err, "cannot check the commit out")
-	} else if answer != "" {
+	} else if !known {
 		return nil, errNoCommit(ref)
 	}
 	writes := s.writes(b.row())

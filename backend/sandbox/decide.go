@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
-	"github.com/draftbox-dev/draftbox/backend/draft/gitrepo"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/guard/profile"
 	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
@@ -175,18 +174,6 @@ func fillEnv(entries, from []string) (filled []api.Text) {
 		filled = append(filled, api.Text(entry))
 	}
 	return filled
-}
-
-func decideRepo(r *record) error {
-	if r.Project == "" {
-		return nil
-	}
-	repo, err := gitrepo.Open(r.Project)
-	r.GitDir, r.CommonDir = api.Text(repo.GitDir), api.Text(repo.CommonDir)
-	if repo.Unfollowed != "" {
-		r.addWarning("git_not_followed", "Run `git worktree repair`, or work in the main checkout.", "git will not work in the sandbox: %s", repo.Unfollowed)
-	}
-	return err
 }
 
 func (r *record) addWarning(code, hint, format string, args ...any) {

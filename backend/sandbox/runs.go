@@ -11,6 +11,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/machine"
+	"github.com/draftbox-dev/draftbox/backend/sandbox/masked"
 	"github.com/draftbox-dev/draftbox/backend/store"
 	"github.com/draftbox-dev/draftbox/backend/store/db"
 	"github.com/draftbox-dev/draftbox/guest/wire"
@@ -190,7 +191,7 @@ func (s *Service) storedOutput(ctx context.Context, caller auth.Caller, action a
 	return s.output(ctx, run.ref, now, action != auth.ReadKeys)
 }
 
-func (s *Service) output(ctx context.Context, ref wire.RunRef, run api.Run, masked bool) (out api.Output, _ error) {
+func (s *Service) output(ctx context.Context, ref wire.RunRef, run api.Run, mask bool) (out api.Output, _ error) {
 	if run.State == api.RunEnded && (run.OutputBytes == 0 || s.boxByID(ref.Sandbox) == nil) {
 		return api.Output{OmittedBytes: run.OutputBytes}, nil
 	}
@@ -199,9 +200,9 @@ func (s *Service) output(ctx context.Context, ref wire.RunRef, run api.Run, mask
 		return out, err
 	}
 	defer stream.Close()
-	var from frames = stream
-	if masked {
-		from = maskAll(stream, run.State == api.RunEnded)
+	var from masked.Frames = stream
+	if mask {
+		from = masked.All(stream, run.State == api.RunEnded)
 	}
 	var stdout, stderr []byte
 	for {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/machine"
+	"github.com/draftbox-dev/draftbox/backend/sandbox/draftgit"
 	"github.com/draftbox-dev/draftbox/backend/store"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
@@ -21,7 +22,7 @@ const (
 	maxComplaint = 2000
 	maxAnswer    = 32 << 20
 	// codeScriptFailed is a script that did not exit 0.
-	codeScriptFailed api.Code = "script_failed"
+	codeScriptFailed = draftgit.CodeFailed
 )
 
 // ask is a script with input and a short answer.

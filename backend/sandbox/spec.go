@@ -5,22 +5,9 @@ import (
 	"strings"
 
 	"github.com/draftbox-dev/draftbox/backend/draft"
-	"github.com/draftbox-dev/draftbox/backend/draft/gitrepo"
 	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
-
-func (r record) repo() gitrepo.Repo {
-	return gitrepo.Repo{Root: r.Project, GitDir: string(r.GitDir), CommonDir: string(r.CommonDir)}
-}
-
-// externalRepo is the repository that joins the draft from outside the project, or "".
-func (r record) externalRepo() string {
-	if r.GitDir != "" && r.repo().External() {
-		return string(r.CommonDir)
-	}
-	return ""
-}
 
 // viewer is a live base that lacks what only a comparison needs.
 func (s *Service) viewer(r record) draft.Live {

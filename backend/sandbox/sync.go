@@ -8,6 +8,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/draft"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/sandbox/draftgit"
 	"github.com/draftbox-dev/draftbox/guest/fault"
 )
 
@@ -111,7 +112,7 @@ func (s *Service) moveDraft(ctx context.Context, b *box, request api.Sync, next 
 	}
 	result = api.SyncResult{Moved: true, Merged: move.Merged, Snapshot: before.Name}
 
-	var saved commits
+	var saved draftgit.Commits
 	steps := []struct {
 		label string
 		do    func() error
@@ -123,7 +124,7 @@ func (s *Service) moveDraft(ctx context.Context, b *box, request api.Sync, next 
 			if err = s.start(b); err != nil {
 				return err
 			}
-			saved, err = s.saveCommits(ctx, b)
+			saved, err = s.git(b).Save(ctx)
 			return cmp.Or(err, s.stop(b))
 		}},
 		{"sync.switch", func() error {
@@ -137,7 +138,7 @@ func (s *Service) moveDraft(ctx context.Context, b *box, request api.Sync, next 
 		{"sync.rebase", func() (err error) {
 			// A start also tells the guest which layers the sandbox needs now.
 			if err = s.start(b); err == nil && move.Git {
-				result.Rebased, err = s.rebaseCommits(ctx, b, saved)
+				result.Rebased, err = s.git(b).Rebase(ctx, saved)
 			}
 			if err == nil {
 				s.markSkipWorktree(b, next.Tracked)

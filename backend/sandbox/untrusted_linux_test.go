@@ -15,6 +15,7 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/sandbox/textedit"
 	"github.com/draftbox-dev/draftbox/guest/tree"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
@@ -197,7 +198,7 @@ func TestAFileOfEndlessEmptinessEnds(t *testing.T) {
 	m.say(replies{readPath: inOrder(message(artifactInfo), endless(frame(wire.Data, nil)))})
 	_, write, err := m.ReadFile(t.Context(), auth.Owner, box1.Name, "f")
 	m.must(err)
-	_, _, editErr := m.EditFile(t.Context(), auth.Owner, box1.Name, "f", Edit{Old: "1", New: "2"})
+	_, _, editErr := m.EditFile(t.Context(), auth.Owner, box1.Name, "f", textedit.Edit{Old: "1", New: "2"})
 	for _, err := range []error{write(io.Discard), editErr} {
 		if err == nil || !strings.Contains(err.Error(), "other than the file") {
 			t.Errorf("got %v", err)

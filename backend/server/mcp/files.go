@@ -12,6 +12,7 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/sandbox"
+	"github.com/draftbox-dev/draftbox/backend/sandbox/textedit"
 )
 
 const (
@@ -174,7 +175,7 @@ func (c *call) editFile(in editArgs) (result, error) {
 	if err != nil {
 		return nil, err
 	}
-	saved, replaced, err := c.Service.EditFile(c.ctx, c.caller, box.ID, in.Path, sandbox.Edit{Old: in.Old, New: in.New, All: in.All})
+	saved, replaced, err := c.Service.EditFile(c.ctx, c.caller, box.ID, in.Path, textedit.Edit{Old: in.Old, New: in.New, All: in.All})
 	if err != nil {
 		return nil, err
 	}

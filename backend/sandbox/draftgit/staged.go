@@ -1,4 +1,4 @@
-package sandbox
+package draftgit
 
 import (
 	"context"
@@ -39,26 +39,26 @@ git reset -q $tree -- .
 `
 
 // saveStaged returns a commit of what the sandbox has staged, or "".
-func (s *Service) saveStaged(ctx context.Context, b *box, head string) (string, error) {
-	index, err := s.baseIndex(ctx, b.row())
+func (g Repo) saveStaged(ctx context.Context, head string) (string, error) {
+	index, err := g.baseIndex(ctx)
 	if err != nil {
 		return "", err
 	}
-	answer, err := s.ask(ctx, b, index, gitPrelude+commitStaged, head)
+	answer, err := g.Ask(ctx, index, prelude+commitStaged, head)
 	if answer = strings.TrimSpace(answer); err == nil && answer != "" && !objectID.MatchString(answer) {
-		err = errGitAnswer(answer)
+		err = errAnswer(answer)
 	}
 	return answer, err
 }
 
 // baseIndex is nil where a frozen base has none, or a vast one.
-func (s *Service) baseIndex(ctx context.Context, r record) ([]byte, error) {
-	stack, root, err := s.baseRepo(r)
+func (g Repo) baseIndex(ctx context.Context) ([]byte, error) {
+	stack, root, err := g.Base()
 	if err != nil {
 		return nil, err
 	}
-	e := stack.Lookup(path.Join(root, slashRel(r.CommonDir, r.GitDir), "index"))
-	if e.Kind != tree.File || e.Size > 2*maxAnswer {
+	e := stack.Lookup(path.Join(root, g.Own, "index"))
+	if e.Kind != tree.File || e.Size > maxInput {
 		return nil, nil
 	}
 	file, err := stack.Open(ctx, e)
@@ -69,12 +69,12 @@ func (s *Service) baseIndex(ctx context.Context, r record) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(file, e.Size))
 }
 
-func (s *Service) restage(ctx context.Context, b *box, staged string) error {
-	conflicts, err := s.ask(ctx, b, nil, gitPrelude+restage, staged)
+func (g Repo) restage(ctx context.Context, staged string) error {
+	conflicts, err := g.Ask(ctx, nil, prelude+restage, staged)
 	if err != nil || conflicts == "" {
 		return err
 	}
 	files := strings.Split(strings.TrimSpace(conflicts), "\n")
 	return api.Errorf(api.CodeConflict, "nothing was synced: what the draft has staged conflicts with the project's commits in %.300q", files[:min(len(files), 20)]).
-		Hintf("Unstage it with `draftbox exec %s -- git reset`, which keeps the files as they are.", b.row().Name)
+		Hintf("Unstage it with `draftbox exec %s -- git reset`, which keeps the files as they are.", g.Sandbox)
 }

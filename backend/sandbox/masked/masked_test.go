@@ -1,4 +1,4 @@
-package sandbox
+package masked
 
 import (
 	"slices"
@@ -37,7 +37,7 @@ func (l *logFrames) Receive() (wire.Frame, error) {
 }
 
 // drain returns the output, with each byte of a gap as "_", and the kind of each byte.
-func drain(from frames) (text string, kinds []byte) {
+func drain(from Frames) (text string, kinds []byte) {
 	for f, _ := from.Receive(); f.Kind != wire.End; f, _ = from.Receive() {
 		if kinds = append(kinds, slices.Repeat([]byte{byte(f.Kind)}, int(frameLength(f)))...); f.Kind == wire.Gap {
 			text += strings.Repeat("_", int(f.Number()))
@@ -77,15 +77,15 @@ func TestNoReadShowsAKeyOrMovesAnOffset(t *testing.T) {
 		var got string
 		var kinds []byte
 		for _, written := range []int{rapid.IntRange(0, len(log)).Draw(t, "written"), len(log)} {
-			open := func(start int64) (frames, error) { return &logFrames{log[:written], start}, nil }
-			m, err := maskAt(int64(offset+len(got)), written == len(log), open)
+			open := func(start int64) (Frames, error) { return &logFrames{log[:written], start}, nil }
+			m, err := At(int64(offset+len(got)), written == len(log), open)
 			if err != nil {
 				t.Fatal(err)
 			}
-			m.from, _ = open(int64(offset + len(got)))
+			m.From, _ = open(int64(offset + len(got)))
 			page, pageKinds := drain(m)
 			got, kinds = got+page, append(kinds, pageKinds...)
-			if all, _ := drain(maskAll(&logFrames{log: log[:written]}, written == len(log))); strings.Contains(all, "Z") {
+			if all, _ := drain(All(&logFrames{log: log[:written]}, written == len(log))); strings.Contains(all, "Z") {
 				t.Fatalf("the output shows %q", all[max(len(all)-300, 0):])
 			}
 		}

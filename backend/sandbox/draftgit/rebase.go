@@ -1,4 +1,4 @@
-package sandbox
+package draftgit
 
 import (
 	"context"
@@ -79,7 +79,7 @@ fi
 printf '%s\n' "$report"
 `
 
-// putRefs takes the lines that [commits.steps] writes, and then sets HEAD.
+// putRefs takes the lines that [Commits.steps] writes, and then sets HEAD.
 const putRefs = `
 branch=$1 head=$2 tip=$3
 while read -r step id name project; do
@@ -99,12 +99,12 @@ fi
 git reset -q
 `
 
-// rebaseCommits puts saved commits into a sandbox that runs on its new base,
+// Rebase puts saved commits into a sandbox that runs on its new base,
 // and returns how many it rebased. It leaves the working tree alone.
-func (s *Service) rebaseCommits(ctx context.Context, b *box, c commits) (rebased int, _ error) {
-	name := b.row().Name
+func (g Repo) Rebase(ctx context.Context, c Commits) (rebased int, _ error) {
+	name := g.Sandbox
 	if c.whole {
-		taken, err := s.ask(ctx, b, nil, restoreWhole)
+		taken, err := g.Ask(ctx, nil, restoreWhole)
 		if err == nil && taken != "" {
 			err = api.Errorf(api.CodeConflict, "nothing was synced: the project and the draft have each made a repository").
 				Hintf("Give up the draft's with `draftbox discard %s .git`.", name)
@@ -113,14 +113,14 @@ func (s *Service) rebaseCommits(ctx context.Context, b *box, c commits) (rebased
 	} else if !c.saved {
 		return 0, nil
 	}
-	project, err := s.draftRefs(ctx, b)
+	project, err := g.Refs(ctx)
 	if err != nil {
 		return 0, err
 	}
-	branch, head := c.draft.branch, c.draft.head
-	untouched := head == c.base.head && branch == c.base.branch
+	branch, head := c.draft.branch, c.draft.Head
+	untouched := head == c.base.Head && branch == c.base.branch
 	steps, needed := c.steps(project, untouched)
-	if broken, err := s.ask(ctx, b, revisions(needed, nil), gitPrelude+unpackObjects); err != nil {
+	if broken, err := g.Ask(ctx, revisions(needed, nil), prelude+unpackObjects); err != nil {
 		return 0, err
 	} else if broken != "" {
 		return 0, api.Errorf(api.CodeConflict, "nothing was synced: the project no longer has the history that the draft's commits rest on").
@@ -130,29 +130,29 @@ func (s *Service) rebaseCommits(ctx context.Context, b *box, c commits) (rebased
 	case untouched && steps == nil && c.staged == "":
 		return 0, nil
 	case untouched:
-		branch, head = project.branch, project.head
-	case project.head == c.base.head || project.head == "":
-	case head == c.base.head:
-		head = project.head
+		branch, head = project.branch, project.Head
+	case project.Head == c.base.Head || project.Head == "":
+	case head == c.base.Head:
+		head = project.Head
 	case c.own:
-		if head, rebased, err = s.rebaseHead(ctx, b, c.base.head, project.head, head); err != nil {
+		if head, rebased, err = g.rebaseHead(ctx, c.base.Head, project.Head, head); err != nil {
 			return 0, err
 		}
 	}
-	if branch == c.base.branch && project.head != c.base.head && project.head != "" && (c.own || c.draft.head == c.base.head) {
+	if branch == c.base.branch && project.Head != c.base.Head && project.Head != "" && (c.own || c.draft.Head == c.base.Head) {
 		// It now rests on the project's branch, and the one that it was on must not be moved there.
 		branch = project.branch
 	}
-	if _, err = s.ask(ctx, b, steps, gitPrelude+putRefs, branch, head, c.draft.head); err != nil || c.staged == "" {
+	if _, err = g.Ask(ctx, steps, prelude+putRefs, branch, head, c.draft.Head); err != nil || c.staged == "" {
 		return rebased, err
 	}
-	return rebased, s.restage(ctx, b, c.staged)
+	return rebased, g.restage(ctx, c.staged)
 }
 
 // steps lists the refs and stashes to bring back, and the commits that they and HEAD need.
-func (c commits) steps(project refs, untouched bool) (steps []byte, needed []string) {
-	if !untouched && c.draft.head != "" {
-		needed = append(needed, c.draft.head)
+func (c Commits) steps(project Refs, untouched bool) (steps []byte, needed []string) {
+	if !untouched && c.draft.Head != "" {
+		needed = append(needed, c.draft.Head)
 	}
 	if c.staged != "" {
 		needed = append(needed, c.staged)
@@ -177,20 +177,20 @@ func (c commits) steps(project refs, untouched bool) (steps []byte, needed []str
 	return steps, needed
 }
 
-func (s *Service) rebaseHead(ctx context.Context, b *box, old, onto, tip string) (head string, rebased int, _ error) {
-	report, err := s.ask(ctx, b, nil, gitPrelude+rebaseHead, old, onto, tip)
+func (g Repo) rebaseHead(ctx context.Context, old, onto, tip string) (head string, rebased int, _ error) {
+	report, err := g.Ask(ctx, nil, prelude+rebaseHead, old, onto, tip)
 	if err != nil {
 		return "", 0, err
 	}
 	lines := strings.Split(strings.TrimSpace(report), "\n")
 	if commit, conflict := strings.CutPrefix(lines[0], "conflict "); conflict {
 		return "", 0, api.Errorf(api.CodeConflict, "nothing was synced: the draft's commit %.100q conflicts with the project's commits in %.300q", commit, lines[1:min(len(lines), 21)]).
-			Hintf("Bring the commits over with `draftbox apply %s --branch BRANCH` and rebase them there, or undo them inside with `git reset`.", b.row().Name)
+			Hintf("Bring the commits over with `draftbox apply %s --branch BRANCH` and rebase them there, or undo them inside with `git reset`.", g.Sandbox)
 	}
 	if words := strings.Fields(lines[0]); len(words) == 3 && objectID.MatchString(words[1]) {
 		if rebased, err = strconv.Atoi(words[2]); err == nil {
 			return words[1], max(rebased, 0), nil
 		}
 	}
-	return "", 0, errGitAnswer(report)
+	return "", 0, errAnswer(report)
 }

@@ -1,4 +1,4 @@
-package sandbox
+package textedit
 
 import (
 	"testing"
@@ -24,7 +24,7 @@ func TestEditKeepsLineEnds(t *testing.T) {
 		{"a", Edit{New: "c"}, "", api.CodeInvalidRequest},
 		{"a\x00", Edit{Old: "a", New: "c"}, "", api.CodeInvalidRequest},
 	} {
-		got, _, err := c.edit.apply(c.file)
+		got, _, err := c.edit.Apply(c.file)
 		if string(got) != c.want || (err != nil || c.refusal != "") && !api.IsCode(err, c.refusal) {
 			t.Errorf("%+v of %q gives %q and %v", c.edit, c.file, got, err)
 		}
