@@ -20,6 +20,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/store/db"
 	"github.com/draftbox-dev/draftbox/guest/fault"
 	"github.com/draftbox-dev/draftbox/guest/tree"
+	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
 // Apply writes a draft's changes to its project, all of the selected ones or none.
@@ -183,4 +184,21 @@ func (r record) refuseConflicts(done string, changes []draft.Change) error {
 	}
 	refusal.Detail = fmt.Sprintf("nothing was %s: the draft conflicts with the project, where %s", done, strings.Join(conflicts, "; "))
 	return refusal.Hintf("See `draftbox diff %[1]s --conflicts`. Settle each in the app, or take one side whole with `--take draft` or `--take project`.", r.Name)
+}
+
+// checkSpace refuses files that cannot fit, before copying them fills the
+// user's disk. A sparse file, or a guest that lies, can have any size.
+func (s *Service) checkSpace(changes []draft.Change) error {
+	free, err := freeBytes(s.Home.State)
+	if err != nil {
+		return nil //nolint:nilerr // The writes will tell.
+	}
+	left := free
+	for _, c := range changes {
+		if left -= c.After.Size; left < 0 {
+			return api.Errorf(api.CodeTooLarge, "nothing was applied: Draftbox's folder has no room for a copy of %q", c.Path).
+				Hintf("It has %s free. Free more, or choose the other paths by name.", wire.Size(free))
+		}
+	}
+	return nil
 }

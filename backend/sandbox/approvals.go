@@ -40,27 +40,6 @@ func (s *Service) sandboxID(caller auth.Caller, name string) (string, error) {
 	return b.row().ID, nil
 }
 
-// Subscription is a caller's place among those who follow events.
-type Subscription struct {
-	// SandboxID is "" for all of them.
-	SandboxID string
-	// Leave must be called at its end.
-	Leave func()
-}
-
-// Subscribe narrows events to one sandbox, unless name is "". With watch,
-// questions wait for the caller's answer.
-func (s *Service) Subscribe(caller auth.Caller, name string, watch bool) (Subscription, error) {
-	if err := caller.May(auth.Decide); watch && err != nil {
-		return Subscription{}, err
-	}
-	id, err := s.sandboxID(caller, name)
-	if err != nil || !watch {
-		return Subscription{id, func() {}}, err
-	}
-	return Subscription{id, s.desk.Watch(id)}, nil
-}
-
 // Approvals lists those in a state, or with "" all, oldest first. Name may be "" too.
 func (s *Service) Approvals(caller auth.Caller, state, name string) ([]api.Approval, error) {
 	id, err := s.sandboxID(caller, name)

@@ -3,7 +3,6 @@ package sandbox
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/approval"
@@ -37,14 +36,4 @@ func (s *Service) createOrAsk(ctx context.Context, caller auth.Caller, request a
 			Hintf("Use the profile %s, or a narrower one. %s", caller.Ceiling, refusalHint(record{Project: p.Project}, q, refusal))
 	}
 	return s.create(ctx, lifted, request, false)
-}
-
-// checkForkLeave lets an agent fork within its ceiling, or within a profile that it was granted.
-func (s *Service) checkForkLeave(ctx context.Context, caller auth.Caller, r record) error {
-	err := s.checkForkCeiling(ctx, caller, r)
-	if err != nil && slices.Contains(s.grantsFor(r, api.GrantProfile+caller.ID+":"), r.Profile) {
-		caller.Ceiling = r.Profile
-		return s.checkForkCeiling(ctx, caller, r)
-	}
-	return err
 }

@@ -127,3 +127,19 @@ func (s *Service) ExportAudit(ctx context.Context, caller auth.Caller, format st
 	}
 	return s.auditLog.Export(ctx, format == api.ExportReport)
 }
+
+// toolEntries bounds the entries about one sandbox's tool calls in a minute.
+const toolEntries = 20_000
+
+// NoteCall records a call of a tool under the caller's trace id. Sandbox, run and path may be "".
+func (s *Service) NoteCall(caller auth.Caller, sandbox, run, path, detail string) {
+	e := api.AuditEntry{Type: api.AuditToolCalled, TraceID: caller.Trace, Run: run, Detail: api.Text(detail)}
+	if b, err := s.find(caller, auth.Look, sandbox); err == nil {
+		r := b.row()
+		e.SandboxID, e.Sandbox, e.Project = r.ID, r.Name, api.Text(r.Project)
+	}
+	if path != "" {
+		e.Paths = []api.Text{api.Text(path)}
+	}
+	s.auditLog.Note(s.doneBy(e, caller.ID, caller.Holder), toolEntries)
+}

@@ -56,17 +56,6 @@ func (s *Service) Branch(ctx context.Context, caller auth.Caller, ref Ref, reque
 	return result, err
 }
 
-// whileRunning starts a stopped sandbox for the length of some work. It needs the box's lock.
-func (s *Service) whileRunning(b *box, work func() error) error {
-	if b.row().State != api.Running {
-		if err := s.start(b); err != nil {
-			return err
-		}
-		defer func() { s.warn("stop a sandbox", s.stop(b)) }()
-	}
-	return work()
-}
-
 func (s *Service) branch(ctx context.Context, b *box, repo branch.Repo, request api.CreateBranch) (result api.Branch, _ error) {
 	r, name := b.row(), request.Branch
 	project, err := repo.Refs(ctx)

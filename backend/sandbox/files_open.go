@@ -95,3 +95,21 @@ func aboutOnePath(err error) bool {
 		return api.IsCode(err, code)
 	})
 }
+
+const maxLinks = 16
+
+// follow goes through the links at a path's end, as the sandbox would. With an error it still returns where they lead.
+func (o openedFiles) follow(at string) (string, wire.PathInfo, error) {
+	for range maxLinks {
+		info, err := o.stat(at)
+		if err != nil || info.Kind != wire.PathLink {
+			return at, info, err
+		}
+		dir, _ := path.Split(at)
+		// It is not cleaned, since the folder may be a link too.
+		if at = info.Target; !path.IsAbs(at) {
+			at = dir + at
+		}
+	}
+	return at, wire.PathInfo{}, api.Errorf(api.CodeInvalidRequest, "%.200q leads through too many links", at).Hintf("Name the file itself.")
+}

@@ -170,3 +170,29 @@ func (s *Service) startCopy(b *box) (api.Sandbox, error) {
 	}
 	return b.row().api(), nil
 }
+
+// ForkWithProfile is [Service.Fork] for a copy whose settings are those of a profile.
+func (s *Service) ForkWithProfile(ctx context.Context, caller auth.Caller, name string, request api.Fork, profile string) (api.Sandbox, error) {
+	if profile == "" {
+		return s.Fork(ctx, caller, Ref{Name: name}, request)
+	}
+	if request.Snapshot == "" {
+		present, err := s.CreateSnapshot(caller, Ref{Name: name}, api.CreateSnapshot{})
+		if err != nil {
+			return api.Sandbox{}, err
+		}
+		defer func() { s.warn("remove a fork's snapshot", s.RemoveSnapshot(caller, Ref{Name: name}, present.ID)) }()
+		request.Snapshot = present.ID
+	}
+	return s.Create(ctx, caller, api.CreateSandbox{Name: request.Name, Template: name + "@" + request.Snapshot, Profile: profile})
+}
+
+// checkForkLeave lets an agent fork within its ceiling, or within a profile that it was granted.
+func (s *Service) checkForkLeave(ctx context.Context, caller auth.Caller, r record) error {
+	err := s.checkForkCeiling(ctx, caller, r)
+	if err != nil && slices.Contains(s.grantsFor(r, api.GrantProfile+caller.ID+":"), r.Profile) {
+		caller.Ceiling = r.Profile
+		return s.checkForkCeiling(ctx, caller, r)
+	}
+	return err
+}

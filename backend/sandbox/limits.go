@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
@@ -88,3 +89,5 @@ func refuseUnenforced(p profile.Profile, machine wire.Hello) error {
 func wireLimits(l api.Limits) wire.Limits {
 	return wire.Limits{CPU: l.CPU, Memory: l.MemoryBytes, Pids: l.Pids, Disk: l.DiskBytes}
 }
+
+func seconds(value float64) time.Duration { return time.Duration(value * float64(time.Second)) }

@@ -117,14 +117,6 @@ func (s *Service) stopIfIdle(m *machine.Machine) {
 	}
 }
 
-func (b *box) locked() bool {
-	free := b.mu.TryLock()
-	if free {
-		b.mu.Unlock()
-	}
-	return !free
-}
-
 func (s *Service) awaitsApproval(m *machine.Machine) bool {
 	return slices.ContainsFunc(s.desk.List(api.ApprovalWaiting), func(q approval.Question) bool {
 		b := s.boxByID(q.SandboxID)

@@ -1,35 +1,56 @@
 package sandbox
 
 import (
-	"context"
+	"slices"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
-	"github.com/draftbox-dev/draftbox/backend/machine"
-	"github.com/draftbox-dev/draftbox/backend/sandbox/masked"
-	"github.com/draftbox-dev/draftbox/guest/wire"
+	"github.com/draftbox-dev/draftbox/backend/guard/mask"
 )
 
-// masked decides for a stream. Only the owner's own pipe or terminal gets exact bytes unasked.
-func (o AttachOptions) masked(caller auth.Caller, run api.Run) (bool, error) {
-	switch {
-	case o.Mask == api.MaskOff:
-		return false, caller.May(auth.ReadKeys)
-	case o.Mask == api.MaskOn || caller.May(auth.ReadKeys) != nil:
-		return true, nil
+// These mask the command lines in what anyone but the owner is shown. They change no argument.
+
+func readsKeys(caller auth.Caller) bool { return caller.May(auth.ReadKeys) == nil }
+
+func shownText[T ~string](caller auth.Caller, text T) T {
+	if readsKeys(caller) {
+		return text
 	}
-	return !o.Owner && (!o.Follow || run.State == api.RunEnded), nil
+	return T(mask.Text(string(text)))
 }
 
-// mask returns the mask of an attachment's stream.
-func (a *Attachment) mask(ctx context.Context, whole bool) (*masked.Reader, error) {
-	var before *wire.Stream
-	m, err := masked.At(a.options.Offset, whole, func(start int64) (_ masked.Frames, err error) {
-		before, err = machine.Open(ctx, a.service.Machine, a.run.ref.Sandbox, wire.AttachRun, wire.Attach{RunRef: a.run.ref, Offset: start})
-		return before, err
-	})
-	if before != nil {
-		_ = before.Close()
+func shownCommand(caller auth.Caller, command []api.Text) []api.Text {
+	if readsKeys(caller) || len(command) == 0 {
+		return command
 	}
-	return m, err
+	return api.Texts(mask.Args(api.Strings(command)))
+}
+
+// shownRun leaves to an agent the command that it sent itself.
+func shownRun(caller auth.Caller, run api.Run) api.Run {
+	if run.StartedBy != caller.ID {
+		run.Command = shownCommand(caller, run.Command)
+	}
+	run.Blocked, run.Notes = slices.Clone(run.Blocked), slices.Clone(run.Notes)
+	for i, b := range run.Blocked {
+		run.Blocked[i].Why, run.Blocked[i].Hint = shownText(caller, b.Why), shownText(caller, b.Hint)
+	}
+	for i, note := range run.Notes {
+		run.Notes[i].Message = shownText(caller, note.Message)
+	}
+	return run
+}
+
+func shownApproval(caller auth.Caller, a api.Approval) api.Approval {
+	a.Action, a.Why, a.Note = shownText(caller, a.Action), shownText(caller, a.Why), shownText(caller, a.Note)
+	a.Grants = slices.Clone(a.Grants)
+	for i, grant := range a.Grants {
+		a.Grants[i] = shownText(caller, grant)
+	}
+	return a
+}
+
+func shownEvent(caller auth.Caller, e api.Event) api.Event {
+	e.Detail = shownText(caller, e.Detail)
+	return e
 }

@@ -149,14 +149,3 @@ func (w *watchedInside) Read(p []byte) (int, error) {
 	w.first.Wait()
 	return w.Conn.Read(p)
 }
-
-// enterBackground makes [Service.Close] wait for the caller, unless it has begun.
-func (s *Service) enterBackground() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.ctx.Err() != nil {
-		return false
-	}
-	s.background.Add(1)
-	return true
-}

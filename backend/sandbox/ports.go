@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"hash/crc32"
+	"io"
 	"maps"
 	"slices"
 	"strconv"
@@ -162,4 +163,17 @@ func (s *Service) portOpened(ctx context.Context, ref wire.PortRef) (wire.Nothin
 		err = s.Store.Write(s.portEvent(b.row(), api.EventPortOpened, int(ref.Port)))
 	}
 	return wire.Nothing{}, err
+}
+
+// DialPort connects to a port of a running sandbox, with no forward. Ending ctx breaks the connection.
+func (s *Service) DialPort(ctx context.Context, caller auth.Caller, name string, port uint16) (io.ReadWriteCloser, error) {
+	b, err := s.find(caller, auth.Work, name)
+	if err != nil {
+		return nil, err
+	}
+	conn, err := s.dialPort(ctx, wire.PortRef{Sandbox: b.row().ID, Port: port})
+	if err != nil {
+		return nil, machine.Translate(err)
+	}
+	return conn, nil
 }

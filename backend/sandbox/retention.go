@@ -1,9 +1,9 @@
 package sandbox
 
 import (
-	"maps"
-	"os"
-	"slices"
+	"cmp"
+	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -11,145 +11,129 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/machine"
 	"github.com/draftbox-dev/draftbox/backend/store"
-	"github.com/draftbox-dev/draftbox/backend/store/db"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
 const (
-	maxNamedSnapshots = 100
-	// autoStem starts the names of automatic snapshots.
-	autoStem = "auto-"
+	// Between two batches the database and the processors are left to requests.
+	pruneBatch = 500
+	prunePause = 5 * time.Millisecond
+	dropWithin = time.Minute
+	// readersGrace is how long after its end a run stays in any case, for whoever waited for it.
+	readersGrace = time.Minute
+	// runsOutlive is how long a removed sandbox's runs are remembered at most.
+	runsOutlive = 24 * time.Hour
 )
 
-// snapshotKind groups the snapshots that push each other out.
-type snapshotKind int
-
-const (
-	kindNamed snapshotKind = iota
-	kindRun
-	kindUndo
-	kindFork
-)
-
-var keptOfKind = map[snapshotKind]int{kindRun: 20, kindUndo: 10, kindFork: 5}
-
-func kindOf(reason string) snapshotKind {
-	switch reason {
-	case api.SnapshotRun:
-		return kindRun
-	case api.SnapshotRestore, api.SnapshotSync, api.SnapshotDiscard:
-		return kindUndo
-	case api.SnapshotFork:
-		return kindFork
-	}
-	return kindNamed
+// pruning is the deletion of what is past its retention.
+type pruning struct {
+	// mu is held for each pass, and due is set while another waits.
+	mu  sync.Mutex
+	due atomic.Bool
+	// sampleAge is the retention's, as a time.Duration.
+	sampleAge atomic.Int64
 }
 
-// surplus lists the automatic snapshots that are past their kind's count, less the spared ones.
-func (t timeline) surplus(spared []string) (surplus timeline) {
-	seen := map[snapshotKind]int{}
-	for _, n := range t {
-		kind := kindOf(n.Reason)
-		if seen[kind]++; kind != kindNamed && seen[kind] > keptOfKind[kind] && !slices.Contains(spared, n.ID) {
-			surplus = append(surplus, n)
-		}
-	}
-	return surplus
-}
-
-// snapshotting is what a box knows of its snapshots beyond their rows.
-type snapshotting struct {
-	// These three need the box's lock. restoring is the snapshot that a restore is
-	// about to use, and restored one that was restored after the newest was taken.
-	restoring, restored string
-	// unsettled is when a restore was last left unfinished.
-	unsettled time.Time
-
-	// mu is held while the machine deletes snapshots, so that it gets no list
-	// that lacks one under way. Whoever holds it takes no other lock.
-	mu   sync.Mutex
-	held map[string]bool
-	// toTidy is set while a tidying waits.
-	toTidy atomic.Bool
-	// changes counts what may have changed the space that they hold.
-	changes atomic.Int64
-
-	afterRuns afterRuns
-}
-
-// hold keeps a snapshot, with or without a row, until it is released.
-func (n *snapshotting) hold(id string) (release func()) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if n.held == nil {
-		n.held = map[string]bool{}
-	}
-	n.held[id] = true
-	return func() {
-		n.mu.Lock()
-		defer n.mu.Unlock()
-		delete(n.held, id)
+func (s *Service) pruneSoon() {
+	if !s.pruning.due.Swap(true) {
+		s.spawn(func() { s.warn("delete what is past its retention", s.prune(time.Now())) })
 	}
 }
 
-// writeTimeline makes the change that leaves a sandbox's snapshots as given,
-// and drops the surplus with it. It needs the box's lock.
-func (s *Service) writeTimeline(b *box, all timeline, change func(store.Tx) error) error {
-	r := b.row()
-	surplus := all.surplus([]string{r.Pending, b.snapshots.restoring})
-	err := s.Store.WriteDurably(func(tx store.Tx) error {
-		for _, n := range surplus {
-			if err := tx.DeleteSnapshot(tx.Ctx, db.DeleteSnapshotParams{SandboxID: r.ID, ID: n.ID}); err != nil {
-				return err
-			}
-		}
-		return change(tx)
-	})
-	if b.snapshots.changes.Add(1); err == nil && len(surplus) > 0 {
-		s.tidyLater(b)
-	}
-	return err
-}
-
-// tidy has the machine delete the snapshots that have no row.
-func (s *Service) tidy(b *box) error {
-	b.snapshots.mu.Lock()
-	defer b.snapshots.mu.Unlock()
-	defer b.snapshots.changes.Add(1)
-	b.snapshots.toTidy.Store(false)
-	id := b.row().ID
-	all, err := s.timeline(id)
+func (s *Service) prune(now time.Time) error {
+	s.pruning.mu.Lock()
+	defer s.pruning.mu.Unlock()
+	s.pruning.due.Store(false)
+	stored, err := s.Store.GetSetting(s.ctx, retentionSetting)
+	chosen := err == nil
+	keep, err := decodeRetention(stored, err)
 	if err != nil {
 		return err
 	}
-	keep := wire.Keep{Sandbox: id, Snapshots: slices.Collect(maps.Keys(b.snapshots.held))}
-	for _, n := range all {
-		keep.Snapshots = append(keep.Snapshots, n.ID)
+	began, err := s.retentionBegan()
+	if err != nil {
+		return err
 	}
-	if _, err = machine.Call(s.ctx, s.Machine, id, wire.KeepSnapshots, keep); b.row().State == api.Removing {
-		return nil
+	s.pruning.sampleAge.Store(int64(time.Duration(keep.SampleAgeSeconds) * time.Second))
+	age, after := time.Duration(keep.RunAgeSeconds)*time.Second, ""
+	err = errors.Join(
+		s.inBatches(func() (bool, error) { return s.events.Prune(s.ctx, keep.Events, pruneBatch) }),
+		s.inBatches(func() (_ bool, err error) {
+			after, err = s.Store.PruneRemovedRuns(s.ctx, after, now.Add(-min(age, runsOutlive)), pruneBatch)
+			return after != "", err
+		}))
+	for _, m := range s.Machine.All() {
+		for _, b := range s.boxesOn(m) {
+			// An earlier release kept every run, so an upgrade alone deletes none until a whole age has passed.
+			if !chosen && b.row().CreatedAt.Before(began) && now.Sub(began) < age {
+				continue
+			}
+			failure := s.pruneRunsOf(b, now, age, keep.Runs)
+			// The others would meet the same. An older guest cannot delete output, so its rows wait too.
+			if api.IsCode(failure, api.CodeUnsupported) {
+				break
+			}
+			if err = cmp.Or(err, failure); api.IsCode(failure, api.CodeUnavailable) || s.ctx.Err() != nil {
+				break
+			}
+		}
 	}
 	return err
 }
 
-func (s *Service) tidyLater(b *box) {
-	if !b.snapshots.toTidy.Swap(true) {
-		s.spawn(func() { s.warn("delete old snapshots", s.tidy(b)) })
+func (s *Service) inBatches(batch func() (more bool, _ error)) error {
+	for {
+		if more, err := batch(); err != nil || !more {
+			return err
+		}
+		if !s.ticked(time.After(prunePause)) {
+			return s.ctx.Err()
+		}
 	}
 }
 
-// clearOrphans deletes the applied content and the snapshots that a crash left
-// without a row. The drafts that only the machine knows must be listed first.
-func (s *Service) clearOrphans(known []*box) {
-	entries, _ := os.ReadDir(s.Home.Blobs(""))
-	for _, entry := range entries {
-		if s.boxByID(entry.Name()) == nil {
-			s.warn("delete a sandbox's applied content", os.RemoveAll(s.Home.Blobs(entry.Name())))
+// pruneRunsOf spares a sandbox's newest run, which tells when it was last used, and those that its row names.
+func (s *Service) pruneRunsOf(b *box, now time.Time, age time.Duration, most int) error {
+	r := b.row()
+	if r.State != api.Running && r.State != api.Stopped || !s.isOn(r) {
+		return nil
+	}
+	old := store.OldRuns{Sandbox: r.ID, Spared: [2]string{r.FirstRun}}
+	if r.Agent != nil {
+		old.Spared[1] = r.Agent.Run
+	}
+	for _, rule := range []struct {
+		kept int
+		age  time.Duration
+	}{{1, age}, {most, readersGrace}} {
+		oldestKept, err := s.Store.RunStart(s.ctx, r.ID, rule.kept-1)
+		if store.IsMissing(err) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		// By its start too, since the end is by a guest's clock.
+		if old.StartedBefore, old.EndedBefore = now.Add(-rule.age), now.Add(-rule.age); oldestKept.Before(old.StartedBefore) {
+			old.StartedBefore = oldestKept
+		}
+		if err := s.inBatches(func() (bool, error) { return s.dropRuns(old) }); err != nil {
+			return err
 		}
 	}
-	for _, b := range known {
-		if r := b.row(); r.Frozen != nil && r.usable("") == nil && s.ctx.Err() == nil {
-			s.warn("delete old snapshots", s.tidy(b))
-		}
+	return nil
+}
+
+// dropRuns deletes the output before the rows, so that no crash leaves output that nothing names.
+func (s *Service) dropRuns(old store.OldRuns) (more bool, _ error) {
+	ids, err := s.Store.ListOldRuns(s.ctx, old, pruneBatch)
+	if err != nil || len(ids) == 0 {
+		return false, err
 	}
+	ctx, cancel := context.WithTimeout(s.ctx, dropWithin)
+	defer cancel()
+	_, err = machine.Call(ctx, s.Machine, old.Sandbox, wire.DropRuns, wire.OldRuns{Sandbox: old.Sandbox, Runs: ids})
+	if err != nil && !api.IsCode(err, api.CodeNotFound) {
+		return false, err
+	}
+	return len(ids) == pruneBatch, s.Store.DeleteRuns(s.ctx, ids)
 }

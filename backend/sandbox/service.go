@@ -1,12 +1,8 @@
-// Package sandbox is the life of sandboxes and their runs. It checks a
-// caller's rights, holds one lock for each sandbox, and sequences the packages
-// beneath it. Every face of the manager calls it and nothing else.
 package sandbox
 
 import (
 	"context"
 	"log/slog"
-	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -80,16 +76,16 @@ type Service struct {
 	subscriptions subscriptions
 	// measuring and counting hold a value for each job of an overview that is under way.
 	measuring, counting chan struct{}
-	// editing is held for each change to the user's profiles.
+	// editing is held for each change to the user's profiles, their MCP clients' config, and their stdio agents.
 	editing sync.Mutex
 	// private lists Draftbox's own folders.
 	private []string
 	// warned is set once a sandbox has been told which limits the machine lacks.
 	warned atomic.Bool
 	turns  turns
-	// doors holds a lock for each project, which is taken last.
+	// doors holds the locks of [Service.doorOf].
 	doors sync.Map
-	// starting holds, by run id, a channel that is closed once that run is tracked or has failed.
+	// starting holds a [startingRun] by its id, until it is tracked or has failed.
 	starting sync.Map
 	// lastShares holds, by id, the shares of removed sandboxes, whose agents must still hear of that.
 	lastShares sync.Map
@@ -243,77 +239,6 @@ func (s *Service) Busy() bool {
 		slices.ContainsFunc(s.boxes(), func(b *box) bool { return b.row().State == api.Running })
 }
 
-// spawn runs work in the background, unless the service has closed.
-func (s *Service) spawn(work func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.ctx.Err() == nil {
-		s.background.Go(work)
-	}
-}
-
-// untilClosed returns a context that also ends with the service.
-func (s *Service) untilClosed(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancel(ctx)
-	stop := context.AfterFunc(s.ctx, cancel)
-	return ctx, func() { stop(); cancel() }
-}
-
-// warn passes over a machine that is off or away, since the background catches up later.
-func (s *Service) warn(doing string, err error) {
-	if err != nil && s.ctx.Err() == nil && !api.IsCode(err, api.CodeMachineOff) && !api.IsCode(err, api.CodeMachineUnreachable) {
-		s.Log.Warn("failed to "+doing, "error", err)
-	}
-}
-
-// enlist gives a record its box. It needs the service's lock, as does delist.
-func (s *Service) enlist(r record) *box {
-	b := newBox(r)
-	s.byName[r.Name], s.byID[r.ID] = b, b
-	for _, name := range r.machineNames() {
-		if s.byMachine[name] == nil {
-			s.byMachine[name] = map[*box]struct{}{}
-		}
-		s.byMachine[name][b] = struct{}{}
-	}
-	return b
-}
-
-func (s *Service) delist(b *box) {
-	r := b.row()
-	delete(s.byName, r.Name)
-	delete(s.byID, r.ID)
-	for _, name := range r.machineNames() {
-		if delete(s.byMachine[name], b); len(s.byMachine[name]) == 0 {
-			delete(s.byMachine, name)
-		}
-	}
-}
-
-func (s *Service) boxes() []*box {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Collect(maps.Values(s.byID))
-}
-
-// boxesWhere copies no record, so it is for what happens often. match must take no lock.
-func (s *Service) boxesWhere(match func(*record) bool) (boxes []*box) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, b := range s.byID {
-		if match(b.current.Load()) {
-			boxes = append(boxes, b)
-		}
-	}
-	return boxes
-}
-
-func (s *Service) boxByID(id string) *box {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.byID[id]
-}
-
 func errClosing() error {
 	return api.Errorf(api.CodeUnavailable, "the manager is shutting down").Hintf("Try again in a moment.")
 }
@@ -325,22 +250,4 @@ func (s *Service) refuseIfClosing() error {
 		return errClosing()
 	}
 	return nil
-}
-
-// LastEvent returns the sequence number from which a subscriber sees only what is new.
-func (s *Service) LastEvent(ctx context.Context, caller auth.Caller) (int64, error) {
-	if err := caller.May(auth.Look); err != nil {
-		return 0, err
-	}
-	return s.events.Last(ctx)
-}
-
-// FollowEvents sends the events after a sequence number until ctx ends.
-func (s *Service) FollowEvents(ctx context.Context, caller auth.Caller, after int64, send func(api.Event) error) error {
-	return s.events.Follow(ctx, caller, after, func(e api.Event) error { return send(shownEvent(caller, e)) })
-}
-
-// tell records an event that goes with no other write.
-func (s *Service) tell(about auth.Target, e api.Event) {
-	s.warn("record the event "+e.Type, s.Store.Write(func(tx store.Tx) error { return s.events.Add(tx, about, e) }))
 }

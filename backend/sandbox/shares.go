@@ -47,14 +47,6 @@ func (r record) refuseShared(caller auth.Caller) error {
 		Hintf("Stop it, and leave `draftbox rm %s` to the owner.", r.Name)
 }
 
-// allowed ends the stream of an agent whose share has ended.
-func (a *Attachment) allowed(action auth.Action) error {
-	if !a.service.sees(a.caller, a.run.target, a.run.ref.Sandbox) {
-		return api.Errorf(api.CodeForbidden, "the run's sandbox is no longer shared with this agent").Hintf("Ask the owner to share it again.")
-	}
-	return a.caller.May(action)
-}
-
 // Share lets an agent work in a sandbox that it did not make.
 func (s *Service) Share(caller auth.Caller, ref Ref, request api.Share) (api.Sandbox, error) {
 	b, err := s.lockAsIs(caller, auth.Share, ref)

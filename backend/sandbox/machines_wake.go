@@ -3,8 +3,6 @@ package sandbox
 import (
 	"cmp"
 	"context"
-	"maps"
-	"slices"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
@@ -48,15 +46,6 @@ func (s *Service) isOff(r record) bool {
 func (s *Service) isAway(id string) bool {
 	m, err := s.Machine.Of(id)
 	return err == nil && m.Away()
-}
-
-// boxesOn returns for a pool those of all its members.
-func (s *Service) boxesOn(m *machine.Machine) []*box { return s.boxesOnNamed(m.Name) }
-
-func (s *Service) boxesOnNamed(name string) []*box {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Collect(maps.Keys(s.byMachine[name]))
 }
 
 // helloOf starts nothing. It guesses for a machine that is off, and marks r so.

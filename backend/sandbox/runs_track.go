@@ -246,3 +246,28 @@ func (s *Service) awaitRuns(sandbox string) {
 		_, _ = run.wait(ctx)
 	}
 }
+
+func (s *Service) countLiveRuns() map[string]int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	counts := map[string]int{}
+	for _, run := range s.runs {
+		if run.isLive() {
+			counts[run.ref.Sandbox]++
+		}
+	}
+	return counts
+}
+
+// runIn returns the live run that a guest names, if it is of that sandbox.
+func (s *Service) runIn(sandbox, id string) *liveRun {
+	if starting, ok := s.starting.Load(id); ok {
+		<-starting.(startingRun).settled
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if run := s.runs[id]; run != nil && run.ref.Sandbox == sandbox {
+		return run
+	}
+	return nil
+}

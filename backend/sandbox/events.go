@@ -9,8 +9,48 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/store"
 	"github.com/draftbox-dev/draftbox/backend/store/db"
 )
+
+// tell records an event that goes with no other write.
+func (s *Service) tell(about auth.Target, e api.Event) {
+	s.warn("record the event "+e.Type, s.Store.Write(func(tx store.Tx) error { return s.events.Add(tx, about, e) }))
+}
+
+// Subscription is a caller's place among those who follow events.
+type Subscription struct {
+	// SandboxID is "" for all of them.
+	SandboxID string
+	// Leave must be called at its end.
+	Leave func()
+}
+
+// Subscribe narrows events to one sandbox, unless name is "". With watch,
+// questions wait for the caller's answer.
+func (s *Service) Subscribe(caller auth.Caller, name string, watch bool) (Subscription, error) {
+	if err := caller.May(auth.Decide); watch && err != nil {
+		return Subscription{}, err
+	}
+	id, err := s.sandboxID(caller, name)
+	if err != nil || !watch {
+		return Subscription{id, func() {}}, err
+	}
+	return Subscription{id, s.desk.Watch(id)}, nil
+}
+
+// LastEvent returns the sequence number from which a subscriber sees only what is new.
+func (s *Service) LastEvent(ctx context.Context, caller auth.Caller) (int64, error) {
+	if err := caller.May(auth.Look); err != nil {
+		return 0, err
+	}
+	return s.events.Last(ctx)
+}
+
+// FollowEvents sends the events after a sequence number until ctx ends.
+func (s *Service) FollowEvents(ctx context.Context, caller auth.Caller, after int64, send func(api.Event) error) error {
+	return s.events.Follow(ctx, caller, after, func(e api.Event) error { return send(shownEvent(caller, e)) })
+}
 
 const maxEventPaths = 20
 

@@ -10,9 +10,6 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 )
 
-// toolEntries bounds the entries about one sandbox's tool calls in a minute.
-const toolEntries = 20_000
-
 type defaultKey struct{ caller, project string }
 
 // Default returns the sandbox that belongs to the caller and a project, and whether this call made it.
@@ -115,33 +112,4 @@ func (s *Service) GetWithProfile(caller auth.Caller, name, profile string) (api.
 			Hintf("Leave out `profile`. Or fork the sandbox with that profile, which must be within the token's ceiling, and name the fork as `sandbox`.")
 	}
 	return sandbox, nil
-}
-
-// ForkWithProfile is [Service.Fork] for a copy whose settings are those of a profile.
-func (s *Service) ForkWithProfile(ctx context.Context, caller auth.Caller, name string, request api.Fork, profile string) (api.Sandbox, error) {
-	if profile == "" {
-		return s.Fork(ctx, caller, Ref{Name: name}, request)
-	}
-	if request.Snapshot == "" {
-		present, err := s.CreateSnapshot(caller, Ref{Name: name}, api.CreateSnapshot{})
-		if err != nil {
-			return api.Sandbox{}, err
-		}
-		defer func() { s.warn("remove a fork's snapshot", s.RemoveSnapshot(caller, Ref{Name: name}, present.ID)) }()
-		request.Snapshot = present.ID
-	}
-	return s.Create(ctx, caller, api.CreateSandbox{Name: request.Name, Template: name + "@" + request.Snapshot, Profile: profile})
-}
-
-// NoteCall records a call of a tool under the caller's trace id. Sandbox, run and path may be "".
-func (s *Service) NoteCall(caller auth.Caller, sandbox, run, path, detail string) {
-	e := api.AuditEntry{Type: api.AuditToolCalled, TraceID: caller.Trace, Run: run, Detail: api.Text(detail)}
-	if b, err := s.find(caller, auth.Look, sandbox); err == nil {
-		r := b.row()
-		e.SandboxID, e.Sandbox, e.Project = r.ID, r.Name, api.Text(r.Project)
-	}
-	if path != "" {
-		e.Paths = []api.Text{api.Text(path)}
-	}
-	s.auditLog.Note(s.doneBy(e, caller.ID, caller.Holder), toolEntries)
 }

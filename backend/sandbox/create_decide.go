@@ -3,12 +3,10 @@ package sandbox
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
@@ -115,25 +113,6 @@ func checkChoices(caller auth.Caller, request api.CreateSandbox) error {
 	return nil
 }
 
-// about says which field of a request an error is about.
-func about(field string, err error) error {
-	if e, ok := errors.AsType[*api.Error](err); ok {
-		return api.Errorf(e.Code, "%s: %s", field, e.Detail).Hintf("%s", e.Hint)
-	}
-	return err
-}
-
-func parseInto[T any](field, text string, parse func(string) (T, error), into *T) error {
-	if text == "" {
-		return nil
-	}
-	value, err := parse(text)
-	if err == nil {
-		*into = value
-	}
-	return about(field, err)
-}
-
 // override lays what a request sets over its profile.
 func override(p *profile.Profile, request api.CreateSandbox) error {
 	p.Pids = cmp.Or(request.Pids, p.Pids)
@@ -176,21 +155,12 @@ func fillEnv(entries, from []string) (filled []api.Text) {
 	return filled
 }
 
-func (r *record) addWarning(code, hint, format string, args ...any) {
-	r.Warnings = append(r.Warnings, api.Warning{Code: code, Message: fmt.Sprintf(format, args...), Hint: hint})
-}
+var userInAddress = regexp.MustCompile(`://[^/\s]*@`)
 
-// someOf names the first few of a list.
-func someOf(list []string) string {
-	const shown = 5
-	var quoted []string
-	for _, item := range list[:min(len(list), shown)] {
-		quoted = append(quoted, fmt.Sprintf("%q", item))
+// withoutLogins keeps the passwords in mirrors' addresses out of the database and off the machine.
+func withoutLogins(env []api.Text) []api.Text {
+	for i, entry := range env {
+		env[i] = api.Text(userInAddress.ReplaceAllString(string(entry), "://"))
 	}
-	if len(list) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(quoted, ", "), len(list)-shown)
-	}
-	return strings.Join(quoted, ", ")
+	return env
 }
-
-func seconds(value float64) time.Duration { return time.Duration(value * float64(time.Second)) }

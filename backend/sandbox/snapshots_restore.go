@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"cmp"
-	"errors"
 	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
@@ -117,14 +116,6 @@ func (b *box) leftUnsettled(err error) error {
 	}
 	b.snapshots.unsettled = time.Now()
 	return api.Errorf(api.CodeUnavailable, "sandbox %s cannot be used until its restore has finished, which failed: %v", b.row().Name, err).Hintf(unsettledHint)
-}
-
-// explain puts what an error means before its cause. It keeps the error's own hint if it has one.
-func explain(err error, meaning string) error {
-	if e, ok := errors.AsType[*api.Error](err); ok {
-		return api.Errorf(e.Code, "%s: %s", meaning, e.Detail).Hintf("%s", e.Hint)
-	}
-	return api.Errorf(api.CodeUnavailable, "%s: %v", meaning, err).Hintf("Check that the disk has room, and try again.")
 }
 
 // settled waits out a restore or a sync, and returns the record. It takes the box's lock if need be.

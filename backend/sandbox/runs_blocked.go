@@ -11,19 +11,6 @@ import (
 
 const maxBlocked = 64
 
-// runIn returns the live run that a guest names, if it is of that sandbox.
-func (s *Service) runIn(sandbox, id string) *liveRun {
-	if starting, ok := s.starting.Load(id); ok {
-		<-starting.(startingRun).settled
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if run := s.runs[id]; run != nil && run.ref.Sandbox == sandbox {
-		return run
-	}
-	return nil
-}
-
 // noteBlocked puts a refusal in the result of a run, or of each live one if
 // it is not known whose it was. It must come before the guest is answered.
 func (s *Service) noteBlocked(r record, runID string, blocked api.Blocked) {

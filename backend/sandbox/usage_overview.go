@@ -86,18 +86,6 @@ func (s *Service) Overview(ctx context.Context, caller auth.Caller) ([]api.Glanc
 	return list, nil
 }
 
-func (s *Service) countLiveRuns() map[string]int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	counts := map[string]int{}
-	for _, run := range s.runs {
-		if run.isLive() {
-			counts[run.ref.Sandbox]++
-		}
-	}
-	return counts
-}
-
 // refresh starts the measuring and counting that is due, and waits a moment for it.
 func (s *Service) refresh(ctx context.Context, boxes []*box, liveRuns map[string]int, forList bool) {
 	done, started := make(chan struct{}, 2*len(boxes)), 0

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
@@ -13,8 +12,6 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/machine"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
-
-const maxMounts = 64
 
 // Update changes a sandbox's limits, at once if it is running. An agent may only lower them.
 func (s *Service) Update(ctx context.Context, caller auth.Caller, ref Ref, request api.UpdateSandbox) (api.Sandbox, error) {
@@ -79,76 +76,4 @@ func limitsChanged(r record, now api.Limits, serial bool) string {
 		changes = append(changes, fmt.Sprintf("serial to %t", serial))
 	}
 	return "set " + strings.Join(changes, " and ")
-}
-
-// AddMounts gives a sandbox more mounts. That takes a restart, so it refuses
-// while anything runs there.
-func (s *Service) AddMounts(ctx context.Context, caller auth.Caller, ref Ref, request api.AddMounts) (api.Sandbox, error) {
-	b, err := s.lock(caller, auth.NameHostPaths, ref)
-	if err != nil {
-		return api.Sandbox{}, err
-	}
-	defer b.mu.Unlock()
-	old := b.row()
-	changed, err := s.withMounts(old, request.Mounts)
-	if err == nil {
-		changed.Warnings = slices.Clone(changed.Warnings)
-		err = s.regoMounts(ctx, caller, &changed, old.Mounts)
-	}
-	if err != nil {
-		return api.Sandbox{}, err
-	}
-	if old.State == api.Running {
-		processes, err := machine.Call(ctx, s.Machine, old.ID, wire.ListProcesses, old.ID)
-		if err == nil && len(processes) > 0 {
-			err = api.Errorf(api.CodeWrongState, "a mount takes a restart, and sandbox %s has processes", old.Name).
-				Hintf("Wait for them, or end them with `draftbox stop %s`.", old.Name)
-		}
-		if err == nil {
-			err = s.stop(b)
-		}
-		if err != nil {
-			return api.Sandbox{}, err
-		}
-	}
-	// Only mounts that have worked are stored, or one could keep the sandbox from starting.
-	if err = s.tryStart(b, changed); err == nil {
-		event := old.eventAbout(api.EventSandboxUpdated, "added "+count(len(request.Mounts), "mount"))
-		err = s.save(b, update{event: event, edit: func(r *record) { r.Mounts, r.Warnings = changed.Mounts, changed.Warnings }})
-	}
-	if old.State == api.Running {
-		err = cmp.Or(err, s.start(b))
-	}
-	return b.row().api(), err
-}
-
-func (s *Service) withMounts(r record, specs []api.Text) (record, error) {
-	var asked profile.Profile
-	if err := cmp.Or(r.usable("mount in"), override(&asked, api.CreateSandbox{Mounts: specs})); err != nil {
-		return r, err
-	}
-	r.Mounts = slices.Clone(r.Mounts)
-	if err := s.decideMounts(&r, asked.Mounts); err != nil {
-		return r, err
-	}
-	if len(r.Mounts) > maxMounts {
-		return r, api.Errorf(api.CodeTooLarge, "a sandbox takes %d mounts at most", maxMounts).Hintf("Mount a folder that holds several of them.")
-	}
-	return r, nil
-}
-
-// tryStart starts and stops a stopped sandbox as r describes it.
-func (s *Service) tryStart(b *box, r record) error {
-	view, err := s.viewToStart(r)
-	if err != nil {
-		return err
-	}
-	spec, err := s.spec(r, view)
-	if err == nil {
-		_, err = s.startOnMachine(b, r, spec)
-	}
-	if err == nil {
-		_, err = machine.Call(s.ctx, s.Machine, r.ID, wire.StopSandbox, r.ID)
-	}
-	return err
 }

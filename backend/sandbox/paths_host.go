@@ -6,9 +6,7 @@ import (
 	"slices"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
-	"github.com/draftbox-dev/draftbox/backend/draft/gitrepo"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
-	"github.com/draftbox-dev/draftbox/backend/guard/profile"
 	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
@@ -66,43 +64,6 @@ func (s *Service) resolveProject(caller auth.Caller, path string) (string, error
 		return "", refuse("%s cannot be a project: it is a system folder", project).Hintf(elsewhere)
 	}
 	return project, nil
-}
-
-func (s *Service) decideMounts(r *record, mounts []profile.Mount) error {
-	for _, m := range mounts {
-		source, err := s.resolveMount(r.Project, m)
-		if err != nil {
-			return err
-		}
-		mount := api.Mount{Host: api.Text(source), Guest: api.Text(m.Guest), Mode: modeOf(m)}
-		r.Mounts = append(slices.DeleteFunc(r.Mounts, func(old api.Mount) bool { return old.Guest == mount.Guest }), mount)
-	}
-	return nil
-}
-
-func (s *Service) resolveMount(project string, m profile.Mount) (string, error) {
-	refuse := func(why string) *api.Error {
-		return api.Errorf(api.CodeInvalidMount, "cannot mount %.200q on %.200q: %s", m.Host, m.Guest, why)
-	}
-	if !filepath.IsAbs(m.Host) {
-		return "", refuse("the host's path is not absolute").Hintf("Give its whole path.")
-	}
-	source, err := hostpath.Real(m.Host)
-	switch {
-	case err != nil:
-		return "", refuse("there is nothing at the host's path").Hintf("Make the file or folder first, or mend the path.")
-	case leavesByLink(project, m.Host, source):
-		return "", refuse("a link in the project leads out of it").Hintf("If you mean %s, name that.", source)
-	case withinAny(source, s.private...):
-		return "", refuse("it lies in Draftbox's own folder").Hintf("Keep what you mount outside DRAFTBOX_HOME.")
-	case isKernels(source) || filepath.Dir(source) == source:
-		return "", refuse("it is or holds the host's devices and processes").Hintf("Mount a folder of ordinary files.")
-	case m.Writable && gitrepo.IsGitPath(filepath.ToSlash(source)):
-		return "", refuse("nothing in .git is ever writable, since git runs what it finds there").Hintf("Mount it ro.")
-	case isKernels(m.Guest) || within(m.Guest, "/run/draftbox") || m.Guest == workspace || m.Guest == "/" || project != "" && within(project, m.Guest):
-		return "", refuse("the sandbox needs that path itself").Hintf("Choose a path such as /mnt/data or /workspace/data.")
-	}
-	return source, nil
 }
 
 // leavesByLink reports whether the way to path leaves the project through a
