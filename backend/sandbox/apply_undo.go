@@ -9,6 +9,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/draft/gitrepo"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/project"
+	"github.com/draftbox-dev/draftbox/backend/sandbox/phrase"
 	"github.com/draftbox-dev/draftbox/backend/store"
 	"github.com/draftbox-dev/draftbox/guest/tree"
 )
@@ -84,7 +85,7 @@ func (s *Service) undo(ctx context.Context, b *box) (*draft.Application, error) 
 	if err != nil {
 		return nil, err
 	} else if len(conflicts) > 0 {
-		return nil, api.Errorf(api.CodeConflict, "nothing was undone: since the apply, the project has changed at %s", someOf(conflicts)).
+		return nil, api.Errorf(api.CodeConflict, "nothing was undone: since the apply, the project has changed at %s", phrase.SomeOf(conflicts)).
 			Hintf("Put that back as the apply left it, or undo first the other sandbox's apply that changed it.")
 	}
 
@@ -139,7 +140,7 @@ func (s *Service) refuseOverwritten(r record) error {
 		return err
 	}
 	slices.Sort(paths)
-	return api.Errorf(api.CodeUnapplied, "sandbox %s may hold the only copy of your version of %s, which an apply overwrote", r.Name, someOf(slices.Compact(paths))).
+	return api.Errorf(api.CodeUnapplied, "sandbox %s may hold the only copy of your version of %s, which an apply overwrote", r.Name, phrase.SomeOf(slices.Compact(paths))).
 		Hintf("Get it back with `draftbox undo %[1]s`, or drop it with `draftbox rm -f %[1]s`.", r.Name)
 }
 

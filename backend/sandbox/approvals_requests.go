@@ -13,6 +13,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/guard/hostrule"
 	"github.com/draftbox-dev/draftbox/backend/guard/profile"
+	"github.com/draftbox-dev/draftbox/backend/sandbox/phrase"
 )
 
 // Ask puts a caller's own question about a sandbox to a person.
@@ -59,7 +60,7 @@ func (s *Service) askToApply(ctx context.Context, caller auth.Caller, q approval
 	if len(changed) == 0 {
 		return q, api.Errorf(api.CodeWrongState, "sandbox %s has no change to apply there", q.Sandbox).Hintf("See `draftbox diff %s`.", q.Sandbox)
 	}
-	q.Paths, q.Action = paths, api.Text(fmt.Sprintf("apply %s: %s", count(len(changed), "change"), someOf(changed)))
+	q.Paths, q.Action = paths, api.Text(fmt.Sprintf("apply %s: %s", phrase.Count(len(changed), "change"), phrase.SomeOf(changed)))
 	q.Rule, q.Why = "apply", "only a person writes to the project"
 	return s.desk.Post(q)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/sandbox/phrase"
 	"github.com/draftbox-dev/draftbox/backend/store"
 )
 
@@ -89,13 +90,13 @@ func describeToken(t api.Token) string {
 		parts = append(parts, "ceiling "+t.Ceiling)
 	}
 	if t.RatePerMinute != 0 {
-		parts = append(parts, fmt.Sprintf("%d requests a minute", t.RatePerMinute))
+		parts = append(parts, phrase.Count(t.RatePerMinute, "request")+" a minute")
 	}
 	if t.ExpiresAt != nil {
 		parts = append(parts, "until "+t.ExpiresAt.Format(time.RFC3339))
 	}
 	if len(t.Projects) > 0 {
-		parts = append(parts, fmt.Sprintf("for %q", t.Projects))
+		parts = append(parts, "for "+phrase.All(t.Projects))
 	}
 	return strings.Join(parts, ", ")
 }

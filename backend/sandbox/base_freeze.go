@@ -10,6 +10,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/draft/frozen"
 	"github.com/draftbox-dev/draftbox/backend/metrics"
 	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
+	"github.com/draftbox-dev/draftbox/backend/sandbox/phrase"
 	"github.com/draftbox-dev/draftbox/guest/tree"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
@@ -129,10 +130,10 @@ func (f frozenResult) noteIn(r *record) {
 	if len(f.Oversized) > 0 {
 		r.addWarning(warnLeftOut, "To carry one anyway, make the sandbox with --include PATH.",
 			"the base leaves out %s: what git ignores is carried only from Linux, and up to %s and %d files",
-			someOf(f.Oversized), wire.Size(frozen.MaxIgnoredBytes), frozen.MaxIgnoredEntries)
+			phrase.SomeOf(f.Oversized), wire.Size(frozen.MaxIgnoredBytes), frozen.MaxIgnoredEntries)
 	}
 	if len(f.Unreadable) > 0 {
 		r.addWarning(warnUnreadable, "Make it readable and run `draftbox sync`, or name it under `hide` in the profile.",
-			"the base leaves out %s, which cannot be read", someOf(f.Unreadable))
+			"the base leaves out %s, which cannot be read", phrase.SomeOf(f.Unreadable))
 	}
 }

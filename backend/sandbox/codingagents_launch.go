@@ -13,6 +13,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/preset"
+	"github.com/draftbox-dev/draftbox/backend/sandbox/phrase"
 )
 
 const warnNotBrought = "not_brought"
@@ -86,10 +87,10 @@ func (s *Service) runAgent(ctx context.Context, caller auth.Caller, b *box, l la
 	err = s.save(b, update{event: r.eventAbout(api.EventAgentWorking, p.Name), edit: func(r *record) {
 		r.Agent, r.Warnings = agent, slices.Clip(r.Warnings)
 		if len(l.left) > 0 {
-			r.addWarning(warnNotBrought, "Copy in what it needs with `draftbox cp`.", "of your settings for %s, these were left out: %s", p.Title, someOf(l.left))
+			r.addWarning(warnNotBrought, "Copy in what it needs with `draftbox cp`.", "of your settings for %s, these were left out: %s", p.Title, phrase.SomeOf(l.left))
 		}
 		if len(shadowed) > 0 && l.brought != nil {
-			r.addWarning(warnNotBrought, "The agent may ask questions of its own.", "these were not written for %s, since the draft or a mount lies there: %s", p.Title, someOf(shadowed))
+			r.addWarning(warnNotBrought, "The agent may ask questions of its own.", "these were not written for %s, since the draft or a mount lies there: %s", p.Title, phrase.SomeOf(shadowed))
 		}
 	}})
 	b.agent.run.Store(run)

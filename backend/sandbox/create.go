@@ -12,6 +12,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/draft"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/sandbox/phrase"
 	"github.com/draftbox-dev/draftbox/backend/store"
 	"github.com/draftbox-dev/draftbox/backend/tracing"
 )
@@ -174,7 +175,7 @@ func (r *record) noteHidden(hidden, tracked []string) {
 	r.Hidden, r.HiddenCount = api.Texts(hidden[:min(len(hidden), maxHiddenListed)]), len(hidden)
 	if len(tracked) > 0 {
 		r.addWarning(warnHiddenInHistory, "Remove it from the history, and change any secret in it.",
-			"git tracks the hidden %s, so the sandbox can still read it from the history", someOf(tracked))
+			"git tracks the hidden %s, so the sandbox can still read it from the history", phrase.SomeOf(tracked))
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/sandbox/phrase"
 )
 
 type defaultKey struct{ caller, project string }
@@ -88,7 +89,7 @@ func (s *Service) chooseProject(caller auth.Caller, asked string) (string, error
 	case len(fitting) == 1:
 		return fitting[0], nil
 	case len(fitting) > 1:
-		return "", api.Errorf(api.CodeInvalidRequest, "this token has several projects, and the call does not say which").Hintf("Set `project` to one of %q.", fitting)
+		return "", api.Errorf(api.CodeInvalidRequest, "this token has several projects, and the call does not say which").Hintf("Set `project` to one of %s.", phrase.All(fitting))
 	case asked == "":
 		return "", nil
 	case !filepath.IsAbs(asked) && caller.Role != api.Owner:

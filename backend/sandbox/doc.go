@@ -16,7 +16,7 @@
 //	background    work that no caller waits for, and what falls due with time
 //	recover       picking up after a crash or a lost link
 //	guest_calls   what a guest may ask
-//	messages      parts of errors and warnings
+//	errors        adding a field or a meaning to an error
 //	paths         the host's paths, and the sandbox's for them
 //
 // Sandboxes and runs:

@@ -12,6 +12,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/machine"
+	"github.com/draftbox-dev/draftbox/backend/sandbox/phrase"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
@@ -54,7 +55,7 @@ func (s *Service) Doctor(ctx context.Context, caller auth.Caller, request api.Do
 	if err != nil {
 		return append(checks, failed("guest", err)), nil
 	}
-	checks = append(checks, passed("guest", "Linux %s, %d CPUs, %s of memory", guest.Kernel, guest.CPUs, wire.Size(guest.Memory)))
+	checks = append(checks, passed("guest", "Linux %s, %s, %s of memory", guest.Kernel, phrase.Count(guest.CPUs, "CPU"), wire.Size(guest.Memory)))
 	checks = append(checks, s.trySandbox(ctx, caller, request))
 	for _, controller := range []string{"cpu", "memory", "pids"} {
 		check := passed(controller+" limit", "enforced %s", cmp.Or(guest.Enforced[controller], fmt.Sprintf("by cgroup v%d", guest.Cgroup)))
@@ -73,7 +74,7 @@ func (s *Service) Doctor(ctx context.Context, caller auth.Caller, request api.Do
 	}
 	if len(unknown) > 0 {
 		checks = append(checks, api.Check{
-			Name: "drafts", Status: api.CheckWarn, Message: "the database does not know " + someOf(unknown),
+			Name: "drafts", Status: api.CheckWarn, Message: "the database does not know " + phrase.SomeOf(unknown),
 			Hint: "Their files are in " + s.Home.Guest() + ", or on the machine that `draftbox inspect` names. Remove each with `draftbox rm -f` once you have what you need.",
 		})
 	}
@@ -157,7 +158,11 @@ func (s *Service) trySandbox(ctx context.Context, caller auth.Caller, request ap
 		return failed(name, err)
 	}
 	if *run.ExitCode != 0 || run.Stdout != "base\n" {
-		return failed(name, fmt.Errorf("a trial command ended with code %d: %s %v", *run.ExitCode, run.Stderr, run.Notes))
+		said := strings.TrimSpace(run.Stderr)
+		for _, note := range run.Notes {
+			said += " " + note.Message
+		}
+		return failed(name, fmt.Errorf("a trial command ended with code %d: %s", *run.ExitCode, strings.TrimSpace(said)))
 	}
 	changes, err := s.Changes(ctx, caller, View{Name: sandbox.ID}, false)
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/guard/profile"
 	"github.com/draftbox-dev/draftbox/backend/machine"
+	"github.com/draftbox-dev/draftbox/backend/sandbox/phrase"
 	"github.com/draftbox-dev/draftbox/backend/store/db"
 	"github.com/draftbox-dev/draftbox/guest/tree"
 	"github.com/draftbox-dev/draftbox/guest/wire"
@@ -113,15 +114,15 @@ func (s *Service) workIn(ctx context.Context, b *box) string {
 	case err != nil:
 		return "a draft that cannot be read: " + err.Error()
 	case summary.Changes > 0:
-		return count(summary.Changes, "unapplied change")
+		return phrase.Count(summary.Changes, "unapplied change")
 	case summary.Commits:
 		return "unapplied commits"
 	case summary.Held > 0:
-		return count(summary.Held, "write") + " that cannot be applied"
+		return phrase.Count(summary.Held, "write") + " that cannot be applied"
 	case s.refuseOverwritten(b.row()) != nil:
 		return "your version of files that an apply overwrote"
 	case named > 0:
-		return count(named, "named snapshot")
+		return phrase.Count(named, "named snapshot")
 	}
 	return ""
 }

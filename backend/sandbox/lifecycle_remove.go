@@ -8,6 +8,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/machine"
+	"github.com/draftbox-dev/draftbox/backend/sandbox/phrase"
 	"github.com/draftbox-dev/draftbox/backend/store"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
@@ -82,7 +83,7 @@ func (s *Service) refuseUnapplied(ctx context.Context, b *box) error {
 		return api.Errorf(api.CodeUnapplied, "cannot tell whether sandbox %s has unapplied changes: %v", r.Name, err).
 			Hintf("Remove it regardless with `draftbox rm -f %s`.", r.Name)
 	case summary.Changes > 0:
-		return api.Errorf(api.CodeUnapplied, "sandbox %s has %s", r.Name, count(summary.Changes, "unapplied change")).
+		return api.Errorf(api.CodeUnapplied, "sandbox %s has %s", r.Name, phrase.Count(summary.Changes, "unapplied change")).
 			Hintf("See `draftbox diff %[1]s`. Keep them with `draftbox apply %[1]s`, or drop them with `draftbox rm -f %[1]s`.", r.Name)
 	case summary.Commits:
 		return api.Errorf(api.CodeUnapplied, "sandbox %s has unapplied commits", r.Name).

@@ -11,6 +11,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/guard/approval"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/machine"
+	"github.com/draftbox-dev/draftbox/backend/sandbox/phrase"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
@@ -79,7 +80,7 @@ func (s *Service) halt(caller auth.Caller, m *machine.Machine, action string, fo
 		Tell: s.teller(caller, m),
 		Check: func(context.Context) error {
 			if live := s.withLiveRuns(m); len(live) > 0 && !force {
-				return api.Errorf(api.CodeWrongState, "cannot %s machine %s: runs are live in %s", action, m.Name, someOf(live)).Hintf("Wait for them, or end them by adding -f.")
+				return api.Errorf(api.CodeWrongState, "cannot %s machine %s: runs are live in %s", action, m.Name, phrase.SomeOf(live)).Hintf("Wait for them, or end them by adding -f.")
 			}
 			return nil
 		},

@@ -8,6 +8,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/paths/program"
 	"github.com/draftbox-dev/draftbox/backend/project/mirror"
+	"github.com/draftbox-dev/draftbox/backend/sandbox/phrase"
 )
 
 const (
@@ -118,7 +119,7 @@ func (s *Service) refuseUnsent(ctx context.Context, b *box) error {
 		refusal = api.Errorf(api.CodeUnapplied, "cannot bring in the edits in sandbox %s's mirror: %v", name, err)
 	case len(report.Unsent) > 0:
 		refusal = api.Errorf(api.CodeUnapplied, "sandbox %s's mirror holds %s that the draft lacks, such as %.200q: %s",
-			name, count(len(report.Unsent), "path"), report.Unsent[0].Path, report.Unsent[0].Reason)
+			name, phrase.Count(len(report.Unsent), "path"), report.Unsent[0].Path, report.Unsent[0].Reason)
 	case report.Waiting:
 		refusal = api.Errorf(api.CodeUnapplied, "sandbox %s's mirror is still being written to", name)
 	default:

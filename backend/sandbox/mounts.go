@@ -12,6 +12,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/guard/profile"
 	"github.com/draftbox-dev/draftbox/backend/machine"
 	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
+	"github.com/draftbox-dev/draftbox/backend/sandbox/phrase"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
@@ -49,7 +50,7 @@ func (s *Service) AddMounts(ctx context.Context, caller auth.Caller, ref Ref, re
 	}
 	// Only mounts that have worked are stored, or one could keep the sandbox from starting.
 	if err = s.tryStart(b, changed); err == nil {
-		event := old.eventAbout(api.EventSandboxUpdated, "added "+count(len(request.Mounts), "mount"))
+		event := old.eventAbout(api.EventSandboxUpdated, "added "+phrase.Count(len(request.Mounts), "mount"))
 		err = s.save(b, update{event: event, edit: func(r *record) { r.Mounts, r.Warnings = changed.Mounts, changed.Warnings }})
 	}
 	if old.State == api.Running {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/machine"
+	"github.com/draftbox-dev/draftbox/backend/sandbox/phrase"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
@@ -22,7 +23,7 @@ func (s *Service) backNotes(id string) (notes []wire.Error) {
 			notes = append(notes, wire.Error{Code: api.NoteNotBack, Message: message, Hint: hint})
 		}
 		if back.done != nil && len(back.done.Undeleted) > 0 {
-			notes = append(notes, *wire.Errorf(noteUndeleted, "the host keeps %s of the mount %s, which it changed meanwhile", someOf(back.done.Undeleted), back.base.Guest).
+			notes = append(notes, *wire.Errorf(noteUndeleted, "the host keeps %s of the mount %s, which it changed meanwhile", phrase.SomeOf(back.done.Undeleted), back.base.Guest).
 				Hintf("The next run sees the host's version."))
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/draft"
 	"github.com/draftbox-dev/draftbox/backend/draft/frozen"
 	"github.com/draftbox-dev/draftbox/backend/machine"
+	"github.com/draftbox-dev/draftbox/backend/sandbox/phrase"
 	"github.com/draftbox-dev/draftbox/backend/store"
 	"github.com/draftbox-dev/draftbox/backend/store/db"
 	"github.com/draftbox-dev/draftbox/guest/fault"
@@ -172,11 +173,11 @@ func (t *mountStart) freezeMount(m api.Mount, source draft.Mount) (*draft.MountB
 	}
 	t.releases = append(t.releases, release)
 	if len(result.Hidden) > 0 {
-		t.notes = append(t.notes, *wire.Errorf(warnMountLacking, "the mount %s lacks the hidden %s", m.Guest, someOf(result.Hidden)).
+		t.notes = append(t.notes, *wire.Errorf(warnMountLacking, "the mount %s lacks the hidden %s", m.Guest, phrase.SomeOf(result.Hidden)).
 			Hintf("Hidden files never leave this computer."))
 	}
 	if len(result.Unreadable) > 0 {
-		t.notes = append(t.notes, *wire.Errorf(warnMountLacking, "the mount %s lacks %s, which cannot be read", m.Guest, someOf(result.Unreadable)).
+		t.notes = append(t.notes, *wire.Errorf(warnMountLacking, "the mount %s lacks %s, which cannot be read", m.Guest, phrase.SomeOf(result.Unreadable)).
 			Hintf("Make it readable."))
 	}
 	base := &draft.MountBase{

@@ -12,6 +12,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/guard/policy"
 	"github.com/draftbox-dev/draftbox/backend/guard/policy/rego"
 	"github.com/draftbox-dev/draftbox/backend/project/branch"
+	"github.com/draftbox-dev/draftbox/backend/sandbox/phrase"
 )
 
 // regoVerdict puts an action to the sandbox's policies.
@@ -88,9 +89,9 @@ func (s *Service) regoMounts(ctx context.Context, caller auth.Caller, r *record,
 		mount := rego.Mount{Host: string(m.Host), Guest: string(m.Guest), Mode: m.Mode}
 		switch v := s.regoVerdict(ctx, *r, rego.Input{Kind: rego.KindMount, Mount: &mount}); {
 		case v.Effect == policy.Deny:
-			return errPolicy(v, "cannot mount "+someOf([]string{mount.Host})).Hintf("Leave the mount out, or change the policy.")
+			return errPolicy(v, "cannot mount "+phrase.SomeOf([]string{mount.Host})).Hintf("Leave the mount out, or change the policy.")
 		case v.Effect == policy.Ask && caller.Role != api.Owner:
-			return errPolicy(v, "only a person may mount "+someOf([]string{mount.Host})).Hintf("Ask the owner to make the sandbox.")
+			return errPolicy(v, "only a person may mount "+phrase.SomeOf([]string{mount.Host})).Hintf("Ask the owner to make the sandbox.")
 		case v.Effect == policy.Ask:
 			r.addWarning("policy_asks", "An agent would be refused this mount.", "%s asks about the mount of %q: %s", v.Rule, mount.Host, v.Why)
 		}

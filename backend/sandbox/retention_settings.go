@@ -12,6 +12,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/guard/profile"
 	"github.com/draftbox-dev/draftbox/backend/sandbox/history"
+	"github.com/draftbox-dev/draftbox/backend/sandbox/phrase"
 	"github.com/draftbox-dev/draftbox/backend/store"
 	"github.com/draftbox-dev/draftbox/backend/store/db"
 )
@@ -87,7 +88,7 @@ func (s *Service) SetRetention(caller auth.Caller, request api.SetRetention) (ke
 		if err != nil {
 			return err
 		}
-		detail := fmt.Sprintf("%d runs a sandbox for %d s, %d events, samples for %d s", keep.Runs, keep.RunAgeSeconds, keep.Events, keep.SampleAgeSeconds)
+		detail := fmt.Sprintf("%s a sandbox for %d s, %s, samples for %d s", phrase.Count(keep.Runs, "run"), keep.RunAgeSeconds, phrase.Count(keep.Events, "event"), keep.SampleAgeSeconds)
 		if err := s.auditLog.Append(tx, s.doneBy(api.AuditEntry{Type: api.AuditRetentionSet, Detail: api.Text(detail)}, caller.ID, caller.Holder)); err != nil {
 			return err
 		}

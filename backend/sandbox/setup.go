@@ -12,6 +12,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/guard/profile"
 	"github.com/draftbox-dev/draftbox/backend/metrics"
+	"github.com/draftbox-dev/draftbox/backend/sandbox/phrase"
 	"github.com/draftbox-dev/draftbox/backend/setup"
 )
 
@@ -170,7 +171,7 @@ func (s *Service) setUpStep(ctx context.Context, b *box, step setupStep) error {
 }
 
 // summary has no arguments, since others than the owner read events.
-func (step setupStep) summary() string { return count(len(step.commands), "command") }
+func (step setupStep) summary() string { return phrase.Count(len(step.commands), "command") }
 
 // awaitSetup tries twice, since the build that it joins may be of a base that its own has moved on from.
 func (s *Service) awaitSetup(ctx context.Context, b *box, job setupJob) error {
@@ -201,7 +202,7 @@ func (s *Service) noteDropped(b *box, dropped []string) error {
 	return s.save(b, update{edit: func(r *record) {
 		r.Warnings = slices.Clone(r.Warnings)
 		r.addWarning("setup_dropped", "Of the project, setup keeps only what git ignores and is not hidden. List in .gitignore what it should keep.",
-			"what setup did to %s was dropped", someOf(dropped))
+			"what setup did to %s was dropped", phrase.SomeOf(dropped))
 	}})
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/guard/policy"
 	"github.com/draftbox-dev/draftbox/backend/guard/profile"
+	"github.com/draftbox-dev/draftbox/backend/sandbox/phrase"
 	"github.com/draftbox-dev/draftbox/backend/tool"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
@@ -130,7 +131,7 @@ func (s *Service) decideTools(p profile.Profile, guest wire.Hello, r *record) er
 		}
 	}
 	if len(unmatched) > 0 {
-		r.addWarning("no_such_tool", "See `draftbox tool ls` and `draftbox tool show NAME`, or register a server with `draftbox tool add`.", "no tool matches %s", someOf(unmatched))
+		r.addWarning("no_such_tool", "See `draftbox tool ls` and `draftbox tool show NAME`, or register a server with `draftbox tool add`.", "no tool matches %s", phrase.SomeOf(unmatched))
 	}
 	_, err := s.tools.Modules(r.Tools)
 	return err

@@ -101,7 +101,7 @@ func (s *server) setTools(tools []api.Tool) {
 		return
 	}
 	s.tools, s.listedAt = tools, time.Now().UTC()
-	what := fmt.Sprintf("has %d tools now", len(tools))
+	what := fmt.Sprintf("changed its tools, and has %d now", len(tools))
 	if s.kept.Load() {
 		if err := s.save(); err != nil {
 			what += ", but this failed: " + err.Error()

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/sandbox/phrase"
 )
 
 const restoreWhole = "set -e; " + keepDir + `if [ -e .git ]; then echo taken; else cp -pR $keep/whole .git; fi; rm -rf $keep`
@@ -184,7 +185,7 @@ func (g Repo) rebaseHead(ctx context.Context, old, onto, tip string) (head strin
 	}
 	lines := strings.Split(strings.TrimSpace(report), "\n")
 	if commit, conflict := strings.CutPrefix(lines[0], "conflict "); conflict {
-		return "", 0, api.Errorf(api.CodeConflict, "nothing was synced: the draft's commit %.100q conflicts with the project's commits in %.300q", commit, lines[1:min(len(lines), 21)]).
+		return "", 0, api.Errorf(api.CodeConflict, "nothing was synced: the draft's commit %.100q conflicts with the project's commits in %s", commit, phrase.SomeOf(lines[1:])).
 			Hintf("Bring the commits over with `draftbox apply %s --branch BRANCH` and rebase them there, or undo them inside with `git reset`.", g.Sandbox)
 	}
 	if words := strings.Fields(lines[0]); len(words) == 3 && objectID.MatchString(words[1]) {

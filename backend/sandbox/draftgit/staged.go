@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/sandbox/phrase"
 	"github.com/draftbox-dev/draftbox/guest/tree"
 )
 
@@ -75,6 +76,6 @@ func (g Repo) restage(ctx context.Context, staged string) error {
 		return err
 	}
 	files := strings.Split(strings.TrimSpace(conflicts), "\n")
-	return api.Errorf(api.CodeConflict, "nothing was synced: what the draft has staged conflicts with the project's commits in %.300q", files[:min(len(files), 20)]).
+	return api.Errorf(api.CodeConflict, "nothing was synced: what the draft has staged conflicts with the project's commits in %s", phrase.SomeOf(files)).
 		Hintf("Unstage it with `draftbox exec %s -- git reset`, which keeps the files as they are.", g.Sandbox)
 }

@@ -92,7 +92,7 @@ func (c *call) saveParts(named string, parts *multipart.Reader, written *[]objec
 			// A wrapped one is a body that was cut short.
 			return nil
 		case err != nil:
-			return errInvalid("the upload is malformed or cut short after %d files", len(*written)).Hintf("Send it again.")
+			return errInvalid("the upload is malformed or cut short at file %d", len(*written)+1).Hintf("Send it again.")
 		case len(*written) == maxUploads:
 			return api.Errorf(api.CodeTooLarge, "the upload has over %d files, and only those were written", maxUploads).Hintf("Send the rest in another.")
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
+	"github.com/draftbox-dev/draftbox/backend/sandbox/phrase"
 	"github.com/draftbox-dev/draftbox/backend/store"
 	"github.com/draftbox-dev/draftbox/backend/tracing"
 )
@@ -215,7 +216,7 @@ func (c *call) enter(t target, profile string) (box api.Sandbox, err error) {
 		c.notef("This token has no project, so the draft is empty. The owner can issue one with `draftbox token create --role agent --project DIR`.")
 	}
 	if box.Hides > 0 {
-		c.notef("%d hidden paths are absent from the draft, such as %q.", box.Hides, box.Hidden[:min(len(box.Hidden), 5)])
+		c.notef("Hidden, and so absent from the draft: %s.", phrase.FirstOf(box.Hidden, box.Hides))
 	}
 	for _, warning := range box.Warnings {
 		c.notef("%s. %s", warning.Message, warning.Hint)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/sandbox"
+	"github.com/draftbox-dev/draftbox/backend/sandbox/phrase"
 )
 
 const (
@@ -124,7 +125,7 @@ func (c *call) walk(in walkArgs, depth int, p *pager, visit func(sandbox.Found) 
 			return visit(found)
 		})
 	if len(missed) > 0 {
-		c.notef("Some paths were too large or could not be read, so use run for them: %q", missed)
+		c.notef("Some paths were too large or could not be read, so use run for them: %s.", phrase.All(missed))
 	}
 	return err
 }

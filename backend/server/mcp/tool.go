@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -108,7 +109,7 @@ func add[Out, In any](f *face, t tool, work func(*call, In) (result, error)) {
 			var in In
 			if err := decode(request.Params.Arguments, resolved, &in); err != nil {
 				return nil, api.Errorf(api.CodeInvalidRequest, "the arguments do not fit: %s", shorten(err.Error(), 400)).
-					Hintf("%s takes %s, and needs %q.", t.name, strings.Join(slices.Sorted(maps.Keys(input.Properties)), ", "), input.Required)
+					Hintf("%s takes %s, and needs %s.", t.name, strings.Join(slices.Sorted(maps.Keys(input.Properties)), ", "), cmp.Or(strings.Join(input.Required, ", "), "none of them"))
 			}
 			return work(c, in)
 		}).forTool(), nil

@@ -2,31 +2,9 @@ package sandbox
 
 import (
 	"errors"
-	"fmt"
-	"strings"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 )
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-// someOf names the first few of a list.
-func someOf(list []string) string {
-	const shown = 5
-	var quoted []string
-	for _, item := range list[:min(len(list), shown)] {
-		quoted = append(quoted, fmt.Sprintf("%q", item))
-	}
-	if len(list) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(quoted, ", "), len(list)-shown)
-	}
-	return strings.Join(quoted, ", ")
-}
 
 // about says which field of a request an error is about.
 func about(field string, err error) error {
