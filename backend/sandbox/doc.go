@@ -15,6 +15,7 @@
 //	admission     where costly work waits for its slot
 //	background    work that no caller waits for, and what falls due with time
 //	recover       picking up after a crash or a lost link
+//	upgrade       stepping aside for a newer manager
 //	guest_calls   what a guest may ask
 //	errors        adding a field or a meaning to an error
 //	paths         the host's paths, and the sandbox's for them

@@ -56,6 +56,7 @@ func (s *Service) Doctor(ctx context.Context, caller auth.Caller, request api.Do
 		return append(checks, failed("guest", err)), nil
 	}
 	checks = append(checks, passed("guest", "Linux %s, %s, %s of memory", guest.Kernel, phrase.Count(guest.CPUs, "CPU"), wire.Size(guest.Memory)))
+	checks = append(checks, checkGuestAge(m, guest)...)
 	checks = append(checks, s.trySandbox(ctx, caller, request))
 	for _, controller := range []string{"cpu", "memory", "pids"} {
 		check := passed(controller+" limit", "enforced %s", cmp.Or(guest.Enforced[controller], fmt.Sprintf("by cgroup v%d", guest.Cgroup)))

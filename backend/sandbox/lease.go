@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -154,7 +153,8 @@ func (r *record) loadLease() error {
 	if r.Lease == nil {
 		return nil
 	} else if r.Lease.V != leaseFormat {
-		return fmt.Errorf("its lease has the format %d, of a newer Draftbox", r.Lease.V)
+		return api.Errorf(api.CodeNewerData, "the lease of sandbox %s is in format %d, and this Draftbox knows only %d", r.Name, r.Lease.V, leaseFormat).
+			Hintf("Upgrade Draftbox. Nothing was changed.")
 	}
 	r.setLease(*r.Lease)
 	return nil

@@ -149,6 +149,7 @@ func Open(ctx context.Context, parts Parts) (*Service, error) {
 	loaded := make(chan struct{})
 	defer close(loaded)
 	s.Machine.Open(s.machineHooks(loaded))
+	s.Machine.Renew(ctx)
 	s.layers, err = frozen.Open(ctx, s.Store, s.Machine, func(doing string, work func(context.Context) error) {
 		s.spawn(func() { s.warn(doing, work(s.ctx)) })
 	})
