@@ -125,6 +125,8 @@ func TestWhatCannotBeEditedIsLeftAlone(t *testing.T) {
 		{"cursor", `{"mcpServers": []}`, "mcpServers does not hold"},
 		{"cursor", `{"mcpServers": {"draftbox": {"url": "http://127.0.0.1:7717/mcp"}}}`, "over HTTP"},
 		{"cursor", strings.Repeat("[", 1<<20), "nested"},
+		{"cursor", `/*"*/` + strings.Repeat("[", 2*maxDepth), "nested"},
+		{"cursor", strings.Repeat("[ // ]\n", 2*maxDepth), "nested"},
 		{"codex", "a = 1\nb = ", "line 2"},
 		{"codex", "mcp_servers = { a = { command = 'a' } }\n", "cannot edit safely"},
 		{"codex", "[mcp_servers]\ndraftbox = { command = 'a' }\n", "cannot edit safely"},

@@ -37,16 +37,27 @@ func (jsonSyntax) parse(text string) (root object, _ error) {
 // terminated ends a comment on the last line, as the parser wants.
 func terminated(text string) []byte { return []byte(text + "\n") }
 
+// nesting passes over strings and comments, whose brackets and quotes could hide the real ones.
 func nesting(text string) (deepest int) {
-	depth, quoted := 0, false
+	depth := 0
+	skipTo := func(from int, end string) int {
+		if n := strings.Index(text[from:], end); n >= 0 {
+			return from + n + len(end) - 1
+		}
+		return len(text)
+	}
 	for i := 0; i < len(text); i++ {
 		switch b := text[i]; {
-		case b == '\\':
-			i++
-		case b == '"' || b == '\n':
-			// A comment may hold a lone quote, and no string spans lines.
-			quoted = b == '"' && !quoted
-		case quoted:
+		case b == '"':
+			for i++; i < len(text) && text[i] != '"'; i++ {
+				if text[i] == '\\' {
+					i++
+				}
+			}
+		case strings.HasPrefix(text[i:], "//"):
+			i = skipTo(i, "\n")
+		case strings.HasPrefix(text[i:], "/*"):
+			i = skipTo(i+2, "*/")
 		case b == '[' || b == '{':
 			depth++
 			deepest = max(deepest, depth)
