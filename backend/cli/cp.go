@@ -244,30 +244,10 @@ func (c *copier) get(source string, entry api.FileEntry, root *os.Root, name str
 	}
 	if err != nil {
 		_ = root.Remove(staged)
-	} else if entry.Kind == api.KindLink && mayLeadOut(string(entry.Target), max(depth-1, 0)) {
+	} else if entry.Kind == api.KindLink && hostpath.MayLeadOut(string(entry.Target), max(depth-1, 0)) {
 		say(os.Stderr, "%s is a link to %s, which may lead out of the destination", quotePath(filepath.Join(root.Name(), name)), quotePath(string(entry.Target)))
 	}
 	return err
-}
-
-// mayLeadOut judges a link that is depth folders beneath the top of the copy.
-func mayLeadOut(target string, depth int) bool {
-	if target = filepath.ToSlash(target); path.IsAbs(target) || filepath.VolumeName(target) != "" {
-		return true
-	}
-	for step := range strings.SplitSeq(target, "/") {
-		switch step {
-		case "", ".":
-		case "..":
-			if depth--; depth < 0 {
-				return true
-			}
-		default:
-			// It may be a link itself, and then ".." could be anywhere.
-			depth = 0
-		}
-	}
-	return false
 }
 
 // gitSettings names what git would obey in a folder that it takes for a bare

@@ -61,13 +61,6 @@ func TestStartNamesAFewHiddenFiles(t *testing.T) {
 	}
 }
 
-func TestNearest(t *testing.T) {
-	known := []string{"run", "runs", "rm", "mem", "name", "timeout"}
-	for word, want := range map[string]string{"rnu": "run", "memory": "mem", "TIMEOUT": "timeout", "time": "timeout", "frob": "", "x": ""} {
-		equal(t, word, nearest(word, known), want)
-	}
-}
-
 func TestDetachKeys(t *testing.T) {
 	for typed, want := range map[string]string{
 		"ab\x10\x11cd": "ab", "\x10\x10\x11": "\x10", "a\x10b\x11": "a\x10b\x11", "a\x10": "a\x10",
