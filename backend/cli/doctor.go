@@ -14,56 +14,79 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/client"
 	"github.com/draftbox-dev/draftbox/backend/paths"
 )
 
 func doctorCommand() *cobra.Command {
-	var asJSON bool
+	var asJSON, asReport bool
 	var machine string
 	cmd := &cobra.Command{
 		Use: "doctor", Short: "Check that sandboxes work here, and say how to fix what does not",
 		Long: `Check that sandboxes work here, with a real one, and say how to fix what does not.
 
 It starts a machine that is off, but never makes the VM. It exits with 1 if a
-check fails.`,
-		Example: `  draftbox doctor`,
-		Args:    takes("", 0), ValidArgsFunction: cobra.NoFileCompletions,
+check fails, unless it was asked for a report.
+
+A report is Markdown, with versions, the system, the checks and the ends of the
+logs. Secrets are masked, but read it before you post it. It is sent nowhere, and
+is made even if the manager cannot start.`,
+		Example: `  draftbox doctor
+  draftbox doctor --report > report.md`,
+		Args: takes("", 0), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			checks, err := examine(cmd.Context(), cmp.Or(machine, preferredMachine()))
+			if machine = cmp.Or(machine, preferredMachine()); asReport {
+				return printReport(cmd.Context(), machine, asJSON)
+			}
+			home, err := paths.Find()
 			if err != nil {
-				failed := api.Check{Name: "manager", Status: api.CheckFail, Message: err.Error()}
-				if known, ok := errors.AsType[*api.Error](err); ok {
-					failed.Hint = known.Hint
-				}
-				checks = []api.Check{failed}
+				return printChecks(managerFailed(err), asJSON)
 			}
-			if asJSON {
-				err = printJSON(checks)
-			} else {
-				err = writeChecks(os.Stdout, checks)
-			}
-			if err == nil && slices.ContainsFunc(checks, func(c api.Check) bool { return c.Status == api.CheckFail }) {
-				return exitCode(1)
-			}
-			if err == nil && !asJSON && isTerminal(os.Stderr) {
-				say(os.Stderr, "next, in a project: `draftbox agent claude`, or `draftbox run -- CMD`")
-			}
-			return err
+			return printChecks(examine(cmd.Context(), localClient(home), machine), asJSON)
 		},
 	}
+	cmd.Flags().BoolVar(&asReport, "report", false, "print a bug report")
 	machineFlag(cmd, &machine, "")
 	jsonFlag(cmd, &asJSON)
 	return cmd
 }
 
-func examine(ctx context.Context, machine string) ([]api.Check, error) {
-	home, err := paths.Find()
-	if err != nil {
-		return nil, err
-	}
+func examine(ctx context.Context, manager *client.Client, machine string) []api.Check {
 	// The checks need no project.
 	project, _ := findProject("")
-	return localClient(home).Doctor(ctx, api.Doctor{HostEnv: hostEnv(), Project: api.Text(project), Machine: machine})
+	checks, err := manager.Doctor(ctx, api.Doctor{HostEnv: hostEnv(), Project: api.Text(project), Machine: machine})
+	if err != nil {
+		return managerFailed(err)
+	}
+	return checks
+}
+
+func managerFailed(err error) []api.Check {
+	failed := api.Check{Name: "manager", Status: api.CheckFail, Message: err.Error()}
+	if known, ok := errors.AsType[*api.Error](err); ok {
+		failed.Hint = known.Hint
+	}
+	return []api.Check{failed}
+}
+
+func printChecks(checks []api.Check, asJSON bool) (err error) {
+	if asJSON {
+		err = printJSON(checks)
+	} else {
+		err = writeChecks(os.Stdout, checks)
+	}
+	failed := slices.ContainsFunc(checks, func(c api.Check) bool { return c.Status == api.CheckFail })
+	switch {
+	case err != nil || asJSON || !isTerminal(os.Stderr):
+	case failed:
+		say(os.Stderr, "if the hint does not help, `draftbox doctor --report` prints a bug report")
+	default:
+		say(os.Stderr, "next, in a project: `draftbox agent claude`, or `draftbox run -- CMD`")
+	}
+	if err == nil && failed {
+		return exitCode(1)
+	}
+	return err
 }
 
 // writeChecks gives a hint once, after the last of the checks in a row that share it.
