@@ -110,13 +110,18 @@ func (r *roff) page(p help.Page, foot footer) {
 	for i, list := range p.Commands {
 		if i == 0 {
 			r.section("Commands")
+			r.line("Each has a page of its own, such as " + reference(name+"-"+list.Items[0].Name) + ".")
 		}
 		if len(p.Commands) > 1 {
 			r.request("SS " + list.Title)
 		}
 		for _, item := range list.Items {
-			r.item(reference(name+"-"+item.Name), item.Text+".")
+			r.request("TP 12")
+			r.line(bold(item.Name))
+			r.line(styled(item.Text))
+			r.request("PD 0")
 		}
+		r.request("PD")
 	}
 	for _, list := range p.Flags {
 		r.section(list.Title)

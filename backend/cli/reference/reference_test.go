@@ -63,7 +63,7 @@ func TestManPages(t *testing.T) {
 	requests, references := regexp.MustCompile(`(?m)^[.'](\S*)`), regexp.MustCompile(`\\fB(draftbox[a-z\\-]*)\\fR\(1\)`)
 	for name, text := range pages {
 		for _, found := range requests.FindAllStringSubmatch(text, -1) {
-			if !slices.Contains(strings.Fields("TH SH SS PP TP EX EE br nh ad nr ds"), found[1]) {
+			if !slices.Contains(strings.Fields("TH SH SS PP PD TP EX EE br nh ad nr ds"), found[1]) {
 				t.Errorf("in %s, the text %q would pass for a request", name, found[0])
 			}
 		}
