@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -21,6 +22,8 @@ import (
 const (
 	maxCompose = 256 << 10
 	maxOffers  = 32
+	// maxMapping keeps aliases of one long text from costing gigabytes.
+	maxMapping = 256
 )
 
 var (
@@ -82,17 +85,30 @@ func published(entry any) (first, last int) {
 	var ports string
 	switch entry := entry.(type) {
 	case string:
-		mapping, protocol, _ := strings.Cut(variable.ReplaceAllString(entry, "$1"), "/")
+		mapping, protocol, _ := strings.Cut(withDefaults(entry), "/")
 		if parts := strings.Split(mapping, ":"); len(parts) > 1 && !strings.EqualFold(protocol, "udp") {
 			ports = parts[len(parts)-2]
 		}
 	case map[string]any:
 		if entry["protocol"] != "udp" {
-			ports = variable.ReplaceAllString(fmt.Sprint(entry["published"]), "$1")
+			ports = withDefaults(entry["published"])
 		}
 	}
 	from, to, _ := strings.Cut(ports, "-")
 	low, _ := hostrule.ParsePort(from)
 	high, _ := hostrule.ParsePort(cmp.Or(to, from))
 	return int(low), int(high)
+}
+
+// withDefaults fills in the variables of a short text or a number. All else is "".
+func withDefaults(value any) string {
+	switch value := value.(type) {
+	case int:
+		return strconv.Itoa(value)
+	case string:
+		if len(value) <= maxMapping {
+			return variable.ReplaceAllString(value, "$1")
+		}
+	}
+	return ""
 }

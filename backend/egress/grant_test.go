@@ -41,6 +41,8 @@ func TestComposeOffersPublishedPorts(t *testing.T) {
 	for content, want := range map[string]string{
 		"\ufeffservices:\r\n  a: {ports: [80, '81', '5432:5432', '127.0.0.1:1-2:1-2', '53:53/udp', '${P:-7}:7', {published: 8, target: 9}, '[::1]:9:9']}\r\n  b: 3": "5432 1 2 7 8 9 ",
 		strings.Repeat("[", 100_000): "",
+
+		"x: &x '" + strings.Repeat(" ", 100_000) + "1:1'\nservices: {a: {ports: [*x, '2:2', {published: [" + strings.Repeat("*x,", 500) + "]}]}}": "2 ",
 	} {
 		dir, got := t.TempDir(), ""
 		if err := os.WriteFile(filepath.Join(dir, "docker-compose.yml"), []byte(content), 0o600); err != nil {

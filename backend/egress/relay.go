@@ -42,6 +42,11 @@ func Relay(ctx context.Context, inside Inside, outside net.Conn, name string, co
 		ended <- err
 	}()
 	go func() { ended <- receive(inside, outside, &counts.Received) }()
+	return AwaitBoth(ctx, ended)
+}
+
+// AwaitBoth waits until both ways of a connection have ended, one has broken or ctx ends.
+func AwaitBoth(ctx context.Context, ended <-chan error) error {
 	for range 2 {
 		select {
 		case <-ctx.Done():

@@ -5,7 +5,9 @@ package forward
 import (
 	"context"
 	"hash/crc32"
+	"net/netip"
 	"sync"
+	"sync/atomic"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/store"
@@ -28,6 +30,8 @@ type Forwards struct {
 	ctx   context.Context
 	store *store.Store
 	dial  Dial
+	// open counts the connections of all.
+	open atomic.Int64
 
 	mu  sync.Mutex
 	all map[wire.PortRef]*forward
@@ -64,6 +68,24 @@ func (f *Forwards) List(sandbox string) (list []State) {
 	}
 	return list
 }
+
+// Serves reports whether a connection to an address would lead into a sandbox.
+func (f *Forwards) Serves(address netip.AddrPort) bool {
+	if host := address.Addr().Unmap(); !host.IsLoopback() && !host.IsUnspecified() {
+		return false
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, one := range f.all {
+		if one.hostPort == address.Port() {
+			return true
+		}
+	}
+	return false
+}
+
+// Carries reports whether any forward has a connection.
+func (f *Forwards) Carries() bool { return f.open.Load() > 0 }
 
 // Add forwards a port from hostPort, or with 0 from the one that it has or a
 // free one. If that is a change, also is written in the same transaction.

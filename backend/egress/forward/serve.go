@@ -2,9 +2,7 @@ package forward
 
 import (
 	"context"
-	"errors"
 	"net"
-	"time"
 
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
@@ -76,19 +74,13 @@ func (f *Forwards) start(one *forward, listeners []*net.TCPListener) {
 }
 
 func (f *Forwards) accept(ctx context.Context, listener *net.TCPListener, to wire.PortRef, slots chan struct{}) {
-	for {
-		conn, err := listener.AcceptTCP()
-		if errors.Is(err, net.ErrClosed) {
-			return
-		} else if err != nil {
-			// Descriptors have run out, and some will come back.
-			time.Sleep(50 * time.Millisecond)
-			continue
-		}
+	for conn := range wire.Accepted(listener) {
 		select {
 		case slots <- struct{}{}:
 			go func() {
 				defer func() { <-slots }()
+				f.open.Add(1)
+				defer f.open.Add(-1)
 				if inside, err := f.dial(ctx, to); err == nil {
 					_ = wire.Relay(ctx, conn, inside, nil)
 				} else {

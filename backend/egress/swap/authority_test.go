@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
 )
 
 func TestACAVouchesForItsSandboxAndHostsAlone(t *testing.T) {
@@ -33,7 +35,7 @@ func TestACAVouchesForItsSandboxAndHostsAlone(t *testing.T) {
 	if err := os.WriteFile(file, []byte("draftbox ca seed 2\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := new(Seed).Authority(file, "one"); err == nil {
-		t.Error("a newer seed was taken")
+	if _, err := new(Seed).Authority(file, "one"); !api.IsCode(err, api.CodeNewerData) {
+		t.Errorf("a newer seed gave %v", err)
 	}
 }

@@ -24,16 +24,7 @@ func formsOf(value string) (all forms) {
 // cover writes stars into masked wherever raw has a form. A mask keeps its length, so Content-Length holds.
 func (f forms) cover(masked, raw []byte) {
 	for _, form := range f {
-		for at, done := 0, 0; ; at++ {
-			i := bytes.Index(raw[at:], form)
-			if i < 0 {
-				break
-			}
-			at += i
-			for done = max(done, at); done < at+len(form); done++ {
-				masked[done] = '*'
-			}
-		}
+		mask.Star(masked, raw, form)
 	}
 }
 

@@ -1,22 +1,19 @@
 package swap
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/x509"
 	"errors"
-	"io"
 	"os"
 	"sync"
 	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/guard/roots"
 )
 
 // RootsVar names a file of further roots.
-const RootsVar = "SSL_CERT_FILE"
-
-const maxRoots = 16 << 20
+const RootsVar = roots.Var
 
 // Roots knows whom the host trusts.
 type Roots struct{ byFile sync.Map }
@@ -27,8 +24,7 @@ type loadedRoots struct {
 	pool    *x509.CertPool
 }
 
-// Pool returns the system's roots with those of a file, by default the one in
-// [RootsVar]. Go by itself reads that variable only on some systems.
+// Pool returns the system's roots with those of a file, by default the one in [RootsVar].
 func (r *Roots) Pool(file string) (*x509.CertPool, error) {
 	if file = cmp.Or(file, os.Getenv(RootsVar)); file == "" {
 		return nil, nil
@@ -46,27 +42,14 @@ func (r *Roots) load(file string) (*x509.CertPool, error) {
 	if err != nil {
 		return nil, errors.Unwrap(err)
 	}
-	if !info.Mode().IsRegular() {
-		return nil, errors.New("it is not a file")
-	}
 	if found, ok := r.byFile.Load(file); ok {
 		if known := found.(loadedRoots); known.size == info.Size() && known.changed.Equal(info.ModTime()) {
 			return known.pool, nil
 		}
 	}
-	f, err := os.Open(file)
-	if err != nil {
-		return nil, errors.Unwrap(err)
+	pool, err := roots.Read(file)
+	if err == nil {
+		r.byFile.Store(file, loadedRoots{info.Size(), info.ModTime(), pool})
 	}
-	defer f.Close()
-	content, _ := io.ReadAll(io.LimitReader(f, maxRoots))
-	pool, err := x509.SystemCertPool()
-	if err != nil {
-		pool = x509.NewCertPool()
-	}
-	if !pool.AppendCertsFromPEM(bytes.TrimPrefix(content, []byte("\ufeff"))) {
-		return nil, errors.New("it holds no certificate")
-	}
-	r.byFile.Store(file, loadedRoots{info.Size(), info.ModTime(), pool})
-	return pool, nil
+	return pool, err
 }

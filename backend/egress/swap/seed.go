@@ -9,10 +9,12 @@ import (
 	"sync"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/paths"
 )
 
 const (
-	seedFormat = "draftbox ca seed 1\n"
+	seedMark   = "draftbox ca seed "
+	seedFormat = seedMark + "1\n"
 	seedSize   = 32
 )
 
@@ -25,7 +27,9 @@ type Seed struct {
 // Authority returns the CA of the sandbox with some id. The seed is kept in file.
 func (s *Seed) Authority(file, sandbox string) (*Authority, error) {
 	seed, err := s.load(file)
-	if err != nil {
+	if api.IsCode(err, api.CodeNewerData) {
+		return nil, err
+	} else if err != nil {
 		return nil, api.Errorf(api.CodeUnavailable, "cannot use %s for the sandbox's CA: %v", file, err).
 			Hintf("Mend its folder, or delete it and then stop and start the sandboxes that have placeholders.")
 	}
@@ -46,8 +50,11 @@ func (s *Seed) load(file string) ([]byte, error) {
 		return nil, err
 	}
 	seed, known := bytes.CutPrefix(content, []byte(seedFormat))
+	if line, _, whole := bytes.Cut(content, []byte("\n")); !known && whole && bytes.HasPrefix(line, []byte(seedMark)) {
+		return nil, api.Errorf(api.CodeNewerData, "%s is in a format that this Draftbox does not know", file).Hintf("Upgrade Draftbox. Nothing was changed.")
+	}
 	if !known || len(seed) != seedSize {
-		return nil, errors.New("it is damaged, or a newer Draftbox wrote it")
+		return nil, errors.New("it is damaged")
 	}
 	s.seed = seed
 	return seed, nil
@@ -56,13 +63,5 @@ func (s *Seed) load(file string) ([]byte, error) {
 func makeSeed(file string) ([]byte, error) {
 	content := append([]byte(seedFormat), make([]byte, seedSize)...)
 	_, _ = rand.Read(content[len(seedFormat):])
-	temp, err := os.OpenFile(file+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	_, err = temp.Write(content)
-	if err = errors.Join(err, temp.Sync(), temp.Close()); err != nil {
-		return nil, err
-	}
-	return content, os.Rename(temp.Name(), file)
+	return content, paths.Replace(file, content, nil)
 }

@@ -94,17 +94,7 @@ func (s *Site) Carry(ctx context.Context, inside egress.Inside, link egress.Link
 	if err := p.serve(conn); err != nil {
 		_ = conn.Close()
 	}
-	for range 2 {
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case err := <-ended:
-			if err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return egress.AwaitBoth(ctx, ended)
 }
 
 // serve returns once conn is being served.

@@ -22,7 +22,7 @@ func checkFormat(found int) error {
 	if found == format {
 		return nil
 	}
-	return api.Errorf("newer_data", "an approval or a grant is in format %d, and this Draftbox knows only %d", found, format).
+	return api.Errorf(api.CodeNewerData, "an approval or a grant is in format %d, and this Draftbox knows only %d", found, format).
 		Hintf("Upgrade Draftbox. Nothing was changed.")
 }
 

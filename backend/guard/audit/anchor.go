@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/paths"
 )
 
 const (
@@ -60,7 +61,7 @@ func (a *anchor) read() (must, synced mark, _ error) {
 	var content anchored
 	switch err := json.NewDecoder(io.LimitReader(file, 8*anchorSize)).Decode(&content); {
 	case content.Version > anchorFormat:
-		return must, synced, api.Errorf("newer_data", "%s is in format %d, and this Draftbox knows only %d", a.path, content.Version, anchorFormat).
+		return must, synced, api.Errorf(api.CodeNewerData, "%s is in format %d, and this Draftbox knows only %d", a.path, content.Version, anchorFormat).
 			Hintf("Upgrade Draftbox. Nothing was changed.")
 	case err != nil || content.Version != anchorFormat || !content.Latest.valid() || !content.Synced.valid():
 		return must, synced, errNoAnchor
@@ -90,11 +91,8 @@ func (a *anchor) create(synced mark) error {
 	if err := a.open(synced, synced); err != nil {
 		return err
 	}
-	if dir, err := os.Open(filepath.Dir(a.path)); err == nil {
-		defer dir.Close()
-		// Windows cannot sync a folder, and need not.
-		defer func() { _ = dir.Sync() }()
-	}
+	// Not every file system can sync a folder, and a lost anchor only raises an alarm.
+	defer func() { _ = paths.SyncFolders(filepath.Dir(a.path)) }()
 	return a.vouch(synced)
 }
 

@@ -40,12 +40,8 @@ func PassHash(pass string) []byte {
 
 // StandIn is [Tokens.Authenticate] for one who has shown a pass of the token with this id.
 func (t *Tokens) StandIn(id string) (Caller, context.Context, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for _, token := range t.byHash {
-		if token.ID == id && !token.expired() {
-			return token.caller(), token.valid, nil
-		}
+	if token, ok := t.validByID(id); ok {
+		return token.caller(), token.valid, nil
 	}
 	return Caller{}, nil, api.Errorf(api.CodeUnauthorized, "the key that made this sandbox was revoked or has expired").
 		Hintf("Get another with `draftbox endpoint --e2b`, and make a new sandbox.")

@@ -78,6 +78,27 @@ func (t *Tokens) Authenticate(secret string) (Caller, context.Context, error) {
 	return token.caller(), token.valid, nil
 }
 
+// Assume is [Tokens.Authenticate] for a stdio agent, which has an id and no
+// secret. Only one who is the owner already may be let to name it.
+func (t *Tokens) Assume(id string) (Caller, context.Context, error) {
+	if token, ok := t.validByID(id); ok && token.Stdio {
+		return token.caller(), token.valid, nil
+	}
+	return Caller{}, nil, api.Errorf(api.CodeUnauthorized, "this agent's access was revoked").
+		Hintf("Tell the user. If they restart this MCP server, it connects as a new agent, without the old one's sandboxes.")
+}
+
+func (t *Tokens) validByID(id string) (issued, bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, token := range t.byHash {
+		if token.ID == id && !token.expired() {
+			return token, true
+		}
+	}
+	return issued{}, false
+}
+
 func (i issued) caller() Caller {
 	token := i.Token
 	return Caller{

@@ -1,6 +1,7 @@
 package mask
 
 import (
+	"bytes"
 	"encoding/base64"
 	"encoding/json"
 	"net/url"
@@ -44,21 +45,30 @@ func (k Known) With(value string) Known {
 func (k Known) Cover(text string) string {
 	var covered []byte
 	for _, spelling := range k {
-		for at, done := 0, 0; ; at++ {
-			i := strings.Index(text[at:], spelling)
-			if i < 0 {
-				break
-			}
-			if at += i; covered == nil {
-				covered = []byte(text)
-			}
-			for done = max(done, at); done < at+len(spelling); done++ {
-				covered[done] = '*'
-			}
+		if !strings.Contains(text, spelling) {
+			continue
 		}
+		if covered == nil {
+			covered = []byte(text)
+		}
+		Star(covered, []byte(text), []byte(spelling))
 	}
 	if covered == nil {
 		return text
 	}
 	return string(covered)
+}
+
+// Star writes stars into covered wherever raw has a spelling, which may overlap itself.
+func Star(covered, raw, spelling []byte) {
+	for at, done := 0, 0; ; at++ {
+		i := bytes.Index(raw[at:], spelling)
+		if i < 0 {
+			return
+		}
+		at += i
+		for done = max(done, at); done < at+len(spelling); done++ {
+			covered[done] = '*'
+		}
+	}
 }

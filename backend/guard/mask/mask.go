@@ -51,16 +51,26 @@ func merged(found []Span) []Span {
 }
 
 // Text replaces each key with [Mark], and leaves every other byte as it is.
-func Text(text string) string {
+func Text(text string) string { return marked(text, Find(text)) }
+
+// Likely is [Text] for a file that must go on working. It spares words such as
+// your-key-here, and in source code all that is only guessed from a name.
+func Likely(text string, code bool) string {
+	list := slices.DeleteFunc(suspects(text), func(s suspect) bool { return code && s.guess })
+	keys := slices.DeleteFunc(find(text, list, false), func(key Span) bool { return !mixed(text[key.Start:key.End]) })
+	return marked(text, merged(keys))
+}
+
+func marked(text string, keys []Span) string {
+	if len(keys) == 0 {
+		return text
+	}
 	var out strings.Builder
 	done := 0
-	for _, span := range Find(text) {
-		out.WriteString(text[done:span.Start])
+	for _, key := range keys {
+		out.WriteString(text[done:key.Start])
 		out.WriteString(Mark)
-		done = span.End
-	}
-	if done == 0 {
-		return text
+		done = key.End
 	}
 	return out.String() + text[done:]
 }

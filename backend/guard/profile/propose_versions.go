@@ -2,6 +2,7 @@ package profile
 
 import (
 	"encoding/json"
+	"go/version"
 	"os"
 	"regexp"
 	"strings"
@@ -104,20 +105,30 @@ func (f projectFiles) pinned(tool string) (versions []string) {
 	case "node":
 		return append(versions, f.firstWord(".nvmrc"))
 	case "go":
-		return append(versions, f.after("go.mod", "toolchain", "go"))
+		return append(versions, f.after("go.mod", "toolchain"), f.leastGo())
 	case "rust":
 		return append(versions, f.inTOML("rust-toolchain.toml", "toolchain", "channel"), f.inTOML("rust-toolchain", "toolchain", "channel"), f.firstWord("rust-toolchain"))
 	}
 	return versions
 }
 
+// leastGo returns the go line of go.mod. Before Go 1.21 that only chose the language's
+// version, and seldom moved, so it says nothing of the toolchain that builds the project.
+func (f projectFiles) leastGo() string {
+	least := f.after("go.mod", "go")
+	if version.IsValid("go"+least) && version.Compare("go"+least, "go1.21") < 0 {
+		return "latest"
+	}
+	return least
+}
+
 // image names the official image for the version that the project pins, or is "".
 func (f projectFiles) image(tool string) string {
 	number := regexp.MustCompile(`^(?:v|go|ruby-|cpython[-@]|(?:temurin|openjdk|corretto|zulu)-)?(\d{1,3})((?:\.\d{1,3}){0,2})(?:\.[x*]|\+[\w.]*)?$`)
-	for _, version := range f.pinned(tool) {
-		version = strings.ToLower(version)
-		parts := number.FindStringSubmatch(version)
-		codename, isLTS := strings.CutPrefix(version, "lts/")
+	for _, pinned := range f.pinned(tool) {
+		pinned = strings.ToLower(pinned)
+		parts := number.FindStringSubmatch(pinned)
+		codename, isLTS := strings.CutPrefix(pinned, "lts/")
 		switch {
 		case parts != nil && tool == "java":
 			if parts[1] == "1" {
@@ -128,11 +139,13 @@ func (f projectFiles) image(tool string) string {
 			return "golang:" + parts[1] + parts[2]
 		case parts != nil:
 			return tool + ":" + parts[1] + parts[2]
-		case tool == "node" && (version == "lts" || version == "lts/*"):
+		case tool == "node" && (pinned == "lts" || pinned == "lts/*"):
 			return "node:lts"
 		case tool == "node" && isLTS && regexp.MustCompile(`^[a-z]{1,20}$`).MatchString(codename):
 			return "node:" + codename
-		case (version == "latest" || version == "stable" || version == "node") && (tool == "node" || tool == "rust"):
+		case tool == "go" && pinned == "latest":
+			return "golang:latest"
+		case (pinned == "latest" || pinned == "stable" || pinned == "node") && (tool == "node" || tool == "rust"):
 			return tool + ":latest"
 		}
 	}

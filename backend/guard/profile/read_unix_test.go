@@ -41,3 +41,21 @@ func TestOnlyAFileThatTheUserNamedMayBeALink(t *testing.T) {
 		equal(t, err == nil && p.CPU == 2, filepath.IsAbs(target))
 	}
 }
+
+func TestASavedProfileKeepsItsLinkAndMode(t *testing.T) {
+	l, target := Library{Dir: t.TempDir()}, write(t, t.TempDir(), "shared.yaml", "cpu: 1")
+	check(t, os.Chmod(target, 0o644))
+	check(t, os.Symlink(target, filepath.Join(l.Dir, "mine.yaml")))
+	_, err := l.Save("mine", "cpu: 2", false)
+	check(t, err)
+	info, err := os.Stat(target)
+	check(t, err)
+	equal(t, info.Mode(), 0o644)
+
+	check(t, os.Chmod(target, 0o444))
+	_, err = l.Save("mine", "cpu: 3", false)
+	wantError(t, err, api.CodeInvalidProfile, "read-only")
+	p, err := l.File(target)
+	check(t, err)
+	equal(t, p.CPU, 2)
+}

@@ -1,7 +1,6 @@
 package profile
 
 import (
-	"cmp"
 	"errors"
 	"maps"
 	"os"
@@ -10,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/paths"
 )
 
 // Files lists the user's own profiles, each with what keeps it from loading.
@@ -78,7 +78,7 @@ func (l Library) Save(name, text string, onlyNew bool) (Profile, error) {
 		return Profile{}, err
 	}
 	p.Name = stem(path)
-	if err := replaceFile(path, text); err != nil {
+	if err := paths.Replace(path, []byte(text), nil); err != nil {
 		return Profile{}, unwritable(path, err)
 	}
 	return p, nil
@@ -86,26 +86,6 @@ func (l Library) Save(name, text string, onlyNew bool) (Profile, error) {
 
 func unwritable(path string, err error) error {
 	return api.Errorf(api.CodeInvalidProfile, "cannot change %s: %v", path, err).Hintf("Check the disk, and the folder's permissions.")
-}
-
-// replaceFile keeps a link, by which people hold their settings in a repository.
-func replaceFile(path, text string) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".saving-*")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(file.Name()) }()
-	_, err = file.WriteString(text)
-	if err := cmp.Or(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
 }
 
 // Delete removes one of the user's profiles, unless another of them extends it.

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -43,6 +44,17 @@ var markers = []struct{ file, profile string }{
 // loads without being trusted.
 func Starter(projectDir string) []byte {
 	return append(fmt.Appendf(nil, starter, suitedProfile(projectDir)), propose(projectDir).comments()...)
+}
+
+// WithImage sets the image in a starter, in place of any that it proposes.
+func WithImage(starter []byte, image string) []byte {
+	var kept []byte
+	for line := range bytes.Lines(starter) {
+		if !bytes.HasPrefix(bytes.TrimPrefix(line, []byte("# ")), []byte("image:")) {
+			kept = append(kept, line...)
+		}
+	}
+	return fmt.Appendf(kept, "\n# The root file system that its sandboxes run on.\nimage: %q\n", image)
 }
 
 func suitedProfile(projectDir string) string {

@@ -20,8 +20,8 @@ var (
 
 func hasControl(s string) bool { return strings.ContainsFunc(s, unicode.IsControl) }
 
-// isName reports whether s can name a profile in a [Library].
-// isName counts by itself: a pattern that did would take 7 ms of the manager's start to compile.
+// isName reports whether s can name a profile in a [Library]. It counts by
+// itself, since a pattern that did would take 7 ms of the manager's start to compile.
 func isName(s string) bool {
 	return utf8.RuneCountInString(s) <= 64 && namePattern.MatchString(s) && !strings.Contains(s, "..")
 }

@@ -90,7 +90,7 @@ func (f *keyFile) write(path string) error {
 		err = paths.Replace(path, data, nil)
 	}
 	if err == nil {
-		err = syncDir(filepath.Dir(path))
+		err = paths.SyncFolders(filepath.Dir(path))
 	}
 	if err != nil {
 		return fmt.Errorf("store the secrets' key: %w", err)

@@ -9,6 +9,3 @@ import (
 func ownGroup(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
 }
-
-// syncDir has nothing to do, since Windows cannot sync a folder.
-func syncDir(string) error { return nil }

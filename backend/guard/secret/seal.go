@@ -61,5 +61,5 @@ func unseal(k *key, info Info, sealed []byte) (Content, error) {
 }
 
 func errNewer(what string) *api.Error {
-	return api.Errorf("newer_data", "%s is in a format that this Draftbox does not know", what).Hintf("Upgrade Draftbox. Nothing was changed.")
+	return api.Errorf(api.CodeNewerData, "%s is in a format that this Draftbox does not know", what).Hintf("Upgrade Draftbox. Nothing was changed.")
 }

@@ -49,6 +49,15 @@ func (i Info) Covers(host string, port uint16) bool {
 	return found
 }
 
+// withPorts returns i with only the hosts that name a port.
+func (i Info) withPorts() Info {
+	i.Hosts = slices.DeleteFunc(slices.Clone(i.Hosts), func(text string) bool {
+		rule, _ := hostrule.Parse(text)
+		return rule.Port == 0
+	})
+	return i
+}
+
 // API returns the secret as it is listed.
 func (i Info) API() api.Secret {
 	secret := api.Secret{Name: i.Name, Source: i.Source, Command: i.Command, Hosts: append([]string{}, i.Hosts...), Sandboxes: []string{}, CreatedAt: i.CreatedAt}

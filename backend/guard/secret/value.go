@@ -70,6 +70,18 @@ func (v *Vault) ValueFor(ctx context.Context, name, host string, port uint16) (s
 	})
 }
 
+// ValueForForward is [Vault.ValueFor] for a port that is forwarded into a sandbox,
+// which would get the real value. So a host without a port does not cover it.
+func (v *Vault) ValueForForward(ctx context.Context, name, host string, port uint16) (string, error) {
+	return v.value(ctx, name, func(info Info) error {
+		if info.withPorts().Covers(host, port) {
+			return nil
+		}
+		return api.Errorf(api.CodeForbidden, "port %d is forwarded into a sandbox, and the secret %s does not name it, so nothing was sent", port, name).
+			Hintf("If that sandbox may have the real value, set the secret again with --host %s.", hostrule.Join(host, port))
+	})
+}
+
 func (v *Vault) value(ctx context.Context, name string, check func(Info) error) (string, error) {
 	for {
 		e, err := v.valid(name)

@@ -100,7 +100,24 @@ func TestAnEditedRowOpensNothing(t *testing.T) {
 	row.Sealed[0]++
 	must(t, h.parts.Store.PutSecret(t.Context(), db.PutSecretParams(row)))
 	h.restart()
-	h.fails("KEY", "newer_data", "format")
+	h.fails("KEY", api.CodeNewerData, "format")
+}
+
+func TestAForwardGetsOnlyASecretThatNamesItsPort(t *testing.T) {
+	h := newHome(t)
+	must(t, h.set("KEY", Spec{Hosts: []string{"localhost", "::1", "localhost:3000"}}))
+	for _, c := range []struct {
+		host string
+		port uint16
+		want string
+	}{{"localhost", 3000, madeUp}, {"localhost", 3001, ""}, {"::1", 3000, ""}} {
+		if got, err := h.ValueForForward(t.Context(), "KEY", c.host, c.port); got != c.want || api.IsCode(err, api.CodeForbidden) != (c.want == "") {
+			t.Errorf("%s:%d got %q, %v", c.host, c.port, got, err)
+		}
+		if got, err := h.ValueFor(t.Context(), "KEY", c.host, c.port); got != madeUp {
+			t.Errorf("%s:%d, with no forward, got %q, %v", c.host, c.port, got, err)
+		}
+	}
 }
 
 func TestBadSecretsAreRefusedUnquoted(t *testing.T) {

@@ -5,9 +5,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -17,6 +15,8 @@ import (
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
+
+	"github.com/draftbox-dev/draftbox/backend/guard/roots"
 )
 
 const (
@@ -121,20 +121,12 @@ func newTransport() (*http.Transport, error) {
 		Proxy:             func(r *http.Request) (*url.URL, error) { return proxies.ProxyFunc()(r.URL) },
 		DisableKeepAlives: true, ForceAttemptHTTP2: true, MaxResponseHeaderBytes: maxReply,
 	}
-	// Go reads this variable by itself only on Linux.
-	if file := os.Getenv("SSL_CERT_FILE"); file != "" {
-		content, err := os.ReadFile(file)
+	if file := os.Getenv(roots.Var); file != "" {
+		pool, err := roots.Read(file)
 		if err != nil {
-			return nil, fmt.Errorf("cannot read SSL_CERT_FILE: %w", err)
+			return nil, fmt.Errorf("cannot use %s: %w", roots.Var, err)
 		}
-		roots, err := x509.SystemCertPool()
-		if err != nil {
-			roots = x509.NewCertPool()
-		}
-		if !roots.AppendCertsFromPEM(content) {
-			return nil, errors.New("SSL_CERT_FILE holds no certificate")
-		}
-		transport.TLSClientConfig = &tls.Config{RootCAs: roots}
+		transport.TLSClientConfig = &tls.Config{RootCAs: pool}
 	}
 	return transport, nil
 }

@@ -2,12 +2,15 @@ package signin
 
 import (
 	"context"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -169,6 +172,23 @@ func TestCallsGoThroughTheProxy(t *testing.T) {
 		if _, err := ask(t.Context(), "https://auth.invalid/token", BodyForm, nil); err == nil || len(asked) == 0 || <-asked != "CONNECT auth.invalid:443" {
 			t.Errorf("%s was passed over: %v", name, err)
 		}
+	}
+}
+
+func TestRootsMayBeSavedWithAByteOrderMark(t *testing.T) {
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"access_token": "a"}`) }))
+	defer server.Close()
+	file := filepath.Join(t.TempDir(), "roots.pem")
+	t.Setenv("SSL_CERT_FILE", file)
+	if _, err := ask(t.Context(), server.URL, BodyForm, nil); err == nil || !strings.Contains(err.Error(), "SSL_CERT_FILE") {
+		t.Errorf("with no such file: %v", err)
+	}
+	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	if err := os.WriteFile(file, append([]byte("\ufeff"), certificate...), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := ask(t.Context(), server.URL, BodyForm, nil); got.Access != "a" {
+		t.Error(err)
 	}
 }
 
