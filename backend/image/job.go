@@ -11,7 +11,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -20,6 +19,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/paths"
 )
 
 // roomEvery is how much is written between two looks at the disk.
@@ -205,17 +205,5 @@ func errMismatch(digest string) error {
 
 // syncFolders makes the names of new blobs last.
 func (s *Store) syncFolders() error {
-	if runtime.GOOS == "windows" {
-		return nil
-	}
-	for _, dir := range []string{s.blobDir(), s.Dir, filepath.Dir(s.Dir)} {
-		folder, err := os.Open(dir)
-		if err == nil {
-			err = errors.Join(folder.Sync(), folder.Close())
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return paths.SyncFolders(s.blobDir(), s.Dir, filepath.Dir(s.Dir))
 }

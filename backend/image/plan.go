@@ -23,9 +23,6 @@ type Entry struct {
 	tree.Entry
 	// SameAs makes a file a hard link to the one at that path, which came earlier. It has no content of its own.
 	SameAs string
-	Sticky bool
-	// Implied marks a folder that the tar has no entry for.
-	Implied bool
 }
 
 type node struct {
@@ -120,7 +117,7 @@ func (p *plan) describe(index int, h *tar.Header) (*node, error) {
 	case tar.TypeReg, tar.TypeCont, tar.TypeGNUSparse:
 		n.Kind, n.Perm, n.Size = tree.File, perm|0o600, h.Size
 	case tar.TypeDir:
-		n.Kind, n.Perm, n.Sticky = tree.Dir, perm|0o700, h.Mode&0o1000 != 0
+		n.Kind, n.Perm = tree.Dir, perm|0o700
 	case tar.TypeSymlink:
 		if h.Linkname == "" || len(h.Linkname) > tree.MaxPath || strings.ContainsRune(h.Linkname, 0) {
 			return nil, errInvalid("the link %.200q has a target that no link can have", h.Name)
@@ -173,7 +170,7 @@ func (p *plan) folder(parts []string, create bool) (*node, error) {
 			if !create {
 				return nil, nil
 			}
-			next = &node{Entry: Entry{Entry: tree.Entry{Kind: tree.Dir, Perm: 0o755}, Implied: true}}
+			next = &node{Entry: Entry{Entry: tree.Entry{Kind: tree.Dir, Perm: 0o755}}}
 			if err := p.put(at, part, next); err != nil {
 				return nil, err
 			}

@@ -2,22 +2,18 @@ package image
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"io"
-	"io/fs"
 	"net"
 	"net/http"
 	"net/netip"
+	"net/url"
 	"strings"
 	"time"
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
-	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
-
-	"github.com/draftbox-dev/draftbox/backend/api"
 )
 
 const (
@@ -40,6 +36,12 @@ type registry struct {
 func dial(ctx context.Context, ref name.Reference, canonical, action string) *registry {
 	r := &registry{ref: ref, name: canonical, action: action, transport: &http.Transport{
 		Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, TLSHandshakeTimeout: 15 * time.Second, MaxIdleConnsPerHost: parallelBlobs,
+		OnProxyConnectResponse: func(_ context.Context, _ *url.URL, _ *http.Request, reply *http.Response) error {
+			if reply.StatusCode != http.StatusOK {
+				return proxyRefusal(reply.StatusCode)
+			}
+			return nil
+		},
 		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
 			conn, err := (&net.Dialer{Timeout: 15 * time.Second}).DialContext(ctx, network, address)
 			if err != nil {
@@ -123,44 +125,4 @@ func (c impatient) Read(p []byte) (int, error) {
 func (c impatient) Write(p []byte) (int, error) {
 	_ = c.SetDeadline(time.Now().Add(patience))
 	return c.Conn.Write(p)
-}
-
-// explain names the cause and the fix of a failed transfer.
-func (r *registry) explain(ctx context.Context, err error) error {
-	if known, ok := errors.AsType[*api.Error](err); ok {
-		return known
-	}
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	if _, ofDisk := errors.AsType[*fs.PathError](err); ofDisk {
-		return err
-	}
-	host := r.ref.Context().RegistryStr()
-	fail := func(code api.Code, format string, args ...any) *api.Error {
-		return api.Errorf(code, "cannot %s %s: "+format, append([]any{r.action, r.name}, args...)...)
-	}
-	login := "`docker login " + host + "`, or put a login or a credential helper for it in ~/.docker/config.json"
-	refusal, answered := errors.AsType[*transport.Error](err)
-	if !answered {
-		if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-			return fail(api.CodeRegistryUnreachable, "the certificate of %s is not trusted: %.300q", host, err).
-				Hintf("Add its authority to the system's, or on Linux set SSL_CERT_FILE. Then run `draftbox shutdown`.")
-		}
-		return fail(api.CodeRegistryUnreachable, "the transfer with %s failed: %.400q", host, err).
-			Hintf("Check the name and your network, and try again. Behind a proxy, set HTTPS_PROXY and run `draftbox shutdown`.")
-	}
-	switch status := refusal.StatusCode; {
-	case (status == http.StatusUnauthorized || status == http.StatusForbidden) && r.loginErr != nil:
-		return fail(api.CodeRegistryDenied, "%s wants a login, and yours cannot be read: %.300q", host, r.loginErr).
-			Hintf("Mend ~/.docker/config.json, or put its credential helper on the PATH and run `draftbox shutdown`.")
-	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		return fail(api.CodeRegistryDenied, "%s denies access, or has no such image", host).
-			Hintf("Check the name; `draftbox image ls` lists the images that you have. For a private one run %s.", login)
-	case status == http.StatusNotFound:
-		return fail(api.CodeNotFound, "%s has no such repository or tag", host).Hintf("Check the name and the tag. `draftbox image ls` lists the images that you have.")
-	case status == http.StatusTooManyRequests:
-		return fail(api.CodeRateLimited, "you have reached the rate limit of %s", host).Hintf("Try later. For a higher limit run %s.", login)
-	}
-	return fail(api.CodeRegistryUnreachable, "%s answered %.400q", host, refusal).Hintf("Check that it is a registry, and try again later.")
 }
