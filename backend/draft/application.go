@@ -3,7 +3,6 @@ package draft
 import (
 	"context"
 	"crypto/rand"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -58,8 +57,8 @@ func UnmarshalApplication(data []byte) (*Application, error) {
 	if err := wire.Unmarshal(data, a); err != nil {
 		return nil, err
 	}
-	if a.Format != applicationFormat {
-		return nil, fmt.Errorf("an apply's record is in format %d, and this Draftbox knows only %d", a.Format, applicationFormat)
+	if err := CheckFormat("an apply's record", a.Format, applicationFormat); err != nil {
+		return nil, err
 	}
 	return a, nil
 }

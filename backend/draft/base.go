@@ -2,7 +2,6 @@ package draft
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"time"
@@ -70,8 +69,8 @@ func UnmarshalBase(data []byte) (*Base, error) {
 	if err := wire.Unmarshal(data, b); err != nil {
 		return nil, err
 	}
-	if b.Format != baseFormat {
-		return nil, fmt.Errorf("the draft's base is in format %d, and this Draftbox knows only %d", b.Format, baseFormat)
+	if err := CheckFormat("the draft's base", b.Format, baseFormat); err != nil {
+		return nil, err
 	}
 	return b, nil
 }

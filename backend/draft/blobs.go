@@ -9,8 +9,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime"
 
+	"github.com/draftbox-dev/draftbox/backend/paths"
 	"github.com/draftbox-dev/draftbox/guest/tree"
 )
 
@@ -64,19 +64,12 @@ func (b Blobs) put(content io.Reader, size int64) ([]byte, error) {
 }
 
 func (b Blobs) sync() error {
-	for _, path := range []string{string(b), filepath.Dir(string(b)), filepath.Dir(filepath.Dir(string(b)))} {
-		dir, err := os.Open(path)
-		if errors.Is(err, os.ErrNotExist) || runtime.GOOS == "windows" {
-			_ = dir.Close()
-			return nil
-		} else if err != nil {
-			return err
-		}
-		if err := errors.Join(dir.Sync(), dir.Close()); err != nil {
-			return err
-		}
+	err := paths.SyncFolders(string(b), filepath.Dir(string(b)), filepath.Dir(filepath.Dir(string(b))))
+	if errors.Is(err, os.ErrNotExist) {
+		// Nothing was ever put.
+		return nil
 	}
-	return nil
+	return err
 }
 
 // Prune deletes all but the blobs with these hashes.

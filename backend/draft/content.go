@@ -5,9 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"io"
-	"io/fs"
 	"slices"
-	"strings"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/draft/patch"
@@ -64,21 +62,8 @@ func (d *Diff) OpenSide(ctx context.Context, path string, after bool) (io.ReadCl
 	return file, c.entry(s).Size, err
 }
 
-func (d *Diff) side(ctx context.Context, c Change, which side) *patch.Side {
-	e := c.entry(which)
-	switch {
-	case e.Kind == tree.Link:
-		return &patch.Side{Mode: 0o120000, Size: int64(len(e.Target)), Open: func() (io.ReadCloser, error) {
-			return io.NopCloser(strings.NewReader(e.Target)), nil
-		}}
-	case e.Kind != tree.File:
-		return nil
-	}
-	s := &patch.Side{Mode: 0o100644, Size: e.Size, Open: func() (io.ReadCloser, error) { return d.open(ctx, c, which) }}
-	if e.Perm&fs.FileMode(0o100) != 0 {
-		s.Mode = 0o100755
-	}
-	return s
+func (d *Diff) side(ctx context.Context, c Change, s side) *patch.Side {
+	return patch.SideOf(c.entry(s), func() (io.ReadCloser, error) { return d.open(ctx, c, s) })
 }
 
 func (d *Diff) sides(ctx context.Context, c Change) (before, after *patch.Side) {
@@ -108,7 +93,7 @@ func (d *Diff) WritePatch(ctx context.Context, w io.Writer) error {
 func (d *Diff) CountLines(ctx context.Context, listed []api.Change) error {
 	for i, l := range listed {
 		var stat patch.Stat
-		if c, ok := d.find(string(l.Path)); ok && l.Kind != kindFolder {
+		if c, ok := d.find(string(l.Path)); ok && l.Kind != KindFolder {
 			var err error
 			if stat, err = patch.Count(d.sides(ctx, c)); err != nil {
 				return err

@@ -153,8 +153,6 @@ func (d *Diff) Knows(path string) bool {
 	return err == nil || d.origin != nil && d.origin.entry(path).Kind != 0
 }
 
-const kindFolder = "folder"
-
 // List returns the changes as people read them: a folder only where no change
 // beneath it tells the same.
 func (d *Diff) List() []api.Change {
@@ -165,24 +163,9 @@ func (d *Diff) List() []api.Change {
 	}
 	list := []api.Change{}
 	for _, c := range d.Changes {
-		add := func(status string, e tree.Entry) {
-			kind := map[tree.Kind]string{tree.File: "file", tree.Link: "link", tree.Dir: kindFolder}[e.Kind]
-			if e.Kind != tree.Dir || status == api.Modified || !implied[c.Path] || c.Conflict != "" {
-				list = append(list, api.Change{Path: api.Text(c.Path), Status: status, Kind: kind, Size: e.Size, Conflict: c.Conflict, Revision: c.revision(), Merges: c.Merges})
-				if status == api.Modified && c.Before.Kind == c.After.Kind && c.Before.Perm != c.After.Perm {
-					list[len(list)-1].Modes = fmt.Sprintf("%03o %03o", uint32(c.Before.Perm), uint32(c.After.Perm))
-				}
-			}
-		}
-		if c.Before.Kind != 0 && c.After.Kind != 0 && (c.Before.Kind == tree.Dir) == (c.After.Kind == tree.Dir) {
-			add(api.Modified, c.After)
-			continue
-		}
-		if c.Before.Kind != 0 {
-			add(api.Deleted, c.Before)
-		}
-		if c.After.Kind != 0 {
-			add(api.Added, c.After)
+		for _, change := range Listed(c.Path, c.Before, c.After, implied[c.Path] && c.Conflict == "") {
+			change.Conflict, change.Revision, change.Merges = c.Conflict, c.revision(), c.Merges
+			list = append(list, change)
 		}
 	}
 	return list

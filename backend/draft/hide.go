@@ -45,6 +45,10 @@ func (l Live) hider() hider {
 	return hider{project: l.Project, patterns: parse(lines), private: beneath(l.Project, l.Private)}
 }
 
+// Hides returns the test of whether a path of the project is hidden, and with
+// it all beneath. It is safe for concurrent use.
+func (l Live) Hides() func(path string, isDir bool) bool { return l.hider().hides }
+
 // hides judges path itself. All beneath a hidden folder is hidden too.
 func (h hider) hides(path string, isDir bool) bool {
 	if h.instead != nil {

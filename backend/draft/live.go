@@ -3,16 +3,13 @@
 package draft
 
 import (
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/draft/gitrepo"
 	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
-	"github.com/draftbox-dev/draftbox/guest/tree"
 	"github.com/draftbox-dev/draftbox/guest/wire"
 )
 
@@ -66,7 +63,7 @@ func (l Live) View(workdirs ...string) (View, error) {
 	for path, content := range configs {
 		v.replaced[filepath.Join(l.Repo.CommonDir, path)] = content
 	}
-	v.hidden = append(v.hidden, l.otherWorktrees()...)
+	v.hidden = append(v.hidden, l.OtherWorktrees()...)
 	return v, err
 }
 
@@ -75,9 +72,9 @@ var repositoryNames = []string{
 	"objects", "packed-refs", "refs", "reftable", "shallow", "worktrees",
 }
 
-// otherWorktrees lists what a bare repository holds besides itself, where it
-// holds the project too.
-func (l Live) otherWorktrees() (others []string) {
+// OtherWorktrees lists, by absolute path, what a bare repository that holds the
+// project holds besides itself.
+func (l Live) OtherWorktrees() (others []string) {
 	way, inside := relative(l.Repo.CommonDir, l.Project)
 	if !inside {
 		return nil
@@ -107,86 +104,4 @@ func (v View) Mask(dir string) wire.Mask {
 		}
 	}
 	return mask
-}
-
-// CheckWritable refuses a writable mount that would show what the view hides.
-// Such a mount is the host's own folder, with nothing between.
-func (v View) CheckWritable(source string) error {
-	v.private, v.expected = nil, nil
-	mask := v.Mask(source)
-	for path := range mask.Files {
-		mask.Hidden = append(mask.Hidden, path)
-	}
-	for _, path := range mask.Hidden {
-		return api.Errorf(api.CodeInvalidMount, "the rw mount of %s would show %q, which is kept from sandboxes", source, path).
-			Hintf("Mount it ro, or mount a folder that holds nothing hidden.")
-	}
-	return nil
-}
-
-// The limits of the search for repositories beneath a writable mount.
-const (
-	maxMountEntries = 1_000_000
-	maxRepositories = 100
-)
-
-// Repositories lists each .git beneath a writable mount, relative to it. It
-// leaves out the private folders, which the mount will not show.
-func Repositories(source string, private ...string) (found []string, _ error) {
-	entries := 0
-	err := filepath.WalkDir(source, func(path string, entry fs.DirEntry, err error) error {
-		if slices.Contains(private, path) {
-			return filepath.SkipDir
-		}
-		if entries++; entries > maxMountEntries || len(found) > maxRepositories {
-			return api.Errorf(api.CodeTooLarge, "the rw mount of %s holds over %d files or %d repositories", source, maxMountEntries, maxRepositories).
-				Hintf("Mount a smaller folder.")
-		}
-		if err != nil {
-			return api.Errorf(api.CodeInvalidMount, "cannot look for repositories beneath the rw mount: %v", err).Hintf("Make it readable, or mount it ro.")
-		}
-		if rest, ok := relative(source, path); ok && gitrepo.IsGitPath(entry.Name()) {
-			if found = append(found, rest); entry.IsDir() {
-				return filepath.SkipDir
-			}
-		}
-		return nil
-	})
-	return found, err
-}
-
-// rules says which paths apply never touches.
-type rules struct {
-	hider
-	ignore *gitrepo.Ignore
-	// repository is where the project holds its repository under another name than .git.
-	repository string
-}
-
-func (l Live) rules() rules {
-	if l.mount != nil {
-		return l.mount.rules()
-	}
-	r := rules{hider: l.hider(), ignore: l.Repo.Ignore(l.Excludes)}
-	if rest, ok := relative(l.Project, l.Repo.CommonDir); ok {
-		r.repository = rest
-	}
-	return r
-}
-
-func (r rules) isGit(path string) bool {
-	return gitrepo.IsGitPath(path) || r.repository != "" && tree.Within(path, r.repository)
-}
-
-// Barred returns the test by which the writer of the project checks each path once more.
-func (l Live) Barred() func(path string, isDir bool) bool {
-	r := l.rules()
-	return func(path string, isDir bool) bool {
-		for parent := range tree.Parents(path) {
-			if r.hides(parent, true) {
-				return true
-			}
-		}
-		return r.isGit(path) || r.hides(path, isDir) || r.ignore.Ignored(path, isDir) || r.ignore.Err() != nil
-	}
 }

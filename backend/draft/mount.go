@@ -1,7 +1,6 @@
 package draft
 
 import (
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -147,8 +146,8 @@ func UnmarshalMountBase(data []byte) (*MountBase, error) {
 	if err := wire.Unmarshal(data, b); err != nil {
 		return nil, err
 	}
-	if b.Format != mountBaseFormat {
-		return nil, fmt.Errorf("a mount's base is in format %d, and this Draftbox knows only %d", b.Format, mountBaseFormat)
+	if err := CheckFormat("a mount's base", b.Format, mountBaseFormat); err != nil {
+		return nil, err
 	}
 	return b, nil
 }

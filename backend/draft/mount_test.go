@@ -138,12 +138,18 @@ func TestAHostileGuestWritesNothingBack(t *testing.T) {
 	}
 }
 
-func TestANewerMountBaseIsRefused(t *testing.T) {
+func TestNewerRecordsAreRefused(t *testing.T) {
 	data, err := (&MountBase{Name: "mt_a"}).Marshal()
 	if base, readErr := UnmarshalMountBase(data); err != nil || readErr != nil || base.Name != "mt_a" {
 		t.Fatal(base, err, readErr)
 	}
-	if _, err := UnmarshalMountBase([]byte(strings.Replace(string(data), "Format\x01", "Format\x02", 1))); err == nil {
-		t.Error("format 2 was read")
+	newer := []byte(strings.Replace(string(data), "Format\x01", "Format\x02", 1))
+	_, mountErr := UnmarshalMountBase(newer)
+	_, baseErr := UnmarshalBase(newer)
+	_, applyErr := UnmarshalApplication(newer)
+	for _, err := range []error{mountErr, baseErr, applyErr} {
+		if !api.IsCode(err, api.CodeNewerData) {
+			t.Errorf("format 2 gave %v", err)
+		}
 	}
 }

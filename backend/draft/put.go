@@ -56,15 +56,17 @@ func sendVersions(stream *wire.Stream, blobs Blobs, versions []Version) error {
 		sent := stream.SendMessage(e) == nil
 		if e.Kind == tree.File {
 			file, err := blobs.Open(v.Hash)
+			if err != nil {
+				return err
+			}
 			for left := e.Size; err == nil && sent && left > 0; left -= putPiece {
 				if _, err = io.ReadFull(file, piece[:min(left, putPiece)]); err == nil {
 					sent = stream.Send(wire.Frame{Kind: wire.Data, Payload: piece[:min(left, putPiece)]}) == nil
 				}
 			}
-			if err != nil {
+			if _ = file.Close(); err != nil {
 				return err
 			}
-			_ = file.Close()
 		}
 		if !sent {
 			return nil

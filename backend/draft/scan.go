@@ -2,15 +2,10 @@ package draft
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
-	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/guest/tree"
 )
-
-// maxScanBytes bounds the memory that the names of one draft may take.
-const maxScanBytes = 256 << 20
 
 // write is one path that the sandbox wrote, as a node of a tree.
 type write struct {
@@ -33,7 +28,7 @@ type scanner struct {
 	// ignoredSizes holds the size of each ignored file.
 	ignoredSizes map[int64]bool
 
-	entries, bytes int
+	tally Tally
 	// objects and refs together tell of a commit. Either alone does not.
 	objects, refs bool
 	// git tells of any write to a repository.
@@ -47,13 +42,8 @@ func scan(ctx context.Context, writes Writes, r rules) (*scanner, error) {
 }
 
 func (s *scanner) add(e tree.Entry) error {
-	if err := e.Check(); err != nil {
-		return errHostile(err)
-	}
-	s.entries++
-	if s.entries > tree.MaxEntries || s.bytes > maxScanBytes {
-		return api.Errorf(api.CodeTooLarge, "the draft holds more than %d paths, or %d MiB of names", tree.MaxEntries, maxScanBytes>>20).
-			Hintf("Delete some inside the sandbox.")
+	if err := s.tally.Count(e); err != nil {
+		return err
 	}
 	if s.closed != nil && s.closed.ignored > 0 && tree.Within(e.Path, s.closed.Path) {
 		if e.Kind != tree.Dir {
@@ -75,10 +65,9 @@ func (s *scanner) add(e tree.Entry) error {
 		return nil
 	}
 	parent := s.byPath[dir]
-	if parent == nil || parent.Kind != tree.Dir || s.byPath[e.Path] != nil {
-		return errHostile(fmt.Errorf("%q is listed twice, or outside any folder", e.Path))
+	if err := s.tally.Keep(e, parent != nil && parent.Kind == tree.Dir && s.byPath[e.Path] == nil); err != nil {
+		return err
 	}
-	s.bytes += len(e.Path) + len(e.Target)
 	w := &write{Entry: e}
 	if !git && e.Kind != tree.Deleted && s.ignore.Ignored(e.Path, e.Kind == tree.Dir) {
 		w.ignored, s.closed = 1, w

@@ -36,21 +36,17 @@ func (l Live) Whole(ctx context.Context, writes Writes, stack Stack, top string)
 		rules: l.rules(), writes: writes, stack: stack, top: top, at: time.Now(),
 		written: map[string]tree.Entry{}, writtenIn: map[string][]string{},
 	}
-	entries, size := 0, 0
+	var tally Tally
 	err := writes.Scan(ctx, func(e tree.Entry) error {
-		if err := e.Check(); err != nil {
-			return errHostile(err)
-		}
-		if entries, size = entries+1, size+len(e.Path)+len(e.Target); entries > tree.MaxEntries || size > maxScanBytes {
-			return api.Errorf(api.CodeTooLarge, "the draft holds more than %d paths, or %d MiB of names", tree.MaxEntries, maxScanBytes>>20).
-				Hintf("Delete some inside the sandbox.")
+		if err := tally.Count(e); err != nil {
+			return err
 		}
 		dir, _ := tree.Split(e.Path)
 		if dir != "" && w.isGit(dir) || e.Path == ".git" {
 			return nil
 		}
-		if dir != "" && w.written[dir].Kind != tree.Dir || w.written[e.Path].Kind != 0 {
-			return errHostile(fmt.Errorf("%q is listed twice, or outside any folder", e.Path))
+		if err := tally.Keep(e, (dir == "" || w.written[dir].Kind == tree.Dir) && w.written[e.Path].Kind == 0); err != nil {
+			return err
 		}
 		w.written[e.Path], w.writtenIn[dir] = e, append(w.writtenIn[dir], e.Path)
 		return nil

@@ -7,23 +7,6 @@ import (
 	"github.com/draftbox-dev/draftbox/guest/tree"
 )
 
-// Unmirrored returns the test of why a path stays out of a mirror, which is ""
-// for the others. An everyday one is not worth a word when a draft has it.
-func (l Live) Unmirrored() func(path string, isDir bool) (reason string, everyday bool) {
-	r := l.rules()
-	return func(path string, isDir bool) (string, bool) {
-		switch {
-		case r.isGit(path):
-			return "nothing under .git is mirrored", true
-		case r.hides(path, isDir):
-			return heldHidden, false
-		case r.ignore.Ignored(path, isDir):
-			return "git ignores it", true
-		}
-		return "", false
-	}
-}
-
 // Still reports whether the sandbox has written no other file at a path since
 // the look. Hash is that of the file that was seen there, if one was.
 func (w *Whole) Still(ctx context.Context, path string, hash []byte) (bool, error) {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/machine"
 	"github.com/draftbox-dev/draftbox/guest/tree"
 	"github.com/draftbox-dev/draftbox/guest/wire"
@@ -43,10 +42,6 @@ type Remote struct {
 	Mount string
 	// Base is needed to change the writes.
 	Base wire.Stacks
-}
-
-func errHostile(cause error) error {
-	return api.Errorf("invalid_draft", "the machine sent a draft that cannot be real: %v", cause).Hintf("Do not trust this draft. Remove it with `draftbox rm -f`.")
 }
 
 // Scan implements [Writes].
@@ -108,7 +103,12 @@ func (r Remote) Open(ctx context.Context, file tree.Entry) (_ io.ReadCloser, err
 	if err != nil {
 		return nil, err
 	}
-	return &remoteFile{Stream: stream, left: file.Size}, nil
+	return Receive(stream, file.Size), nil
+}
+
+// Receive reads a file that a machine sends, and fails unless it has size bytes.
+func Receive(stream *wire.Stream, size int64) io.ReadCloser {
+	return &remoteFile{Stream: stream, left: size}
 }
 
 type remoteFile struct {

@@ -20,9 +20,6 @@ type hostDir struct {
 	uid  uint32
 }
 
-// lister lists a folder, and apart from that what cannot be read in it. It is for one goroutine.
-type lister func(dir string) (found, unreadable []node, _ error)
-
 func openHost(dir string) (*hostDir, error) {
 	h := &hostDir{fd: unix.AT_FDCWD, uid: uint32(os.Geteuid())}
 	var err error

@@ -20,9 +20,6 @@ type hostDir struct {
 	self node
 }
 
-// lister lists a folder, and apart from that what cannot be read in it.
-type lister func(dir string) (found, unreadable []node, _ error)
-
 func openHost(dir string) (*hostDir, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {

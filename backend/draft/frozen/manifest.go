@@ -3,10 +3,10 @@ package frozen
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io/fs"
 	"strings"
 
+	"github.com/draftbox-dev/draftbox/backend/draft"
 	"github.com/draftbox-dev/draftbox/guest/tree"
 )
 
@@ -64,8 +64,8 @@ func decode(data []byte) (*node, error) {
 	if len(data) == 0 {
 		return nil, errDamaged
 	}
-	if data[0] != manifestFormat {
-		return nil, fmt.Errorf("a layer's manifest is in format %d, and this Draftbox knows only %d", data[0], manifestFormat)
+	if err := draft.CheckFormat("a layer's manifest", int(data[0]), manifestFormat); err != nil {
+		return nil, err
 	}
 	d, root := decoder{data: data[1:], room: int64(len(data) / minNodeBytes)}, new(node)
 	if d.node(root, 0); d.damaged || len(d.data) > 0 || root.kind != tree.Dir {

@@ -67,6 +67,9 @@ type folder struct {
 	judged, dropped atomic.Bool
 }
 
+// lister lists a folder, and apart from that what cannot be read in it. It is for one goroutine.
+type lister func(dir string) (found, unreadable []node, _ error)
+
 // scan lists a source, and counts its progress in entries.
 func scan(ctx context.Context, source Source, host *hostDir, entries *atomic.Int64) (*survey, error) {
 	s := &survey{Source: source, host: host, began: time.Now(), root: host.self, entries: entries}

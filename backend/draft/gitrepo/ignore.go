@@ -111,7 +111,7 @@ func (i *Ignore) matches(f *folder, path string, isDir bool) bool {
 		path = lowered(path)
 	}
 	for r := f.rules; r != nil; r = r.next {
-		if matched, decided := r.patterns.decide(path[len(r.prefix):], isDir); decided {
+		if matched, decided := r.patterns.Decide(path[len(r.prefix):], isDir); decided {
 			return matched
 		}
 	}

@@ -25,8 +25,7 @@ const (
 var errDamaged = errors.New("it is cut short or damaged")
 
 type indexEntry struct {
-	path               string
-	skipped, submodule bool
+	path string
 	// at is where it starts in the file, and more its extended flags.
 	at   int32
 	more uint16
@@ -117,11 +116,10 @@ func parseIndex(data []byte, hashSize int) (*index, error) {
 func parseEntry(c *cursor, version uint32, hashSize int, previous string) indexEntry {
 	start := len(c.data)
 	mode := binary.BigEndian.Uint32(c.take(statSize)[modeOffset:])
-	e := indexEntry{submodule: mode == modeSubmodule, mode: uint16(mode)}
+	e := indexEntry{mode: uint16(mode)}
 	c.take(hashSize)
 	if c.uint16()&flagExtended != 0 {
 		e.more = c.uint16()
-		e.skipped = e.more&flagSkipWorktree != 0
 	}
 	if version < 4 {
 		e.path = string(c.take(bytes.IndexByte(c.data, 0)))

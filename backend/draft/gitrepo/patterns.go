@@ -96,17 +96,12 @@ func (p Patterns) Match(path string, isDir bool) bool {
 	if p.anyCase {
 		path = lowered(path)
 	}
-	matched, _ := p.decide(path, isDir)
+	matched, _ := p.Decide(path, isDir)
 	return matched
 }
 
 // Decide is for patterns that others may overrule: it also tells whether any had a say.
 func (p Patterns) Decide(path string, isDir bool) (matched, decided bool) {
-	return p.decide(path, isDir)
-}
-
-// decide is Match, and also tells whether any pattern had a say.
-func (p Patterns) decide(path string, isDir bool) (matched, decided bool) {
 	name := path[strings.LastIndexByte(path, '/')+1:]
 	for i := len(p.list) - 1; i >= 0 && name != ""; i-- {
 		pat := &p.list[i]

@@ -12,7 +12,7 @@ import (
 // is safe for concurrent use.
 //
 // A sparse index names a folder outside the checkout without its files. For
-// paths in such a folder Has is false and Skipped is true.
+// paths in such a folder Has is false.
 type Tracked struct {
 	entries []indexEntry // sorted by path
 }
@@ -102,19 +102,9 @@ func (t *Tracked) HasBeneath(dir string) bool {
 	return i < len(t.entries) && strings.HasPrefix(t.entries[i].path, dir)
 }
 
-// Skipped reports whether path is marked skip-worktree.
-func (t *Tracked) Skipped(path string) bool {
-	i, ok := t.search(path)
-	if ok {
-		return t.entries[i].skipped
-	}
-	// A sparse folder's entry ends in a slash, and sorts just before all that it stands for.
-	return i > 0 && strings.HasSuffix(t.entries[i-1].path, "/") && strings.HasPrefix(path, t.entries[i-1].path)
-}
-
 func (t *Tracked) isSubmodule(path string) bool {
 	i, ok := t.search(path)
-	return ok && t.entries[i].submodule
+	return ok && t.entries[i].mode == modeSubmodule
 }
 
 func (t *Tracked) search(path string) (int, bool) {

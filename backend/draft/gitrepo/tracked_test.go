@@ -37,8 +37,8 @@ func (s *scratch) checkTracked(dir string) *Tracked {
 		s.t.Errorf("got %d entries, git has %d", len(tracked.entries), len(want))
 	}
 	for _, line := range want {
-		if path := line[2:]; !tracked.Has(path) || tracked.Skipped(path) != (line[0] == 'S') {
-			s.t.Fatalf("git has %q; got Has %v, Skipped %v", line, tracked.Has(path), tracked.Skipped(path))
+		if i, has := tracked.search(line[2:]); !has || (tracked.entries[i].more&flagSkipWorktree != 0) != (line[0] == 'S') {
+			s.t.Fatalf("git has %q, which is absent or has other flags", line)
 		}
 	}
 	return tracked
@@ -68,7 +68,7 @@ func TestTrackedAgreesWithGit(t *testing.T) {
 							t.Errorf("HasBeneath(%q) is not %v", dir, want)
 						}
 					}
-					if tracked.Has("a") || tracked.Has("a.b") || tracked.Skipped("a00") {
+					if tracked.Has("a") || tracked.Has("a.b") || tracked.Has("a00") {
 						t.Error("an untracked path counts as tracked")
 					}
 				})
@@ -84,7 +84,7 @@ func TestTrackedInSparseIndexAndWorktree(t *testing.T) {
 	s.git("w", "sparse-checkout", "set", "--cone", "--sparse-index", "in")
 	s.checkTracked("p")
 	tracked := s.checkTracked("w")
-	if !tracked.HasBeneath("out") || !tracked.Skipped("out/deep/f") || tracked.Has("out/deep/f") || tracked.Skipped("out0") {
+	if !tracked.HasBeneath("out") || tracked.Has("out/deep/f") {
 		t.Errorf("wrong answers from %+v", tracked.entries)
 	}
 }

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/draft"
 	"github.com/draftbox-dev/draftbox/backend/draft/patch"
 	"github.com/draftbox-dev/draftbox/guest/tree"
 )
@@ -37,15 +37,13 @@ func NewDiff(ctx context.Context, from, to *Tree, paths []string, ignored func(p
 			d.changes = append(d.changes, c)
 		case c.Unsure && c.Before.Modified == c.After.Modified:
 			// A restore or a fork made it anew. A count is not worth reading it for.
-		case gitMode(c.Before) != 0 || gitMode(c.After) != 0:
+		case isLeaf(c.Before) || isLeaf(c.After):
 			d.ignored++
 		}
 	}
 	d.changes, err = Confirm(ctx, from, to, d.changes)
 	return d, err
 }
-
-var kinds = map[tree.Kind]string{tree.File: "file", tree.Link: "link", tree.Dir: "folder"}
 
 // List returns the changes, with a folder only where none beneath it tells the same.
 func (d *Diff) List(ctx context.Context, lines bool) (api.Changes, error) {
@@ -63,27 +61,15 @@ func (d *Diff) List(ctx context.Context, lines bool) (api.Changes, error) {
 				return api.Changes{}, err
 			}
 		}
-		add := func(status string, e tree.Entry) {
-			if e.Kind == 0 || e.Kind == tree.Dir && status != api.Modified && implied[c.Path] {
-				return
-			}
+		for _, change := range draft.Listed(c.Path, c.Before, c.After, implied[c.Path]) {
 			revision := sha256.Sum256(fmt.Appendf(nil, "%#v", c))
-			change := api.Change{Path: api.Text(c.Path), Status: status, Kind: kinds[e.Kind], Size: e.Size, Revision: fmt.Sprintf("%x", revision[:8])}
-			if c.Before.Kind == c.After.Kind && c.Before.Perm != c.After.Perm {
-				change.Modes = fmt.Sprintf("%03o %03o", uint32(c.Before.Perm), uint32(c.After.Perm))
-			}
-			if lines && e.Kind == tree.Dir {
+			change.Revision = fmt.Sprintf("%x", revision[:8])
+			if lines && change.Kind == draft.KindFolder {
 				change.Lines = &api.Lines{}
 			} else if lines {
 				change.Lines = &api.Lines{Added: stat.Added, Deleted: stat.Deleted, Binary: stat.Binary}
 			}
 			list = append(list, change)
-		}
-		if c.Before.Kind != 0 && c.After.Kind != 0 && (c.Before.Kind == tree.Dir) == (c.After.Kind == tree.Dir) {
-			add(api.Modified, c.After)
-		} else {
-			add(api.Deleted, c.Before)
-			add(api.Added, c.After)
 		}
 	}
 	return api.Changes{Changes: list, Held: []api.Held{}, Summary: api.Summary{Changes: len(list), Ignored: d.ignored}}, nil
@@ -104,28 +90,8 @@ func (d *Diff) WritePatch(ctx context.Context, w io.Writer, long bool) error {
 	return nil
 }
 
-// gitMode is 0 for what a patch cannot hold.
-func gitMode(e tree.Entry) uint32 {
-	switch {
-	case e.Kind == tree.Link:
-		return 0o120000
-	case e.Kind != tree.File:
-		return 0
-	case e.Perm&0o100 != 0:
-		return 0o100755
-	}
-	return 0o100644
-}
+func isLeaf(e tree.Entry) bool { return e.Kind == tree.File || e.Kind == tree.Link }
 
 func (t *Tree) side(ctx context.Context, e tree.Entry) *patch.Side {
-	switch e.Kind {
-	case tree.File:
-		return &patch.Side{Mode: gitMode(e), Size: e.Size, Open: func() (io.ReadCloser, error) { return t.Open(ctx, e) }}
-	case tree.Link:
-		return &patch.Side{Mode: gitMode(e), Size: int64(len(e.Target)), Open: func() (io.ReadCloser, error) {
-			return io.NopCloser(strings.NewReader(e.Target)), nil
-		}}
-	default:
-		return nil
-	}
+	return patch.SideOf(e, func() (io.ReadCloser, error) { return t.Open(ctx, e) })
 }

@@ -4,19 +4,14 @@ package listing
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
 
-	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/draft"
 	"github.com/draftbox-dev/draftbox/backend/draft/gitrepo"
 	"github.com/draftbox-dev/draftbox/guest/tree"
 )
-
-// maxNameBytes bounds the memory that the names of one tree's writes may take.
-const maxNameBytes = 256 << 20
 
 // Tree is a base with a sandbox's writes over it, as they were scanned. It has
 // no .git, in any spelling or at any depth.
@@ -36,24 +31,19 @@ type write struct {
 // Of scans the writes. The stack is read only as far as later calls need.
 func Of(ctx context.Context, stack draft.Stack, writes draft.Writes) (*Tree, error) {
 	t := &Tree{stack, writes, map[string]*write{"": {Entry: tree.Entry{Kind: tree.Dir}}}}
-	entries, bytes := 0, 0
+	var tally draft.Tally
 	err := writes.Scan(ctx, func(e tree.Entry) error {
-		if err := e.Check(); err != nil {
-			return errHostile(err)
-		}
-		if entries++; entries > tree.MaxEntries || bytes > maxNameBytes {
-			return api.Errorf(api.CodeTooLarge, "the draft holds more than %d paths, or %d MiB of names", tree.MaxEntries, maxNameBytes>>20).
-				Hintf("Delete some inside the sandbox.")
+		if err := tally.Count(e); err != nil {
+			return err
 		}
 		if gitrepo.IsGitPath(e.Path) {
 			return nil
 		}
 		dir, _ := tree.Split(e.Path)
 		parent := t.byPath[dir]
-		if parent == nil || parent.Kind != tree.Dir || t.byPath[e.Path] != nil {
-			return errHostile(fmt.Errorf("%q is listed twice, or outside any folder", e.Path))
+		if err := tally.Keep(e, parent != nil && parent.Kind == tree.Dir && t.byPath[e.Path] == nil); err != nil {
+			return err
 		}
-		bytes += len(e.Path) + len(e.Target)
 		w := &write{Entry: e, covers: parent.covers || e.Opaque || e.Kind != tree.Dir}
 		w.Opaque = false
 		t.byPath[e.Path], parent.children = w, append(parent.children, w)
@@ -63,11 +53,6 @@ func Of(ctx context.Context, stack draft.Stack, writes draft.Writes) (*Tree, err
 		return nil, err
 	}
 	return t, nil
-}
-
-func errHostile(cause error) error {
-	return api.Errorf("invalid_draft", "the machine sent a draft that cannot be real: %v", cause).
-		Hintf("Do not trust this draft. Remove it with `draftbox rm -f`.")
 }
 
 // Written reports whether the sandbox wrote or deleted this very path.

@@ -8,7 +8,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"crypto/sha1" //nolint:gosec // Git names objects by SHA-1.
+	"crypto/sha1"
 	"crypto/sha256"
 	"fmt"
 	"hash"
@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/guest/tree"
 )
 
 const (
@@ -33,6 +34,19 @@ type Side struct {
 	// Open returns the content, which for a link is its target. It is called
 	// twice for a file over 8 MiB.
 	Open func() (io.ReadCloser, error)
+}
+
+// SideOf returns nil for what a patch cannot hold. Open reads a file.
+func SideOf(e tree.Entry, open func() (io.ReadCloser, error)) *Side {
+	switch {
+	case e.Kind == tree.Link:
+		return &Side{modeLink, int64(len(e.Target)), func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(e.Target)), nil }}
+	case e.Kind != tree.File:
+		return nil
+	case e.Perm&0o100 != 0:
+		return &Side{modeExecutable, e.Size, open}
+	}
+	return &Side{modeFile, e.Size, open}
 }
 
 // Stat sums up a patch. A binary one has no lines.
