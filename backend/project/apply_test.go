@@ -77,3 +77,21 @@ func TestABadPlanChangesNothing(t *testing.T) {
 		t.Errorf("a good plan: got %v, and %q", err, paths)
 	}
 }
+
+func TestAFileThatIsCutShortIsNotLeft(t *testing.T) {
+	dir := t.TempDir()
+	p, err := open(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer p.close()
+	if _, err := writeNew(p.root, "f", io.MultiReader(strings.NewReader("half"), iotest.ErrReader(io.ErrUnexpectedEOF)), 0o644); err == nil {
+		t.Fatal("a broken stream was written")
+	}
+	for _, content := range []string{"first", "second"} {
+		created, err := CreateFile(dir, "f", []byte(content))
+		if got, _ := os.ReadFile(dir + "/f"); err != nil || created != (content == "first") || string(got) != "first" {
+			t.Errorf("%s: %v, %v, and the file has %q", content, created, err, got)
+		}
+	}
+}

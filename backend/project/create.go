@@ -19,5 +19,5 @@ func CreateFile(dir, name string, content []byte) (bool, error) {
 	} else if err == nil {
 		err = p.own(p.root, name, p.root, name)
 	}
-	return err == nil, explain(err, "")
+	return err == nil, explain(err, "Then try again.")
 }

@@ -19,6 +19,8 @@ import (
 
 const journalVersion = 1
 
+var errNewer = errors.New("needs a newer Draftbox")
+
 // journal says what an apply set out to do. How far it came is read from the
 // staging folder, so a rollback has nothing to write down.
 type journal struct {
@@ -79,7 +81,7 @@ func decodeJournal(data []byte) (j journal, err error) {
 	case err != nil:
 		return j, fmt.Errorf("its journal is damaged: %w", err)
 	case j.Version != journalVersion:
-		return j, fmt.Errorf("its journal has version %d, which needs a newer Draftbox", j.Version)
+		return j, fmt.Errorf("its journal has version %d, which %w", j.Version, errNewer)
 	case len(j.Folders) == 0 || slices.ContainsFunc(j.Moves, func(m move) bool { return !tree.ValidPath(m.Path) }):
 		return j, errors.New("its journal is damaged")
 	}

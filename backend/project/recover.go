@@ -70,6 +70,10 @@ func unfinished(dir, staging string, err error) error {
 	if err == nil || errors.Is(err, ErrUnfinished) {
 		return err
 	}
+	hint := "Keep %s, which holds your earlier files. Fix the cause and try again."
+	if errors.Is(err, errNewer) {
+		hint = "Upgrade Draftbox, and keep %s, which holds your earlier files."
+	}
 	return unfinishedError{api.Errorf("apply_unfinished", "an apply to %s was cut short and cannot be rolled back yet: %v", dir, err).
-		Hintf("Keep %s, which holds your earlier files. Fix the cause and try again.", filepath.Join(dir, staging))}
+		Hintf(hint, filepath.Join(dir, staging))}
 }

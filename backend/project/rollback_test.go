@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/guest/tree"
 )
 
@@ -177,6 +178,8 @@ func TestARollbackThatCannotBeDoneKeepsTheOldFiles(t *testing.T) {
 	for name, journal := range map[string][]byte{"damaged": x.journal[:9], "newer": {0xa1, 1, 2}} {
 		if _, err := Recover(x.dir, stagingName, journal); !errors.Is(err, ErrUnfinished) || !strings.Contains(err.Error(), name) {
 			t.Errorf("a %s journal: got %v", name, err)
+		} else if e, _ := errors.AsType[*api.Error](err); strings.HasPrefix(e.Hint, "Upgrade") != (name == "newer") {
+			t.Errorf("a %s journal has the hint %q", name, e.Hint)
 		}
 	}
 	moved := x.want + "/moved"

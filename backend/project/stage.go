@@ -105,6 +105,7 @@ func (a *application) stageFile(ctx context.Context, staging *os.Root, name stri
 	return hash.Sum(nil), err
 }
 
+// writeNew leaves no part of a file behind, which could pass for the whole.
 func writeNew(dir *os.Root, name string, content io.Reader, perm fs.FileMode) (int64, error) {
 	file, err := dir.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
@@ -114,5 +115,8 @@ func writeNew(dir *os.Root, name string, content io.Reader, perm fs.FileMode) (i
 	if err == nil {
 		err = errors.Join(file.Chmod(perm.Perm()), file.Sync())
 	}
-	return n, errors.Join(err, file.Close())
+	if err = errors.Join(err, file.Close()); err != nil {
+		_ = dir.Remove(name)
+	}
+	return n, err
 }

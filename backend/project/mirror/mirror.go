@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/paths"
 	"github.com/draftbox-dev/draftbox/guest/tree"
 )
 
@@ -183,13 +184,9 @@ func (m *Mirror) save() error {
 	if !m.dirty {
 		return nil
 	}
-	file, err := os.OpenFile(filepath.Join(m.dir, recordName+".new"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	err = json.NewEncoder(file).Encode(record{recordFormat, slices.Collect(maps.Values(m.agreed))})
-	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
-		err = os.Rename(file.Name(), filepath.Join(m.dir, recordName))
+	data, err := json.Marshal(record{recordFormat, slices.Collect(maps.Values(m.agreed))})
+	if err == nil {
+		err = paths.Replace(filepath.Join(m.dir, recordName), data, nil)
 	}
 	m.dirty = err != nil
 	return err
