@@ -9,9 +9,10 @@ import (
 func (h Home) Machine(name string) string { return filepath.Join(h.State, "machines", name) }
 
 // GuestFor finds the guest for a Linux machine, by Go's name for its architecture.
+// A build leaves those of other systems beside the programs, a package in share, and a Mac's app in Resources.
 func GuestFor(arch string) (string, error) {
 	if runtime.GOOS == "linux" && runtime.GOARCH == arch {
 		return Program("draftbox-guest")
 	}
-	return beside("draftbox-guest-linux-" + arch)
+	return near("draftbox-guest-linux-"+arch, ".", "../share/draftbox", "../Resources")
 }

@@ -122,21 +122,21 @@ func Program(name string) (string, error) {
 	if runtime.GOOS == "windows" {
 		name += ".exe"
 	}
-	return beside(name)
+	return near(name, ".")
 }
 
-func beside(name string) (string, error) {
+// near looks in folders that are named from this program's own, whichever link started it.
+func near(name string, dirs ...string) (string, error) {
 	self, err := os.Executable()
 	if resolved, linkErr := filepath.EvalSymlinks(self); linkErr == nil {
 		self = resolved
 	}
-	path := filepath.Join(filepath.Dir(self), name)
-	if err == nil {
-		_, err = os.Stat(path)
+	for _, dir := range dirs {
+		path := filepath.Join(filepath.Dir(self), dir, name)
+		if _, statErr := os.Stat(path); err == nil && statErr == nil {
+			return path, nil
+		}
 	}
-	if err != nil {
-		return "", api.Errorf(api.CodeUnavailable, "%s is not beside %s", name, self).
-			Hintf("Keep draftbox, draftboxd and draftbox-guest in one folder, as `make build` leaves them.")
-	}
-	return path, nil
+	return "", api.Errorf(api.CodeUnavailable, "%s is not beside %s", name, self).
+		Hintf("Keep Draftbox's files together, as they were built or unpacked. To have `draftbox` elsewhere, link to it.")
 }
