@@ -1,18 +1,44 @@
-# One that conda-forge has.
+# Ones that conda-forge has.
 GOLANGCI_LINT_VERSION := v2.12.2
+ACTIONLINT_VERSION := v1.7.12
+
+NFPM_VERSION := v2.45.2
+WINRES_VERSION := v0.3.3
 SQLC_VERSION := v1.31.1
 LIMA_VERSION := $(shell sed -n 's,.*github.com/lima-vm/lima/v2 \(v[0-9.]*\).*,\1,p' build/limactl/go.mod)
 
-VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+VERSION := $(or $(VERSION),$(shell build/version.sh))
+# Empty where there is no Go, as under sudo.
+HOST := $(subst $() ,/,$(shell go env GOHOSTOS GOHOSTARCH 2>/dev/null))
+# What build and app are for, and where they put it.
+PLATFORM := $(subst $() ,/,$(shell go env GOOS GOARCH 2>/dev/null))
+BIN := build/bin
+TARGET_OS = $(firstword $(subst /, ,$(PLATFORM)))
+TARGET_ARCH = $(notdir $(PLATFORM))
+GUEST_ARCHS = $(TARGET_ARCH)
 HOST_PROGRAMS := ./backend/cmd/draftbox ./backend/cmd/draftboxd
 GUEST := ./guest/cmd/draftbox-guest
 PLATFORMS := linux/amd64 linux/arm64 darwin/arm64 windows/amd64
-OTHER_PLATFORMS = $(filter-out $(shell go env GOOS)/$(shell go env GOARCH),$(PLATFORMS))
+OTHER_PLATFORMS = $(filter-out $(HOST),$(PLATFORMS))
 # For example: make cross CROSS=windows/amd64
 CROSS ?= darwin/arm64 darwin/amd64 windows/amd64
+# For example: make dist DIST=linux/amd64
+DIST ?= $(PLATFORMS) darwin/amd64 sdk
+DIST_DIR ?= build/dist
+PREFIX ?= /usr/local
+STAGE := build/tmp/stage
+# APP=no leaves the app out. It needs cgo on Linux and macOS, so there only its own platform builds it.
+APP := yes
+ifeq ($(filter yes no,$(APP)),)
+$(error APP is yes or no)
+endif
+PROGRAMS = $(if $(and $(filter yes,$(APP)),$(filter $(HOST) windows/%,$(PLATFORM))),app,build)
 
 # The version is in each tool's path, so a new one is installed when it changes.
 GOLANGCI_LINT := build/tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+ACTIONLINT := build/tools/actionlint-$(ACTIONLINT_VERSION)/actionlint
+NFPM := build/tools/nfpm-$(NFPM_VERSION)/nfpm
+WINRES := build/tools/go-winres-$(WINRES_VERSION)/go-winres
 SQLC := build/tools/sqlc-$(SQLC_VERSION)/sqlc
 LIMACTL := $(or $(shell command -v limactl),build/tools/limactl-$(LIMA_VERSION)/limactl)
 NODE_MODULES := frontend/node_modules/.package-lock.json
@@ -23,10 +49,11 @@ SDK := frontend/sdk/dist/index.js
 UI_SOURCES := $(shell find frontend/src frontend/public frontend/sdk/src) frontend/index.html frontend/vite.config.ts
 
 # For builds, tests and linters alike, so that they share their compiled packages.
-export GOFLAGS := $(shell go env GOFLAGS) -trimpath
-STAMP := -X github.com/draftbox-dev/draftbox/backend/api.Version=$(VERSION)
+export GOFLAGS := $(shell go env GOFLAGS 2>/dev/null) -trimpath
+STAMP := -X github.com/draftbox-dev/draftbox/backend/api.Version=$(VERSION) -X github.com/draftbox-dev/draftbox/guest/wire.Build=$(VERSION)
 # e2e/harness builds the app with the same flags, so that Wails is compiled once.
 APP_FLAGS := -trimpath -tags desktop,production,webkit2_41
+WINDOWS_APP = CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build -tags desktop,production -ldflags '-H windowsgui $(STAMP)'
 
 # For example: make test PACKAGES=./e2e/... ARGS='-run Apply -v'
 PACKAGES ?= ./...
@@ -36,46 +63,70 @@ RACE_TEST := CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race
 # These start no goroutine, so the race detector would only slow them.
 SEQUENTIAL := $(addprefix github.com/draftbox-dev/draftbox/,backend/draft/patch backend/guard/policy backend/guard/profile guest/seccomp \
 	backend/agents backend/api backend/cli/login backend/draft/caution backend/draft/listing backend/paths/hostpath backend/preset \
-	backend/project/mirror backend/project/promote backend/sandbox/intent guest/tree guest/trust lima-templates)
+	backend/project/mirror backend/project/promote backend/sandbox/intent build/package build/package/archive guest/tree guest/trust lima-templates)
 # Here the manager needs the detector, which the tag asks for, and the tests themselves do not.
 E2E := github.com/draftbox-dev/draftbox/e2e
 
-.PHONY: build ui app windows cross image test-wine run fixtures test test-vm test-cluster soak fuzz bench screenshots lint generate clean
+.PHONY: all build ui app windows cross stage install uninstall dist image run fixtures \
+	test test-wine test-fresh test-vm test-cluster soak fuzz bench screenshots lint generate clean
+
+# All that `sudo make install` needs.
+all: $(PROGRAMS)
+	@$(MAKE) --no-print-directory stage
 
 build: ui
-ifeq ($(shell go env GOOS),linux)
-	CGO_ENABLED=0 go build -trimpath -o build/bin/ -ldflags '$(STAMP)' $(HOST_PROGRAMS) $(GUEST)
-else
-	CGO_ENABLED=0 go build -trimpath -o build/bin/ -ldflags '$(STAMP)' $(HOST_PROGRAMS)
-	CGO_ENABLED=0 GOOS=linux go build -trimpath -o build/bin/draftbox-guest-linux-$(shell go env GOARCH) -ldflags '$(STAMP)' $(GUEST)
-endif
+	CGO_ENABLED=0 GOOS=$(TARGET_OS) GOARCH=$(TARGET_ARCH) go build -o $(BIN)/ -ldflags '$(STAMP)' $(HOST_PROGRAMS) $(if $(filter linux,$(TARGET_OS)),$(GUEST))
+	@for arch in $(patsubst linux/%,%,$(filter-out $(PLATFORM),$(GUEST_ARCHS:%=linux/%))); do \
+		echo "the guest for linux/$$arch"; \
+		CGO_ENABLED=0 GOOS=linux GOARCH=$$arch go build -o $(BIN)/draftbox-guest-linux-$$arch -ldflags '$(STAMP)' $(GUEST) || exit; \
+	done
 
 ui: $(UI) $(SDK)
 
-ifeq ($(shell uname -s),Darwin)
-app: export CGO_LDFLAGS += -framework UniformTypeIdentifiers
+# The oldest macOS that Lima's VM runs on.
+ifeq ($(TARGET_OS),darwin)
+app: export CGO_CFLAGS += -O2 -mmacosx-version-min=13.0
+app: export CGO_LDFLAGS += -framework UniformTypeIdentifiers -mmacosx-version-min=13.0
 endif
 
 app: build
-ifeq ($(shell go env GOOS),windows)
-	CGO_ENABLED=0 go build $(APP_FLAGS) -o build/bin/draftbox-app.exe -ldflags '-H windowsgui $(STAMP)' ./app
+ifeq ($(TARGET_OS),windows)
+	$(WINDOWS_APP) -o $(BIN)/draftbox-app.exe ./app
 else
 	@build/setup.sh app
-	CGO_ENABLED=1 go build $(APP_FLAGS) -o build/bin/draftbox-app -ldflags '$(STAMP)' ./app
+	CGO_ENABLED=1 go build $(APP_FLAGS) -o $(BIN)/draftbox-app -ldflags '$(STAMP)' ./app
 endif
 
 windows: ui
-	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build -tags desktop,production \
-		-o build/tmp/windows/draftbox-app.exe -ldflags '-H windowsgui $(STAMP)' ./app
+	$(WINDOWS_APP) -o build/tmp/windows/draftbox-app.exe ./app
 
-# A folder for each system in build/tmp/cross, with the guest for its VM. A Mac's app can be built only on a Mac.
-cross: ui $(if $(filter windows/amd64,$(CROSS)),windows)
-	@set -e; for platform in $(CROSS); do \
-		os=$${platform%/*} arch=$${platform#*/}; dir=build/tmp/cross/$$os-$$arch; echo "$$dir"; \
-		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -o $$dir/ -ldflags '$(STAMP)' $(HOST_PROGRAMS); \
-		CGO_ENABLED=0 GOOS=linux GOARCH=$$arch go build -o $$dir/draftbox-guest-linux-$$arch -ldflags '$(STAMP)' $(GUEST); \
-		if [ $$os = windows ]; then cp build/tmp/windows/draftbox-app.exe $$dir; fi; \
+# A folder of programs for each system in build/tmp/cross.
+cross: ui
+	@for platform in $(CROSS); do \
+		$(MAKE) --no-print-directory $$(case $$platform in (windows/*) echo app;; (*) echo build;; esac) \
+			PLATFORM=$$platform BIN=build/tmp/cross/$${platform%/*}-$${platform#*/} || exit; \
 	done
+
+# The tree that is installed, archived and packaged: stripped programs, the guests for every machine, and share.
+stage: ui
+	rm -rf $(STAGE) $(STAGE).done
+	@$(MAKE) --no-print-directory $(PROGRAMS) BIN=$(STAGE)/bin GUEST_ARCHS='amd64 arm64' STAMP='-s -w $(STAMP)'
+	build/package/share.sh $(STAGE) $(TARGET_OS) '$(VERSION)'
+	@touch $(STAGE).done
+	$(if $(filter yesbuild,$(APP)$(PROGRAMS)),@echo "$(PLATFORM) has no app: that is built only on $(PLATFORM) itself.")
+
+# Without Go, or in another user's checkout as under sudo, it installs what `make` has staged.
+install: $(if $(HOST),$(shell test -f $(STAGE).done -a ! -O Makefile || echo stage))
+	@test -f $(STAGE).done && test -z "$$(find app backend guest lima-templates go.mod $(UI_SOURCES) -type f -newer $(STAGE).done)" || \
+		{ echo 'These sources are not built. Run `make` first, without sudo and with Go on PATH.' >&2; exit 1; }
+	build/package/install.sh $(if $(filter no,$(APP)),--no-app) '$(DESTDIR)' '$(PREFIX)' $(STAGE)
+
+uninstall:
+	build/package/install.sh '$(DESTDIR)' '$(PREFIX)'
+
+dist: ui $(if $(filter linux/%,$(DIST)),$(NFPM)) $(if $(filter windows/%,$(DIST)),$(WINRES))
+	@build/setup.sh dist $(DIST)
+	NFPM='$(abspath $(NFPM))' WINRES='$(abspath $(WINRES))' build/package/dist.sh '$(VERSION)' '$(DIST_DIR)' $(DIST)
 
 # For example: make image IMAGE_PACKAGES='git python3' IMAGE_GUEST=build/bin/draftbox-guest
 IMAGE_TAR ?= build/tmp/image/draftbox-guest.tar
@@ -90,6 +141,11 @@ test-wine:
 	@build/setup.sh test-wine
 	CGO_ENABLED=0 go test -tags wine -count=1 -timeout=30m ./e2e/wine $(ARGS)
 
+test-fresh:
+	build/fresh/run.sh $(ARGS)
+
+# The set-up may install git, which would give the app another version.
+run: export VERSION := $(VERSION)
 run: build
 	@build/setup.sh run
 	@build/example.sh
@@ -175,7 +231,8 @@ screenshots: build
 	npm --prefix frontend run screenshots -- $(ARGS)
 
 # Only app/webview depends on the desktop tags, and it needs WebKitGTK's headers.
-lint: $(GOLANGCI_LINT) $(NODE_MODULES)
+lint: $(GOLANGCI_LINT) $(ACTIONLINT) $(NODE_MODULES)
+	$(ACTIONLINT)
 	npm --prefix frontend run lint
 	CGO_ENABLED=0 $(GOLANGCI_LINT) run --allow-parallel-runners $(PACKAGES)
 	CGO_ENABLED=0 go vet $(PACKAGES)
@@ -197,7 +254,7 @@ generate: $(SQLC) $(NODE_MODULES)
 
 clean:
 	@build/example.sh clean
-	rm -rf build/bin build/tools build/tmp frontend/node_modules frontend/dist/ui frontend/sdk/dist
+	rm -rf build/bin build/dist build/tools build/tmp frontend/node_modules frontend/dist/ui frontend/sdk/dist
 
 $(UI): $(UI_SOURCES) $(NODE_MODULES)
 	npm --prefix frontend run build
@@ -209,11 +266,22 @@ $(NODE_MODULES): frontend/package-lock.json
 	@build/setup.sh ui
 	npm --prefix frontend ci --no-audit --no-fund
 
-# Compiling it takes minutes.
+# go_tool installs PACKAGE@VERSION as the target. conda_tool spares the minutes of compiling it where it can.
+go_tool = CGO_ENABLED=0 GOBIN='$(CURDIR)/$(@D)' go install $1@$2
+conda_tool = if command -v micromamba >/dev/null && micromamba create -q -y -p '$(CURDIR)/$(@D)/conda' -c conda-forge $(@F)==$(2:v%=%); \
+	then ln -sf conda/bin/$(@F) $@; else $(go_tool); fi
+
 $(GOLANGCI_LINT):
-	if command -v micromamba >/dev/null && micromamba create -q -y -p '$(CURDIR)/$(@D)/conda' -c conda-forge golangci-lint==$(GOLANGCI_LINT_VERSION:v%=%); \
-	then ln -sf conda/bin/golangci-lint $@; \
-	else GOBIN='$(CURDIR)/$(@D)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION); fi
+	$(call conda_tool,github.com/golangci/golangci-lint/v2/cmd/golangci-lint,$(GOLANGCI_LINT_VERSION))
+
+$(ACTIONLINT):
+	$(call conda_tool,github.com/rhysd/actionlint/cmd/actionlint,$(ACTIONLINT_VERSION))
+
+$(NFPM):
+	$(call go_tool,github.com/goreleaser/nfpm/v2/cmd/nfpm,$(NFPM_VERSION))
+
+$(WINRES):
+	$(call go_tool,github.com/tc-hib/go-winres,$(WINRES_VERSION))
 
 build/tools/limactl-%/limactl:
 	CGO_ENABLED=0 go -C build/limactl build -o '$(CURDIR)/$@' -ldflags '-X github.com/lima-vm/lima/v2/pkg/version.Version=$*' \

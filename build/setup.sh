@@ -150,6 +150,7 @@ if wants test; then
 fi
 
 if wants debian; then
+	need "have mount" "mount, which mmdebstrap and the tests run" mount util-linux util-linux
 	need "have mmdebstrap dpkg-deb" "mmdebstrap and dpkg, to make Debian systems and a package" mmdebstrap "mmdebstrap dpkg" "mmdebstrap dpkg"
 	need "test -f /usr/share/keyrings/debian-archive-keyring.gpg" "Debian's keys, to check its packages" debian-archive-keyring debian-keyring debian-archive-keyring
 fi
