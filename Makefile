@@ -119,6 +119,8 @@ stage: ui
 install: $(if $(HOST),$(shell test -f $(STAGE).done -a ! -O Makefile || echo stage))
 	@test -f $(STAGE).done && test -z "$$(find app backend guest lima-templates go.mod $(UI_SOURCES) -type f -newer $(STAGE).done)" || \
 		{ echo 'These sources are not built. Run `make` first, without sudo and with Go on PATH.' >&2; exit 1; }
+	@# What it needs in order to run can also come later.
+	@test -n '$(DESTDIR)' || build/setup.sh install || true
 	build/package/install.sh $(if $(filter no,$(APP)),--no-app) '$(DESTDIR)' '$(PREFIX)' $(STAGE)
 
 uninstall:

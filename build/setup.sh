@@ -10,6 +10,7 @@ test-wine) parts="sandbox wine" ;;
 bench) parts="ui sandbox browser debian" ;;
 image) parts=debian ;;
 dist) if [[ $* == *windows/* ]]; then parts=installer; else parts=; fi ;;
+install) if [[ $(uname -s) == Linux ]]; then parts=sandbox; else parts=; fi ;;
 soak) parts="ui sandbox" ;;
 screenshots) parts="ui sandbox browser debian" ;;
 test) parts="ui app sandbox browser window test debian" ;;
@@ -17,7 +18,7 @@ test-vm) parts="vm debian" ;;
 test-fresh) parts="ui browser debian window fresh" ;;
 test-cluster) parts="sandbox debian cluster" ;;
 *)
-	echo "usage: build/setup.sh ui|app|run|image|dist TARGET...|bench|soak|screenshots|test|test-vm|test-cluster|test-fresh|test-wine" >&2
+	echo "usage: build/setup.sh ui|app|run|install|image|dist TARGET...|bench|soak|screenshots|test|test-vm|test-cluster|test-fresh|test-wine" >&2
 	exit 2
 	;;
 esac
@@ -222,7 +223,7 @@ if wants ui && ! PATH=$callers_path node -e 'const [a, b] = process.versions.nod
 fi
 
 # Ubuntu 24.04 and later withhold a user namespace's powers from programs without a profile.
-if wants sandbox && [[ $(cat /proc/sys/kernel/apparmor_restrict_unprivileged_userns 2>/dev/null) == 1 ]]; then
+if wants sandbox && [[ $goal != install && $(cat /proc/sys/kernel/apparmor_restrict_unprivileged_userns 2>/dev/null) == 1 ]]; then
 	guest=$build/bin/draftbox-guest
 	# Each checkout has a profile of its own.
 	if ! grep -qsF "\"$guest\"" /etc/apparmor.d/draftbox-guest-*; then

@@ -15,7 +15,7 @@ live() { aa-enabled --quiet 2>/dev/null && ! ischroot 2>/dev/null; }
 case ${1:-} in
 write)
 	guest=${2:?$usage} dir=${3:?$usage}
-	if [ "$(printf %s "$guest" | LC_ALL=C tr -d '\000-\037\\"*?{}^@[]'\')" != "$guest" ]; then
+	if [ "$(printf %s "$guest" | LC_ALL=C tr -d '\000-\037\\"*?{}^[]'\')" != "$guest" ]; then
 		echo "An AppArmor profile cannot safely name $guest. Choose a path without quotes or pattern characters." >&2
 		exit 1
 	fi

@@ -108,7 +108,7 @@ func TestInstallRefusesWhatItCannotDo(t *testing.T) {
 
 func TestAppArmorProfileIsTheOneThatDoctorGives(t *testing.T) {
 	s := newShell(t)
-	for _, guest := range []string{"/usr/bin/draftbox-guest", "/home/zoë/my tools/draftbox-guest"} {
+	for _, guest := range []string{"/usr/bin/draftbox-guest", "/home/zoë@example.com/my tools/draftbox-guest"} {
 		name, text := bwrap.AppArmorProfile(guest)
 		s.prints(`file=$("$build/package/apparmor.sh" write '`+guest+`' made); echo $file; cat $file`, "made/"+name+"\n"+text)
 	}
