@@ -12,6 +12,7 @@ if [[ ${1:-} == open ]]; then
 		printf '\nOpening the app. Its first build takes a few minutes.\n'
 		make --silent --no-print-directory -C "$build/.." app && draftbox app example --tab changes && exit
 	fi
+	# shellcheck disable=SC2016
 	printf '\nTo see the draft in a browser, use this link. It works once, and `draftbox ui example` makes another.\n\n'
 	exec draftbox ui example --tab changes
 fi

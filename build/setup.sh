@@ -6,7 +6,7 @@ goal=${1:-}
 case $goal in
 ui | app) parts=$goal ;;
 run) if [[ $(uname -s) == Linux ]]; then parts="ui sandbox"; else parts="ui lima"; fi ;;
-test-wine) parts="sandbox wine" ;;
+test-wine) parts="sandbox wine installer" ;;
 bench) parts="ui sandbox browser debian" ;;
 image) parts=debian ;;
 dist) if [[ $* == *windows/* ]]; then parts=installer; else parts=; fi ;;

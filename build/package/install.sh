@@ -79,7 +79,7 @@ if [[ -n $stage ]]; then
 fi
 
 sort -u "$scratch/old" | comm -23 - <(sort "$scratch/new") | while read -r file; do
-	[[ $file == bin/* || $file == share/* ]] && [[ $file != *..* ]] || fail "$root/$record names $file, which \`make install\` never writes."
+	[[ ($file == bin/* || $file == share/*) && $file != *..* ]] || fail "$root/$record names $file, which \`make install\` never writes."
 	if [[ $file == share/draftbox/apparmor/* ]]; then apparmor disable "$file"; fi
 	rm -f "$root/$file"
 done

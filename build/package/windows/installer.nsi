@@ -1,5 +1,9 @@
 ; Installs Draftbox for one user, without an administrator's rights. installer.sh defines STAGE, VERSION, NUMBER and SIGN.
 Unicode true
+; Not every NSIS has this one, and Wine may run no other.
+!if /FileExists "${NSISDIR}\Stubs\lzma_solid-amd64-unicode"
+  Target amd64-unicode
+!endif
 ManifestDPIAware true
 RequestExecutionLevel user
 SetCompressor /SOLID lzma

@@ -3,7 +3,8 @@
 !macro EditPath UN
 ; Adds $INSTDIR\bin if $R0 is "add", and otherwise removes it.
 Function ${UN}EditPath
-  System::Call 'advapi32::RegCreateKeyExW(p 0x80000001, w "Environment", i 0, p 0, i 0, i 3, p 0, *p .r0, p 0) i .r1'
+  ; That is HKEY_CURRENT_USER at either width.
+  System::Call 'advapi32::RegCreateKeyExW(p -2147483647, w "Environment", i 0, p 0, i 0, i 3, p 0, *p .r0, p 0) i .r1'
   ; $2 holds ";PATH;", so that each entry lies between two semicolons. PATH itself starts at $3.
   System::Alloc 140000
   Pop $2
@@ -34,8 +35,9 @@ Function ${UN}EditPath
       ; A semicolon that ends PATH ends it afterwards too, so that a removal gives back what was there.
       ${If} $8 = 59
         System::Call 'kernel32::lstrcpyW(p r7, w r6)'
-        IntPtrOp $7 $7 - $2
-        ${IfThen} $7 P<> 0 ${|} System::Call 'kernel32::lstrcatW(p r2, w ";")' ${|}
+        ${If} $7 P<> $2
+          System::Call 'kernel32::lstrcatW(p r2, w ";")'
+        ${EndIf}
       ${Else}
         IntPtrOp $7 $7 + 2
         System::Call 'kernel32::lstrcpyW(p r7, w r6)'
