@@ -46,10 +46,12 @@ func runRow(run api.Run) []string {
 	return []string{run.ID, state, ago(run.StartedAt), took, string(command)}
 }
 
-// findRun takes a run's id as it is, and for a sandbox finds its newest run.
+// findRun checks a run's id, and for a sandbox finds its newest run.
 func findRun(ctx context.Context, manager *client.Client, arg string) (id string, _ error) {
 	if isRunID(arg) {
-		return arg, nil
+		// A stream would go on trying for a manager that cannot start.
+		_, err := manager.Run(ctx, arg)
+		return arg, err
 	}
 	runs, err := manager.Runs(ctx, arg)
 	if err != nil {

@@ -127,6 +127,7 @@ func TestExecJSON(t *testing.T) {
 
 func TestLogsTellOfGaps(t *testing.T) {
 	w := newWorld(t).serve()
+	w.answer("GET /v1/runs/run_1", api.Run{ID: "run_1"})
 	p := w.command("logs", "-f", "run_1").start()
 	s := w.stream()
 	s.write(api.ChannelStdout, "head")
@@ -135,6 +136,7 @@ func TestLogsTellOfGaps(t *testing.T) {
 	s.end(3)
 	equal(t, "stdout", p.exits(0).stdout.String(), "headtail")
 	contains(t, p.stderr.String(), "9 bytes")
+	equal(t, "requests", w.asked(), "GET /v1/runs/run_1, GET /v1/runs/run_1/stream")
 }
 
 // atTerminal gives p a terminal of 30 by 100. changed reports whether its modes differ from the first.
