@@ -36,7 +36,7 @@ func TestSyncRebasesCommits(t *testing.T) {
 			d.host("echo host >g; git commit -qam host")
 			const state = "git log --format=%H --all; git status --porcelain; git worktree list; cat g"
 			before := d.inside(state)
-			d.says(d.do("sync"), 1, "nothing was synced", "clash", `["g"]`)
+			d.says(d.do("sync"), 1, "nothing was synced", "clash", "commits in \"g\"\n")
 			d.is(d.inside(state), before)
 		},
 		"commits that the project has taken are dropped": func(d draftCase) {
@@ -62,7 +62,7 @@ func TestSyncRebasesCommits(t *testing.T) {
 			d.is(d.inside("git status --porcelain; git show :f; cat f"), "MM f\nD  g\nstaged\n2\n3\n4\nhost\nlater\n2\n3\n4\nhost\n")
 			d.inside("git checkout -q HEAD g; sed -i 5s/.*/clash/ f; git add f; sed -i 5s/.*/host/ f")
 			d.host("sed -i 5s/.*/again/ f; git commit -qam again")
-			d.says(d.do("sync"), 1, "nothing was synced", "staged", `["f"]`)
+			d.says(d.do("sync"), 1, "nothing was synced", "staged", "commits in \"f\"\n")
 		},
 		"what the user had staged is not the draft's": func(d draftCase) {
 			d.Repo(files)
