@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/spelling"
 )
 
 // maxShown bounds how much of a user's text a message repeats.
@@ -42,7 +43,7 @@ func nearest(word string, valid []string) string {
 	word = strings.ToLower(word)
 	best, least := "", max(2, len(word)/3)+1
 	for _, v := range valid {
-		d := distance(word, strings.ToLower(v))
+		d := spelling.Distance(word, strings.ToLower(v))
 		// "network" for "net" and "python" for "python-dev" are many edits apart.
 		if min(len(word), len(v)) > 1 && (strings.HasPrefix(word, v) || strings.HasPrefix(v, word)) {
 			d = min(d, 2)
@@ -52,30 +53,6 @@ func nearest(word string, valid []string) string {
 		}
 	}
 	return best
-}
-
-// distance counts the insertions, deletions, changes and swaps of neighbours
-// that turn a into b.
-func distance(a, b string) int {
-	d := make([][]int, len(a)+1)
-	for i := range d {
-		d[i] = make([]int, len(b)+1)
-		for j := range d[i] {
-			if i == 0 || j == 0 {
-				d[i][j] = i + j
-				continue
-			}
-			change := d[i-1][j-1]
-			if a[i-1] != b[j-1] {
-				change++
-			}
-			d[i][j] = min(change, d[i-1][j]+1, d[i][j-1]+1)
-			if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
-				d[i][j] = min(d[i][j], d[i-2][j-2]+1)
-			}
-		}
-	}
-	return d[len(a)][len(b)]
 }
 
 // choice is a closed set of words. Case and surrounding space do not matter.

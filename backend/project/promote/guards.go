@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/paths/hostpath"
 	"github.com/draftbox-dev/draftbox/backend/project"
 	"github.com/draftbox-dev/draftbox/guest/tree"
 	"github.com/draftbox-dev/draftbox/guest/wire"
@@ -23,7 +24,7 @@ func (p *planner) objection(to string, info wire.PathInfo, depth int) string {
 		return "it is hidden, or part of a .git"
 	case !isLink && info.Kind != wire.PathFile && info.Kind != wire.PathFolder:
 		return "it is not a regular file, a folder or a link"
-	case isLink && mayLeadOut(target, depth):
+	case isLink && hostpath.MayLeadOut(target, depth):
 		return "it is a link that may lead out of the destination"
 	case isLink:
 		if end := path.Join(path.Dir(to), target); end != "." && (p.Barred(end, false) || p.Barred(end, true)) {
@@ -31,26 +32,6 @@ func (p *planner) objection(to string, info wire.PathInfo, depth int) string {
 		}
 	}
 	return ""
-}
-
-// mayLeadOut judges a link that lies depth folders beneath the destination.
-func mayLeadOut(target string, depth int) bool {
-	if path.IsAbs(target) || filepath.VolumeName(target) != "" {
-		return true
-	}
-	for name := range strings.SplitSeq(target, "/") {
-		switch name {
-		case "", ".":
-		case "..":
-			if depth--; depth < 0 {
-				return true
-			}
-		default:
-			// It may be a link itself, and then ".." could be anywhere.
-			depth = 0
-		}
-	}
-	return false
 }
 
 // inTheWay returns what the host has at a step's path, if that may be replaced or filled.
