@@ -18,7 +18,8 @@ import (
 
 const (
 	handOverTime = 30 * time.Second
-	accepted     = "ok\n"
+	// accepted answers a later launch. The window's version follows, which the first release neither sends nor reads.
+	accepted = "ok\n"
 )
 
 // instance is the claim to be a home's only app. It is a lock and a socket in
@@ -31,8 +32,8 @@ type instance struct {
 	listener net.Listener
 }
 
-// claim makes this the home's app. If there is one, it hands that the route and returns nil.
-func claim(ctx context.Context, home paths.Home, route string) (*instance, error) {
+// claim makes this the home's app. If there is one, it hands that the route and returns nil, with that one's version.
+func claim(ctx context.Context, home paths.Home, route string) (_ *instance, open string, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, handOverTime)
 	defer cancel()
 	lock := flock.New(home.AppLock())
@@ -44,33 +45,34 @@ func claim(ctx context.Context, home paths.Home, route string) (*instance, error
 		}
 		switch {
 		case err != nil:
-			return nil, api.Errorf(api.CodeUnavailable, "the app cannot keep its files: %v", err).
+			return nil, "", api.Errorf(api.CodeUnavailable, "the app cannot keep its files: %v", err).
 				Hintf("Check that you own %s and can write to it.", home.State)
 		case locked:
-			return &instance{home: home, lock: lock}, nil
-		case handOver(ctx, home, route):
-			return nil, nil
+			return &instance{home: home, lock: lock}, "", nil
+		}
+		if version, taken := handOver(ctx, home, route); taken {
+			return nil, version, nil
 		}
 		select {
 		case <-time.After(20 * time.Millisecond):
 		case <-ctx.Done():
-			return nil, api.Errorf(api.CodeUnavailable, "the app is running already, but does not answer").
+			return nil, "", api.Errorf(api.CodeUnavailable, "the app is running already, but does not answer").
 				Hintf("End that draftbox-app and try again. Sandboxes go on without it.")
 		}
 	}
 }
 
 // handOver sends one line, which may be empty.
-func handOver(ctx context.Context, home paths.Home, route string) bool {
+func handOver(ctx context.Context, home paths.Home, route string) (version string, taken bool) {
 	conn, err := paths.Dial(ctx, home.AppSocket())
 	if err != nil {
-		return false
+		return "", false
 	}
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	_, _ = io.WriteString(conn, route+"\n")
-	answer, _ := io.ReadAll(io.LimitReader(conn, int64(len(accepted))))
-	return string(answer) == accepted
+	answer, _ := io.ReadAll(io.LimitReader(conn, 256))
+	return strings.CutPrefix(string(answer), accepted)
 }
 
 // listen calls launched with the route of each later launch.
@@ -100,7 +102,7 @@ func receive(conn net.Conn, launched func(route string)) {
 	line, err := bufio.NewReader(io.LimitReader(conn, longestRoute+1)).ReadString('\n')
 	if route := strings.TrimSuffix(line, "\n"); err == nil && (route == "" || isRoute(route)) {
 		launched(route)
-		_, _ = io.WriteString(conn, accepted)
+		_, _ = io.WriteString(conn, accepted+api.Version)
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 
 func claimed(t *testing.T, home paths.Home) *instance {
 	t.Helper()
-	only, err := claim(t.Context(), home, "")
+	only, _, err := claim(t.Context(), home, "")
 	if only == nil {
 		t.Fatalf("the home was not claimed: %v", err)
 	}
@@ -31,7 +31,7 @@ func TestOneAppToAHome(t *testing.T) {
 
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
-	if second, err := claim(ended, home, ""); second != nil || !api.IsCode(err, api.CodeUnavailable) {
+	if second, _, err := claim(ended, home, ""); second != nil || !api.IsCode(err, api.CodeUnavailable) {
 		t.Errorf("beside an app that does not answer: got %v, %v", second, err)
 	}
 
@@ -39,11 +39,11 @@ func TestOneAppToAHome(t *testing.T) {
 	if err := first.listen(func(route string) { routes <- route }); err != nil {
 		t.Fatal(err)
 	}
-	if handOver(t.Context(), home, "https://example.com") {
+	if _, taken := handOver(t.Context(), home, "https://example.com"); taken {
 		t.Errorf("it took %q for a route", <-routes)
 	}
 	for _, want := range []string{"/sandboxes/box?a=b", "", "/" + strings.Repeat("a", longestRoute-1)} {
-		if second, err := claim(t.Context(), home, want); second != nil || err != nil || <-routes != want {
+		if second, version, err := claim(t.Context(), home, want); second != nil || version != api.Version || err != nil || <-routes != want {
 			t.Errorf("%.50q was not handed over: %v, %v", want, second, err)
 		}
 	}

@@ -41,14 +41,29 @@ func run(args []string) error {
 	if err != nil {
 		return err
 	}
-	only, err := claim(context.Background(), home, route)
+	only, open, err := claim(context.Background(), home, route)
 	if only == nil {
+		if err == nil && api.Supersedes(api.Version, open) {
+			yieldToOlder(home, open)
+		}
 		return err
 	}
 	defer only.release()
 	shell := newShell(home, only, route)
 	defer shell.session.close()
 	return show(shell)
+}
+
+// yieldToOlder leaves an older window open, since it may hold an edit that is not saved.
+// Its page tells of the upgrade once the manager has been replaced.
+func yieldToOlder(home paths.Home, version string) {
+	fmt.Fprintf(os.Stderr, "draftbox-app: the open window is %s. Close it and open the app again for %s; sandboxes go on.\n", api.DescribeVersion(version), api.Version)
+	ctx, cancel := context.WithTimeout(context.Background(), managerTime)
+	defer cancel()
+	s := session{home: home, kept: func(why error) { fmt.Fprintf(os.Stderr, "draftbox-app: %v. %s\n", why, asProblem(why).Hint) }}
+	if err := s.start(ctx); err != nil {
+		s.kept(err)
+	}
 }
 
 func show(shell *shell) (err error) {

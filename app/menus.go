@@ -2,8 +2,6 @@ package main
 
 import (
 	"context"
-	goruntime "runtime"
-	"strings"
 
 	"github.com/wailsapp/wails/v2/pkg/menu"
 	"github.com/wailsapp/wails/v2/pkg/menu/keys"
@@ -60,13 +58,7 @@ func (s *shell) openInBrowser() {
 	if err == nil {
 		err = openBrowser(link)
 	}
-	if err == nil {
-		return
+	if err != nil {
+		s.say(runtime.ErrorDialog, err.Error()+"\n\n`draftbox ui --print` prints a link to open by hand.")
 	}
-	message := err.Error() + "\n\n`draftbox ui --print` prints a link to open by hand."
-	if goruntime.GOOS == "linux" {
-		// Wails hands the message to GTK as a format.
-		message = strings.ReplaceAll(message, "%", "%%")
-	}
-	_, _ = runtime.MessageDialog(s.window(), runtime.MessageDialogOptions{Type: runtime.ErrorDialog, Title: title, Message: message})
 }

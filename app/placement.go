@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"os"
 
 	"github.com/wailsapp/wails/v2/pkg/runtime"
@@ -44,6 +45,10 @@ func loadPlacement(path string) placement {
 
 // save needs no care for a crash, since a damaged file means the default.
 func (p placement) save(path string) error {
+	var old struct{ Version int }
+	if data, err := os.ReadFile(path); err == nil && json.Unmarshal(data, &old) == nil && old.Version > placementVersion {
+		return fmt.Errorf("%s is in format %d, and this Draftbox knows only %d", path, old.Version, placementVersion)
+	}
 	data, err := json.Marshal(p)
 	if err != nil {
 		return err

@@ -37,6 +37,18 @@ func TestPlacementIsRemembered(t *testing.T) {
 	}
 }
 
+func TestANewerPlacementIsLeft(t *testing.T) {
+	const newer = `{"version":2,"width":"wide"}`
+	file := filepath.Join(t.TempDir(), "window.json")
+	if err := os.WriteFile(file, []byte(newer), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	err := loadPlacement(file).save(file)
+	if now, _ := os.ReadFile(file); err == nil || string(now) != newer {
+		t.Errorf("it is now %s: %v", now, err)
+	}
+}
+
 func TestPlacementStaysOnTheScreen(t *testing.T) {
 	for at, kept := range map[corner]bool{{0, 0}: true, {600, 300}: true, {601, 0}: false, {0, 301}: false, {-1, 0}: false, {0, -32000}: false} {
 		if got := (placement{Width: 1000, Height: 700, Corner: &at}).within(1600, 1000); (got.Corner != nil) != kept || got.Width != 1000 {

@@ -29,6 +29,8 @@ type Connection struct {
 type session struct {
 	home paths.Home
 	now  func() time.Time
+	// kept is told why an older manager was not replaced.
+	kept func(why error)
 
 	mu sync.Mutex
 	// tokens ends with the newest. Open terminals may still use the others.
@@ -36,14 +38,14 @@ type session struct {
 	closed bool
 }
 
-// start starts the manager unless it runs.
+// start starts the manager unless it runs, or in place of an older one.
 func (s *session) start(ctx context.Context) error {
 	running := client.IfRunning(s.home)
 	defer running.Close()
-	if _, err := running.Info(ctx); err == nil {
+	if info, err := running.Info(ctx); err == nil && info.Version == api.Version {
 		return nil
 	}
-	manager := client.Local(s.home)
+	manager := client.Upgrading(s.home, s.kept)
 	defer manager.Close()
 	return betweenAssets(func() error {
 		_, err := manager.Info(ctx)

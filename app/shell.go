@@ -5,6 +5,8 @@ import (
 	_ "embed"
 	"log"
 	goruntime "runtime"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/wailsapp/wails/v2/pkg/options"
@@ -46,6 +48,11 @@ func newShell(home paths.Home, only *instance, route string) *shell {
 		route: firstRoute{route: route}, placed: loadPlacement(home.AppWindow()), started: make(chan struct{}),
 	}
 	s.notices = s.newNotices()
+	var once sync.Once
+	s.session.kept = func(why error) {
+		problem := asProblem(why)
+		once.Do(func() { go s.say(runtime.WarningDialog, problem.Detail+".\n\n"+problem.Hint) })
+	}
 	return s
 }
 
@@ -87,6 +94,15 @@ func (s *shell) startup(ctx context.Context) {
 	if err := s.instance.listen(s.launched); err != nil {
 		log.Printf("later launches cannot reach this window: %v", err)
 	}
+}
+
+// say shows a message, and returns once the user has closed it.
+func (s *shell) say(kind runtime.DialogType, message string) {
+	if goruntime.GOOS == "linux" {
+		// Wails hands the message to GTK as a format.
+		message = strings.ReplaceAll(message, "%", "%%")
+	}
+	_, _ = runtime.MessageDialog(s.window(), runtime.MessageDialogOptions{Type: kind, Title: title, Message: message})
 }
 
 // launched answers a later launch.

@@ -27,7 +27,9 @@ func apiRoutes(project string) map[string]apiRoute {
 		"GET /v1/info":                                     {everyone, nil},
 		"GET /v1/events":                                   {everyone, nil},
 		"POST /v1/doctor":                                  {owner, nil},
+		"POST /v1/mask":                                    {owner, apiObject{"texts": []string{"a"}}},
 		"POST /v1/shutdown":                                {owner, nil},
+		"POST /v1/step-aside":                              {owner, nil},
 		"GET /v1/tokens":                                   {owner, nil},
 		"POST /v1/tokens":                                  {owner, apiObject{"role": "owner"}},
 		"DELETE /v1/tokens/{id}":                           {owner, nil},
@@ -313,10 +315,19 @@ func TestAPIEveryRoute(t *testing.T) {
 		}
 		return strings.Replace(path, "{name}", "work", 1)
 	}
-	const last = "POST /v1/shutdown"
-	for _, spec := range append(slices.DeleteFunc(specs, func(s string) bool { return s == last }), last) {
-		if t.Log(spec); spec == last {
+	// Each of these ends the manager.
+	const stepAside, last = "POST /v1/step-aside", "POST /v1/shutdown"
+	for _, spec := range append(slices.DeleteFunc(specs, func(s string) bool { return s == stepAside || s == last }), stepAside, last) {
+		query := fileQueries[spec]
+		switch t.Log(spec); spec {
+		case stepAside:
 			approvalsDecidedOnlyBy(t, w, owner)
+			query = "?force=true"
+		case last:
+			owner.Endpoint = w.Endpoint()
+			for _, c := range callers {
+				c.Endpoint = owner.Endpoint
+			}
 		}
 		method, pattern, _ := strings.Cut(spec, " ")
 		route, path, isSocket := routes[spec], fill(pattern), operations[spec].Responses["101"] != nil
@@ -327,7 +338,7 @@ func TestAPIEveryRoute(t *testing.T) {
 			if spec == "POST "+redeemPath {
 				route.body = apiObject{"code": signInCode(t, owner)}
 			}
-			return c.Do(method, path+fileQueries[spec], route.body, headers...)
+			return c.Do(method, path+query, route.body, headers...)
 		}
 		for _, header := range []string{
 			"Host: example.test" + strings.TrimPrefix(owner.Endpoint, "http://127.0.0.1"), "Host: localhost", "Origin: null",

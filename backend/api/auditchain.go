@@ -28,6 +28,7 @@ type AuditVerdict struct {
 	Last    int64        `json:"last" doc:"The number of the last entry."`
 	Hash    string       `json:"hash" doc:"The hash of the last entry, which vouches for all before it."`
 	Faults  []AuditFault `json:"faults" doc:"The first 20, in order."`
+	Newer   bool         `json:"newer,omitempty" doc:"A newer Draftbox wrote some entries, and this one cannot check them."`
 }
 
 // AuditFault is a place where the audit log is not as it was written.
@@ -85,6 +86,7 @@ func (c *AuditChain) Add(seq int64, record []byte, hash string) {
 	case e.Seq != seq:
 		c.fault(seq, "entry %d is out of order: entry %d is in its place", seq, e.Seq)
 	case e.Format != AuditFormat:
+		v.Newer = v.Newer || e.Format > AuditFormat
 		c.fault(seq, "entry %d is in format %d, and this Draftbox knows only %d", seq, e.Format, AuditFormat)
 	case follows && !c.doubted && e.Prev != v.Hash:
 		c.fault(max(v.Last, 1), "entry %d was replaced: it is not the one that the next follows", max(v.Last, 1))
@@ -164,6 +166,9 @@ func (v AuditVerdict) Summary() string {
 		return fmt.Sprintf("ok: entries 1 to %d are intact, and the last has the hash %s", v.Last, v.Hash)
 	}
 	text := "the log is not as it was written"
+	if v.Newer {
+		text = "the log cannot be checked"
+	}
 	for _, fault := range v.Faults {
 		text += "\n  " + fault.Message
 	}

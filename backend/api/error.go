@@ -36,6 +36,7 @@ const (
 	CodeOverloaded      Code = "overloaded"
 	CodeDiskCap         Code = "disk_cap"
 	CodeDiskFull        Code = "disk_full"
+	CodeNewerData       Code = "newer_data"
 	CodeUnavailable     Code = "unavailable"
 	CodeInternal        Code = "internal"
 )

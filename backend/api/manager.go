@@ -40,6 +40,9 @@ type Holder struct {
 // InteractiveHeader with any value says that a person waits for the answer. An owner's request then goes before the owner's scripts.
 const InteractiveHeader = "Draftbox-Interactive"
 
+// LeftRunningHeader holds, in the answer to a shutdown, a [Warning] for each machine that did not stop, as JSON.
+const LeftRunningHeader = "Draftbox-Left-Running"
+
 // CreateToken asks for a bearer token.
 type CreateToken struct {
 	Role     Role   `json:"role" enum:"owner,agent,viewer"`

@@ -83,11 +83,17 @@ func startApp(ctx context.Context, home paths.Home, app *exec.Cmd) error {
 	for open || !appListens(ctx, home) {
 		select {
 		case err := <-ended:
-			if err == nil {
-				return nil
-			}
 			said, _ := io.ReadAll(io.NewSectionReader(log, start, 2<<10))
-			return appFailure(string(said), err)
+			if err != nil {
+				return appFailure(string(said), err)
+			}
+			// Such as that the open window is an older one.
+			for line := range strings.Lines(string(said)) {
+				if note, ok := strings.CutPrefix(strings.TrimSpace(line), "draftbox-app: "); ok {
+					say(os.Stderr, "%s", note)
+				}
+			}
+			return nil
 		case <-overdue:
 			return api.Errorf(api.CodeUnavailable, "the app has not opened after %s", patience).Hintf("See %s. %s", home.AppLog(), useBrowser)
 		case <-time.After(20 * time.Millisecond):

@@ -107,7 +107,11 @@ With FILE, or - for stdin, check an export instead. That needs no manager.`,
 			err = printLine(verdict.Summary())
 		default:
 			fmt.Fprintln(os.Stderr, "draftbox: "+verdict.Summary())
-			sayHint(os.Stderr, fmt.Sprintf("Compare an earlier export or a backup, from entry %d on.", verdict.Faults[0].Seq))
+			hint := fmt.Sprintf("Compare an earlier export or a backup, from entry %d on.", verdict.Faults[0].Seq)
+			if verdict.Newer {
+				hint = "Upgrade Draftbox, and verify it again."
+			}
+			sayHint(os.Stderr, hint)
 		}
 		if err == nil && !verdict.OK {
 			return exitCode(1)

@@ -70,7 +70,7 @@ func withManager(do action) func(*cobra.Command, []string) error {
 
 // localClient starts the manager at its first request, and shows the steps of a machine that a request waits for.
 func localClient(home paths.Home) *client.Client {
-	manager := client.Local(home)
+	manager := client.Upgrading(home, sayOlderManager)
 	manager.JoinTrace(os.Getenv("TRACEPARENT"))
 	if isTerminal(os.Stdin) {
 		manager.SetInteractive()

@@ -55,7 +55,7 @@ func serveCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "serve [--port N | --at-login | --no-at-login]", Short: "Run the manager in the foreground",
 		Long: `Run the manager, draftboxd, in the foreground, with these arguments.
-Other commands start it on demand, so you rarely need this.
+Other commands start it on demand, so you rarely need this. ` + "`man draftboxd`" + ` lists its flags.
 
 An agent that connects over HTTP cannot start it. --at-login has your system
 start it each time that you log in, and --no-at-login undoes that.`,
@@ -78,6 +78,52 @@ start it each time that you log in, and --no-at-login undoes that.`,
 			return api.Errorf(api.CodeUnavailable, "%s cannot be run: %v", program, err).Hintf("Build or install Draftbox again.")
 		},
 	}
+}
+
+func restartCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "restart", Short: "Replace the manager with this version's; runs go on",
+		Long: `Replace the manager with this version's, which gets this shell's variables.
+Sandboxes and their runs go on. Requests that are under way fail, and so do the
+sandboxes' open connections and what waits for an approval.
+
+After an upgrade any command does this by itself, unless it would lose something.`,
+		Example: "  draftbox restart",
+		Args:    takes("", 0), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			home, err := paths.Find()
+			if err != nil {
+				return err
+			}
+			return restart(cmd.Context(), home)
+		},
+	}
+}
+
+func restart(ctx context.Context, home paths.Home) error {
+	if err := client.Restart(ctx, home); err != nil {
+		return err
+	}
+	manager := client.IfRunning(home)
+	defer manager.Close()
+	info, err := manager.Info(ctx)
+	if err != nil {
+		return err
+	}
+	say(os.Stderr, "the manager is now version %s", info.Version)
+	if key, err := manager.SecretKey(ctx); err == nil && key.Locked {
+		sayHint(os.Stderr, "The secrets are locked until you run `draftbox secret unlock`.")
+	}
+	return nil
+}
+
+// sayOlderManager takes one line, since each command says it until the manager is replaced.
+func sayOlderManager(why error) {
+	var hint string
+	if known, ok := errors.AsType[*api.Error](why); ok {
+		hint = known.Hint
+	}
+	say(os.Stderr, "%v. %s", why, hint)
 }
 
 func shutdownCommand() *cobra.Command {
@@ -103,11 +149,13 @@ func shutdown(ctx context.Context, home paths.Home) error {
 		}
 	}
 	defer manager.Close()
-	if err := manager.Shutdown(ctx); errors.Is(err, client.ErrNotRunning) {
+	left, err := manager.ShutdownAll(ctx)
+	if errors.Is(err, client.ErrNotRunning) {
 		return nil
 	} else if err != nil {
 		return err
 	}
+	sayWarnings(os.Stderr, left)
 
 	const patience = 30 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, patience)
@@ -126,7 +174,8 @@ func versionCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "version", Short: "Print the version",
 		Args: takes("", 0), ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(*cobra.Command, []string) error {
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			defer sayOtherManager(cmd.Context())
 			if asJSON {
 				return printJSON(map[string]string{"version": api.Version})
 			}
@@ -135,6 +184,21 @@ func versionCommand() *cobra.Command {
 	}
 	jsonFlag(cmd, &asJSON)
 	return cmd
+}
+
+// sayOtherManager tells of a running manager whose version is not ours. It neither starts nor replaces one.
+func sayOtherManager(ctx context.Context) {
+	home, err := paths.Find()
+	if err != nil {
+		return
+	}
+	manager := client.IfRunning(home)
+	defer manager.Close()
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	if info, err := manager.Info(ctx); err == nil && info.Version != api.Version {
+		say(os.Stderr, "the running manager is version %s", info.Version)
+	}
 }
 
 func printVersion() error { return printLine("draftbox " + api.Version) }

@@ -44,7 +44,7 @@ func commands() []entry {
 
 		{"doctor", "upkeep", doctorCommand},
 		{"gc", "upkeep", gcCommand}, {"disk", "upkeep", diskCommand}, {"retention", "upkeep", retentionCommand},
-		{"serve", "upkeep", serveCommand}, {"shutdown", "upkeep", shutdownCommand},
+		{"serve", "upkeep", serveCommand}, {"restart", "upkeep", restartCommand}, {"shutdown", "upkeep", shutdownCommand},
 		{"version", "upkeep", versionCommand}, {"completion", "upkeep", completionCommand},
 	}
 }
@@ -59,9 +59,9 @@ func newRoot(args []string) *cobra.Command {
 sandbox. It cannot reach your home folder or your keys, it connects only to hosts
 that you allow, and nothing that it writes reaches your files until you apply it.`
 	root.Example = `  draftbox doctor            # check that sandboxes work here
-  draftbox agent claude      # in your project; or codex, gemini, opencode
+  draftbox agent claude      # in a project; or codex, gemini, opencode
   draftbox run -- npm test   # or any other command
-  draftbox diff NAME         # read what it changed; both tell you the NAME
+  draftbox diff NAME         # read what it changed in sandbox NAME
   draftbox apply NAME        # write that to the project
   draftbox ui                # watch, answer and review in a browser`
 	root.SilenceErrors, root.SilenceUsage = true, true

@@ -35,15 +35,7 @@ func New(endpoint, token string) *Client {
 // Local returns the owner's client of the manager in home, which it starts
 // whenever it is not running.
 func Local(home paths.Home) *Client {
-	return overSocket(func(ctx context.Context) (net.Conn, error) {
-		if conn, err := paths.Dial(ctx, home.Socket()); err == nil {
-			return conn, nil
-		}
-		if err := startManager(ctx, home); err != nil {
-			return nil, err
-		}
-		return paths.Dial(ctx, home.Socket())
-	})
+	return overSocket(func(ctx context.Context) (net.Conn, error) { return dialOrStart(ctx, home, startManager) })
 }
 
 // IfRunning is [Local], but fails with [ErrNotRunning] in place of starting the manager.

@@ -84,15 +84,7 @@ func (o Options) client() (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := overSocket(func(ctx context.Context) (net.Conn, error) {
-		if conn, err := paths.Dial(ctx, home.Socket()); err == nil {
-			return conn, nil
-		}
-		if err := o.start(ctx, home); err != nil {
-			return nil, err
-		}
-		return paths.Dial(ctx, home.Socket())
-	})
+	c := overSocket(func(ctx context.Context) (net.Conn, error) { return dialOrStart(ctx, home, o.start) })
 	if given {
 		c.header.Set("Authorization", "Bearer "+token)
 	}

@@ -3,7 +3,6 @@ package client
 import (
 	"context"
 	"io"
-	"math"
 	"net/http"
 	"net/url"
 
@@ -33,59 +32,6 @@ func (c *Client) ReadFile(ctx context.Context, name, path string, w io.Writer) e
 
 // WriteFile puts content at a path, whole or not at all. Mode is in octal, or "" for 644.
 func (c *Client) WriteFile(ctx context.Context, name, path, mode string, content io.Reader) error {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	address := c.base + filesPath(name, "/files/content", path) + "&mode=" + url.QueryEscape(mode)
-	request, err := http.NewRequestWithContext(ctx, http.MethodPut, address, cancelling{content, cancel})
-	if err != nil {
-		return err
-	}
-	request.GetBody = rereader(content, cancel)
-	request.Header = c.header.Clone()
-	request.Header.Set("Content-Type", "application/octet-stream")
-	response, err := c.http.Do(request)
-	if err != nil && ctx.Err() != nil {
-		return context.Cause(ctx)
-	} else if err != nil {
-		return unreachable(ctx, err)
-	}
-	defer response.Body.Close()
-	if response.StatusCode >= http.StatusMultipleChoices {
-		return problem(response)
-	}
-	// Reading to the end frees the connection for the next request.
-	_, err = io.Copy(io.Discard, response.Body)
+	_, err := c.upload(ctx, http.MethodPut, filesPath(name, "/files/content", path)+"&mode="+url.QueryEscape(mode), content, 0)
 	return err
-}
-
-// rereader lets a request be sent again, or is nil if content can be read only once.
-func rereader(content io.Reader, cancel context.CancelCauseFunc) func() (io.ReadCloser, error) {
-	file, ok := content.(interface {
-		io.ReaderAt
-		io.Seeker
-	})
-	if !ok {
-		return nil
-	}
-	start, err := file.Seek(0, io.SeekCurrent)
-	if err != nil {
-		return nil
-	}
-	return func() (io.ReadCloser, error) {
-		return io.NopCloser(cancelling{io.NewSectionReader(file, start, math.MaxInt64-start), cancel}), nil
-	}
-}
-
-// cancelling ends a request whose body fails, which the manager would wait for.
-type cancelling struct {
-	content io.Reader
-	cancel  context.CancelCauseFunc
-}
-
-func (c cancelling) Read(p []byte) (int, error) {
-	n, err := c.content.Read(p)
-	if err != nil && err != io.EOF {
-		c.cancel(err)
-	}
-	return n, err
 }

@@ -41,43 +41,17 @@ func (c *Client) RemoveImage(ctx context.Context, name string) error {
 
 // ImportImage stores a tar of a root file system, a `docker save` file or an OCI layout. Size is 0 where it is not known.
 func (c *Client) ImportImage(ctx context.Context, name string, archive io.Reader, size int64) (image api.Image, _ error) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.base+imagePath("/import", name), cancelling{archive, cancel})
-	if err != nil {
-		return image, err
+	answer, err := c.upload(ctx, http.MethodPost, imagePath("/import", name), archive, size)
+	if err == nil {
+		err = json.Unmarshal(answer, &image)
 	}
-	request.ContentLength, request.GetBody, request.Header = size, rereader(archive, cancel), c.header.Clone()
-	request.Header.Set("Content-Type", "application/octet-stream")
-	response, err := c.http.Do(request)
-	if err != nil && ctx.Err() != nil {
-		return image, context.Cause(ctx)
-	} else if err != nil {
-		return image, unreachable(ctx, err)
-	}
-	defer response.Body.Close()
-	if response.StatusCode >= http.StatusMultipleChoices {
-		return image, problem(response)
-	}
-	content, err := io.ReadAll(response.Body)
-	if err != nil {
-		return image, unreachable(ctx, err)
-	}
-	err = json.Unmarshal(content, &image)
 	return image, err
 }
 
 // ExportImage writes an image to w, as an OCI layout in a tar.
 func (c *Client) ExportImage(ctx context.Context, name string, w io.Writer) error {
-	response, err := c.send(ctx, http.MethodGet, imagePath("/export", name), nil)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if _, err = io.Copy(w, response.Body); err == io.ErrUnexpectedEOF { //nolint:errorlint // The body returns it bare, and w's own errors must pass.
-		return api.Errorf(api.CodeConflict, "the export was cut short: the image was removed, or the manager stopped").Hintf("Try again.")
-	}
-	return err
+	return c.download(ctx, imagePath("/export", name), w,
+		api.Errorf(api.CodeConflict, "the export was cut short: the image was removed, or the manager stopped").Hintf("Try again."))
 }
 
 // InitProjectOn is [Client.InitProject] with a stored image in the new file, which is then trusted.

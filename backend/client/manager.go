@@ -23,7 +23,21 @@ func (c *Client) Doctor(ctx context.Context, request api.Doctor) ([]api.Check, e
 
 // Shutdown stops every sandbox, the guest and the manager.
 func (c *Client) Shutdown(ctx context.Context) error {
-	return c.do(ctx, http.MethodPost, "/v1/shutdown", nil)
+	_, err := c.ShutdownAll(ctx)
+	return err
+}
+
+// ShutdownAll is [Client.Shutdown], and tells of the machines that did not stop.
+func (c *Client) ShutdownAll(ctx context.Context) (left []api.Warning, _ error) {
+	response, err := c.send(ctx, http.MethodPost, "/v1/shutdown", nil)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	if warnings := response.Header.Get(api.LeftRunningHeader); warnings != "" {
+		err = json.Unmarshal([]byte(warnings), &left)
+	}
+	return left, err
 }
 
 // CreateToken issues a token. Only this reply holds its secret.

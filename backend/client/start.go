@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,9 +17,25 @@ import (
 	"github.com/draftbox-dev/draftbox/backend/paths/program"
 )
 
+func dialOrStart(ctx context.Context, home paths.Home, start func(context.Context, paths.Home) error) (net.Conn, error) {
+	for tries := 0; ; tries++ {
+		// The manager that a start finds may step aside a moment later.
+		conn, err := paths.Dial(ctx, home.Socket())
+		if err == nil || tries == 2 {
+			return conn, err
+		}
+		if err := start(ctx, home); err != nil {
+			return nil, err
+		}
+	}
+}
+
 // startManager returns once a manager listens in home. Of several that are
 // started at once, one stays.
-func startManager(ctx context.Context, home paths.Home) error {
+func startManager(ctx context.Context, home paths.Home) error { return startReplacing(ctx, home, "") }
+
+// startReplacing is startManager with a value for --replace, or "".
+func startReplacing(ctx context.Context, home paths.Home, replace string) error {
 	manager, err := paths.Program("draftboxd")
 	if err != nil {
 		return err
@@ -42,6 +59,9 @@ func startManager(ctx context.Context, home paths.Home) error {
 	defer report.Close()
 
 	cmd := exec.Command(manager, "--on-demand", "--state", home.State, "--config", home.Config)
+	if replace != "" {
+		cmd.Args = append(cmd.Args, "--replace", replace)
+	}
 	cmd.Dir, cmd.Stdout, cmd.Stderr = home.State, reportEnd, log
 	cmd.Env = append(os.Environ(), "PATH="+pathOutside(currentProject(), os.Getenv("PATH")))
 	program.Detach(cmd)

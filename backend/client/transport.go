@@ -8,6 +8,8 @@ import (
 	"net"
 	"net/http"
 	"sync"
+
+	"github.com/draftbox-dev/draftbox/backend/api"
 )
 
 // socketTransport speaks HTTP/1.1 on the owner's socket, in the caller's own
@@ -46,7 +48,22 @@ func (t *socketTransport) keep(conn *socketConn) {
 // CloseIdleConnections is called by [http.Client].
 func (t *socketTransport) CloseIdleConnections() { t.keep(nil) }
 
+// RoundTrip takes to the next manager what one that has stepped aside refused.
 func (t *socketTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := t.exchange(request)
+	if err != nil || response.Header.Get(api.LeavingHeader) == "" || request.Body != nil && request.GetBody == nil {
+		return response, err
+	}
+	_ = response.Body.Close()
+	if request = request.Clone(request.Context()); request.GetBody != nil {
+		if request.Body, err = request.GetBody(); err != nil {
+			return nil, err
+		}
+	}
+	return t.exchange(request)
+}
+
+func (t *socketTransport) exchange(request *http.Request) (*http.Response, error) {
 	ctx := request.Context()
 	conn := t.swap(nil)
 	// On a unix socket even an empty write fails once the manager has closed it.

@@ -28,7 +28,7 @@ func (s *Service) machineHooks(loaded <-chan struct{}) machine.Hooks {
 		return s.ctx.Err() == nil
 	}
 	return machine.Hooks{
-		Handlers: whenReady(s.guestHandlers(), ready), Span: s.lockedFor, Verbose: s.Log.Enabled(s.ctx, slog.LevelDebug),
+		Handlers: s.whenReady(s.guestHandlers(), ready), Span: s.lockedFor, Verbose: s.Log.Enabled(s.ctx, slog.LevelDebug),
 		Home: func(id string) string {
 			if b := s.boxByID(id); b != nil {
 				return b.row().machineName()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
@@ -66,9 +67,13 @@ func (s *Service) atStake() string {
 }
 
 // whenReady keeps the questions that waited for this manager until it knows its sandboxes.
-func whenReady(handlers wire.Handlers, ready func() bool) wire.Handlers {
+func (s *Service) whenReady(handlers wire.Handlers, ready func() bool) wire.Handlers {
 	for op, serve := range handlers {
 		handlers[op] = func(ctx context.Context, request []byte, stream *wire.Stream) error {
+			// Until it also knows its own port, it would refuse every address of this computer.
+			for op == string(wire.Connect) && s.uplink.port.Load() == 0 && s.ctx.Err() == nil {
+				time.Sleep(time.Millisecond)
+			}
 			if !ready() {
 				return errClosing()
 			}

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"os"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -11,10 +12,13 @@ import (
 )
 
 // ErrRunning says that another manager serves the home.
-var ErrRunning = api.Errorf(api.CodeConflict, "a manager is running already").Hintf("Use it, or end it with `draftbox shutdown`.")
+var ErrRunning = api.Errorf(api.CodeConflict, "a manager is running already").Hintf("Use it, end it with `draftbox shutdown`, or take its place with `draftbox serve --replace any`.")
 
-// Claim makes this process the one manager of home, until release is called.
-func Claim(ctx context.Context, home paths.Home) (release func(), _ error) {
+// Displace asks the manager that is running to make way, and reports whether it does.
+type Displace func(ctx context.Context) (leaves bool, _ error)
+
+// Claim makes this process the one manager of home, until release is called. Displace may be nil.
+func Claim(ctx context.Context, home paths.Home, displace Displace) (release func(), _ error) {
 	for _, dir := range []string{home.State, home.Config} {
 		if err := paths.MakePrivate(dir); err != nil {
 			return nil, err
@@ -22,17 +26,51 @@ func Claim(ctx context.Context, home paths.Home) (release func(), _ error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	lock := flock.New(home.Lock())
+	// The clients of a manager that leaves start their own, which must not get ahead of the one that displaced it.
+	next, lock := flock.New(home.NextLock()), flock.New(home.Lock())
+	defer next.Close()
 	// Whoever holds the lock is either about to listen or about to exit.
-	for ctx.Err() == nil {
-		if locked, err := lock.TryLock(); err != nil || locked {
-			return func() { _ = lock.Unlock() }, err
+	for ; ctx.Err() == nil; time.Sleep(5 * time.Millisecond) {
+		isNext, err := next.TryLock()
+		if isNext {
+			var locked bool
+			if locked, err = lock.TryLock(); locked {
+				return announce(home, lock), nil
+			}
 		}
-		if conn, err := paths.Dial(ctx, home.Socket()); err == nil {
-			_ = conn.Close()
+		switch {
+		case err != nil:
+			return nil, err
+		case !listens(ctx, home):
+		case displace == nil:
 			return nil, ErrRunning
+		case isNext:
+			if leaves, err := displace(ctx); err != nil {
+				return nil, err
+			} else if !leaves {
+				return nil, ErrRunning
+			}
 		}
-		time.Sleep(5 * time.Millisecond)
 	}
 	return nil, api.Errorf(api.CodeUnavailable, "another manager holds %s and does not answer", home.Lock()).Hintf("End that draftboxd process, and try again.")
+}
+
+func listens(ctx context.Context, home paths.Home) bool {
+	conn, err := paths.Dial(ctx, home.Socket())
+	if err == nil {
+		_ = conn.Close()
+	}
+	return err == nil
+}
+
+// announce tells clients this manager's version, which spares each command a request.
+func announce(home paths.Home, lock *flock.Flock) (release func()) {
+	if os.WriteFile(home.ManagerVersion(), []byte(api.Version), 0o600) != nil {
+		// The disk may be full. Clients then ask.
+		_ = os.Remove(home.ManagerVersion())
+	}
+	return func() {
+		_ = os.Remove(home.ManagerVersion())
+		_ = lock.Unlock()
+	}
 }

@@ -31,7 +31,7 @@ func OpenAPI() ([]byte, error) { return new(Server).newRouter().api.OpenAPI().Ma
 func (s *Server) newRouter() router {
 	e := echo.New()
 	e.HTTPErrorHandler = s.writeProblem
-	e.Pre(s.observe, s.divertE2B(), s.admit, checkAddress, readBody, s.once)
+	e.Pre(s.observe, s.countWork, s.divertE2B(), s.admit, checkAddress, readBody, s.once)
 	e.Use(unescapeParams)
 
 	config := huma.DefaultConfig("Draftbox", "1")

@@ -83,12 +83,16 @@ func (r router) readFile(ctx context.Context, caller auth.Caller, in *Placed) (*
 // unknownSize sends a download in chunks, of which the last tells that it is whole.
 const unknownSize = -1
 
+// asAttachment keeps what a sandbox made from ever being a document on this origin.
+func asAttachment(c huma.Context, mediaType string) {
+	c.SetHeader("Content-Type", mediaType)
+	c.SetHeader("Content-Disposition", "attachment")
+	c.SetHeader("Content-Security-Policy", "sandbox; default-src 'none'")
+}
+
 func download(size int64, write func(io.Writer) error, err error) (*huma.StreamResponse, error) {
 	return &huma.StreamResponse{Body: func(c huma.Context) {
-		// What a sandbox made must never be a document on this origin.
-		c.SetHeader("Content-Type", octetStream)
-		c.SetHeader("Content-Disposition", "attachment")
-		c.SetHeader("Content-Security-Policy", "sandbox; default-src 'none'")
+		asAttachment(c, octetStream)
 		if size != unknownSize {
 			c.SetHeader("Content-Length", strconv.FormatInt(size, 10))
 		}

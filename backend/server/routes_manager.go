@@ -2,8 +2,10 @@ package server
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 	"os"
+	"strings"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
@@ -17,7 +19,7 @@ func (r router) managerRoutes() {
 	r.api.OpenAPI().Paths["/healthz"].Get.Security = []map[string][]string{{}}
 	reply(r, route{"getInfo", "GET /v1/info", "Describe the manager and the caller", 0},
 		func(_ context.Context, c auth.Caller, _ *nothing) (api.Info, error) {
-			info := api.Info{Version: api.Version, Endpoint: r.Endpoint(), PID: os.Getpid(), Role: c.Role}
+			info := api.Info{Version: api.Version, Endpoint: r.Endpoint(), PID: os.Getpid(), Role: c.Role, StepsAside: true}
 			if c.ID != auth.Owner.ID {
 				info.TokenID = c.ID
 			}
@@ -27,13 +29,17 @@ func (r router) managerRoutes() {
 		func(ctx context.Context, c auth.Caller, in *optional[api.Doctor]) ([]api.Check, error) {
 			return r.service.Doctor(ctx, c, in.value())
 		})
-	act(r, route{"shutdown", "POST /v1/shutdown", "Stop every sandbox, the guest and the manager", 0},
-		func(_ context.Context, c auth.Caller, _ *nothing) error {
-			err := r.service.Shutdown(c)
-			if err == nil {
-				r.stop()
-			}
-			return err
+	reply(r, route{"mask", "POST /v1/mask", "Hide stored secrets and keys of known formats in texts", 0},
+		func(ctx context.Context, c auth.Caller, in *body[api.Mask]) (api.Masked, error) {
+			texts, complete, err := r.service.MaskTexts(ctx, c, api.Strings(in.Body.Texts))
+			return api.Masked{Texts: api.Texts(texts), Complete: complete}, err
+		})
+	handle(r, route{"shutdown", "POST /v1/shutdown", "Stop every sandbox, the guest and the manager", http.StatusNoContent}, r.shutdown)
+	act(r, route{"stepAside", "POST " + stepAsidePath, "End the manager, and leave its sandboxes running for the next one", 0},
+		func(ctx context.Context, c auth.Caller, in *struct {
+			Force bool `query:"force" doc:"Also if that cuts a request, a connection or an approval short."`
+		}) error {
+			return r.stepAside(ctx, c, in.Force)
 		})
 
 	reply(r, route{"createToken", "POST " + tokensPath, "Issue a token", http.StatusCreated},
@@ -71,4 +77,23 @@ func (r router) managerRoutes() {
 		func(_ context.Context, c auth.Caller, in *body[api.Project]) error {
 			return r.service.Distrust(c, in.Body)
 		})
+}
+
+// shutDown has no body, since released clients expect none.
+type shutDown struct {
+	Left string `header:"Draftbox-Left-Running" doc:"As JSON, a warning for each machine that did not stop."`
+}
+
+func (r router) shutdown(_ context.Context, caller auth.Caller, _ *nothing) (*shutDown, error) {
+	if err := r.service.Shutdown(caller); err != nil {
+		return nil, err
+	}
+	defer r.stop()
+	left := r.service.LeftRunning()
+	if len(left) == 0 {
+		return new(shutDown), nil
+	}
+	data, err := json.Marshal(left)
+	// JSON leaves this one control character as it is, and no header may hold it.
+	return &shutDown{strings.ReplaceAll(string(data), "\x7f", `\u007f`)}, err
 }

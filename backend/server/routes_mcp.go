@@ -56,8 +56,10 @@ func (r router) mcpRoutes() {
 func (s *Server) detach(request context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := whileValid(context.WithoutCancel(request))
 	stop := context.AfterFunc(s.ctx, cancel)
-	return ctx, func() {
+	s.work.RLock()
+	return ctx, sync.OnceFunc(func() {
 		stop()
 		cancel()
-	}
+		s.work.RUnlock()
+	})
 }

@@ -35,6 +35,8 @@ type Options struct {
 	Port int
 	// IdleExit ends the server after that long with nothing to do. With 0 it stays.
 	IdleExit time.Duration
+	// Foreground says that somebody chose its flags, so that it steps aside only by force.
+	Foreground bool
 	// Tracer is nil where traces are off.
 	Tracer *tracing.Tracer
 }
@@ -57,6 +59,10 @@ type Server struct {
 
 	active     atomic.Int64
 	lastActive atomic.Int64
+
+	// work is held for reading by all that the manager's exit would cut short. Nobody waits to write.
+	work    sync.RWMutex
+	leaving atomic.Bool
 }
 
 // New begins to build the routes, which takes about as long as opening the service does.

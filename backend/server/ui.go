@@ -35,7 +35,7 @@ func serveUI(c echo.Context, files fs.FS) error {
 	}
 	data, err := fs.ReadFile(files, name)
 	if err != nil && r.URL.Path == "/" {
-		return api.Errorf(api.CodeNotFound, "this draftboxd was built without the UI").Hintf("Run `make build`, and then `draftbox shutdown`.")
+		return api.Errorf(api.CodeNotFound, "this draftboxd was built without the UI").Hintf("Run `make build`, and then `draftbox restart`.")
 	} else if err != nil {
 		return api.Errorf(api.CodeNotFound, "the UI has no such file").Hintf("Reload the page.")
 	}

@@ -89,7 +89,7 @@ func migrate(ctx context.Context, conn *sql.DB) error {
 		return err
 	}
 	if current > known {
-		return api.Errorf("newer_data", "the database is in format %d, and this Draftbox knows only %d", current, known).
+		return api.Errorf(api.CodeNewerData, "the database is in format %d, and this Draftbox knows only %d", current, known).
 			Hintf("Upgrade Draftbox. Nothing was changed.")
 	}
 	if current < known {

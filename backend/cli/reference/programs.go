@@ -30,6 +30,8 @@ root. ` + "`draftbox serve`" + ` runs it in the foreground, where it prints its 
 			{Name: "--state DIR", Text: "the folder of the database and the drafts"},
 			{Name: "--config DIR", Text: "the folder of the profiles"},
 			{Name: "--on-demand", Text: "report on stdout in JSON, and leave quietly if a manager runs already"},
+			{Name: "--replace WHICH", Text: "which running manager to replace: none, older if that loses nothing, or any that is not newer (default: older, or none on demand)"},
+			{Name: "--version", Text: "print the version and exit"},
 			{Name: "--openapi", Text: "print the OpenAPI document and exit"},
 		}}},
 	}

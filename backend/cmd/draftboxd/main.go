@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/draftbox-dev/draftbox/backend/api"
+	"github.com/draftbox-dev/draftbox/backend/client"
 	"github.com/draftbox-dev/draftbox/backend/guard/auth"
 	"github.com/draftbox-dev/draftbox/backend/guard/secret"
 	"github.com/draftbox-dev/draftbox/backend/paths"
@@ -46,18 +47,23 @@ func main() {
 	machineIdle := flag.String("machine-idle", cmp.Or(os.Getenv(machineIdleVar), "30m"), "stop a machine after this long with nothing to do, or with 0 never; also $"+machineIdleVar)
 	logLevel := flag.String("log-level", cmp.Or(os.Getenv(logLevelVar), "info"), "debug logs each request, info the failed ones, warn and error only failures of Draftbox's; also $"+logLevelVar)
 	onDemand := flag.Bool("on-demand", false, "report on stdout in JSON, and leave quietly if a manager runs already")
+	replace := flag.String("replace", "", "which running manager to replace: none, older if that loses nothing, or any that is not newer (default: older, or none on demand)")
+	version := flag.Bool("version", false, "print the version and exit")
 	openAPI := flag.Bool("openapi", false, "print the OpenAPI document and exit")
 	flag.Parse()
 
 	ready := func(endpoint string) { fmt.Println(endpoint) }
-	if *onDemand {
-		ready = func(string) { report(nil) }
+	if options.Foreground = !*onDemand; *onDemand {
+		ready, *replace = func(string) { report(nil) }, cmp.Or(*replace, "none")
 		if options.IdleExit == 0 {
 			options.IdleExit = quietSpell
 		}
 	}
-	var err error
+	displace, err := displacer(home, *replace)
 	switch {
+	case err != nil:
+	case *version:
+		fmt.Println("draftboxd", api.Version)
 	case *openAPI:
 		var document []byte
 		document, err = server.OpenAPI()
@@ -71,7 +77,7 @@ func main() {
 	case home.State == "":
 		err = homeErr
 	default:
-		err = serve(home, options, *machineIdle, *logLevel, ready)
+		err = serve(home, options, displace, *machineIdle, *logLevel, ready)
 	}
 	if *onDemand && errors.Is(err, server.ErrRunning) {
 		report(nil)
@@ -83,9 +89,22 @@ func main() {
 		if *onDemand {
 			report(failure)
 		}
-		fmt.Fprintf(os.Stderr, "draftboxd: %s\nhint: %s\n", failure.Detail, failure.Hint)
+		// On demand stderr is the log, where each command would note that it kept an older manager.
+		if !*onDemand || failure.Code != api.CodeWrongState {
+			fmt.Fprintf(os.Stderr, "draftboxd: %s\nhint: %s\n", failure.Detail, failure.Hint)
+		}
 		os.Exit(1)
 	}
+}
+
+func displacer(home paths.Home, replace string) (server.Displace, error) {
+	switch replace {
+	case "none":
+		return nil, nil
+	case "", "older", "any":
+		return func(ctx context.Context) (bool, error) { return client.Displace(ctx, home, replace == "any") }, nil
+	}
+	return nil, api.Errorf(api.CodeInvalidRequest, "%.40q is no value for --replace", replace).Hintf("Give none, older or any.")
 }
 
 // report tells the client that started this process how it went. That client
@@ -95,7 +114,7 @@ func report(failure *api.Error) {
 	_ = json.NewEncoder(os.Stdout).Encode(failure)
 }
 
-func serve(home paths.Home, options server.Options, machineIdle, logLevel string, ready func(endpoint string)) error {
+func serve(home paths.Home, options server.Options, displace server.Displace, machineIdle, logLevel string, ready func(endpoint string)) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	passphrase := secret.TakePassphrase()
@@ -111,7 +130,7 @@ func serve(home paths.Home, options server.Options, machineIdle, logLevel string
 	}
 	fault.Dir = filepath.Join(home.State, "faults")
 	fault.Listen(nil)
-	release, err := server.Claim(ctx, home)
+	release, err := server.Claim(ctx, home, displace)
 	if err != nil {
 		return err
 	}

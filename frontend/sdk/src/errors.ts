@@ -17,6 +17,7 @@ export type ErrorCode =
   | "machine_off"
   | "machine_unreachable"
   | "name_taken"
+  | "newer_data"
   | "not_found"
   | "overloaded"
   | "queue_full"

@@ -518,6 +518,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/mask": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Hide stored secrets and keys of known formats in texts */
+        post: operations["mask"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/mcp/agents": {
         parameters: {
             query?: never;
@@ -1689,6 +1706,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/step-aside": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** End the manager, and leave its sandboxes running for the next one */
+        post: operations["stepAside"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/tokens": {
         parameters: {
             query?: never;
@@ -1993,6 +2027,8 @@ export interface components {
              * @description The number of the last entry.
              */
             last: number;
+            /** @description A newer Draftbox wrote some entries, and this one cannot check them. */
+            newer?: boolean;
             ok: boolean;
         };
         Blocked: {
@@ -2599,6 +2635,8 @@ export interface components {
              * @enum {string}
              */
             role: "owner" | "agent" | "viewer";
+            /** @description It has POST /v1/step-aside. */
+            steps_aside?: boolean;
             /** @description The caller's token, if it sent one. */
             token_id?: string;
             version: string;
@@ -2777,6 +2815,14 @@ export interface components {
             mode?: string;
             /** @description For a link. */
             target?: string;
+        };
+        Mask: {
+            texts: string[];
+        };
+        Masked: {
+            /** @description False if a stored secret could not be read, as while they are locked. A text may then still hold one. */
+            complete: boolean;
+            texts: string[];
         };
         Mirror: {
             /** @description The program that was launched. */
@@ -4886,6 +4932,42 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Machine"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    mask: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat of the request gets the first one's answer. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Mask"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Masked"];
                 };
             };
             /** @description Error */
@@ -7756,6 +7838,7 @@ export interface operations {
             /** @description No Content */
             204: {
                 headers: {
+                    "Draftbox-Left-Running"?: string;
                     [name: string]: unknown;
                 };
                 content?: never;
@@ -7824,6 +7907,39 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["Token"];
                 };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    stepAside: {
+        parameters: {
+            query?: {
+                /** @description Also if that cuts a request, a connection or an approval short. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description For 24 hours, a repeat of the request gets the first one's answer. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description Error */
             default: {
