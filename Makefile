@@ -1,6 +1,7 @@
 # Ones that conda-forge has.
 GOLANGCI_LINT_VERSION := v2.12.2
 ACTIONLINT_VERSION := v1.7.12
+OASDIFF_VERSION := v1.39.0
 
 NFPM_VERSION := v2.45.2
 WINRES_VERSION := v0.3.3
@@ -37,6 +38,7 @@ PROGRAMS = $(if $(and $(filter yes,$(APP)),$(filter $(HOST) windows/%,$(PLATFORM
 # The version is in each tool's path, so a new one is installed when it changes.
 GOLANGCI_LINT := build/tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 ACTIONLINT := build/tools/actionlint-$(ACTIONLINT_VERSION)/actionlint
+OASDIFF := build/tools/oasdiff-$(OASDIFF_VERSION)/oasdiff
 NFPM := build/tools/nfpm-$(NFPM_VERSION)/nfpm
 WINRES := build/tools/go-winres-$(WINRES_VERSION)/go-winres
 SQLC := build/tools/sqlc-$(SQLC_VERSION)/sqlc
@@ -68,7 +70,7 @@ SEQUENTIAL := $(addprefix github.com/draftbox-dev/draftbox/,backend/draft/patch 
 E2E := github.com/draftbox-dev/draftbox/e2e
 
 .PHONY: all build ui app windows cross stage install uninstall dist image run fixtures \
-	test test-wine test-fresh test-vm test-cluster soak fuzz bench screenshots lint generate clean
+	test test-wine test-fresh test-vm test-cluster soak fuzz bench screenshots lint api-baseline generate clean
 
 # All that `sudo make install` needs.
 all: $(PROGRAMS)
@@ -233,8 +235,9 @@ screenshots: build
 	npm --prefix frontend run screenshots -- $(ARGS)
 
 # Only app/webview depends on the desktop tags, and it needs WebKitGTK's headers.
-lint: $(GOLANGCI_LINT) $(ACTIONLINT) $(NODE_MODULES)
+lint: $(GOLANGCI_LINT) $(ACTIONLINT) $(OASDIFF) $(NODE_MODULES)
 	$(ACTIONLINT)
+	build/apicheck.sh $(OASDIFF)
 	npm --prefix frontend run lint
 	CGO_ENABLED=0 $(GOLANGCI_LINT) run --allow-parallel-runners $(PACKAGES)
 	CGO_ENABLED=0 go vet $(PACKAGES)
@@ -248,6 +251,10 @@ lint: $(GOLANGCI_LINT) $(ACTIONLINT) $(NODE_MODULES)
 	@if pkg-config --exists webkit2gtk-4.1 2>/dev/null; then \
 		echo "go vet for WebKitGTK"; CGO_ENABLED=1 go vet $(APP_FLAGS) ./app/webview; \
 	else echo "app/webview/gtk.go is not checked until 'make app' has installed WebKitGTK"; fi
+
+# At each release: what `make lint` then holds the API to.
+api-baseline:
+	build/apicheck.sh --record
 
 generate: $(SQLC) $(NODE_MODULES)
 	$(SQLC) generate --file backend/store/sqlc.yaml
@@ -275,6 +282,9 @@ conda_tool = if command -v micromamba >/dev/null && micromamba create -q -y -p '
 
 $(GOLANGCI_LINT):
 	$(call conda_tool,github.com/golangci/golangci-lint/v2/cmd/golangci-lint,$(GOLANGCI_LINT_VERSION))
+
+$(OASDIFF):
+	$(call go_tool,github.com/oasdiff/oasdiff,$(OASDIFF_VERSION))
 
 $(ACTIONLINT):
 	$(call conda_tool,github.com/rhysd/actionlint/cmd/actionlint,$(ACTIONLINT_VERSION))
