@@ -118,7 +118,7 @@ func TestApprovalFromATerminal(t *testing.T) {
 	id := strings.TrimSpace(w.MustDraftbox("exec", "work", "-d", "-t", "--", "sh", "-c", "read go; curl -sS a.test:"+port))
 	held = w.CLI("attach", id).Env("PATH=" + planted).StartPTY()
 	held.Send("go\r")
-	held.Expect("`draftbox approvals` in another terminal")
+	held.Expect("`draftbox approvals` in another terminal, or the UI: typing here does not answer")
 	approvalResult(t, w.Draftbox(append(append([]string{"run"}, flags...), fetch...)...), -1, "nobody is watching")
 	w.MustDraftbox("deny", approvalList(w)[0].ID)
 	approvalResult(t, held.Wait(), -1, "denied")

@@ -3,8 +3,10 @@
 package cli
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -97,6 +99,20 @@ func TestDoctorGivesAHintOnce(t *testing.T) {
 	var out strings.Builder
 	must(t, writeChecks(&out, []api.Check{{Name: "a", Hint: "same"}, {Name: "b", Hint: "same"}, {Name: "c", Hint: "own"}}))
 	equal(t, "words", strings.Join(strings.Fields(out.String()), " "), "a b hint: same c hint: own")
+}
+
+func TestDoctorTellsOnlyAPersonWhatIsNext(t *testing.T) {
+	w := newWorld(t).serve()
+	w.answer("POST /v1/doctor", []api.Check{{Name: "sandbox", Status: api.CheckOK}})
+	equal(t, "stderr of a pipe", w.command("doctor").start().exits(0).stderr.String(), "")
+	p := w.command("doctor")
+	screen, _ := atTerminal(t, p)
+	p.Stdout = nil
+	p.start().exits(0)
+	_, _ = p.Stderr.(*os.File).WriteString("end\n")
+	line, err := bufio.NewReader(screen).ReadString('\n')
+	must(t, err)
+	contains(t, line, "next, in a project: `draftbox agent claude`")
 }
 
 func TestAuditQuotesCommandsForAShell(t *testing.T) {

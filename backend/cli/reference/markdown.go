@@ -30,11 +30,12 @@ func markdown(pages []help.Page) string {
 	for _, page := range pages[1:] {
 		parts = append(parts, strings.Repeat("#", len(strings.Fields(page.Path)))+" "+page.Path)
 		for i, block := range page.Text {
-			if block.Lines != nil {
+			switch {
+			case block.Lines != nil:
 				parts = append(parts, fenced("text", block.Lines))
-			} else if i == 0 {
+			case i == 0:
 				parts = append(parts, "`"+strings.Join(page.Usage, "`, `")+"`: "+prose(block.Paragraph))
-			} else {
+			default:
 				parts = append(parts, prose(block.Paragraph))
 			}
 		}
