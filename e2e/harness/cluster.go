@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -63,8 +62,8 @@ func NewCluster(t testing.TB) *Cluster {
 	if c.dir == "" {
 		t.Fatalf("%s is not set: run `make test-cluster`", clusterVar)
 	}
-	_, source, _, _ := runtime.Caller(0)
-	files, _ := filepath.Glob(filepath.Join(filepath.Dir(source), "../../build/kube/*.yaml"))
+	// Tests run in e2e.
+	files, _ := filepath.Glob("../build/kube/*.yaml")
 	var manifests []string
 	for _, file := range files {
 		manifests = append(manifests, readOrEmpty(file))
