@@ -55,12 +55,14 @@ test("curl waits for one click, a grant is remembered and revoked, and a port is
   await expect(page).toHaveTitle("(1) Draftbox");
   await world.cli("kill", putOff.trim());
   await expect(page).toHaveTitle("Draftbox");
-  const third = world.sh("work", `curl -sS ${host}/third || true`);
+  const third = world.cli("exec", "work", "--json", "--", "sh", "-c", `curl -sS ${host}/third || true`);
   await button(prompt, "Deny").click();
-  await third;
+  const toAgent = "Do not try again";
+  expect(JSON.parse(await third).blocked[0].hint).toContain(toAgent);
   expect(requests).toEqual(["/first", "/second"]);
   await page.getByRole("tab", { name: "Activity" }).click();
   await expect(page.getByRole("list", { name: "Blocked" })).toContainText(host);
+  await expect(page.getByRole("tabpanel")).not.toContainText(toAgent);
   for (const line of [
     `Approved ${host}`,
     `Connected to ${host}`,

@@ -2,6 +2,9 @@ import "./approvals.css";
 import type { Schemas } from "@draftbox/sdk";
 import { Exact, Prose } from "../kit/Text";
 
+/** These hints tell the agent to give up, which is no advice for the person who reads this. */
+const forAgent = /^Do (not try again|without it)/;
+
 /** What a run tried and was refused, and why. */
 export function Blocked({ blocked, most }: { blocked: Schemas["Blocked"][]; most: number }) {
   return (
@@ -14,7 +17,7 @@ export function Blocked({ blocked, most }: { blocked: Schemas["Blocked"][]; most
           </code>
           {count > 1 && ` ×${count.toLocaleString()}`}{" "}
           <span className="soft">
-            <Prose text={why.replace(/\.?$/, ".")} /> {hint && <Prose text={hint} />}
+            <Prose text={why.replace(/\.?$/, ".")} /> {hint && !forAgent.test(hint) && <Prose text={hint} />}
           </span>
         </li>
       ))}
