@@ -161,22 +161,7 @@ test("in the app, the system's picker leads to the flow, and a second click make
   world,
 }) => {
   const project = await world.project("shop");
-  const endpoint = (await world.cli("endpoint")).trim();
-  const token = await world.cli("token", "create", "--role", "owner");
-  // Stands in for the app's bindings, since no test can drive the system's picker.
-  await page.addInitScript(
-    ({ project, ...connection }) => {
-      const Desktop = {
-        Connect: async () => connection,
-        InitialRoute: async () => "/",
-        SetFocused: async () => {},
-        PickFolder: async () => project,
-      };
-      Object.assign(window, { go: { main: { Desktop } } });
-    },
-    { project, endpoint, token: token.trim() },
-  );
-  await page.goto(endpoint);
+  await world.openAsApp(page, project);
   await page.getByRole("button", { name: "Choose a folder…" }).click();
   const { field, submit } = flowOf(page);
   await expect(field("Project folder")).toHaveValue(project);

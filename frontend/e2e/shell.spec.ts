@@ -1,3 +1,4 @@
+import type { Page } from "@playwright/test";
 import { expect, expectAccessible, test } from "./fixtures";
 
 test("a sign-in link works once, and the sign-in is no cookie", async ({ page, world, browser, context }) => {
@@ -112,7 +113,7 @@ test("the keyboard reaches every place, and the theme is remembered", async ({ p
   await world.open(page, "/sandboxes/newer/activity");
   const title = page.getByRole("heading", { level: 1 });
   await expect(title).toHaveText("newer");
-  const labels = page.getByRole("navigation", { name: "Main" }).locator(".sidebar-label");
+  const labels = page.getByRole("navigation", { name: "Main" }).locator(".sidebar-item .sidebar-label");
   expect(new Set(await labels.evaluateAll((all) => all.map((label) => label.clientHeight))).size).toBe(1);
   await page.keyboard.press("j");
   await expect(title).toHaveText("older");
@@ -161,4 +162,31 @@ test("the page says when the manager is away, and catches up when it is back", a
   await world.create("after", project);
   await expect(banner).toBeHidden();
   await expect(page.getByRole("link", { name: "after" })).toBeVisible();
+  await expect(page.getByText("Draftbox is now version")).toBeHidden();
+});
+
+test("a page and the app's window say when the manager is of another version", async ({ page, context, world }) => {
+  const app = await context.newPage();
+  await world.open(page, "/health");
+  await world.openAsApp(app);
+  await app.getByRole("link", { name: "Health" }).click();
+  for (const each of [page, app]) {
+    await expect(each.getByRole("region", { name: "Manager" })).toBeVisible();
+  }
+
+  await world.killManager();
+  // A second build would cost more than the whole test.
+  await context.route("**/v1/info", async (route) => {
+    const answer = await route.fetch().catch(() => undefined);
+    await (answer ? route.fulfill({ json: { ...(await answer.json()), version: "99.0.0" } }) : route.abort());
+  });
+  await world.cli("endpoint");
+  const banner = (on: Page) => on.getByRole("status").filter({ hasText: "Draftbox is now version 99.0.0" });
+  await expect(banner(app)).toContainText("Close it and open it again");
+  await expect(banner(app).getByRole("button")).toHaveCount(0);
+
+  await Promise.all([page.waitForEvent("load"), banner(page).getByRole("button", { name: "Reload" }).click()]);
+  await expect(page.getByRole("region", { name: "Manager" })).toContainText("99.0.0");
+  await expect(banner(page)).toBeHidden();
+  await context.unrouteAll({ behavior: "ignoreErrors" });
 });

@@ -108,6 +108,25 @@ export class World {
     await expect(page.getByRole("navigation", { name: "Main" })).toBeVisible();
   }
 
+  /** Opens a page with stand-ins for the app's bindings. Its folder picker, which no test can drive, gives `picked`. */
+  async openAsApp(page: Page, picked = ""): Promise<void> {
+    const endpoint = (await this.cli("endpoint")).trim();
+    const token = (await this.cli("token", "create", "--role", "owner")).trim();
+    await page.addInitScript(
+      ({ picked, ...connection }) => {
+        const Desktop = {
+          Connect: async () => connection,
+          InitialRoute: async () => "/",
+          SetFocused: async () => {},
+          PickFolder: async () => picked,
+        };
+        Object.assign(window, { go: { main: { Desktop } } });
+      },
+      { picked, endpoint, token },
+    );
+    await page.goto(endpoint);
+  }
+
   /** Ends the manager as a crash would. The next command starts another. */
   async killManager(): Promise<void> {
     const api = await this.api();

@@ -27,6 +27,7 @@ import { ToolsPage } from "../tools/ToolsPage";
 import { Boundary } from "./Boundary";
 import { GlobalCommands } from "./GlobalCommands";
 import { Offline } from "./Offline";
+import { Replaced } from "./Replaced";
 import { Sidebar } from "./Sidebar";
 import { SignedOut } from "./SignedOut";
 
@@ -61,14 +62,15 @@ function Shell() {
   useEffect(listenForCommands, []);
   const [first = ""] = useRoute().parts;
   const page = pages.has(first) ? first : "sandboxes";
-  const Page = pages.get(page) ?? SandboxesPage;
+  const Shown = pages.get(page) ?? SandboxesPage;
   return (
     <div className="shell">
       <Sidebar page={page} />
       <main className="pane">
         <Offline />
+        <Replaced />
         <Boundary key={page}>
-          <Page />
+          <Shown />
         </Boundary>
       </main>
       <Boundary>
