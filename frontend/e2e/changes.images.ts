@@ -1,16 +1,9 @@
-import { deflateSync } from "node:zlib";
+import { crc32, deflateSync } from "node:zlib";
 
 function chunk(type: string, data: Buffer): Buffer {
   const framed = Buffer.concat([Buffer.alloc(4), Buffer.from(type), data, Buffer.alloc(4)]);
-  let crc = ~0;
-  for (const byte of framed.subarray(4, -4)) {
-    crc ^= byte;
-    for (let bit = 0; bit < 8; bit++) {
-      crc = (crc >>> 1) ^ (crc & 1 ? 0xedb88320 : 0);
-    }
-  }
   framed.writeUInt32BE(data.length);
-  framed.writeInt32BE(~crc, framed.length - 4);
+  framed.writeUInt32BE(crc32(framed.subarray(4, -4)), framed.length - 4);
   return framed;
 }
 

@@ -25,7 +25,7 @@ export function navigate(route: string, { replace = false } = {}): void {
   }
 }
 
-export interface Route {
+interface Route {
   /** The path's parts, as in ["sandboxes", "work", "changes"]. */
   parts: string[];
   query: URLSearchParams;

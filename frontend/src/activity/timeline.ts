@@ -3,6 +3,7 @@ import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { pathOf, type Sandbox } from "../data/queries";
 import { api, body } from "../data/session";
+import { liveRuns } from "../sandboxes/runs";
 import { type Entry, isLive, keyOf } from "./entries";
 
 const pageSize = 100;
@@ -30,8 +31,7 @@ async function fetchNewest(sandbox: Sandbox): Promise<Page> {
   if (!before) {
     return page;
   }
-  const params = { path: pathOf(sandbox), query: { state: "running" as const } };
-  const live = await body(api().GET("/v1/sandboxes/{name}/runs", { params }));
+  const live = await liveRuns(sandbox);
   const listed = new Set(page.entries.map(keyOf));
   const buried = live.filter((run) => !listed.has(run.id) && Date.parse(run.started_at) <= Date.parse(before));
   // The list of live runs leaves out their denials.

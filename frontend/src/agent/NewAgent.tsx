@@ -8,14 +8,14 @@ import { FieldError, Refusal } from "../create/Refusal";
 import { asTyped, blankForm, type Form, fieldOf } from "../create/request";
 import { useCreate } from "../create/useCreate";
 import { useDestination } from "../create/usePreview";
-import { Problem } from "../kit/Banner";
+import { Problem, Warnings } from "../kit/Banner";
 import { Button } from "../kit/Button";
 import { Dialog } from "../kit/Dialog";
 import { TextField } from "../kit/Field";
 import { createStore, recall, remember, useStore } from "../kit/store";
 import { Literal } from "../kit/Text";
 import { Steps, Waiting } from "../kit/Waiting";
-import { Starting, Warnings } from "../machines/Progress";
+import { Starting } from "../machines/Progress";
 import { type Preset, presetsQuery } from "./data";
 import { KeyDialog, needsKey } from "./KeyDialog";
 
@@ -112,7 +112,7 @@ function Flow({ initial }: { initial: Form }) {
       {!presets && !unlisted && <Waiting>Listing agents</Waiting>}
       <fieldset className="agent-presets" aria-label="Agent">
         {presets?.map((each) => (
-          <label key={each.name}>
+          <label key={each.name} className="choice">
             <input type="radio" name="preset" checked={each === preset} onChange={() => choose(each.name)} />
             <span className="grow wrap">
               <Literal text={each.title} /> <span className="soft">{readiness(each)}</span>
@@ -128,7 +128,7 @@ function Flow({ initial }: { initial: Form }) {
         error={errorAt("name")}
         onChange={(event) => set("name", event.target.value)}
       />
-      <Warnings machine={destination} />
+      <Warnings warnings={destination?.warnings} />
       {error && !atFault && !needsKey(error) && (
         <div ref={reveal}>
           <Refusal error={error} project={form.project} retry={start} />

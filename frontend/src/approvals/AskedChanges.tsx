@@ -2,13 +2,13 @@ import { useQuery } from "@tanstack/react-query";
 import { reviewSource } from "../changes/pin";
 import { fetchChanges } from "../changes/source";
 import type { Sandbox } from "../data/queries";
+import { useOwns } from "../data/queries";
 import { api, body } from "../data/session";
 import { Banner, Problem } from "../kit/Banner";
 import { Waiting } from "../kit/Waiting";
 import { sandboxRoute } from "../routes";
 import { Files } from "../snapshots/Difference";
 import { Answers } from "./Answers";
-import { useDecides } from "./data";
 
 /** The review that a request to apply would write, whatever the draft has become since. */
 export function AskedChanges({ sandbox, approval: id }: { sandbox: Sandbox; approval: string }) {
@@ -25,7 +25,7 @@ export function AskedChanges({ sandbox, approval: id }: { sandbox: Sandbox; appr
     },
     gcTime: 0,
   });
-  const decides = useDecides();
+  const owns = useOwns();
   const present = (
     <a className="button" href={`#${sandboxRoute(sandbox.name, "changes")}`}>
       Show the draft as it is now
@@ -47,7 +47,7 @@ export function AskedChanges({ sandbox, approval: id }: { sandbox: Sandbox; appr
         {data && "What the sandbox wrote after it asked is left out."}
       </Banner>
       {data && <Files key={data.review} changes={data.changes} source={data.source} noun="change" />}
-      {data && decides && (
+      {data && owns && (
         <footer className="asked-answers">
           <Answers key={id} approval={data.approval} />
         </footer>

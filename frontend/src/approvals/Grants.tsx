@@ -1,18 +1,18 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Plus } from "lucide-react";
 import { useState } from "react";
-import { onFirstClick } from "../changes/actions";
 import { useCommands } from "../commands/registry";
 import { connected } from "../data/live";
 import type { Sandbox } from "../data/queries";
+import { useOwns } from "../data/queries";
 import { api } from "../data/session";
 import { Problem } from "../kit/Banner";
-import { Button } from "../kit/Button";
+import { Button, onFirstClick } from "../kit/Button";
 import { formatTime, visible } from "../kit/format";
 import { useStore } from "../kit/store";
 import { Exact, Literal } from "../kit/Text";
 import { announce, announceFailure } from "../kit/toast";
-import { createGrant, type Grant, grantsQuery, refreshDecisions, useDecides } from "./data";
+import { createGrant, type Grant, grantsQuery, refreshDecisions } from "./data";
 import { NewGrant } from "./NewGrant";
 import { reachOf } from "./words";
 
@@ -29,17 +29,17 @@ async function revoke({ id, grant, scope, sandbox_id, project }: Grant): Promise
 export function Grants({ sandbox }: { sandbox?: Sandbox }) {
   const { data, error, refetch } = useQuery(grantsQuery);
   const online = useStore(connected);
-  const decides = useDecides();
+  const owns = useOwns();
   const [adding, setAdding] = useState(false);
   const add = () => setAdding(true);
-  useCommands([decides && { id: "grant.new", title: "Add a grant", group: "Grants", keys: ["c"], run: add }]);
+  useCommands([owns && { id: "grant.new", title: "Add a grant", group: "Grants", keys: ["c"], run: add }]);
   const { mutate } = useMutation({ mutationFn: revoke, onError: announceFailure, onSettled: refreshDecisions });
   const grants = data?.filter((grant) => !sandbox || (grant.grant.startsWith("net:") && holdsIn(sandbox, grant)));
   return (
     <section className="section" aria-label="Grants">
       <div className="row">
         <h2 className="grow">Grants</h2>
-        {decides && (
+        {owns && (
           <Button icon={Plus} onClick={add}>
             Add a grant…
           </Button>
@@ -72,7 +72,7 @@ export function Grants({ sandbox }: { sandbox?: Sandbox }) {
                 </td>
                 <td className="number soft">{formatTime(grant.created_at)}</td>
                 <td className="table-action">
-                  {decides && (
+                  {owns && (
                     <Button
                       variant="quiet"
                       aria-label={`Revoke ${visible(grant.grant)}`}

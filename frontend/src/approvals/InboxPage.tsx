@@ -2,14 +2,11 @@ import "./approvals.css";
 import { useQuery } from "@tanstack/react-query";
 import { Inbox } from "lucide-react";
 import { useState } from "react";
-import { connected } from "../data/live";
-import { Problem } from "../kit/Banner";
 import { Button } from "../kit/Button";
 import { Empty } from "../kit/Empty";
 import { formatTime } from "../kit/format";
-import { useStore } from "../kit/store";
 import { Exact, Literal, Prose } from "../kit/Text";
-import { Waiting } from "../kit/Waiting";
+import { Fetching, Page } from "../shell/Page";
 import { type Approval, approvalsQuery } from "./data";
 import { Grants } from "./Grants";
 import { Question } from "./Question";
@@ -18,42 +15,33 @@ import { reachOf } from "./words";
 const pageSize = 10;
 
 export function InboxPage() {
-  const { data: all, error, refetch } = useQuery(approvalsQuery("all"));
-  const online = useStore(connected);
+  const query = useQuery(approvalsQuery("all"));
+  const { data: all } = query;
   const among = (...states: Approval["state"][]) => all?.filter(({ state }) => states.includes(state)) ?? [];
   const [waiting, missed] = [among("waiting"), among("missed").reverse()];
   const answered = among("approved", "denied").sort(
     (a, b) => Date.parse(b.answered_at ?? b.created_at) - Date.parse(a.answered_at ?? a.created_at),
   );
   return (
-    <div className="pane">
-      <header className="title-bar">
-        <h1>Inbox</h1>
-      </header>
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
-      <div className="scroll" tabIndex={0}>
-        <div className="sheet">
-          {error && online && <Problem error={error} retry={refetch} />}
-          {!all && !error && <Waiting>Reading the inbox</Waiting>}
-          {all && waiting.length + missed.length === 0 && (
-            <div className="card">
-              <Empty icon={Inbox} title="Nothing waits for you">
-                When a sandbox reaches for a new host or a risky command, that waits for your answer while this page is
-                open. What was refused while you were away stays here.
-              </Empty>
-            </div>
-          )}
-          <Questions title="Waiting" approvals={waiting} />
-          <Questions
-            title="Missed"
-            approvals={missed}
-            note="Nobody answered these, so they were refused. A grant lets the next try through."
-          />
-          {all && <Grants />}
-          {answered.length > 0 && <Answered approvals={answered.slice(0, 20)} />}
+    <Page title="Inbox" focusable>
+      <Fetching query={query}>Reading the inbox</Fetching>
+      {all && waiting.length + missed.length === 0 && (
+        <div className="card">
+          <Empty icon={Inbox} title="Nothing waits for you">
+            When a sandbox reaches for a new host or a risky command, that waits for your answer while this page is
+            open. What was refused while you were away stays here.
+          </Empty>
         </div>
-      </div>
-    </div>
+      )}
+      <Questions title="Waiting" approvals={waiting} />
+      <Questions
+        title="Missed"
+        approvals={missed}
+        note="Nobody answered these, so they were refused. A grant lets the next try through."
+      />
+      {all && <Grants />}
+      {answered.length > 0 && <Answered approvals={answered.slice(0, 20)} />}
+    </Page>
   );
 }
 

@@ -3,19 +3,20 @@ import { ChevronLeft, ChevronRight, X } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 import { formatShortcut } from "../commands/keys";
 import { useCommands } from "../commands/registry";
+import { useOwns } from "../data/queries";
 import { IconButton } from "../kit/Button";
 import { count } from "../kit/format";
 import { useRoute } from "../routes";
 import { keepFocus } from "./Answers";
-import { approvalsQuery, useDecides } from "./data";
+import { approvalsQuery } from "./data";
 import { Question } from "./Question";
 
 const shortcut = "mod+g";
 
 /** Lays what waits over the page, one at a time. It is no dialog, and the keys stay where they are. */
 export function Prompt({ hidden }: { hidden: boolean }) {
-  const decides = useDecides();
-  const waiting = useQuery({ ...approvalsQuery("waiting"), enabled: decides }).data ?? [];
+  const owns = useOwns();
+  const waiting = useQuery({ ...approvalsQuery("waiting"), enabled: owns }).data ?? [];
   const [chosen, setChosen] = useState<string>();
   const [putOff, setPutOff] = useState<string[]>([]);
   // One that was missed and is asked again has the same id, and must show again.

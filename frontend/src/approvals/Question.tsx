@@ -3,13 +3,13 @@ import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { makerOf } from "../activity/makers";
 import { useShortPath } from "../create/projects";
-import { sandboxesQuery } from "../data/queries";
+import { sandboxesQuery, useOwns } from "../data/queries";
 import { count, formatTime } from "../kit/format";
 import { Exact, Literal, Prose } from "../kit/Text";
 import { useNow } from "../kit/Waiting";
 import { sandboxRoute } from "../routes";
 import { Answers } from "./Answers";
-import { type Approval, useDecides } from "./data";
+import type { Approval } from "./data";
 import { formatTimeLeft, kinds } from "./words";
 
 /** An approval that can be answered. Give it the approval's id as its key, so that nothing carries over to the next. */
@@ -17,7 +17,7 @@ export function Question({ approval, tools }: { approval: Approval; tools?: Reac
   const { kind, state, sandbox, project, action, note, review, run, rule, why } = approval;
   const { icon: Icon, wants, wanted } = kinds[kind];
   const short = useShortPath();
-  const decides = useDecides();
+  const owns = useOwns();
   const maker = makerOf(approval.asked_by, approval.asked_as);
   const waits = state === "waiting";
   // A missed question outlasts its sandbox, whose name may be another's by now.
@@ -88,7 +88,7 @@ export function Question({ approval, tools }: { approval: Approval; tools?: Reac
           <dd>{waits ? <TimeLeft until={approval.expires_at} /> : formatTime(approval.created_at)}</dd>
         </dl>
       </div>
-      {decides ? <Answers approval={approval} /> : <p className="soft">Only an owner can answer.</p>}
+      {owns ? <Answers approval={approval} /> : <p className="soft">Only an owner can answer.</p>}
     </article>
   );
 }

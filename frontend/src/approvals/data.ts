@@ -1,6 +1,6 @@
 import type { Schemas } from "@draftbox/sdk";
-import { queryOptions, useQuery } from "@tanstack/react-query";
-import { infoQuery, queryClient } from "../data/queries";
+import { queryOptions } from "@tanstack/react-query";
+import { queryClient } from "../data/queries";
 import { api, body } from "../data/session";
 
 export type Approval = Schemas["Approval"];
@@ -16,11 +16,6 @@ export function approvalsQuery(state: "waiting" | "missed" | "all") {
 }
 
 export const grantsQuery = queryOptions({ queryKey: ["grants"], queryFn: () => body(api().GET("/v1/grants")) });
-
-/** Only an owner answers and grants. */
-export function useDecides(): boolean {
-  return useQuery(infoQuery).data?.role === "owner";
-}
 
 /** Shows what an answer or a grant has changed, ahead of its event. */
 export function refreshDecisions(): Promise<void> {

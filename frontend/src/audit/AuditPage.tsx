@@ -5,12 +5,11 @@ import { Download, RefreshCw, ShieldCheck } from "lucide-react";
 import { useCommands } from "../commands/registry";
 import { connected } from "../data/live";
 import { api, body } from "../data/session";
-import { readAtMost } from "../files/bytes";
-import { canDownload, maxDownload, save } from "../files/data";
+import { canDownload, save } from "../files/download";
 import { Banner, Problem } from "../kit/Banner";
 import { Button, IconButton } from "../kit/Button";
 import { CommandLine } from "../kit/Copy";
-import { count, formatBytes, formatTime } from "../kit/format";
+import { count, formatTime } from "../kit/format";
 import { Menu, MenuItem } from "../kit/Menu";
 import { useStore } from "../kit/store";
 import { Prose } from "../kit/Text";
@@ -22,11 +21,7 @@ const pageSize = 100;
 
 async function exportLog(format: "jsonl" | "report"): Promise<void> {
   const { response } = await api().GET("/v1/audit/export", { params: { query: { format } }, parseAs: "stream" });
-  const blob = await readAtMost(response, maxDownload);
-  if (!blob) {
-    throw new Error(`a download can be at most ${formatBytes(maxDownload)}, so use \`draftbox audit export\``);
-  }
-  save(blob, `draftbox-audit.${format === "jsonl" ? "jsonl" : "txt"}`);
+  await save(response, `draftbox-audit.${format === "jsonl" ? "jsonl" : "txt"}`, "use `draftbox audit export`");
 }
 
 export function AuditPage() {

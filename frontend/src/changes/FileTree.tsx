@@ -11,10 +11,9 @@ import {
   useState,
 } from "react";
 import { rowAfterKey } from "../files/keys";
-import { IconButton } from "../kit/Button";
+import { IconButton, onFirstClick } from "../kit/Button";
 import { visible } from "../kit/format";
 import { Literal } from "../kit/Text";
-import { onFirstClick } from "./actions";
 import type { Change } from "./list";
 import { Counts, Signs, Status } from "./Marks";
 import { type Row, rowsOf, toggled } from "./tree";

@@ -2,9 +2,8 @@ import { memo, useEffect, useMemo, useState } from "react";
 import { Diff, type RenderToken, type ViewType } from "react-diff-view";
 import { useLanguage } from "../files/code/languages";
 import { renderSpan } from "../files/code/Spans";
-import { Button } from "../kit/Button";
+import { Button, onFirstClick } from "../kit/Button";
 import { count, visible } from "../kit/format";
-import { onFirstClick } from "./actions";
 import type { Hunk } from "./patch";
 import { type Piece, piecesOf } from "./pieces";
 

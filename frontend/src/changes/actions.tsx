@@ -1,6 +1,6 @@
 import { DraftboxError, type Schemas } from "@draftbox/sdk";
 import { useMutation } from "@tanstack/react-query";
-import { type MouseEvent, useMemo, useRef } from "react";
+import { useMemo, useRef } from "react";
 import { resolutionsFor } from "../conflicts/answers";
 import type { Sandbox } from "../data/queries";
 import { confirm } from "../kit/Dialog";
@@ -31,9 +31,6 @@ function refuseConflict({ path }: Change): Promise<never> {
   const hint = "Settle it first, at the top of its diff.";
   return Promise.reject(new DraftboxError({ status: 409, code: "conflict", detail, hint }));
 }
-
-/** Ignores the rest of a double click, by when the next file's button may be under the pointer. */
-export const onFirstClick = (run: () => void) => (event: MouseEvent) => event.detail > 1 || run();
 
 /** Asks first if any of these changes is flagged. */
 export async function acceptsFlags(going: Change[]): Promise<boolean> {

@@ -8,6 +8,7 @@ import { infoQuery } from "../data/queries";
 import { Problem } from "../kit/Banner";
 import { CommandLine } from "../kit/Copy";
 import { Waiting } from "../kit/Waiting";
+import { Page } from "../shell/Page";
 import { AgentCaveat } from "../tokens/AgentCaveat";
 import { tokensQuery } from "../tokens/data";
 import { Table } from "../tokens/Table";
@@ -19,27 +20,20 @@ export function ConnectPage() {
   // No event tells of a token.
   const agents = useQuery({ ...tokensQuery, refetchInterval: 5000 }).data?.filter(({ role }) => role === "agent") ?? [];
   return (
-    <div className="pane">
-      <header className="title-bar">
-        <h1 className="grow">Connect an agent</h1>
-      </header>
-      <div className="scroll">
-        <div className="sheet">
-          <div className="section">
-            <p>An agent works on a draft of your project in a sandbox, and asks you before anything is applied.</p>
-            <AgentCaveat />
-          </div>
-          <Clients />
-          {agents.length > 0 && (
-            <section className="section" aria-label="Agents">
-              <h2>Agents</h2>
-              <Table tokens={agents} session={undefined} />
-            </section>
-          )}
-          <OverHttp />
-        </div>
+    <Page title="Connect an agent">
+      <div className="section">
+        <p>An agent works on a draft of your project in a sandbox, and asks you before anything is applied.</p>
+        <AgentCaveat />
       </div>
-    </div>
+      <Clients />
+      {agents.length > 0 && (
+        <section className="section" aria-label="Agents">
+          <h2>Agents</h2>
+          <Table tokens={agents} session={undefined} />
+        </section>
+      )}
+      <OverHttp />
+    </Page>
   );
 }
 
@@ -62,7 +56,7 @@ function Clients() {
       {plain.error && <Problem error={plain.error} retry={plain.refetch} />}
       {!shown && !plain.error && <Waiting>Reading the clients' config</Waiting>}
       {shown && (
-        <ul className="card connect-clients">
+        <ul className="card">
           {shown.clients.map((client) => (
             <ClientRow key={client.name} client={client} project={shown.project} ready={!error && !isPlaceholderData} />
           ))}

@@ -14,9 +14,9 @@ import {
   Wrench,
 } from "lucide-react";
 import type { ReactNode } from "react";
-import { Banner } from "../kit/Banner";
+import { Warnings } from "../kit/Banner";
 import { baseName } from "../kit/hostPaths";
-import { Literal, Prose } from "../kit/Text";
+import { Literal } from "../kit/Text";
 import { Mounts, Names } from "../profiles/Lists";
 import { limitsInWords, networkInWords, networkNote } from "../profiles/words";
 import { GivenSecrets } from "../secrets/Given";
@@ -50,11 +50,7 @@ export function Reach({ preview: { sandbox, toolchains, caches } }: { preview: S
   );
   return (
     <>
-      {warnings.map(({ code, message, hint }) => (
-        <Banner key={code + message} tone="warn" title={<Prose text={message} />}>
-          <Prose text={hint} />
-        </Banner>
-      ))}
+      <Warnings warnings={warnings} />
       <ul className="create-reach">
         {project ? (
           <Item icon={FilePen} title={draft}>

@@ -4,7 +4,7 @@ import { Bot, Box, Folder, FolderOpen, SlidersHorizontal } from "lucide-react";
 import { openNewAgent } from "../agent/NewAgent";
 import { desktop } from "../desktop";
 import { useChecks } from "../health/data";
-import { Banner } from "../kit/Banner";
+import { Banner, Warnings } from "../kit/Banner";
 import { Button, IconButton } from "../kit/Button";
 import { CommandLine } from "../kit/Copy";
 import { visible } from "../kit/format";
@@ -12,7 +12,7 @@ import { baseName, shellPath } from "../kit/hostPaths";
 import { Literal, Prose } from "../kit/Text";
 import { Steps } from "../kit/Waiting";
 import { useMachine } from "../machines/data";
-import { Starting, Warnings } from "../machines/Progress";
+import { Starting } from "../machines/Progress";
 import { navigate } from "../routes";
 import { openNewSandbox } from "./NewSandbox";
 import { pickFolder } from "./ProjectField";
@@ -53,7 +53,7 @@ export function Welcome({ project }: { project?: string }) {
             only what you accept.
           </p>
         </header>
-        <Warnings machine={usual} />
+        <Warnings warnings={usual?.warnings} />
         {offered.length > 0 && (
           <ul className="card create-offers" aria-label="Projects">
             {offered.map((path) => (

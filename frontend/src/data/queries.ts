@@ -33,6 +33,11 @@ export const infoQuery = queryOptions({
   staleTime: 60_000,
 });
 
+/** Only an owner answers, grants and changes machines. */
+export function useOwns(): boolean {
+  return useQuery(infoQuery).data?.role === "owner";
+}
+
 export const sandboxesQuery = queryOptions({
   queryKey: ["sandboxes"],
   queryFn: () => body(api().GET("/v1/sandboxes")),

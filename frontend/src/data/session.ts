@@ -4,7 +4,7 @@ import { desktop, desktopError } from "../desktop";
 import { createStore, recall, remember } from "../kit/store";
 import { navigate } from "../routes";
 
-export type Session = { state: "opening" } | { state: "open" } | { state: "closed"; why?: unknown };
+type Session = { state: "opening" } | { state: "open" } | { state: "closed"; why?: unknown };
 
 export const session = createStore<Session>({ state: "opening" });
 

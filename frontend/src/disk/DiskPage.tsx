@@ -4,13 +4,13 @@ import { useQuery } from "@tanstack/react-query";
 import { RefreshCw, TriangleAlert } from "lucide-react";
 import { useCommands } from "../commands/registry";
 import { connected } from "../data/live";
-import { Banner, Problem } from "../kit/Banner";
+import { Banner } from "../kit/Banner";
 import { Button } from "../kit/Button";
 import { formatBytes } from "../kit/format";
 import { useStore } from "../kit/store";
 import { Prose } from "../kit/Text";
-import { Waiting } from "../kit/Waiting";
 import { sandboxRoute } from "../routes";
+import { Fetching, Page } from "../shell/Page";
 import { CleanUp } from "./CleanUp";
 import { diskQuery } from "./data";
 import { Limits } from "./Limits";
@@ -18,44 +18,39 @@ import { Limits } from "./Limits";
 type Disk = Schemas["Disk"];
 
 export function DiskPage() {
-  const { data: disk, error, refetch } = useQuery({ ...diskQuery, staleTime: 0, refetchInterval: 10_000 });
+  const query = useQuery({ ...diskQuery, staleTime: 0, refetchInterval: 10_000 });
+  const { data: disk, error, refetch } = query;
   const failed = useStore(connected) && error;
   const measure = () => void refetch({ cancelRefetch: false });
   useCommands([{ id: "disk.measure", title: "Measure again", group: "Disk", keys: ["r"], run: measure }]);
   const [alert, ...others] = disk?.alerts ?? [];
+  const actions = (
+    <Button icon={RefreshCw} onClick={measure}>
+      Measure again
+    </Button>
+  );
   return (
-    <div className="pane">
-      <header className="title-bar">
-        <h1 className="grow">Disk</h1>
-        <Button icon={RefreshCw} onClick={measure}>
-          Measure again
-        </Button>
-      </header>
-      <div className="scroll">
-        <div className="sheet">
-          {failed && <Problem error={error} retry={measure} />}
-          {!failed && alert && (
-            <Banner tone="warn" title={<Prose text={alert.message} />}>
-              {others.map(({ message }) => (
-                <p key={message} className="disk-alert">
-                  <Prose text={message} />
-                </p>
-              ))}
-              <Prose text={alert.hint} />
-            </Banner>
-          )}
-          {!disk && !error && <Waiting>Measuring the sandboxes</Waiting>}
-          {disk && (
-            <>
-              <Total disk={disk} />
-              <BySandbox disk={disk} />
-              <Limits limits={disk.limits} />
-            </>
-          )}
-          <CleanUp />
-        </div>
-      </div>
-    </div>
+    <Page title="Disk" actions={actions}>
+      <Fetching query={query}>Measuring the sandboxes</Fetching>
+      {!failed && alert && (
+        <Banner tone="warn" title={<Prose text={alert.message} />}>
+          {others.map(({ message }) => (
+            <p key={message} className="disk-alert">
+              <Prose text={message} />
+            </p>
+          ))}
+          <Prose text={alert.hint} />
+        </Banner>
+      )}
+      {disk && (
+        <>
+          <Total disk={disk} />
+          <BySandbox disk={disk} />
+          <Limits limits={disk.limits} />
+        </>
+      )}
+      <CleanUp />
+    </Page>
   );
 }
 

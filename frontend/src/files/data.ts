@@ -3,17 +3,11 @@
 import { DraftboxError, type Schemas } from "@draftbox/sdk";
 import { pathOf, putSandbox } from "../data/queries";
 import { api, body } from "../data/session";
-import { desktop } from "../desktop";
-import { formatBytes, visible } from "../kit/format";
-import { readAtMost } from "./bytes";
+import { visible } from "../kit/format";
+import { save } from "./download";
 import { nameOf } from "./paths";
 
 export type Entry = Schemas["FileEntry"];
-
-/** The app saves files only on Linux. */
-export const canDownload = !desktop || /Linux/.test(navigator.platform);
-
-export const maxDownload = 512 << 20;
 
 async function placeIn(id: string, path: string) {
   const sandbox = await body(api().GET("/v1/sandboxes/{name}", { params: { path: pathOf({ id }) } }));
@@ -35,17 +29,5 @@ export async function openFile(id: string, path: string, signal?: AbortSignal): 
 }
 
 export async function download(id: string, path: string): Promise<void> {
-  const blob = await readAtMost((await openFile(id, path)).response, maxDownload);
-  if (!blob) {
-    throw new Error(`a download can be at most ${formatBytes(maxDownload)}, so copy this file with \`draftbox cp\``);
-  }
-  save(blob, visible(nameOf(path)));
-}
-
-export function save(blob: Blob, name: string): void {
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(blob);
-  link.download = name;
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 10_000);
+  await save((await openFile(id, path)).response, visible(nameOf(path)), "copy this file with `draftbox cp`");
 }

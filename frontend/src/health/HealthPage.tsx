@@ -3,15 +3,12 @@ import type { Schemas } from "@draftbox/sdk";
 import { useQuery } from "@tanstack/react-query";
 import { CircleCheck, CircleX, RefreshCw, TriangleAlert } from "lucide-react";
 import { useCommands } from "../commands/registry";
-import { connected } from "../data/live";
 import { doctorQuery, infoQuery } from "../data/queries";
-import { Problem } from "../kit/Banner";
 import { Button } from "../kit/Button";
 import { CopyButton } from "../kit/Copy";
 import { formatTime } from "../kit/format";
-import { useStore } from "../kit/store";
 import { Prose } from "../kit/Text";
-import { Waiting } from "../kit/Waiting";
+import { Fetching, Page } from "../shell/Page";
 import { titleOf, verdictOf } from "./checks";
 import { Fix } from "./Fix";
 
@@ -27,52 +24,46 @@ function Mark({ status }: Pick<Schemas["Check"], "status">) {
 }
 
 export function HealthPage() {
-  const { data: checks, error, isFetching, dataUpdatedAt, refetch } = useQuery(doctorQuery);
-  const online = useStore(connected);
+  const query = useQuery(doctorQuery);
+  const { data: checks, isFetching, dataUpdatedAt, refetch } = query;
   const check = () => void refetch({ cancelRefetch: false });
   useCommands([{ id: "health.check", title: "Check again", group: "Health", keys: ["r"], run: check }]);
   const verdict = checks && verdictOf(checks);
+  const actions = (
+    <Button icon={RefreshCw} onClick={check}>
+      Check again
+    </Button>
+  );
   return (
-    <div className="pane">
-      <header className="title-bar">
-        <h1 className="grow">Health</h1>
-        <Button icon={RefreshCw} onClick={check}>
-          Check again
-        </Button>
-      </header>
-      <div className="scroll">
-        <div className="sheet">
-          {error && online && <Problem error={error} retry={check} />}
-          {!checks && !error && <Waiting>Running a trial sandbox</Waiting>}
-          {checks && verdict && (
-            <section className="section" aria-label="Checks" aria-busy={isFetching}>
-              <div className="health-verdict" role="status">
-                <Mark status={verdict.status} />
-                <h2 className="grow">{verdict.text}</h2>
-                <span className="soft">
-                  {isFetching ? "Running a trial sandbox…" : `Checked at ${formatTime(dataUpdatedAt)}`}
-                </span>
-              </div>
-              <ul className="card health-list">
-                {checks.map(({ name, status, message, hint }, i) => (
-                  <li key={name} className="health-check">
-                    <Mark status={status} />
-                    <h3>{titleOf(name)}</h3>
-                    <div className="section wrap">
-                      <p className={status === "ok" ? "soft" : undefined}>
-                        <Prose text={message} />
-                      </p>
-                      {hint && hint !== checks[i + 1]?.hint && <Fix hint={hint} />}
-                    </div>
-                  </li>
-                ))}
-              </ul>
-            </section>
-          )}
-          <Manager />
-        </div>
-      </div>
-    </div>
+    <Page title="Health" actions={actions}>
+      <Fetching query={query}>Running a trial sandbox</Fetching>
+      {checks && verdict && (
+        <section className="section" aria-label="Checks" aria-busy={isFetching}>
+          <div className="health-verdict" role="status">
+            <Mark status={verdict.status} />
+            <h2 className="grow">{verdict.text}</h2>
+            <span className="soft">
+              {isFetching ? "Running a trial sandbox…" : `Checked at ${formatTime(dataUpdatedAt)}`}
+            </span>
+          </div>
+          <ul className="card">
+            {checks.map(({ name, status, message, hint }, i) => (
+              <li key={name} className="health-check">
+                <Mark status={status} />
+                <h3>{titleOf(name)}</h3>
+                <div className="section wrap">
+                  <p className={status === "ok" ? "soft" : undefined}>
+                    <Prose text={message} />
+                  </p>
+                  {hint && hint !== checks[i + 1]?.hint && <Fix hint={hint} />}
+                </div>
+              </li>
+            ))}
+          </ul>
+        </section>
+      )}
+      <Manager />
+    </Page>
   );
 }
 

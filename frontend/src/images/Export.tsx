@@ -1,24 +1,17 @@
 import { api } from "../data/session";
-import { readAtMost } from "../files/bytes";
-import { canDownload, maxDownload, save } from "../files/data";
+import { canDownload, maxDownload, save } from "../files/download";
 import { ActionDialog } from "../kit/ActionDialog";
 import { CommandLine } from "../kit/Copy";
 import { formatBytes, formatCommand } from "../kit/format";
 import { useRequest } from "../kit/useRequest";
 import type { Image } from "./data";
 
-const tooLarge = `a download can be at most ${formatBytes(maxDownload)}, so export this image from a terminal`;
-
 export function ExportDialog({ image: { name, bytes }, onClose }: { image: Image; onClose(): void }) {
   const file = `${name.replace(/^.*\//, "").replace(/[^\w.-]+/g, "-")}.tar`;
   const fits = canDownload && bytes <= maxDownload;
   const request = useRequest(async () => {
     const { response } = await api().GET("/v1/images/export", { params: { query: { name } }, parseAs: "stream" });
-    const blob = await readAtMost(response, maxDownload);
-    if (!blob) {
-      throw new Error(tooLarge);
-    }
-    save(blob, file);
+    await save(response, file, "export this image from a terminal");
   });
   return (
     <ActionDialog

@@ -3,19 +3,17 @@ import { useQuery } from "@tanstack/react-query";
 import { CloudDownload, FileInput, Layers } from "lucide-react";
 import { useState } from "react";
 import { useCommands } from "../commands/registry";
-import { connected } from "../data/live";
-import { Problem } from "../kit/Banner";
 import { Button } from "../kit/Button";
 import { Empty } from "../kit/Empty";
-import { useStore } from "../kit/store";
-import { Steps, Waiting } from "../kit/Waiting";
+import { Steps } from "../kit/Waiting";
+import { Fetching, Page } from "../shell/Page";
 import { imagesQuery, useTransfers } from "./data";
 import { Table } from "./Table";
 import { ImportDialog, PullDialog } from "./Transfers";
 
 export function ImagesPage() {
-  const { data, error, refetch } = useQuery(imagesQuery);
-  const online = useStore(connected);
+  const query = useQuery(imagesQuery);
+  const { data } = query;
   const transfers = useTransfers();
   const [open, setOpen] = useState<"pull" | "import">();
   const [pull, load, close] = [() => setOpen("pull"), () => setOpen("import"), () => setOpen(undefined)];
@@ -26,53 +24,49 @@ export function ImagesPage() {
   ]);
   const images = data?.filter(({ source }) => source !== "setup") ?? [];
   const caches = data?.filter(({ source }) => source === "setup") ?? [];
+  const actions = (
+    <>
+      <Button icon={FileInput} onClick={load}>
+        Import…
+      </Button>
+      <Button icon={CloudDownload} variant="primary" onClick={pull}>
+        Pull…
+      </Button>
+    </>
+  );
   return (
-    <div className="pane">
-      <header className="title-bar">
-        <h1 className="grow">Images</h1>
-        <Button icon={FileInput} onClick={load}>
-          Import…
-        </Button>
-        <Button icon={CloudDownload} variant="primary" onClick={pull}>
-          Pull…
-        </Button>
-      </header>
-      <div className="scroll">
-        <div className="sheet broad">
-          {error && online && <Problem error={error} retry={refetch} />}
-          {!data && !error && <Waiting>Listing images</Waiting>}
-          {transfers.length > 0 && !open && (
-            <div className="card images-transfers">
-              <Steps steps={transfers} label="Under way" />
-            </div>
-          )}
-          {data && images.length === 0 && (
-            <div className="card">
-              <Empty icon={Layers} title="No images yet" actions={<Button onClick={pull}>Pull an image</Button>}>
-                A sandbox sees your own tools, read-only. On an image it has a system of its own, in which it can
-                install packages. No Docker is needed.
-              </Empty>
-            </div>
-          )}
-          {images.length > 0 && (
-            <section className="section" aria-label="Images">
-              <p className="soft">
-                On an image, a sandbox has a system of its own in place of your tools. Shared layers are stored once.
-              </p>
-              <Table images={images} />
-            </section>
-          )}
-          {caches.length > 0 && (
-            <section className="section" aria-label="Setup caches">
-              <h2>Setup caches</h2>
-              <p className="soft">What a profile's setup commands made, kept so that they run only once.</p>
-              <Table images={caches} />
-            </section>
-          )}
+    <Page title="Images" actions={actions} className="broad">
+      <Fetching query={query}>Listing images</Fetching>
+      {transfers.length > 0 && !open && (
+        <div className="card images-transfers">
+          <Steps steps={transfers} label="Under way" />
         </div>
-      </div>
+      )}
+      {data && images.length === 0 && (
+        <div className="card">
+          <Empty icon={Layers} title="No images yet" actions={<Button onClick={pull}>Pull an image</Button>}>
+            A sandbox sees your own tools, read-only. On an image it has a system of its own, in which it can install
+            packages. No Docker is needed.
+          </Empty>
+        </div>
+      )}
+      {images.length > 0 && (
+        <section className="section" aria-label="Images">
+          <p className="soft">
+            On an image, a sandbox has a system of its own in place of your tools. Shared layers are stored once.
+          </p>
+          <Table images={images} />
+        </section>
+      )}
+      {caches.length > 0 && (
+        <section className="section" aria-label="Setup caches">
+          <h2>Setup caches</h2>
+          <p className="soft">What a profile's setup commands made, kept so that they run only once.</p>
+          <Table images={caches} />
+        </section>
+      )}
       {open === "pull" && <PullDialog onClose={close} />}
       {open === "import" && <ImportDialog images={images} onClose={close} />}
-    </div>
+    </Page>
   );
 }

@@ -34,7 +34,7 @@ export function Table({ images }: { images: Image[] }) {
   const [open, setOpen] = useState<{ Dialog: typeof PushDialog; image: Image }>();
   return (
     <>
-      <table className="table roomy images-table">
+      <table className="table roomy">
         <thead>
           <tr>
             <th>Name</th>

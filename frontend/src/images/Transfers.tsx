@@ -1,5 +1,5 @@
 // The dialogs that move an image. Closing one leaves its transfer going, which the page then shows.
-import { useState } from "react";
+import { type ComponentProps, useState } from "react";
 import { api, body } from "../data/session";
 import { ActionDialog } from "../kit/ActionDialog";
 import { Field, TextField } from "../kit/Field";
@@ -13,6 +13,20 @@ function Progress() {
   return steps.length > 0 && <Steps steps={steps} label="Under way" />;
 }
 
+interface TransferProps extends Omit<ComponentProps<typeof ActionDialog>, "onSubmit"> {
+  request: ReturnType<typeof useRequest<void>>;
+}
+
+function TransferDialog({ children, ...dialog }: TransferProps) {
+  const { request, onClose } = dialog;
+  return (
+    <ActionDialog {...dialog} onSubmit={() => request.mutate(undefined, { onSuccess: onClose })}>
+      {children}
+      {request.isPending && <Progress />}
+    </ActionDialog>
+  );
+}
+
 export function PullDialog({ onClose }: { onClose(): void }) {
   const [name, setName] = useState("");
   const [platform, setPlatform] = useState("");
@@ -23,13 +37,12 @@ export function PullDialog({ onClose }: { onClose(): void }) {
     await refreshImages();
   });
   return (
-    <ActionDialog
+    <TransferDialog
       title="Pull an image"
       action="Pull"
       doing="Pulling"
       request={request}
       disabled={!name.trim()}
-      onSubmit={() => request.mutate(undefined, { onSuccess: onClose })}
       onClose={onClose}
     >
       <TextField
@@ -46,8 +59,7 @@ export function PullDialog({ onClose }: { onClose(): void }) {
         value={platform}
         onChange={(event) => setPlatform(event.target.value)}
       />
-      {request.isPending && <Progress />}
-    </ActionDialog>
+    </TransferDialog>
   );
 }
 
@@ -76,13 +88,12 @@ export function ImportDialog({ images, onClose }: { images: Image[]; onClose(): 
   });
   const taken = !request.isPending && images.some((image) => image.name === name.trim());
   return (
-    <ActionDialog
+    <TransferDialog
       title="Import an image"
       action="Import"
       doing="Importing"
       request={request}
       disabled={!file || !name.trim()}
-      onSubmit={() => request.mutate(undefined, { onSuccess: onClose })}
       onClose={onClose}
     >
       <Field label="Archive" hint="A tar of a root file system or of an OCI layout, or a file from docker save.">
@@ -101,8 +112,7 @@ export function ImportDialog({ images, onClose }: { images: Image[]; onClose(): 
         value={name}
         onChange={(event) => setTyped(event.target.value)}
       />
-      {request.isPending && <Progress />}
-    </ActionDialog>
+    </TransferDialog>
   );
 }
 
@@ -113,13 +123,12 @@ export function PushDialog({ image: { name }, onClose }: { image: Image; onClose
     announce(`Pushed \`${name}\` to \`${to.trim()}\``);
   });
   return (
-    <ActionDialog
+    <TransferDialog
       title={`Push ${name}`}
       action="Push"
       doing="Pushing"
       request={request}
       disabled={!to.trim()}
-      onSubmit={() => request.mutate(undefined, { onSuccess: onClose })}
       onClose={onClose}
     >
       <TextField
@@ -129,7 +138,6 @@ export function PushDialog({ image: { name }, onClose }: { image: Image; onClose
         value={to}
         onChange={(event) => setTo(event.target.value)}
       />
-      {request.isPending && <Progress />}
-    </ActionDialog>
+    </TransferDialog>
   );
 }

@@ -1,4 +1,4 @@
-import { DraftboxError } from "@draftbox/sdk";
+import { DraftboxError, type Schemas } from "@draftbox/sdk";
 import { CircleAlert, Info, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { Button } from "./Button";
@@ -47,4 +47,12 @@ export function Problem({ error, retry, flush }: { error: unknown; retry?: () =>
       {hint && <Prose text={hint} />}
     </Banner>
   );
+}
+
+export function Warnings({ warnings }: { warnings: Schemas["Sandbox"]["warnings"] | undefined }) {
+  return warnings?.map(({ code, message, hint }) => (
+    <Banner key={code + message} tone="warn" title={<Prose text={message} />}>
+      {hint && <Prose text={hint} />}
+    </Banner>
+  ));
 }

@@ -1,5 +1,5 @@
 import type { LucideIcon } from "lucide-react";
-import type { ComponentProps } from "react";
+import type { ComponentProps, MouseEvent } from "react";
 
 interface ButtonProps extends ComponentProps<"button"> {
   variant?: "plain" | "primary" | "danger" | "quiet";
@@ -18,3 +18,6 @@ export function Button({ variant = "plain", icon: Icon, className = "", children
 export function IconButton({ label, className = "", ...rest }: ButtonProps & { label: string; icon: LucideIcon }) {
   return <Button variant="quiet" className={`icon ${className}`} aria-label={label} title={label} {...rest} />;
 }
+
+/** Ignores the rest of a double click, by when another button may be under the pointer. */
+export const onFirstClick = (run: () => void) => (event: MouseEvent) => event.detail > 1 || run();

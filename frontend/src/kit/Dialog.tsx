@@ -1,6 +1,6 @@
 import { Dialog as Radix } from "radix-ui";
 import { type ReactNode, useState } from "react";
-import { Button } from "./Button";
+import { Button, onFirstClick } from "./Button";
 import { createStore, useStore } from "./store";
 
 interface DialogProps {
@@ -84,10 +84,7 @@ export function Confirmations() {
     <>
       <Button onClick={() => question.answer(false)}>Cancel</Button>
       {/* The rest of a double click was meant for whatever stood here before, such as a milder question. */}
-      <Button
-        variant={question.danger ? "danger" : "primary"}
-        onClick={({ detail }) => detail > 1 || question.answer(true)}
-      >
+      <Button variant={question.danger ? "danger" : "primary"} onClick={onFirstClick(() => question.answer(true))}>
         {question.action}
       </Button>
     </>

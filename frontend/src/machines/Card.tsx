@@ -2,17 +2,18 @@ import { useQuery } from "@tanstack/react-query";
 import { Box, Laptop, Network, Server } from "lucide-react";
 import { useState } from "react";
 import { connected } from "../data/live";
-import { sandboxesQuery } from "../data/queries";
+import { sandboxesQuery, useOwns } from "../data/queries";
+import { Warnings } from "../kit/Banner";
 import { Button } from "../kit/Button";
+import { Fact } from "../kit/Fact";
 import { count } from "../kit/format";
 import { useStore } from "../kit/store";
 import { Literal } from "../kit/Text";
-import { Fact } from "../profiles/Allows";
 import { sandboxRoute } from "../routes";
 import { Controls } from "./Controls";
-import { type Machine, useOwns } from "./data";
+import type { Machine } from "./data";
 import { Log } from "./Log";
-import { StartSteps, Trouble, Warnings } from "./Progress";
+import { StartSteps, Trouble } from "./Progress";
 import {
   isPool,
   isSpare,
@@ -68,7 +69,7 @@ export function Card(props: { machine: Machine; pods: Machine[] }) {
       )}
       {(state === "starting" || state === "broken") && <StartSteps machine={machine} />}
       <Trouble machine={machine} tone={spare ? "info" : "bad"} />
-      <Warnings machine={machine} />
+      <Warnings warnings={machine.warnings} />
       {isPool(machine) && <Pods pool={machine} pods={pods} />}
       {managed && !unmade && pods.length === 0 && <Log machine={machine} />}
     </section>
@@ -126,7 +127,7 @@ function Pod({ pod }: { pod: Machine }) {
       </div>
       {(state === "starting" || state === "broken") && <StartSteps machine={pod} />}
       <Trouble machine={pod} />
-      <Warnings machine={pod} />
+      <Warnings warnings={pod.warnings} />
       <Log machine={pod} />
     </li>
   );

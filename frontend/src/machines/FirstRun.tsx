@@ -1,8 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
+import { useOwns } from "../data/queries";
 import { Button } from "../kit/Button";
 import { Waiting } from "../kit/Waiting";
-import { type Machine, machinesQuery, useMachine, useOwns, useStart } from "./data";
+import { type Machine, machinesQuery, useMachine, useStart } from "./data";
 import { Log } from "./Log";
 import { StartSteps, Trouble } from "./Progress";
 import { sizeInWords } from "./words";

@@ -1,29 +1,20 @@
 import { useQuery } from "@tanstack/react-query";
-import { ChevronDown, ChevronRight } from "lucide-react";
-import { useLayoutEffect, useRef, useState } from "react";
+import { useLayoutEffect, useRef } from "react";
+import { useOwns } from "../data/queries";
 import { api, body } from "../data/session";
 import { Problem } from "../kit/Banner";
-import { Button } from "../kit/Button";
 import { CopyButton } from "../kit/Copy";
+import { Disclosure } from "../kit/Disclosure";
 import { visible } from "../kit/format";
-import { isChanging, type Machine, useOwns } from "./data";
+import { isChanging, type Machine } from "./data";
 
 /** The end of what a machine's starts have printed, on request. */
 export function Log({ machine }: { machine: Machine }) {
-  const [open, setOpen] = useState(false);
   return (
     useOwns() && (
-      <div className="section machine-log">
-        <Button
-          variant="quiet"
-          icon={open ? ChevronDown : ChevronRight}
-          aria-expanded={open}
-          onClick={() => setOpen(!open)}
-        >
-          Log
-        </Button>
-        {open && <Lines machine={machine} />}
-      </div>
+      <Disclosure label="Log">
+        <Lines machine={machine} />
+      </Disclosure>
     )
   );
 }

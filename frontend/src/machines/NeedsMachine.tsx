@@ -1,11 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
 import { Play, Server, Unplug } from "lucide-react";
 import { type ReactNode, useEffect, useRef } from "react";
-import { infoQuery } from "../data/queries";
+import { infoQuery, useOwns } from "../data/queries";
 import { Button } from "../kit/Button";
 import { Empty } from "../kit/Empty";
 import { Waiting } from "../kit/Waiting";
-import { isOff, type Machine, machinesQuery, useMachine, useOwns, useStart } from "./data";
+import { isOff, type Machine, machinesQuery, useMachine, useStart } from "./data";
 import { Log } from "./Log";
 import { Starting, StartSteps, Trouble } from "./Progress";
 

@@ -1,10 +1,11 @@
 import "./machines.css";
+import { useOwns } from "../data/queries";
 import { Fix } from "../health/Fix";
 import { Banner } from "../kit/Banner";
 import { Button } from "../kit/Button";
 import { Prose } from "../kit/Text";
 import { Steps } from "../kit/Waiting";
-import { type Machine, useOwns, useStart } from "./data";
+import { type Machine, useStart } from "./data";
 import { Log } from "./Log";
 import { stepsOf } from "./words";
 
@@ -61,13 +62,4 @@ export function Trouble({ machine, tone = "bad", flush }: TroubleProps) {
       </Banner>
     )
   );
-}
-
-/** What to know before a sandbox is put there. */
-export function Warnings({ machine }: { machine: Machine | undefined }) {
-  return machine?.warnings?.map(({ code, message, hint }) => (
-    <Banner key={code + message} tone="warn" title={<Prose text={message} />}>
-      {hint && <Prose text={hint} />}
-    </Banner>
-  ));
 }

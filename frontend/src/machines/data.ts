@@ -1,6 +1,6 @@
 import type { Schemas } from "@draftbox/sdk";
 import { queryOptions, useMutation, useQuery } from "@tanstack/react-query";
-import { infoQuery, queryClient, type Sandbox } from "../data/queries";
+import { queryClient, type Sandbox } from "../data/queries";
 import { api, body } from "../data/session";
 import { announceFailure } from "../kit/toast";
 
@@ -48,11 +48,6 @@ export function useUsableMachines(): Machine[] {
 /** Whether a call that needs this machine would have to wait for it. */
 export function isOff(machine: Machine | undefined): machine is Machine {
   return machine?.managed === true && machine.state !== "running";
-}
-
-/** Only an owner changes a machine or reads its log. */
-export function useOwns(): boolean {
-  return useQuery(infoQuery).data?.role === "owner";
 }
 
 /** Shows what an action has done, ahead of its event. */

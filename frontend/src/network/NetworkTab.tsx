@@ -1,14 +1,13 @@
 import "./network.css";
 import type { Schemas } from "@draftbox/sdk";
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { createGrant, useDecides } from "../approvals/data";
+import { createGrant } from "../approvals/data";
 import { Grants } from "../approvals/Grants";
-import { onFirstClick } from "../changes/actions";
 import { connected } from "../data/live";
-import { pathOf, type Sandbox } from "../data/queries";
+import { pathOf, type Sandbox, useOwns } from "../data/queries";
 import { api, body } from "../data/session";
 import { Problem } from "../kit/Banner";
-import { Button } from "../kit/Button";
+import { Button, onFirstClick } from "../kit/Button";
 import { useStore } from "../kit/store";
 import { Exact, Prose } from "../kit/Text";
 import { announceFailure } from "../kit/toast";
@@ -65,7 +64,7 @@ export function NetworkTab({ sandbox }: { sandbox: Sandbox }) {
 }
 
 function Offers({ sandbox, offers }: { sandbox: Sandbox; offers: Schemas["Offer"][] }) {
-  const decides = useDecides();
+  const owns = useOwns();
   const { mutate, isPending } = useMutation({
     mutationFn: (grant: string) => createGrant({ grant, scope: "sandbox", sandbox: sandbox.id }),
     onError: announceFailure,
@@ -84,9 +83,7 @@ function Offers({ sandbox, offers }: { sandbox: Sandbox; offers: Schemas["Offer"
                 <Prose text={why} />
               </p>
             </div>
-            {decides && (
-              <Button onClick={onFirstClick(() => isPending || mutate(grant))}>Allow for this sandbox</Button>
-            )}
+            {owns && <Button onClick={onFirstClick(() => isPending || mutate(grant))}>Allow for this sandbox</Button>}
           </li>
         ))}
       </ul>

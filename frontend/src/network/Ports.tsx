@@ -1,12 +1,10 @@
 import type { Schemas } from "@draftbox/sdk";
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { useDecides } from "../approvals/data";
-import { onFirstClick } from "../changes/actions";
 import { connected } from "../data/live";
-import { pathOf, queryClient, type Sandbox } from "../data/queries";
+import { pathOf, queryClient, type Sandbox, useOwns } from "../data/queries";
 import { api, body } from "../data/session";
 import { Problem } from "../kit/Banner";
-import { Button } from "../kit/Button";
+import { Button, onFirstClick } from "../kit/Button";
 import { CopyButton } from "../kit/Copy";
 import { ExternalLink } from "../kit/ExternalLink";
 import { useStore } from "../kit/store";
@@ -31,7 +29,7 @@ export function Ports({ sandbox }: { sandbox: Sandbox }) {
     onSettled: () => queryClient.invalidateQueries({ queryKey }),
   });
   const online = useStore(connected);
-  const decides = useDecides();
+  const owns = useOwns();
   return (
     <section className="section" aria-label="Ports">
       <h2>Ports</h2>
@@ -59,7 +57,7 @@ export function Ports({ sandbox }: { sandbox: Sandbox }) {
                   )}
                 </div>
                 {link && each.url && <CopyButton text={each.url} label={`Copy ${each.url}`} />}
-                {decides && (
+                {owns && (
                   <Button
                     variant={forwarded ? "quiet" : "plain"}
                     aria-label={`${forwarded ? "Stop forwarding" : "Forward"} ${port}`}

@@ -1,5 +1,5 @@
 import type { Schemas } from "@draftbox/sdk";
-import type { ReactNode } from "react";
+import { Fact } from "../kit/Fact";
 import { formatCommand } from "../kit/format";
 import { Literal } from "../kit/Text";
 import { GivenSecrets } from "../secrets/Given";
@@ -7,17 +7,6 @@ import { parseGiven } from "../secrets/words";
 import { ToolRules } from "../tools/Rules";
 import { Mounts, Names } from "./Lists";
 import { limitsInWords, networkInWords, syscallsInWords } from "./words";
-
-export function Fact({ name, children }: { name: string; children: ReactNode }) {
-  return (
-    children && (
-      <>
-        <dt>{name}</dt>
-        <dd>{children}</dd>
-      </>
-    )
-  );
-}
 
 const names = (list: string[] = []) => list.length > 0 && <Names names={list} />;
 

@@ -1,4 +1,4 @@
-export interface LineProblem {
+interface LineProblem {
   /** Absent for one in another file, such as the one that is extended. */
   line?: number;
   text: string;

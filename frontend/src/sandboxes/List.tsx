@@ -35,7 +35,7 @@ export function List({ sandboxes, chosen }: { sandboxes: Sandbox[]; chosen: Sand
   const [scroller, field] = [useRef<HTMLDivElement>(null), useRef<HTMLInputElement>(null)];
   const lines = linesOf(sandboxes, filter);
   const keys = lines.map((line) => (typeof line === "string" ? `project ${line}` : line.id));
-  const window = useVirtualizer({
+  const list = useVirtualizer({
     count: lines.length,
     getScrollElement: () => scroller.current,
     getItemKey: (i) => keys[i] ?? i,
@@ -45,7 +45,7 @@ export function List({ sandboxes, chosen }: { sandboxes: Sandbox[]; chosen: Sand
   });
   const at = keys.indexOf(chosen?.id ?? "");
   // biome-ignore lint/correctness/useExhaustiveDependencies: only a new choice moves the list
-  useEffect(() => void (at >= 0 && window.scrollToIndex(at)), [chosen?.id]);
+  useEffect(() => void (at >= 0 && list.scrollToIndex(at)), [chosen?.id]);
 
   const open = (line: Line | undefined) => typeof line === "object" && navigate(sandboxRoute(line.name));
   const isSandbox = (line: Line) => typeof line === "object";
@@ -87,8 +87,8 @@ export function List({ sandboxes, chosen }: { sandboxes: Sandbox[]; chosen: Sand
       </div>
       <div className="scroll" ref={scroller}>
         {lines.length === 0 && <p className="list-heading">No sandbox matches.</p>}
-        <div style={{ height: window.getTotalSize() }}>
-          {window.getVirtualItems().map(({ key, index, start, size }) => {
+        <div style={{ height: list.getTotalSize() }}>
+          {list.getVirtualItems().map(({ key, index, start, size }) => {
             const line = lines[index] ?? "";
             return (
               <div key={key} className="list-line" style={{ top: start, height: size }}>

@@ -2,10 +2,10 @@ import { useQuery } from "@tanstack/react-query";
 import { Trash2 } from "lucide-react";
 import { makerOf } from "../activity/makers";
 import type { Sandbox } from "../data/queries";
-import { Banner } from "../kit/Banner";
+import { Warnings } from "../kit/Banner";
 import { Button } from "../kit/Button";
 import { CopyButton } from "../kit/Copy";
-import { Literal, Prose } from "../kit/Text";
+import { Literal } from "../kit/Text";
 import { removeSandbox } from "../sandboxes/actions";
 import { tokensQuery } from "../tokens/data";
 import { Limits } from "./Limits";
@@ -25,11 +25,7 @@ export function SettingsTab({ sandbox }: { sandbox: Sandbox }) {
       <div className="sheet">
         {sandbox.warnings.length > 0 && (
           <div className="stack">
-            {sandbox.warnings.map(({ code, message, hint }) => (
-              <Banner key={code + message} tone="warn" title={<Prose text={message} />}>
-                {hint && <Prose text={hint} />}
-              </Banner>
-            ))}
+            <Warnings warnings={sandbox.warnings} />
           </div>
         )}
         <Limits sandbox={sandbox} />

@@ -4,12 +4,12 @@ import { Palette } from "../commands/Palette";
 import { useCommands } from "../commands/registry";
 import { Shortcuts } from "../commands/Shortcuts";
 import { openNewSandbox } from "../create/NewSandbox";
+import { useOwns } from "../data/queries";
 import { signOut } from "../data/session";
 import { desktop } from "../desktop";
 import { themeChoice } from "../kit/theme";
 import { announceFailure } from "../kit/toast";
 import { openAddMachine } from "../machines/AddMachine";
-import { useOwns } from "../machines/data";
 import { navigate } from "../routes";
 import { places, themeNames, themes } from "./places";
 

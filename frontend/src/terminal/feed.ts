@@ -6,7 +6,7 @@ export type Piece =
   | { kind: "size"; rows: number; cols: number }
   | { kind: "gap"; bytes: number; offset: number };
 
-export interface Sink {
+interface Sink {
   /** Calls done once the piece is on the screen. */
   draw(piece: Piece, done: () => void): void;
   drained(): void;

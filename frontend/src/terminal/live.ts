@@ -1,8 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
-import { pathOf, type Sandbox } from "../data/queries";
-import { api, body } from "../data/session";
+import type { Sandbox } from "../data/queries";
 import { useStore } from "../kit/store";
+import { liveRuns } from "../sandboxes/runs";
 import { type Desk, paneFor } from "./desk";
 import { reconcile } from "./layout";
 import type { Run } from "./screen";
@@ -16,8 +16,7 @@ export function useLiveRuns(sandbox: Sandbox, desk: Desk) {
     queryKey: ["sandbox", sandbox.id, "live-runs"],
     queryFn: async () => {
       const asked = Date.now();
-      const params = { path: pathOf(sandbox), query: { state: "running" as const } };
-      return { asked, runs: await body(api().GET("/v1/sandboxes/{name}/runs", { params })) };
+      return { asked, runs: await liveRuns(sandbox) };
     },
     refetchInterval: ({ state: { data } }) => (data?.runs.some((run) => young(run, data.asked)) ? settled / 2 : false),
   });

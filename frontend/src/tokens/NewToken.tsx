@@ -72,7 +72,7 @@ export function NewToken({ onMade, onClose }: { onMade(token: Token): void; onCl
           <fieldset className="tokens-roles">
             <legend>Role</legend>
             {(["agent", "viewer", "owner"] as const).map((each) => (
-              <label key={each}>
+              <label key={each} className="choice">
                 <input type="radio" name="role" checked={each === role} onChange={() => setRole(each)} />
                 <span>
                   {roles[each].title} <span className="soft">{roles[each].may}</span>

@@ -1,10 +1,10 @@
 // A server's tools. All that they say is the server's, and stays text.
 import type { Schemas } from "@draftbox/sdk";
 import { useQuery } from "@tanstack/react-query";
-import { ChevronDown, ChevronRight } from "lucide-react";
 import { useState } from "react";
 import { Problem } from "../kit/Banner";
 import { Button } from "../kit/Button";
+import { Disclosure } from "../kit/Disclosure";
 import { count } from "../kit/format";
 import { Exact, Literal } from "../kit/Text";
 import { Waiting } from "../kit/Waiting";
@@ -15,22 +15,13 @@ const pageSize = 20;
 const short = 240;
 
 export function ToolList({ server: { name, tool_count: total } }: { server: Server }) {
-  const [open, setOpen] = useState(false);
   if (total === 0) {
     return <p className="soft">It lists no tools.</p>;
   }
   return (
-    <div className="section tools-list">
-      <Button
-        variant="quiet"
-        icon={open ? ChevronDown : ChevronRight}
-        aria-expanded={open}
-        onClick={() => setOpen(!open)}
-      >
-        {count(total, "tool")}
-      </Button>
-      {open && <Tools name={name} />}
-    </div>
+    <Disclosure label={count(total, "tool")} className="tools-list">
+      <Tools name={name} />
+    </Disclosure>
   );
 }
 
