@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -107,7 +108,8 @@ func (i issued) caller() Caller {
 	}
 }
 
-// Issue stores a token, and returns it with its id and its secret.
+// Issue stores a token, and returns it with its id and its secret. It also deletes
+// those that have expired, since each sign-in of a browser leaves one.
 func (t *Tokens) Issue(token api.Token) (api.Token, error) {
 	token.ID, token.CreatedAt = store.NewID("tok_"), time.Now().UTC()
 	record, err := json.Marshal(token)
@@ -116,15 +118,34 @@ func (t *Tokens) Issue(token api.Token) (api.Token, error) {
 	}
 	secret := "dbx_" + rand.Text() + rand.Text()
 	hash := sha256.Sum256([]byte(secret))
+	t.mu.Lock()
+	expired := maps.Clone(t.byHash)
+	t.mu.Unlock()
+	maps.DeleteFunc(expired, func(_ [sha256.Size]byte, old issued) bool { return !old.expired() })
 	err = t.store.WriteDurably(func(tx store.Tx) error {
+		for _, old := range expired {
+			if err := tx.DeleteToken(tx.Ctx, old.ID); err != nil {
+				return err
+			}
+		}
 		return tx.InsertToken(tx.Ctx, db.InsertTokenParams{ID: token.ID, Hash: hash[:], Record: record})
 	})
 	if err != nil {
 		return token, err
 	}
+	t.drop(expired)
 	t.add(hash, token)
 	token.Secret = secret
 	return token, nil
+}
+
+func (t *Tokens) drop(tokens map[[sha256.Size]byte]issued) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for hash, token := range tokens {
+		token.revoke()
+		delete(t.byHash, hash)
+	}
 }
 
 // Valid lists the tokens that work, oldest first.
