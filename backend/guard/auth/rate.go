@@ -22,6 +22,10 @@ func (c Caller) Spend(now time.Time) (seconds int, _ error) {
 		return 0, nil
 	}
 	seconds = int((1-c.limiter.TokensAt(now))/float64(c.limiter.Limit())) + 1
-	return seconds, api.Errorf(api.CodeRateLimited, "this token is over its limit of %d requests a minute", c.limiter.Burst()).
+	noun := "requests"
+	if c.limiter.Burst() == 1 {
+		noun = "request"
+	}
+	return seconds, api.Errorf(api.CodeRateLimited, "this token is over its limit of %d %s a minute", c.limiter.Burst(), noun).
 		Hintf("Try again in %d s. The owner can issue one with another limit: `draftbox token create --rate N`.", seconds)
 }

@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -19,6 +20,9 @@ func TestARateRefills(t *testing.T) {
 		seconds, err := caller.Spend(now)
 		if !api.IsCode(err, api.CodeRateLimited) || seconds < 1 || seconds > 60/burst+1 {
 			t.Fatalf("past %d: %d s, %v", burst, seconds, err)
+		}
+		if strings.Contains(err.Error(), " request a minute") != (burst == 1) {
+			t.Errorf("past %d it says: %v", burst, err)
 		}
 		if _, err := caller.Spend(now.Add(time.Duration(seconds) * time.Second)); err != nil {
 			t.Errorf("%d s after %d: %v", seconds, burst, err)

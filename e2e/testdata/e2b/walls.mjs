@@ -93,7 +93,7 @@ describe("ports, keys and approvals", () => {
       await fails(Sandbox.create({ apiKey: await draftbox("token", "create", "--role", role) }), "SandboxError", /403.*agent role/);
     }
     const sandbox = await Sandbox.create({ apiKey: (await newKey("--rate", "1")).token, retries: 0 });
-    await fails(sandbox.getInfo(), "RateLimitError", /1 requests a minute/);
+    await fails(sandbox.getInfo(), "RateLimitError", /1 request a minute/);
     await fails(sandbox.commands.run("true"), "RateLimitError");
     await fails(sandbox.files.read("x"), "RateLimitError");
     await draftbox("rm", "-f", sandbox.sandboxId);
