@@ -1,43 +1,68 @@
 package sandbox
 
-import "sync"
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+)
 
 // turns lets one writer at a time into a folder of the user's, with all that is above and beneath it.
 type turns struct {
-	mu sync.Mutex
-	// taken holds, by folder, a channel that is closed at the turn's end.
-	taken map[string]chan struct{}
+	mu    sync.Mutex
+	taken map[string]turn
 	// recovering is held for each rollback, since writers in two folders may find one journal above them both.
 	recovering sync.Mutex
+}
+
+type turn struct {
+	// lineage is the folder and those above it, by identity, since a bind mount gives a folder a second name.
+	lineage []os.FileInfo
+	ended   chan struct{}
+}
+
+func lineageOf(dir string) (lineage []os.FileInfo) {
+	for last := ""; dir != last; last, dir = dir, filepath.Dir(dir) {
+		info, err := os.Stat(dir)
+		if err != nil {
+			break
+		}
+		lineage = append(lineage, info)
+	}
+	return lineage
+}
+
+func (t turn) holds(other turn) bool {
+	return len(t.lineage) > 0 && slices.ContainsFunc(other.lineage, func(info os.FileInfo) bool { return os.SameFile(t.lineage[0], info) })
 }
 
 func nested(a, b string) bool { return within(a, b) || within(b, a) }
 
 func (t *turns) take(dir string) (release func()) {
+	mine := turn{lineageOf(dir), make(chan struct{})}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for other := t.inTheWay(dir); other != nil; other = t.inTheWay(dir) {
+	for other := t.inTheWay(dir, mine); other != nil; other = t.inTheWay(dir, mine) {
 		t.mu.Unlock()
 		<-other
 		t.mu.Lock()
 	}
 	if t.taken == nil {
-		t.taken = map[string]chan struct{}{}
+		t.taken = map[string]turn{}
 	}
-	ended := make(chan struct{})
-	t.taken[dir] = ended
+	t.taken[dir] = mine
 	return func() {
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		delete(t.taken, dir)
-		close(ended)
+		close(mine.ended)
 	}
 }
 
-func (t *turns) inTheWay(dir string) chan struct{} {
-	for other, ended := range t.taken {
-		if nested(dir, other) {
-			return ended
+func (t *turns) inTheWay(dir string, mine turn) chan struct{} {
+	for name, other := range t.taken {
+		if nested(dir, name) || mine.holds(other) || other.holds(mine) {
+			return other.ended
 		}
 	}
 	return nil

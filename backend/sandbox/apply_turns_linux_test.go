@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"cmp"
+	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -16,13 +17,20 @@ import (
 )
 
 func TestWritersTakeTurnsOnlyWhereFoldersNest(t *testing.T) {
-	for other, waits := range map[string]bool{"/a/b": true, "/a": true, "/a/b/c": true, "/a/bc": false, "/d": false} {
+	top := t.TempDir()
+	if err := cmp.Or(os.MkdirAll(top+"/a/b/c", 0o700), os.Mkdir(top+"/a/bc", 0o700), os.Symlink("a", top+"/alias")); err != nil {
+		t.Fatal(err)
+	}
+	for other, waits := range map[string]bool{
+		"/a/b": true, "/a": true, "/a/b/c": true, "/a/b/missing": true, "/a/bc": false, "/d": false,
+		"/alias": true, "/alias/b": true, "/alias/b/c": true, "/alias/bc": false,
+	} {
 		synctest.Test(t, func(t *testing.T) {
 			var all turns
 			var entered atomic.Bool
-			release := all.take("/a/b")
+			release := all.take(top + "/a/b")
 			go func() {
-				all.take(other)()
+				all.take(top + other)()
 				entered.Store(true)
 			}()
 			if synctest.Wait(); entered.Load() == waits {
