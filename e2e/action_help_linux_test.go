@@ -109,11 +109,16 @@ func (j actionJob) inputs(given actionInputs) map[string]string {
 func (j actionJob) start(step actionStep, known map[string]string) *harness.Process {
 	j.t.Helper()
 	j.Write(j.Getenv("GITHUB_OUTPUT"), "")
-	command := j.Host(step.Shell, "--noprofile", "--norc", "-eo", "pipefail", j.Write(filepath.Join(j.temp, "step.sh"), step.Run))
+	// Tests that run in a shell's background ignore SIGINT, and bash could then not trap it.
+	command := j.Host("env", "--default-signal=INT", step.Shell, "--noprofile", "--norc", "-eo", "pipefail", j.Write(filepath.Join(j.temp, "step.sh"), step.Run))
 	for name, expression := range step.Env {
 		command.Env(name + "=" + j.evaluate(expression, known))
 	}
-	return command.Stdin("").Within(projectsPatience).Start()
+	if step.ID == "find" {
+		// It may have to compile.
+		command.Within(projectsPatience)
+	}
+	return command.Stdin("").Start()
 }
 
 // use takes the action's steps up to the first that fails. meanwhile gets each step's process.

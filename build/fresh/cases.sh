@@ -8,6 +8,7 @@ as_in() {
 }
 
 give_package() {
+	# shellcheck disable=SC2206
 	local found=("$dist"/$1)
 	[[ ${#found[@]} == 1 && -f ${found[0]} ]] || fail "$dist should hold one $1, and holds: ${found[*]}"
 	give "${found[0]}"
@@ -110,9 +111,9 @@ case_action() {
 	give_checkout
 	give_project
 	boot
-	variables+=(GITHUB_{ACTION_PATH=$home/draftbox/.github/actions/run,WORKSPACE=$home/shop,OUTPUT=/tmp/output} RUNNER_TEMP=/tmp)
+	variables+=("GITHUB_ACTION_PATH=$home/draftbox/.github/actions/run" "GITHUB_WORKSPACE=$home/shop" GITHUB_OUTPUT=/tmp/output RUNNER_TEMP=/tmp)
 	typed 'INPUT_ARCHIVE=$(echo *.tar.gz) INPUT_SHA256=$(sha256sum <*.tar.gz | cut -c-64) "$GITHUB_ACTION_PATH/find.sh"'
-	variables+=("DRAFTBOX_PROGRAMS=$(sed s/^programs=// "$root/tmp/output")" INPUT_{WORKING_DIRECTORY,PROFILE,NET,ALLOW,ENV,TIMEOUT}=)
+	variables+=("DRAFTBOX_PROGRAMS=$(sed s/^programs=// "$root/tmp/output")" INPUT_{WORKING_DIRECTORY,PROFILE,NET,ALLOW,ENV,TIMEOUT}"=")
 	typed '"$GITHUB_ACTION_PATH/prepare.sh"'
 	typed 'INPUT_RUN="sed -i s/ten/seven/ prices.txt" INPUT_APPLY=true "$GITHUB_ACTION_PATH/run.sh"'
 	is "The project" "$(prices)" "apples cost seven"

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154,SC2016
+# shellcheck shell=bash disable=SC2154,SC2016,SC2034
 # For run.sh: Draftbox's main job. The display, the browser and git are the caller's, so they hide no missing package.
 
 # await WHAT COMMAND...

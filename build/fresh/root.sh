@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2154,SC2034
 # For run.sh: makes a case's root, runs commands in it and clears it away.
 
 user=newcomer uid=1000 home=/home/newcomer

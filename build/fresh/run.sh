@@ -8,14 +8,14 @@ usage='usage: build/fresh/run.sh [--caches] [--dist DIR] [CASE...] [VARIABLE=VAL
   CASE            deb, archive, action, install, run or test. The default is all of them.
   --caches        Lends your Go and npm caches and your GOFLAGS, to save time. They are not changed.
   --dist DIR      Takes the packages from DIR. The default is to make them.
-  VARIABLE=VALUE  Is given to `make test`, as in PACKAGES=./guest/tree'
+  VARIABLE=VALUE  Is given to make test, as in PACKAGES=./guest/tree'
 
 fail() {
 	printf '%s\n' "$@" >&2
 	exit 1
 }
 
-cases=() test_variables=() caches= dist=
+cases=() test_variables=() caches='' dist=''
 while (($#)); do
 	case $1 in
 	deb | archive | action | install | run | test) cases+=("$1") ;;

@@ -57,14 +57,17 @@ code=0
 wait $! || code=$?
 output exit-code "$code"
 
+unread="The changes could not be read. The exit code was $code."
 changed=false patch=
-if draftbox inspect step >/dev/null 2>&1; then
+kept=$(draftbox ls --json) || fail "$unread"
+if [[ $kept != '[]' ]]; then
 	patch=$(mktemp "$RUNNER_TEMP/draftbox.XXXXXX.patch")
-	draftbox diff step >"$patch" || fail "The changes could not be read. The script's exit code was $code."
+	draftbox diff step >"$patch" || fail "$unread"
 	if [[ -s $patch ]]; then changed=true; else patch=; fi
 fi
-# An applied sandbox is gone, but for its record.
-if [[ $(draftbox audit step --json 2>/dev/null) =~ \"type\":\ *\"draft\.applied\" ]]; then changed=true; fi
+# A sandbox that was applied is gone, but for its record. Its open connections are recorded after that.
+record=$(draftbox audit --json --limit 2000) || fail "$unread"
+if [[ $record =~ \"type\":\ *\"draft\.applied\" ]]; then changed=true; fi
 output changed "$changed"
 output patch "$patch"
 
