@@ -48,7 +48,7 @@ close_root() {
 	local status=$? group left=
 	set +e
 	trap '' INT TERM HUP
-	if ((status != 0)) && [[ -n $init ]]; then
+	if ((status != 0 && status != 130)) && [[ -n $init ]]; then
 		tail -v -n 15 "$root$home"/.local/state/draftbox/{manager.log,app.log,guest/log} 2>/dev/null
 		[[ -z $display ]] || screenshot failure
 	fi
