@@ -139,6 +139,7 @@ if wants test; then
 	need "have mvn" "Maven, to test a Java project" maven maven maven
 	need "have curl" "curl, to test the network" curl curl curl
 	need "have ssh" "an SSH client, to test git over SSH" openssh-client openssh-clients openssh
+	need "have sqlite3 strace" "SQLite's shell and strace, to test the system call filters" "sqlite3 strace" "sqlite strace" "sqlite strace"
 	need "have tcsh" "tcsh, to test an SSH host whose login shell is not sh" tcsh tcsh tcsh
 	# With apt it would be started at once, so there it is only unpacked.
 	[[ $manager == apt-get ]] || need "have sshd" "an SSH server, which the tests run on loopback" "" openssh-server openssh

@@ -46,9 +46,9 @@ func (f fixed) fill() {
 	f.must("allow", "cmd:git push")
 
 	f.must("create", "--name", "work", "--secret", "KEY", "--add-host", "api.test:127.0.0.1", "--tool", "tiny")
-	f.sh("work", "echo new >applied")
+	f.sh("echo new >applied")
 	f.must("apply", "work")
-	f.sh("work", "echo snapped >changed; echo note >~/note")
+	f.sh("echo snapped >changed; echo note >~/note")
 	f.must("snap", "create", "work", "first")
 	var run api.RunResult
 	f.cli("exec", "work", "--json", "--", "sh", "-ec",
@@ -74,10 +74,10 @@ func (f fixed) use() {
 	// The base is frozen, and the project's edit does not show.
 	f.Write("kept", "later\n")
 	const look = `echo $(find * -type f | sort) $(cat applied changed kept ~/note)`
-	wantEqual(t, "the draft", f.sh("work", look), "added applied changed draftbox.yaml folder/other kept new new old note\n")
+	wantEqual(t, "the draft", f.sh(look), "added applied changed draftbox.yaml folder/other kept new new old note\n")
 	port := egressHTTP(t, swapHandler)
-	wantEqual(t, "the secret", f.sh("work", swapCurl+"http://api.test:"+port), swapEcho)
-	wantEqual(t, "the tool", f.sh("work", "draftbox-tool tiny greet"), "hello from the tool\n")
+	wantEqual(t, "the secret", f.sh(swapCurl+"http://api.test:"+port), swapEcho)
+	wantEqual(t, "the tool", f.sh("draftbox-tool tiny greet"), "hello from the tool\n")
 	wantEqual(t, "the mirror", f.Read(filepath.Join(f.Dir, strings.TrimPrefix(strings.TrimSpace(f.must("open", "work", "--print")), fixtureRoot), "added")), "new\n")
 
 	f.must("undo", "work")
@@ -85,7 +85,7 @@ func (f fixed) use() {
 	f.must("apply", "work", "folder", "deleted")
 	wantEqual(t, "the project after an apply", f.Shell("echo $(find * -type f | sort)").Must(), "applied changed draftbox.yaml folder/other kept\n")
 	f.must("snap", "restore", "work", "first")
-	wantEqual(t, "the snapshot", f.sh("work", look), "applied changed deleted draftbox.yaml folder/inner kept new snapped old note\n")
+	wantEqual(t, "the snapshot", f.sh(look), "applied changed deleted draftbox.yaml folder/inner kept new snapped old note\n")
 
 	wantEqual(t, "the trusted file", f.must("run", "--", "printenv", "TRUSTED"), "yes\n")
 	wantEqual(t, "the profile", f.must("run", "--profile", "own", "--", "printenv", "PROFILE"), "own\n")

@@ -47,9 +47,9 @@ func (f fixed) must(args ...string) string {
 	return f.cli(args...).Must()
 }
 
-func (f fixed) sh(sandbox, script string) string {
+func (f fixed) sh(script string) string {
 	f.t.Helper()
-	return f.must("exec", sandbox, "--", "sh", "-ec", script)
+	return f.must("exec", "work", "--", "sh", "-ec", script)
 }
 
 // fixtures lists the archives of all releases.

@@ -15,8 +15,7 @@ import (
 
 const goScript = `echo 'package main; func main() { println() }' > m.go; GOPROXY=off GOTOOLCHAIN=local go run m.go`
 
-// workloads are scripts that must run at a level without a denial. Each is named after its tool,
-// and those that the machine has are run. None uses the network.
+// workloads are scripts that must run at a level without a denial. None uses the network.
 var workloads = []struct{ level, tool, script string }{
 	{"minimal", "sh", `mkdir d; seq 1000 | sort -r | grep 7 > d/f; cp -a d e; mv e g; ln -s d l; mkfifo p; chmod -R u+x g
 		ls -lR; timeout 60 cat d/f; du -s .; df .; id; date; touch g/f; stat l; install d/f h; sed -i s/7/8/ h; find . -name f; rm -r g`},
@@ -54,10 +53,10 @@ s = socket.create_server(("127.0.0.1", 0)); socket.create_connection(s.getsockna
 
 func TestOrdinaryWorkMeetsNoDenial(t *testing.T) {
 	for _, w := range workloads {
-		if _, err := exec.LookPath(w.tool); err != nil {
-			continue
-		}
 		t.Run(w.level+"-"+w.tool, func(t *testing.T) {
+			if _, err := exec.LookPath(w.tool); err != nil {
+				t.Fatalf("%v: `make test` installs it", err)
+			}
 			inChild(t, func() { runOnTerminal(t, w.level, w.script) })
 		})
 	}
