@@ -45,9 +45,12 @@ func Claim(ctx context.Context, home paths.Home, displace Displace) (release fun
 		case displace == nil:
 			return nil, ErrRunning
 		case isNext:
-			if leaves, err := displace(ctx); err != nil {
+			switch leaves, err := displace(ctx); {
+			case ctx.Err() != nil:
+				// It hangs, which the error below tells better.
+			case err != nil:
 				return nil, err
-			} else if !leaves {
+			case !leaves:
 				return nil, ErrRunning
 			}
 		}
