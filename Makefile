@@ -27,6 +27,8 @@ CROSS ?= darwin/arm64 darwin/amd64 windows/amd64
 DIST ?= $(PLATFORMS) darwin/amd64 sdk
 DIST_DIR ?= build/dist
 PREFIX ?= /usr/local
+# quoted makes one word of a path for the shell.
+quoted = '$(subst ','\'',$1)'
 STAGE := build/tmp/stage
 # APP=no leaves the app out. It needs cgo on Linux and macOS, so there only its own platform builds it.
 APP := yes
@@ -122,15 +124,15 @@ install: $(if $(HOST),$(shell test -f $(STAGE).done -a ! -O Makefile || echo sta
 	@test -f $(STAGE).done && test -z "$$(find app backend guest lima-templates go.mod $(UI_SOURCES) -type f -newer $(STAGE).done)" || \
 		{ echo 'These sources are not built. Run `make` first, without sudo and with Go on PATH.' >&2; exit 1; }
 	@# What it needs in order to run can also come later.
-	@test -n '$(DESTDIR)' || build/setup.sh install || true
-	build/package/install.sh $(if $(filter no,$(APP)),--no-app) '$(DESTDIR)' '$(PREFIX)' $(STAGE)
+	@test -n $(call quoted,$(DESTDIR)) || build/setup.sh install || true
+	build/package/install.sh $(if $(filter no,$(APP)),--no-app) $(call quoted,$(DESTDIR)) $(call quoted,$(PREFIX)) $(STAGE)
 
 uninstall:
-	build/package/install.sh '$(DESTDIR)' '$(PREFIX)'
+	build/package/install.sh $(call quoted,$(DESTDIR)) $(call quoted,$(PREFIX))
 
 dist: ui $(if $(filter linux/%,$(DIST)),$(NFPM)) $(if $(filter windows/%,$(DIST)),$(WINRES))
 	@build/setup.sh dist $(DIST)
-	NFPM='$(abspath $(NFPM))' WINRES='$(abspath $(WINRES))' build/package/dist.sh '$(VERSION)' '$(DIST_DIR)' $(DIST)
+	NFPM='$(abspath $(NFPM))' WINRES='$(abspath $(WINRES))' build/package/dist.sh '$(VERSION)' $(call quoted,$(DIST_DIR)) $(DIST)
 
 # For example: make image IMAGE_PACKAGES='git python3' IMAGE_GUEST=build/bin/draftbox-guest
 IMAGE_TAR ?= build/tmp/image/draftbox-guest.tar

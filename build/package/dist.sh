@@ -25,7 +25,8 @@ SOURCE_DATE_EPOCH=${SOURCE_DATE_EPOCH:-$(git log -1 --no-show-signature --format
 export SOURCE_DATE_EPOCH
 mkdir -p "$dir" build/tmp
 dir=$(cd "$dir" && pwd)
-rm -f "$dir"/{draftbox[-_]*.{tar.gz,zip,deb,rpm,exe,dmg,tgz},draftbox.rb,SHA256SUMS}
+# A version follows the name, so that a file such as draftbox-notes.zip stays.
+rm -f "$dir"/{draftbox{_,-,-sdk-}[0-9]*.*.*.{tar.gz,zip,deb,rpm,exe,dmg,tgz},draftbox.rb,SHA256SUMS}
 scratch=$(mktemp -d build/tmp/dist.XXXXXX)
 trap 'rm -rf "$scratch"' EXIT
 

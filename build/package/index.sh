@@ -23,6 +23,7 @@ if [[ -f ${mac}_arm64.tar.gz && -f ${mac}_amd64.tar.gz ]]; then
 		<<<"$template" >draftbox.rb
 fi
 
+# The formula is a pattern too, so that it may be absent.
 shopt -s nullglob
-for file in draftbox*; do echo "$(sha256 <"$file")  $file"; done >SHA256SUMS
+for file in draftbox{_,-,-sdk-}[0-9]*.*.* draftbox.r[b]; do echo "$(sha256 <"$file")  $file"; done >SHA256SUMS
 cat SHA256SUMS

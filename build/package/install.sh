@@ -4,9 +4,9 @@ set -euo pipefail
 umask 022
 
 usage="usage: install.sh [--no-app] DESTDIR PREFIX [STAGE]"
-arguments=("$@") app=yes
-if [[ ${1:-} == --no-app ]]; then app= && shift; fi
-destdir=${1?$usage} prefix=${2:?$usage} stage=${3:-}
+no_app=
+if [[ ${1:-} == --no-app ]]; then no_app=$1 && shift; fi
+destdir=${1?$usage} prefix=${2?$usage} stage=${3:-}
 here=$(dirname "$0")
 
 fail() {
@@ -16,7 +16,8 @@ fail() {
 
 # Not every shell expands PREFIX=~/.local.
 if [[ $prefix == \~ || $prefix == \~/* ]]; then prefix=$HOME${prefix#\~}; fi
-[[ $prefix == /* ]] || fail "PREFIX must be an absolute path, and is $prefix."
+if [[ $destdir == \~ || $destdir == \~/* ]]; then destdir=$HOME${destdir#\~}; fi
+[[ $prefix == /* ]] || fail "PREFIX must be an absolute path, and is ${prefix:-empty}."
 prefix=${prefix%/}
 root=$destdir$prefix
 record=share/draftbox/installed
@@ -33,7 +34,8 @@ if ! writable "$root/bin" || ! writable "$root/share/draftbox"; then
 		fail "You cannot write to ${root:-/}. Run this as root, or add PREFIX=~/.local."
 	fi
 	echo "Only root can write to ${root:-/}, so this goes on with sudo. PREFIX=~/.local needs none." >&2
-	exec sudo "$0" "${arguments[@]}"
+	# As it is expanded, since root has another home.
+	exec sudo "$0" ${no_app:+"$no_app"} '' "$prefix/" "$stage"
 fi
 
 scratch=$(mktemp -d)
@@ -62,7 +64,7 @@ if [[ -n $stage ]]; then
 	if [[ -f $stage/bin/draftbox-guest ]]; then profile=$("$here/apparmor.sh" write "$bin/draftbox-guest" "$scratch"); fi
 
 	(cd "$stage" && find bin share -type f) | while read -r file; do
-		[[ -n $app || $file != */draftbox-app* ]] || continue
+		[[ -z $no_app || $file != */draftbox-app* ]] || continue
 		source=$stage/$file
 		if [[ $file == *.desktop ]]; then
 			# A desktop's PATH may lack the prefix.

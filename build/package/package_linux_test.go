@@ -95,11 +95,40 @@ func TestInstallReplacesAndRemovesOnlyItsOwn(t *testing.T) {
 	}
 }
 
+func TestInstallTakesPathsAsTheyAreMeant(t *testing.T) {
+	s := newShell(t)
+	s.prints(makeStage+`mkdir home; HOME=$PWD/home "$build/package/install.sh" "~/it's o'clock" /usr stage; ls . home`,
+		".:\nhome\nstage\n\nhome:\nit's o'clock")
+	// Without Go, as under sudo.
+	s.prints(`mkdir off; ln -s /bin/false off/go
+		PATH=$PWD/off:$PATH make -sC "$build/.." uninstall VERSION=dev DESTDIR="$PWD/home/it's o'clock" PREFIX=/usr >/dev/null; find home -type f`, "")
+}
+
+func TestInstallGivesSudoTheUsersOwnHome(t *testing.T) {
+	s := newShell(t)
+	s.run(makeStage + `mkdir off; mkdir -m 555 closed; printf '#!/bin/sh\nshift; printf "[%%s]" "$@"' >off/sudo; chmod 755 off/sudo
+		cp "$build/package/install.sh" .; chmod -R go+rX .`)
+	as := ""
+	if os.Geteuid() == 0 {
+		as = "setpriv --reuid 65534 --regid 65534 --clear-groups "
+		s.run("chmod go+x ..")
+	}
+	s.prints(`PATH=off:$PATH `+as+`./install.sh --no-app '' '~/closed' stage 2>/dev/null`, "[--no-app][]["+s.dir+"/closed/][stage]")
+}
+
+func TestDistReplacesOnlyPackages(t *testing.T) {
+	s := newShell(t)
+	s.prints(`mkdir -p build out/draftbox; ln -s "$build/package" build
+		touch out/draftbox{-notes.zip,-app.exe,.rb,_1.0.0_linux_amd64.tar.gz,_1.0.0_amd64.deb,-1.0.0-1.x86_64.rpm,-sdk-1.0.0.tgz,_1.0.0_windows_amd64_setup.exe}
+		build/package/index.sh 1.0.0 out | wc -l; build/package/dist.sh 1.2.3 out; ls out`, "6\nSHA256SUMS\ndraftbox\ndraftbox-app.exe\ndraftbox-notes.zip")
+}
+
 func TestInstallRefusesWhatItCannotDo(t *testing.T) {
 	s := newShell(t)
 	const install = `"$build/package/install.sh" "$PWD/root" `
 	s.refuses(install+"/usr stage", "Run `make` first")
 	s.refuses(makeStage+install+"usr stage", "absolute")
+	s.refuses(install+"'' stage", "is empty")
 	s.refuses(install+`'/a"b' stage`, "cannot safely name")
 	s.prints("find root -type f", "")
 	s.refuses(install+"/usr stage; touch root/mine; echo bin/../../mine >>root/usr/share/draftbox/installed;"+install+"/usr", "never writes")
