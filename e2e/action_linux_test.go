@@ -87,6 +87,14 @@ func TestActionRunsAStep(t *testing.T) {
 			j.ends(end, 0, "left out .env")
 			j.gives(end, "0", "false", false)
 		},
+		"the project's file is trusted only if it is named": func(j actionJob) {
+			j.Write("draftbox.yaml", "env: [MODE=own]\n")
+			j.Symlink("draftbox.yaml", "standard")
+			for _, profile := range []string{"", "standard"} {
+				j.ends(j.use(actionInputs{"run": "true", "profile": profile}), 125, "needs your trust")
+			}
+			j.ends(j.use(actionInputs{"run": `echo "[$MODE]"`, "profile": "../draftbox.yaml", "working-directory": "sub dir"}), 0, "[own]")
+		},
 		"it times out": func(j actionJob) {
 			end := j.use(actionInputs{"run": "sleep 600", "timeout": "100ms"})
 			j.ends(end, 124, "timeout")

@@ -15,8 +15,12 @@ cd -P -- "${dir:-.}" || fail "working-directory is not a folder: $dir"
 project=$PWD
 until [[ $project == "$checkout" || -e $project/.git ]]; do project=${project%/*}; done
 
+# The project's own file counts only once it is trusted. By name too, since a link in the checkout must not ask for that.
+profile=$(trimmed "$INPUT_PROFILE") trust=
+if [[ /$profile == */draftbox.yaml && $profile -ef $project/draftbox.yaml ]]; then profile='' trust=yes; fi
+
 flags=(--name step --project "$project")
-for pair in "profile=$INPUT_PROFILE" "net=$INPUT_NET" "timeout=$INPUT_TIMEOUT"; do
+for pair in "profile=$profile" "net=$INPUT_NET" "timeout=$INPUT_TIMEOUT"; do
 	value=$(trimmed "${pair#*=}")
 	[[ -z $value ]] || flags+=("--${pair%%=*}=$value")
 done
@@ -49,6 +53,7 @@ false | '') ;;
 esac
 
 own_home
+[[ -z $trust ]] || draftbox trust --project "$project" || fail "draftbox.yaml could not be trusted."
 # In the background, so that a cancelled job's signal is heard. Without -m it would ignore SIGINT, and so would the script.
 set -m
 draftbox run "${flags[@]}" -- bash --noprofile --norc -eo pipefail -c "$INPUT_RUN" &
