@@ -17,28 +17,22 @@ import (
 // firstFormats writes what the first release left of a live sandbox with one run: database 1 and
 // guest format 1. Keys and values are copied from such a folder, and none comes from today's types.
 func (d draftCase) firstFormats() {
-	check := func(err error) {
-		d.t.Helper()
-		if err != nil {
-			d.t.Fatal(err)
-		}
-	}
 	cbor := func(value map[string]any) []byte {
 		data, err := wire.Marshal(value)
-		check(err)
+		d.must(err)
 		return data
 	}
 	listing, now := map[string]any{}, time.Now().UnixNano()
 	for _, name := range []string{"edited", "gone", "kept"} {
 		info, err := os.Lstat(d.Path(name))
-		check(err)
+		d.must(err)
 		e := tree.FromInfo("", info)
 		listing[name] = map[int]any{1: "", 2: 1, 3: 0o644, 4: e.Size, 8: e.Changed, 9: e.Inode}
 	}
 	database, err := sql.Open("sqlite", d.Write(d.Paths().Database(), ""))
-	check(err)
+	d.must(err)
 	migrations, err := goose.NewProvider(goose.DialectSQLite3, database, os.DirFS("../backend/store/migrations"))
-	check(err)
+	d.must(err)
 	_, err = migrations.UpTo(d.Context(), 1)
 	insert := func(table string, values ...any) {
 		_, failure := database.Exec("INSERT INTO "+table, values...)
@@ -51,7 +45,7 @@ func (d draftCase) firstFormats() {
 	insert("runs VALUES ('run_old', 'sb_old', ?, 'owner', ?, ?, ?)", d.Project, now, now,
 		[]byte(`{"id":"run_old","sandbox":"`+d.name+`","command":["sh"],"tty":false,"state":"ended","started_at":"2026-01-01T00:00:00Z",`+
 			`"ended_at":"2026-01-01T00:00:01Z","exit_code":0,"reason":"exited","output_bytes":6}`))
-	check(errors.Join(err, database.Close()))
+	d.must(errors.Join(err, database.Close()))
 
 	dir, format := filepath.Join(d.Paths().Guest(), "sandboxes", "sb_old"), `{"version":1}`
 	for name, content := range map[string]string{
