@@ -154,7 +154,7 @@ func TestGrantCommands(t *testing.T) {
 	w.MustDraftbox("allow", "--always", "net:egress:all.test")
 	for args, want := range map[string]string{
 		"allow closed net:egress:a.test:443": "--net", "allow work": "needs a grant", "allow cmd:git push": "Quote", "allow cmd:": "start of a command",
-		"allow net:egress:a.test:99999": "not a port", "allow a.test:443": "net:egress:HOST:PORT", "allow nosuch cmd:x": "no sandbox",
+		"allow net:egress:a.test:99999": "not a port", "allow a.test:443": "net:egress:a.test:443", "allow nosuch cmd:x": "no sandbox",
 		"allow work --always cmd:x": "excludes", "allow profile:tok_x:dev": "token ls", "revoke cmd:make": "scope sandbox closed",
 		"approve apr_x": "no approval", "approve apr_x --scope projct": "--scope project", "revoke grt_x": "no grant",
 	} {
