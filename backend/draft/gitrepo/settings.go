@@ -81,13 +81,41 @@ func (u *User) config(ctx context.Context, root, gitDir string) *userConfig {
 // safeAsContext reports whether git can start in r without waiting on a FIFO
 // or following a link.
 func (r Repo) safeAsContext() bool {
-	return !slices.ContainsFunc([]string{
-		filepath.Join(r.GitDir, "HEAD"), filepath.Join(r.GitDir, "commondir"),
-		filepath.Join(r.GitDir, "config.worktree"), filepath.Join(r.CommonDir, "config"),
-	}, func(name string) bool {
+	configs := []string{filepath.Join(r.GitDir, "config.worktree"), filepath.Join(r.CommonDir, "config")}
+	return !slices.ContainsFunc(append([]string{filepath.Join(r.GitDir, "HEAD"), filepath.Join(r.GitDir, "commondir")}, configs...), func(name string) bool {
 		info, err := os.Lstat(name)
 		return err == nil && (!info.Mode().IsRegular() || info.Size() > maxConfigSize)
-	})
+	}) && includePlainFiles(configs)
+}
+
+// includePlainFiles follows the includes of configs, as a newer git does when it starts, whichever scope it is asked for.
+func includePlainFiles(configs []string) bool {
+	const most = 64
+	for i := 0; i < len(configs); i++ {
+		f, err := os.OpenFile(configs[i], readFlags, 0)
+		if absent(err) {
+			continue
+		} else if err != nil {
+			return false
+		}
+		data, unread := readRegular(f, maxConfigSize)
+		_ = f.Close()
+		c, malformed := parseConfig(string(data))
+		if unread != nil || malformed != nil {
+			return false
+		}
+		for _, s := range c.sections {
+			for _, e := range s.entries {
+				if kind := s.kind(); (kind == "include" || kind == "includeif") && strings.EqualFold(e.key, "path") {
+					configs = append(configs, includedPath(configs[i], e.value))
+				}
+			}
+		}
+		if len(configs) > most {
+			return false
+		}
+	}
+	return true
 }
 
 func stamp(name string) fs.FileInfo {

@@ -111,8 +111,11 @@ func TestSettingsFollowIncludeIf(t *testing.T) {
 	s.wantSettings(&u, "p", "user.name\nbranch")
 
 	s.fifo("work/q/.git/fifo")
-	s.write("work/q/.git/config", "[include]path=fifo")
-	s.wantSettings(new(User), "work/q", "user.name\nwork")
+	s.write("work/q/.git/config", "[include]path=absent\npath=more")
+	for more, want := range map[string]string{"[user]name=repo": "work", "[include]path=fifo": "home", "[include]path=more": "home"} {
+		s.write("work/q/.git/more", more)
+		s.wantSettings(new(User), "work/q", "user.name\n"+want)
+	}
 	s.fifo("work/q/.git/config")
 	s.wantSettings(new(User), "work/q", "user.name\nhome")
 

@@ -95,14 +95,19 @@ func (c *userConfig) parse(listing string) (files []string) {
 		conditional := strings.HasPrefix(key, "includeif.") && strings.HasSuffix(key, ".path")
 		c.conditional = c.conditional || conditional
 		if conditional || key == "include.path" {
-			if value = expandHome(value); !filepath.IsAbs(value) {
-				dir, _ := filepath.Split(origin)
-				value = dir + value
-			}
-			files = append(files, value)
+			files = append(files, includedPath(origin, value))
 		}
 	}
 	return files
+}
+
+// includedPath returns the file that an include in the config from names.
+func includedPath(from, value string) string {
+	if value = expandHome(value); filepath.IsAbs(value) {
+		return value
+	}
+	dir, _ := filepath.Split(from)
+	return dir + value
 }
 
 // findGit returns the first git on PATH that the project cannot have supplied,
