@@ -4,12 +4,7 @@
 set -euo pipefail
 
 release=trixie
-# shellcheck disable=SC2016
-mirror=${DEBIAN_MIRROR:-$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | sed -n 1p)}
-if [[ -z $mirror ]]; then
-	echo "apt knows no Debian mirror here. Run 'apt-get update', or set DEBIAN_MIRROR to the address of one." >&2
-	exit 1
-fi
+mirror=$("$(dirname "$0")/mirror.sh")
 
 options=("$@")
 if [[ ${1:-} == --container ]]; then
